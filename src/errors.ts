@@ -1,0 +1,71 @@
+/** What kind of thing went wrong. */
+export type ErrorCode =
+  | 'bad-option'
+  | 'unreadable'
+  | 'unwritable'
+  | 'unsupported'
+  | 'damaged'
+  | 'unsorted'
+  | 'changed'
+  | 'not-found'
+  | 'too-large';
+
+/** Where something went wrong. */
+export interface Place {
+  /** A path, or a URL without its user info and query. */
+  readonly file?: string;
+  /** In bytes from the start of the file. */
+  readonly offset?: number;
+}
+
+/** Every failure that surtkit foresees. Its message is one line that names the file, the position and the cause. */
+export class SurtkitError extends Error {
+  override readonly name = 'SurtkitError';
+  readonly code: ErrorCode;
+  /** The message without the place. */
+  readonly reason: string;
+  readonly file: string | undefined;
+  readonly offset: number | undefined;
+
+  constructor(code: ErrorCode, reason: string, { file, offset }: Place = {}) {
+    super(file === undefined ? reason : `${file}${offset === undefined ? '' : `, offset ${offset}`}: ${reason}`);
+    this.code = code;
+    this.reason = reason;
+    this.file = file;
+    this.offset = offset;
+  }
+}
+
+/** Bytes of an archive or index that could not be read. The work went on after them. */
+export interface Damage {
+  readonly file: string;
+  readonly offset: number;
+  readonly length: number;
+  readonly cause: string;
+  /** Records in this range were listed, but may belong to an archive stored inside the damaged record. */
+  readonly uncertain?: { readonly offset: number; readonly length: number };
+}
+
+/** Names the file in an error of the operating system, whose own message repeats the code and the system call. */
+export function explainSystemError(error: unknown, code: ErrorCode, file: string): unknown {
+  if (!(error instanceof Error) || !('syscall' in error)) return error;
+  const reason = /^\w+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
+  const isMissing = code === 'unreadable' && 'code' in error && error.code === 'ENOENT';
+  return Object.assign(new SurtkitError(isMissing ? 'not-found' : code, reason, { file }), { cause: error });
+}
+
+export function requireInteger(
+  name: string,
+  value: number | undefined,
+  min: number,
+  max = Number.MAX_SAFE_INTEGER,
+): void {
+  if (value === undefined || (Number.isInteger(value) && value >= min && value <= max)) return;
+  const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
+  throw new SurtkitError('bad-option', `${name} must be a whole number ${range}, not ${value}`);
+}
+
+export function choose<Value>(kind: string, table: Readonly<Record<string, Value>>, name: string): Value {
+  if (Object.hasOwn(table, name)) return table[name];
+  throw new SurtkitError('bad-option', `unknown ${kind} "${name}"; choose from ${Object.keys(table).join(', ')}`);
+}

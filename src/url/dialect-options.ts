@@ -1,0 +1,61 @@
+import { dialects, type Dialect } from './dialects.js';
+import type { Layout } from './layout.js';
+import type { StepName } from './steps.js';
+
+/** The keyword options of Python's `surt()`. Each of these is true by default; see {@link Layout} for the others. */
+export interface PywbOptions extends Layout {
+  /** `host_massage` */
+  readonly stripWww?: boolean;
+  /** `host_lowercase`. The host's letters are lowered all the same: only its escapes keep their case. */
+  readonly lowercaseHost?: boolean;
+  /** `port_strip_default` */
+  readonly stripDefaultPort?: boolean;
+  /** `path_lowercase` */
+  readonly lowercasePath?: boolean;
+  /** `path_strip_session_id` */
+  readonly stripPathSessionIds?: boolean;
+  /** `path_strip_trailing_slash_unless_empty` */
+  readonly stripTrailingSlash?: boolean;
+  /** `query_lowercase` */
+  readonly lowercaseQuery?: boolean;
+  /** `query_strip_session_id` */
+  readonly stripQuerySessionIds?: boolean;
+  /** `query_alpha_reorder` */
+  readonly sortQuery?: boolean;
+  /** `query_strip_empty` */
+  readonly stripEmptyQuery?: boolean;
+}
+
+const STEP_OF_OPTION: Record<Exclude<keyof PywbOptions, keyof Layout>, StepName> = {
+  stripWww: 'stripWww',
+  lowercaseHost: 'lowercaseHostEscapes',
+  stripDefaultPort: 'stripDefaultPort',
+  lowercasePath: 'lowercasePath',
+  stripPathSessionIds: 'stripPathSessionIds',
+  stripTrailingSlash: 'stripTrailingSlash',
+  lowercaseQuery: 'lowercaseQuery',
+  stripQuerySessionIds: 'stripQuerySessionIds',
+  sortQuery: 'sortArgumentsByName',
+  stripEmptyQuery: 'stripEmptyQuery',
+};
+
+/** The `pywb` dialect with options of Python's `surt()`. */
+export function pywbDialect(options: PywbOptions): Dialect {
+  const skipped: unknown[] = Object.entries(STEP_OF_OPTION).map(
+    ([name, step]) => options[name as keyof PywbOptions] === false && step,
+  );
+  return { parser: 'pywb', steps: dialects.pywb.steps.filter((step) => !skipped.includes(step)), layout: options };
+}
+
+const LEGACY_STEPS: Partial<Record<StepName, StepName>> = {
+  decodeHost: 'decodeHostToText',
+  escapeHostOnce: 'escapeHost',
+  decodePath: 'decodePathToText',
+  decodeQuery: 'decodeQueryToText',
+};
+
+/** The `wayback` dialect. With `legacyEscaping`, `%E9` gives `%25e9`, as in webarchive-commons before 1.3. */
+export function waybackDialect({ legacyEscaping = false }: { readonly legacyEscaping?: boolean }): Dialect {
+  if (!legacyEscaping) return dialects.wayback;
+  return { parser: 'wayback', steps: dialects.wayback.steps.map((step) => LEGACY_STEPS[step as StepName] ?? step) };
+}

@@ -1,0 +1,82 @@
+import type { Layout } from './layout.js';
+import type { Step, StepName } from './steps.js';
+
+/** A built-in key function. Its output never changes. */
+export type DialectName = 'pywb' | 'wayback' | 'jwarc' | 'outbackcdx' | 'warcio' | 'cobalt';
+
+/** How a URL is taken apart, named after the program that does it so. */
+export type ParserName = 'pywb' | 'wayback' | 'jwarc' | 'outbackcdx' | 'warcio';
+
+/** A key function as data. With named steps only, it can cross to other threads and machines. */
+export interface Dialect {
+  readonly parser: ParserName;
+  readonly steps: readonly (StepName | Step)[];
+  readonly layout?: Layout;
+}
+
+// prettier-ignore
+const WAYBACK_RESOURCE: StepName[] = [
+  'stripDefaultPort', 'stripFragment',
+  'decodePath', 'resolveSegments', 'escapePath', 'lowercasePath', 'stripPathSessionIds', 'stripTrailingSlash',
+  'decodeQuery', 'escapeQuery', 'stripQuerySessionIds', 'lowercaseQuery', 'sortArgumentsByName', 'stripEmptyQuery',
+];
+
+/** The built-in dialects, to read or to build your own from. */
+// prettier-ignore
+export const dialects: Readonly<Record<DialectName, Dialect>> = {
+  pywb: {
+    parser: 'pywb',
+    steps: [
+      'decodeHost', 'punycodeHostLeniently', 'halveHostDots', 'trimHostDots', 'normalizeIpv4AsPython',
+      'lowercaseHost', 'escapeHost', 'lowercaseHostEscapes', 'stripWww', ...WAYBACK_RESOURCE,
+    ],
+  },
+  wayback: {
+    parser: 'wayback',
+    steps: [
+      'decodeHost', 'punycodeHostStrictly', 'collapseHostDots', 'stripFirstHostDot', 'stripLastHostDot',
+      'normalizeIpv4AsJava', 'lowercaseHostText', 'escapeHostOnce', 'lowercaseHostEscapes', 'stripEveryWww',
+      'stripIpv6Brackets', ...WAYBACK_RESOURCE,
+    ],
+  },
+  jwarc: {
+    parser: 'jwarc',
+    steps: [
+      'lowercaseHostText', 'stripWww', 'stripFirstHostDot', 'stripTrailingHostDots', 'normalizeEachLabel',
+      'stripDefaultPort', 'normalizeFragment',
+      'hoistStrayPathEscapes', 'decodePathToText', 'lowercasePathText', 'collapseSegments', 'stripFirstPathSessionIds',
+      'escapePath', 'lowercasePathEscapes', 'stripTrailingSlash',
+      'stripEmptyQuery', 'hoistStrayQueryEscapes', 'decodeQueryToText', 'escapeQuery', 'lowercaseQuery',
+      'stripEveryQuerySessionId', 'sortWholeArguments',
+    ],
+  },
+  outbackcdx: {
+    parser: 'outbackcdx',
+    steps: [
+      'halveHostDots', 'stripLastHostDot', 'punycodeHostStrictly', 'lowercaseHostText', 'decodeHostToText',
+      'escapeHost', 'lowercaseHostEscapes', 'normalizeDotlessIpv4', 'formatIpv6Lossily', 'stripWww',
+      'stripTrailingHostDots', 'stripDefaultPort', 'stripFragment',
+      'lowercasePathText', 'hoistStrayPathEscapes', 'decodePathToText', 'escapePath', 'lowercasePathEscapes',
+      'collapseSegments', 'stripPlainPathSessionIds',
+      'lowercaseQueryText', 'sortWholeArguments', 'stripEmptyArguments', 'stripLongSessionIdArguments',
+      'hoistStrayQueryEscapes', 'decodeQueryToText', 'escapeQuery', 'lowercaseQueryEscapes', 'stripColdFusionPair',
+      'stripEmptyQuery',
+    ],
+    layout: { portAfterHost: true },
+  },
+  warcio: {
+    parser: 'warcio',
+    steps: ['stripDefaultPort', 'stripFragment', 'stripEmptyQuery', 'sortWholeArguments'],
+  },
+  cobalt: {
+    parser: 'pywb',
+    steps: [
+      'decodeHost', 'punycodeHostLeniently', 'collapseHostDots', 'trimHostDots', 'lowercaseHost',
+      'stripWwwAboveDomain', 'normalizeIpv4AsPython', 'escapeHostDelimiters', 'lowercaseHostEscapes',
+      'stripDefaultPort', 'stripFragment',
+      'decodePath', 'collapseSegmentsGently', 'escapePathDelimiters', 'lowercasePath', 'stripEveryPathSessionId',
+      'normalizeEachArgument', 'lowercaseQuery', 'stripSessionIdArguments', 'sortAcrossQuestionMarks',
+      'stripEmptyQuery',
+    ],
+  },
+};

@@ -1,0 +1,20 @@
+import { parse } from 'tldts';
+import { parseKey } from './key-parts.js';
+
+/** Where a host stands in the Public Suffix List. Both are `undefined` for an IP address. */
+export interface Domain {
+  /** Such as `example.co.uk`. */
+  readonly registeredDomain: string | undefined;
+  /** Such as `co.uk`. */
+  readonly publicSuffix: string | undefined;
+}
+
+export function domainOfHost(host: string, allowPrivateDomains = false): Domain {
+  const { domain, publicSuffix } = parse(host, { extractHostname: false, allowPrivateDomains });
+  return { registeredDomain: domain ?? undefined, publicSuffix: publicSuffix || undefined };
+}
+
+/** The registered domain and public suffix of a key's host, by the ICANN part of the Public Suffix List. */
+export function domainOfKey(key: string): Domain {
+  return domainOfHost(parseKey(key)?.host ?? '');
+}

@@ -1,0 +1,99 @@
+// Heritrix's scoping forms. They rearrange a URL and canonicalize next to nothing, so they are no index keys.
+import { encodeUtf8, isAscii, lowercaseAscii } from './byte-string.js';
+import { isDefaultPort, isDottedQuad } from './host.js';
+import { hostToAscii } from './idna2003.js';
+import { cut, removeLineBreaks, splitUrl, trimControls } from './parts.js';
+import { removeDotSegments } from './path.js';
+import { escaper } from './percent.js';
+import { lowercaseText } from './unicode.js';
+
+const URI = /^(\w+:\/\/)(?:([-\w.!~*'()%;:&=+$,]+)@)?(.[^/]*)(\/.*)?$/s;
+const SURT_URI = /^(\w+:\/\/)\(([^/]*?)(:\d+)?(?:@([^/@]*))?\)(\/.*)?$/s;
+const MAX_REPAIRED_LENGTH = 2083;
+
+/** Java lowers one letter at a time here, so there is no final sigma and no added dot. */
+const lowercaseLetters = (text: string): string => lowercaseText(text.replaceAll('Σ', 'σ').replaceAll('İ', 'i'));
+
+const escapePath = /* @__PURE__ */ escaper(/[^-\w~.*/=&+,:;@$!()%|']/);
+const escapeQuery = /* @__PURE__ */ escaper(/[^-\w~.*/=&+,:;@$!()%|'{}[\]^?]/);
+
+/**
+ * Heritrix's SURT form of a URL. Text that is not shaped like a URL comes back as it is.
+ *
+ * @example
+ * ```ts
+ * toHeritrixSurt('http://me@www.Example.com:81/a?b#c'); // 'http://(com,example,www,:81@me)/a?b#c'
+ * ```
+ */
+export function toHeritrixSurt(url: string): string {
+  const match = /[ \t-\r]/.test(url) ? null : URI.exec(url);
+  if (!match) return url;
+  const [, scheme, userinfo, authority, rest = ''] = match;
+  const port = /(?<=.):\d+$/s.exec(authority)?.[0] ?? '';
+  const host = authority.slice(0, authority.length - port.length);
+  // A dot at the very end stays with the last label.
+  const reversed = host.slice(0, -1).split('.').reverse();
+  reversed[0] += host.slice(-1);
+  const labels = isDottedQuad(host) ? host : `${reversed.join(',')},`;
+  return lowercaseLetters(`${scheme}(${labels}${port}${userinfo ? `@${userinfo}` : ''})${rest}`);
+}
+
+/** The inverse of {@link toHeritrixSurt}, but for letter case. */
+export function fromHeritrixSurt(surt: string): string {
+  const match = SURT_URI.exec(surt);
+  if (!match) return surt;
+  const [, scheme, labels, port = '', userinfo, rest = ''] = match;
+  return `${scheme}${userinfo ? `${userinfo}@` : ''}${labels.replace(/,$/, '').split(',').reverse().join('.')}${port}${rest}`;
+}
+
+/** Heritrix's repair of a URL that it meets in a crawl, or `undefined` where that fails. */
+function repair(url: string): string | undefined {
+  const [resource, query] = cut(cut(removeLineBreaks(trimControls(url.replaceAll('\xa0', ' '))), '#')[0], '?');
+  const parts = splitUrl(resource.replaceAll('\\', '/').replace(/^(https?:\/\/)\/+/i, '$1'));
+  const scheme = lowercaseAscii(parts.scheme);
+  const tail = query ? `?${escapeQuery(encodeUtf8(query))}` : '';
+  if (!/^[a-z][a-z0-9+.-]*$/.test(scheme) || !resource.includes(':')) return undefined;
+  if (parts.host === '' && parts.path === '' && query !== undefined) return `${scheme}:/${tail}`;
+  if (!parts.host)
+    return /^https?$/.test(scheme) ? undefined : `${scheme}:${escapePath(encodeUtf8(parts.path))}${tail}`;
+
+  const authority = parts.host.replace(/(?:%20){1,64}$/, '');
+  const userinfo = authority.slice(0, authority.indexOf('@') + 1);
+  const [name, portText] = cut(authority.slice(userinfo.length), ':');
+  const host = (isAscii(name) ? name : hostToAscii(name, 'java'))?.toLowerCase();
+  if (!host || !/^[-\w.]+$/.test(host) || /^\.|\.\./.test(host)) return undefined;
+  if (portText && !(/^-?\d+$/.test(portText) && Number(portText) !== 0 && Number(portText) <= 65535)) return undefined;
+  const digits = portText?.replace(/^0+/, '');
+  const port = !digits || digits === '-1' || isDefaultPort(digits, scheme) ? '' : `:${digits}`;
+  const path = escapePath(encodeUtf8(removeDotSegments(parts.path)));
+  const repaired = `${scheme}://${escapePath(encodeUtf8(userinfo))}${portText === undefined ? host.replace(/\.$/, '') : host}${port}${path}${tail}`;
+  return repaired.length > MAX_REPAIRED_LENGTH ? undefined : repaired;
+}
+
+const withScheme = (url: string): string => (/^[^.:]*:/.test(url) ? url : `http://${url}`);
+
+/** What Heritrix compares with its prefixes: the repaired URL in SURT form, with `https` as `http`. */
+export const comparableSurt = (url: string): string =>
+  toHeritrixSurt(repair(withScheme(url)) ?? url).replace(/^https:/, 'http:');
+
+/**
+ * The SURT prefix that Heritrix derives from a seed. A bare host covers its subdomains; any other URL covers its folder.
+ *
+ * @example
+ * ```ts
+ * toSurtPrefix('example.com'); // 'http://(com,example,'
+ * toSurtPrefix('https://example.com/docs/index.html'); // 'http://(com,example,)/docs/'
+ * ```
+ */
+export function toSurtPrefix(seed: string): string {
+  const url = withScheme(seed);
+  const repaired = repair(url) ?? url;
+  let prefix = toHeritrixSurt(repaired.endsWith('/') && !url.endsWith('/') ? repaired.slice(0, -1) : repaired);
+  const slashes = prefix.indexOf('//');
+  if (slashes !== -1 && prefix.lastIndexOf('/') > slashes + 1) prefix = prefix.slice(0, prefix.lastIndexOf('/') + 1);
+  const bracket = prefix.endsWith('/') ? -1 : prefix.lastIndexOf(')');
+  return (bracket === -1 ? prefix : prefix.slice(0, bracket) + prefix.slice(bracket + 1)).replace(
+    /^https:\/\//,
+    'http://',
+  );
+}

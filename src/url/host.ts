@@ -1,0 +1,61 @@
+import { decodeUtf8, isAscii, isUtf8, replaceStrayBytes, trim, type ByteString } from './byte-string.js';
+import { hostToAscii } from './idna2003.js';
+import { formatIpv4 } from './ipv4.js';
+import { formatIpv6, parseIpv6 } from './ipv6.js';
+
+/** Stands for a dot that divides no labels. A decoded host holds no other such escape. */
+export const DOT_IN_LABEL = '%2e';
+
+const DEFAULT_PORTS = new Map([
+  ['http', '80'],
+  ['https', '443'],
+]);
+
+export function punycodeLeniently(host: ByteString): ByteString {
+  if (isAscii(host)) return host;
+  return hostToAscii(decodeUtf8(replaceStrayBytes(host, () => '')), 'python') ?? host;
+}
+
+export const trimDots = (host: string): string => trim(host, (code) => code === 0x2e);
+
+export const stripWww = (host: string): string => host.replace(/^www\d*\./, '');
+
+export const isDefaultPort = (port: string, scheme: string): boolean =>
+  DEFAULT_PORTS.get(scheme.toLowerCase()) === port;
+
+export const isBareIpv6 = (host: string): boolean => /^[0-9a-f]*:[0-9a-f]*:[0-9a-f:.]*$/i.test(host);
+
+export const isDottedQuad = (host: string): boolean => /^\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}$/.test(host);
+
+/** `a.example.com` becomes `com,example,a`. */
+export function reverseLabels(host: string): string {
+  let dot = host.indexOf('.');
+  if (dot === -1) return host;
+  let reversed = host.slice(0, dot);
+  for (;;) {
+    const start = dot + 1;
+    dot = host.indexOf('.', start);
+    if (dot === -1) return `${host.slice(start)},${reversed}`;
+    reversed = `${host.slice(start, dot)},${reversed}`;
+  }
+}
+
+/** Where Java's IDNA refuses a host, the host stays as it is. */
+export function punycodeStrictly(host: ByteString): ByteString {
+  return isAscii(host) || !isUtf8(host) ? host : (hostToAscii(decodeUtf8(host), 'java') ?? host);
+}
+
+/** Removes leading `www` labels, but leaves at least `minLabels`. */
+export function stripWwwLabels(host: string, minLabels: number): string {
+  const labels = host.split('.');
+  const first = labels.findIndex((label, i) => labels.length - i <= minLabels || !/^www\d*$/.test(label));
+  return labels.slice(first).join('.');
+}
+
+/** OutbackCDX reads bytes as signed, so a group with a byte of 0x80 or more becomes a `::`. */
+export function formatIpv6Lossily(host: string): string {
+  const groups = host.startsWith('[') ? parseIpv6(host.slice(1, -1)) : undefined;
+  if (!groups) return host;
+  if (groups.join(':').startsWith('0:0:0:0:0:65535:')) return formatIpv4(groups[6] * 0x10000 + groups[7]);
+  return formatIpv6(groups.map((group) => (group & 0x8080 ? -1 : group)));
+}

@@ -1,0 +1,51 @@
+import { DOT_IN_LABEL, isBareIpv6, isDottedQuad, reverseLabels } from './host.js';
+import type { UrlParts } from './parts.js';
+
+/** How canonical parts are written as a key. */
+export interface Layout {
+  /** Start with `scheme://(`. Default: false. */
+  readonly withScheme?: boolean;
+  /** End the host with `,)`. Default: false. */
+  readonly trailingComma?: boolean;
+  /** With false, write `example.com/path` for `com,example)/path`. Default: true. */
+  readonly reverseHost?: boolean;
+  /** With false, keep an IPv4 address in order. Default: true. */
+  readonly reverseIpAddress?: boolean;
+  /** Leave out a path of `/` when no query follows. Default: false. */
+  readonly stripEmptyPath?: boolean;
+  /** As OutbackCDX: the port follows the `)`, and an IPv4 address stays in order without one. Default: false. */
+  readonly portAfterHost?: boolean;
+}
+
+function formatResource({ path, query, fragment }: UrlParts): string {
+  return (
+    (path || (query ? '/' : '')) +
+    (query === undefined ? '' : `?${query}`) +
+    (fragment === undefined ? '' : `#${fragment}`)
+  );
+}
+
+export function formatKey(url: UrlParts, layout: Layout): string {
+  const { scheme, host } = url;
+  let resource = formatResource(url);
+  if (layout.stripEmptyPath && resource === '/') resource = '';
+  if (host === undefined) return `${scheme}:${resource}`;
+
+  const opening = layout.withScheme ? `${scheme}:${scheme === 'dns' ? '' : '//'}` : '';
+  const port = url.port === undefined ? '' : `:${url.port}`;
+  if (layout.reverseHost === false) return opening + host + port + resource;
+  // OutbackCDX cannot parse an address that it has given two gaps, and keeps the URL.
+  if (layout.portAfterHost && /^\[[^]*?::[^:]+(?::[^:]+)*::/.test(host.slice(0, 48))) return formatUrl(url);
+  if (layout.portAfterHost)
+    return (url.prefix ?? '') + opening + (isDottedQuad(host) ? host : `${reverseLabels(host)})`) + port + resource;
+  const labels =
+    layout.reverseIpAddress === false && isDottedQuad(host) ? host : reverseLabels(host).replaceAll(DOT_IN_LABEL, '.');
+  return `${opening && `${opening}(`}${labels}${port}${layout.trailingComma ? ',)' : ')'}${resource}`;
+}
+
+export function formatUrl(url: UrlParts): string {
+  const { host, port } = url;
+  const scheme = url.scheme.toLowerCase();
+  if (host === undefined) return `${scheme}:${formatResource(url)}`;
+  return `${url.prefix ?? ''}${scheme}://${isBareIpv6(host) ? `[${host}]` : host}${port === undefined ? '' : `:${port}`}${formatResource(url)}`;
+}

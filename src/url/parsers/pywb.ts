@@ -1,0 +1,45 @@
+import { encodeUtf8, trim, trimEnd } from '../byte-string.js';
+import { cut, hasScheme, removeLineBreaks, splitUrl, type UrlParts } from '../parts.js';
+
+const isWhitespace = (code: number): boolean => code === 0x20 || (code >= 0x09 && code <= 0x0d);
+const isColon = (code: number): boolean => code === 0x3a;
+
+/** Of an opening run such as `http://https://`, only the last scheme counts. */
+function dropRepeatedSchemes(url: string): string {
+  const scheme = /https?:\/\//y;
+  let last = 0;
+  for (let match = scheme.exec(url); match; match = scheme.exec(url)) last = match.index;
+  return url.slice(last);
+}
+
+function splitHostAndPort(authority: string): [string, string | undefined] {
+  const hostAndPort = trimEnd(authority.slice(authority.lastIndexOf('@') + 1), isColon);
+  const [, bracketed] = cut(hostAndPort, '[');
+  if (bracketed === undefined) return cut(hostAndPort, ':');
+  const [host, rest = ''] = cut(bracketed, ']');
+  return [host, cut(rest, ':')[1]];
+}
+
+/** Parses as Python's `surt` package does. Where that throws, the key is the URL. */
+export function parsePywb(url: string): UrlParts | string {
+  if (url.startsWith('filedesc')) return url;
+  const text = removeLineBreaks(trim(encodeUtf8(url), isWhitespace));
+  if (text === '') return url;
+
+  const {
+    scheme,
+    host: authority = '',
+    path,
+    query,
+    fragment,
+  } = splitUrl(dropRepeatedSchemes(hasScheme(text) ? text : `http://${text}`));
+  const [host, portText] = splitHostAndPort(authority);
+  if (portText && !(/^\d+$/.test(portText) && Number(portText) <= 65535)) return url;
+  const port = Number(portText) ? String(Number(portText)) : undefined;
+
+  if (host === '' && path !== '' && scheme.startsWith('http')) {
+    const [first, rest = ''] = cut(path.replace(/^\/+/, ''), '/');
+    return { scheme, userinfo: undefined, host: first || undefined, port, path: `/${rest}`, query, fragment };
+  }
+  return { scheme, userinfo: undefined, host: host || undefined, port, path, query, fragment };
+}

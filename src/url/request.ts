@@ -1,0 +1,89 @@
+// Keys of requests other than GET, as cdxj-indexer makes them: the method and body become arguments of the URL.
+import { decodeUtf8, encodeUtf8, fromBytes, isUtf8, type ByteString } from './byte-string.js';
+import { flattenJson } from './flatten-json.js';
+import { cut } from './parts.js';
+import { decodeOnce, formEncode } from './percent.js';
+
+/** An HTTP request, as far as it decides a key. */
+export interface KeyedRequest {
+  /** Default: `GET`, or `POST` if there is a body. */
+  readonly method?: string;
+  readonly body?: string | Uint8Array;
+  /** Of the body. Default: JSON for text that starts with a bracket, a form for other text, and binary for bytes. */
+  readonly contentType?: string;
+}
+
+const MAX_CHARACTERS = 4096;
+
+const joinPairs = (pairs: Iterable<[ByteString, ByteString]>): string =>
+  Array.from(pairs, (pair) => pair.map((part) => formEncode(part.slice(0, MAX_CHARACTERS), 'python')).join('=')).join(
+    '&',
+  );
+
+const asBinary = (body: ByteString): string => `__wb_post_data=${btoa(body.slice(0, MAX_CHARACTERS))}`;
+
+function asJson(body: ByteString): string | undefined {
+  const pairs = isUtf8(body) ? flattenJson(decodeUtf8(body)) : undefined;
+  return pairs && joinPairs(Array.from(pairs, ([name, value]) => [encodeUtf8(name), encodeUtf8(value)]));
+}
+
+function asMultipart(body: ByteString, contentType: string): string | undefined {
+  const boundary = /boundary="?([^";]+)/.exec(contentType)?.[1];
+  const parts = boundary === undefined ? [] : `\r\n${body}`.split(`\r\n--${boundary}`).slice(1, -1);
+  const pairs: [ByteString, ByteString][] = [];
+  for (const part of parts) {
+    const headEnd = part.indexOf('\r\n\r\n');
+    const name = /; *name=(?:"([^"]*)"|([^\s;]+))/i.exec(part.slice(0, headEnd));
+    const value = part.slice(headEnd + 4);
+    if (headEnd === -1 || !name || !isUtf8(value)) return undefined;
+    pairs.push([name[1] ?? name[2], value]);
+  }
+  return parts.length === 0 ? undefined : joinPairs(pairs);
+}
+
+function encode(body: ByteString, type: string): string | undefined {
+  if (type.startsWith('application/x-www-form-urlencoded'))
+    return isUtf8(body) ? decodeUtf8(decodeOnce(body.replaceAll('+', ' '))) : undefined;
+  if (type.startsWith('multipart/')) return asMultipart(body, type);
+  if (type.startsWith('application/json')) return asJson(body) ?? '';
+  return type.startsWith('text/plain') ? asJson(body) : undefined;
+}
+
+/** A body as the query arguments that stand for it, cut at 4096 characters. */
+export function encodeBody(body: ByteString, contentType: string): string {
+  const query = encode(body, contentType) ?? asBinary(body);
+  return query.length <= MAX_CHARACTERS
+    ? query
+    : Array.from(query.slice(0, 2 * MAX_CHARACTERS))
+        .slice(0, MAX_CHARACTERS)
+        .join('');
+}
+
+export const hasKeyedBody = (method: string): boolean => method === 'POST' || method === 'PUT';
+
+export function appendRequest(url: string, method: string, encodedBody: string): string {
+  return `${url}${cut(url, '?')[1] === undefined ? '?' : '&'}__wb_method=${method}${encodedBody && `&${encodedBody}`}`;
+}
+
+/**
+ * The URL whose key is that of a request. Only POST and PUT change it.
+ *
+ * @example
+ * ```ts
+ * surt(requestUrl('http://example.com/find', { body: 'q=1' })); // 'com,example)/find?__wb_method=post&q=1'
+ * ```
+ */
+export function requestUrl(
+  url: string,
+  { body, method = body === undefined ? 'GET' : 'POST', contentType }: KeyedRequest,
+): string {
+  if (!hasKeyedBody(method.toUpperCase())) return url;
+  const isText = typeof body === 'string';
+  const type =
+    contentType ?? (!isText ? '' : /^\s*[[{]/.test(body) ? 'application/json' : 'application/x-www-form-urlencoded');
+  return appendRequest(
+    url,
+    method.toUpperCase(),
+    encodeBody(isText ? encodeUtf8(body) : fromBytes(body ?? new Uint8Array(0)), type),
+  );
+}

@@ -1,0 +1,95 @@
+import { encodeUtf8 } from './byte-string.js';
+import { isDefaultPort } from './host.js';
+import { resolveSegments, stripTrailingSlash } from './path.js';
+import { escapeMinimally, fullyDecode } from './percent.js';
+import { sortArgumentsByName } from './query.js';
+import { stripAspNetIds, stripLastSessionIds } from './session-ids.js';
+
+/** Bounds the patterns' backtracking. */
+const MAX_LENGTH = 4096;
+
+const SCHEME_AND_WWW = /https?:\/\/(?:[wW]{3}\d*\.)?/y;
+const HOST_NAME = /[-.0-9A-Z_a-z]*/y;
+const NORMAL_ADDRESS = /^(?:(?:0|[1-9]\d*)\.){3}(?:0|[1-9]\d*)$/;
+const PORT = /:[1-9]\d{0,3}/y;
+/** Segments that are not empty, start with neither `.` nor `(`, and hold nothing to decode or escape. */
+const CLEAN_SEGMENTS = /(?:\/[!$&')-\-0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/y;
+const CLEAN_QUERY = /[!"$&-~]*/y;
+const UNBROKEN_TEXT = /[^\0-\x1f#]*/y;
+
+const HASH = 0x23;
+const DOT = 0x2e;
+const SLASH = 0x2f;
+const NINE = 0x39;
+const COLON = 0x3a;
+const QUESTION_MARK = 0x3f;
+
+/** Where a match of `pattern` at `start` ends, or -1. */
+function matchEnd(pattern: RegExp, url: string, start: number): number {
+  pattern.lastIndex = start;
+  return pattern.test(url) ? pattern.lastIndex : -1;
+}
+
+/** The end of a URL counts as the start of its fragment. */
+const codeAt = (url: string, at: number): number => (at < url.length ? url.charCodeAt(at) : HASH);
+
+const normalizeEscapes = (text: string): string => escapeMinimally(fullyDecode(encodeUtf8(text))).toLowerCase();
+
+function queryKey(query: string): string {
+  const sorted = sortArgumentsByName(stripLastSessionIds(query));
+  return sorted && `?${sorted}`;
+}
+
+/** The key of the path and query that begin at `start`. `lower` is the URL in lower case. */
+function resourceKey(url: string, lower: string, start: number): string | undefined {
+  const pathEnd = matchEnd(CLEAN_SEGMENTS, url, start);
+  const end = codeAt(url, pathEnd) === SLASH ? pathEnd + 1 : pathEnd;
+  const next = codeAt(url, end);
+  if (next === HASH || next === QUESTION_MARK) {
+    const path = pathEnd === start ? '/' : lower.slice(start, pathEnd);
+    if (next === HASH) return path;
+    const queryEnd = matchEnd(CLEAN_QUERY, url, end + 1);
+    if (codeAt(url, queryEnd) === HASH) return path + queryKey(lower.slice(end + 1, queryEnd));
+  }
+
+  const stop = matchEnd(UNBROKEN_TEXT, url, end);
+  if (codeAt(url, stop) !== HASH || codeAt(url, start) !== SLASH || url.endsWith(' ')) return undefined;
+  const mark = url.indexOf('?', end);
+  const hasQuery = mark !== -1 && mark < stop;
+  const path = resolveSegments(normalizeEscapes(url.slice(start, hasQuery ? mark : stop)));
+  return (
+    stripTrailingSlash(stripAspNetIds(path)) + (hasQuery ? queryKey(normalizeEscapes(url.slice(mark + 1, stop))) : '')
+  );
+}
+
+/** The `pywb` key of an http(s) URL with a plain host name and no control characters, which is nearly every URL. */
+export function ordinaryKey(url: string): string | undefined {
+  const hostStart = url.length <= MAX_LENGTH ? matchEnd(SCHEME_AND_WWW, url, 0) : -1;
+  if (hostStart === -1) return undefined;
+  const hostEnd = matchEnd(HOST_NAME, url, hostStart);
+  const lower = url.toLowerCase();
+
+  let labels = '';
+  let labelStart = hostStart;
+  for (
+    let dot = lower.indexOf('.', labelStart);
+    dot > labelStart && dot < hostEnd;
+    dot = lower.indexOf('.', labelStart)
+  ) {
+    labels = ',' + lower.slice(labelStart, dot) + labels;
+    labelStart = dot + 1;
+  }
+  if (labelStart === hostEnd || codeAt(url, labelStart) === DOT) return undefined;
+  if (codeAt(url, labelStart) <= NINE && !NORMAL_ADDRESS.test(url.slice(hostStart, hostEnd))) return undefined;
+  let authority = lower.slice(labelStart, hostEnd) + labels;
+
+  let pathStart = hostEnd;
+  if (codeAt(url, hostEnd) === COLON) {
+    pathStart = matchEnd(PORT, url, hostEnd);
+    if (pathStart === -1) return undefined;
+    const port = url.slice(hostEnd + 1, pathStart);
+    if (!isDefaultPort(port, url.charCodeAt(4) === COLON ? 'http' : 'https')) authority += `:${port}`;
+  }
+  const resource = resourceKey(url, lower, pathStart);
+  return resource && authority + ')' + resource;
+}
