@@ -1,0 +1,68 @@
+/** One archived copy of one URL: a line of an index. A field that the index lacks is `undefined`. */
+export interface Capture {
+  /** The key under which the capture is filed. */
+  urlkey: string;
+  /** UTC, as `YYYYMMDDhhmmss`. Some indexes add three digits for milliseconds. */
+  timestamp: string;
+  url: string;
+  mime?: string;
+  status?: number;
+  /** As the archive gives it, such as `sha1:` and Base32. */
+  digest?: string;
+  /** The size of the record as stored, in bytes. */
+  length?: number;
+  /** Where the record starts in its archive. */
+  offset?: number;
+  filename?: string;
+  /** All other fields of the line, in their order. */
+  extra?: Record<string, unknown>;
+}
+
+export const TEXT_FIELDS = new Set(['url', 'mime', 'digest', 'filename']);
+export const NUMBER_FIELDS = new Set(['status', 'length', 'offset']);
+export const STANDARD_FIELDS = ['url', 'mime', 'status', 'digest', 'length', 'offset', 'filename'] as const;
+
+const WHOLE_NUMBER = /^(?:0|[1-9]\d{0,15})$/;
+
+export function blankCapture(urlkey: string, timestamp: string): Capture {
+  return { urlkey, timestamp, url: '' };
+}
+
+/** Sets a field as read from an index. A value that its type cannot hold, such as a status of `-`, goes to `extra`. */
+export function setField(capture: Capture, name: string, value: unknown): void {
+  if (typeof value === 'string' && TEXT_FIELDS.has(name)) {
+    capture[name as 'url'] = value;
+  } else if (
+    NUMBER_FIELDS.has(name) &&
+    Number.isSafeInteger(typeof value === 'string' && WHOLE_NUMBER.test(value) ? +value : value)
+  ) {
+    capture[name as 'status'] = Number(value);
+  } else {
+    // Defined, not assigned, so that a field named __proto__ is a field like any other.
+    Object.defineProperty((capture.extra ??= {}), name, {
+      value,
+      enumerable: true,
+      writable: true,
+      configurable: true,
+    });
+  }
+}
+
+export function getField(capture: Capture, name: string): unknown {
+  const isStandard = name === 'urlkey' || name === 'timestamp' || TEXT_FIELDS.has(name) || NUMBER_FIELDS.has(name);
+  const value = isStandard ? capture[name as 'url'] : undefined;
+  if (value !== undefined && (value !== '' || name !== 'url')) return value;
+  return capture.extra && Object.hasOwn(capture.extra, name) ? capture.extra[name] : undefined;
+}
+
+/** A field as text, or `undefined` if the capture lacks it. */
+export function fieldText(capture: Capture, name: string): string | undefined {
+  const value = getField(capture, name);
+  return value === undefined || typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** The names of the fields that a capture has, after its key and timestamp. */
+export function fieldNames(capture: Capture): string[] {
+  const standard = STANDARD_FIELDS.filter((name) => getField(capture, name) !== undefined);
+  return capture.extra ? [...new Set([...standard, ...Object.keys(capture.extra)])] : standard;
+}

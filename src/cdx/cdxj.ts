@@ -1,0 +1,85 @@
+import { SurtkitError } from '../errors.js';
+import { blankCapture, fieldNames, getField, NUMBER_FIELDS, setField, type Capture } from './capture.js';
+
+const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
+
+const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** JSON as Python writes it, in ASCII only. */
+const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\x7f-\uffff]/g, escapeUnit);
+
+const quote = (text: string): string => (NEEDS_ESCAPING.test(text) ? toJson(text) : `"${text}"`);
+
+/** Writes a CDXJ line that holds those of `fields` that the capture has. */
+export function formatCdxjFields(capture: Capture, fields: readonly string[]): string {
+  const members: string[] = [];
+  for (const name of fields) {
+    const value = getField(capture, name);
+    if (value === undefined) continue;
+    members.push(
+      `${quote(name)}: ${toJson(typeof value === 'number' && NUMBER_FIELDS.has(name) ? String(value) : value)}`,
+    );
+  }
+  return `${capture.urlkey} ${capture.timestamp} {${members.join(', ')}}`;
+}
+
+/** Writes a capture as a CDXJ line, without a line end, just as cdxj-indexer does. */
+export function formatCdxj(capture: Capture): string {
+  const { url, mime, status, digest, length, offset, filename } = capture;
+  if (capture.extra || url === '') return formatCdxjFields(capture, fieldNames(capture));
+  let line = `${capture.urlkey} ${capture.timestamp} {"url": ${quote(url)}`;
+  if (mime !== undefined) line += `, "mime": ${quote(mime)}`;
+  if (status !== undefined) line += `, "status": "${status}"`;
+  if (digest !== undefined) line += `, "digest": ${quote(digest)}`;
+  if (length !== undefined) line += `, "length": "${length}"`;
+  if (offset !== undefined) line += `, "offset": "${offset}"`;
+  if (filename !== undefined) line += `, "filename": ${quote(filename)}`;
+  return `${line}}`;
+}
+
+/** What {@link formatCdxj} writes when nothing needs escaping. Matching it is three times as fast as `JSON.parse`. */
+const USUAL_LINE = /* @__PURE__ */ new RegExp(
+  /^([^ ]+) ([^ ]+) \{"url": TEXT(?:, "mime": TEXT)?(?:, "status": NUMBER)?(?:, "digest": TEXT)?, "length": NUMBER, "offset": NUMBER, "filename": TEXT\}$/.source
+    .replaceAll('TEXT', '"([^"\\\\\\0-\\x1f]*)"')
+    .replaceAll('NUMBER', '"(0|[1-9]\\d{0,14})"'),
+);
+
+function parseUsualLine(line: string): Capture | undefined {
+  const match = USUAL_LINE.exec(line);
+  if (!match) return undefined;
+  const capture: Capture = { urlkey: match[1], timestamp: match[2], url: match[3] };
+  if (match[4] !== undefined) capture.mime = match[4];
+  if (match[5] !== undefined) capture.status = +match[5];
+  if (match[6] !== undefined) capture.digest = match[6];
+  capture.length = +match[7];
+  capture.offset = +match[8];
+  capture.filename = match[9];
+  return capture;
+}
+
+export function parseAnyLine(line: string): Capture | undefined {
+  const keyEnd = line.indexOf(' ');
+  const timeEnd = line.indexOf(' ', keyEnd + 1);
+  if (keyEnd < 1 || timeEnd <= keyEnd + 1 || line[timeEnd + 1] !== '{') return undefined;
+  let fields: Record<string, unknown>;
+  try {
+    fields = JSON.parse(line.slice(timeEnd + 1)) as Record<string, unknown>;
+  } catch {
+    return undefined;
+  }
+  const capture = blankCapture(line.slice(0, keyEnd), line.slice(keyEnd + 1, timeEnd));
+  for (const name in fields) setField(capture, name, fields[name]);
+  return capture;
+}
+
+export const tryParseCdxj = (line: string): Capture | undefined => parseUsualLine(line) ?? parseAnyLine(line);
+
+/** Reads one CDXJ line. Fields that {@link Capture} has no place for are kept in `extra`. */
+export function parseCdxj(line: string): Capture {
+  const capture = tryParseCdxj(line);
+  if (capture) return capture;
+  throw new SurtkitError(
+    'damaged',
+    `not a CDXJ line (key, timestamp, JSON object): ${JSON.stringify(line.slice(0, 80))}`,
+  );
+}

@@ -1,0 +1,21 @@
+const BASE32 = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567';
+
+/** RFC 4648, without padding. */
+export function toBase32(bytes: ArrayLike<number>): string {
+  let text = '';
+  for (let bit = 0; bit < bytes.length * 8; bit += 5) {
+    const pair = (bytes[bit >> 3] << 8) | (bytes[(bit >> 3) + 1] ?? 0);
+    text += BASE32[(pair >> (11 - (bit & 7))) & 31];
+  }
+  return text;
+}
+
+export const withoutAlgorithm = (digest: string): string => digest.slice(digest.lastIndexOf(':') + 1);
+
+/** A form in which the same hash is the same text, whether it was written in hex or Base32, with a label or none. */
+export function comparableDigest(digest: string): string {
+  const value = withoutAlgorithm(digest).replace(/={1,6}$/, '');
+  // 32 characters are SHA-1 in Base32, unless they are labelled as MD5.
+  const isHex = /^(?:[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})$/i.test(value) || /^md5:[0-9a-f]{32}$/i.test(digest);
+  return isHex ? toBase32(value.match(/../g)!.map((byte) => parseInt(byte, 16))) : value.toUpperCase();
+}

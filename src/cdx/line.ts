@@ -1,0 +1,106 @@
+import { decodeUtf8, encodeUtf8, type ByteString } from '../url/byte-string.js';
+import type { Capture } from './capture.js';
+import { formatCdxj, tryParseCdxj } from './cdxj.js';
+import { tryParseClassic, type Legend } from './classic.js';
+
+export const LF = 0x0a;
+export const MAX_LINE_LENGTH = 16 << 20;
+export const BYTE_ORDER_MARK = '\xef\xbb\xbf';
+
+/** The file that a line was read from. */
+export interface LineOrigin {
+  readonly name: string;
+  readonly legend?: Legend;
+  /** The location of the WACZ that holds the file. */
+  readonly packageLocation?: string;
+}
+
+const NO_ORIGIN: LineOrigin = { name: '' };
+
+/** A key, a timestamp, and more. */
+const OUTLINE = /[^\0- ]+ \d{4,}(?= )/y;
+/** Nearly every CDXJ object. Matching it is several times as fast as parsing it. */
+const FLAT_OBJECT = / \{(?:"[^"\\\0-\x1f]*": ?(?:"[^"\\\0-\x1f]*"|[1-9]\d*)(?:, ?(?=")|(?=\}))){1,64}\}$/y;
+
+/** A well-formed line of an index, as the bytes it was read in. Its fields are decoded only when they are asked for. */
+export class IndexLine {
+  /** `key timestamp`: what lines are ordered by. */
+  readonly position: ByteString;
+  #capture: Capture | undefined;
+
+  private constructor(
+    readonly text: ByteString,
+    timeEnd: number,
+    readonly origin: LineOrigin,
+  ) {
+    this.position = text.slice(0, timeEnd);
+  }
+
+  /** Reads CDXJ or classic CDX, without its line end. Returns `undefined` for anything else. */
+  static parse(text: ByteString, origin = NO_ORIGIN): IndexLine | undefined {
+    OUTLINE.lastIndex = 0;
+    if (!OUTLINE.test(text)) return undefined;
+    const line = new IndexLine(text, OUTLINE.lastIndex, origin);
+    FLAT_OBJECT.lastIndex = OUTLINE.lastIndex;
+    return FLAT_OBJECT.test(text) || line.#decode() ? line : undefined;
+  }
+
+  /** The position of what has the outline of a line. */
+  static readonly positionOf = (text: ByteString): ByteString | undefined => {
+    OUTLINE.lastIndex = 0;
+    return OUTLINE.test(text) ? text.slice(0, OUTLINE.lastIndex) : undefined;
+  };
+
+  static of(capture: Capture, origin = NO_ORIGIN): IndexLine {
+    const text = encodeUtf8(formatCdxj(capture));
+    const line = new IndexLine(text, text.indexOf(' {', text.indexOf(' ') + 1), origin);
+    line.#capture = capture;
+    return line;
+  }
+
+  /** A copy to keep: this one holds on to all the text that was read with it. */
+  detached(): IndexLine {
+    return new IndexLine(detach(this.text), this.position.length, this.origin);
+  }
+
+  #decode(): Capture | undefined {
+    const text = decodeUtf8(this.text);
+    return (this.#capture = this.isCdxj ? tryParseCdxj(text) : tryParseClassic(text, this.origin.legend));
+  }
+
+  get isCdxj(): boolean {
+    return this.text.charCodeAt(this.position.length + 1) === 0x7b;
+  }
+
+  get key(): ByteString {
+    return this.text.slice(0, this.text.indexOf(' '));
+  }
+
+  get timestamp(): string {
+    return this.text.slice(this.text.indexOf(' ') + 1, this.position.length);
+  }
+
+  get capture(): Capture {
+    return this.#capture ?? this.#decode()!;
+  }
+}
+
+/** Where the line that starts at `start` ends: at its line feed, or with the text. */
+export function lineEnd(text: ByteString, start: number): number {
+  const end = text.indexOf('\n', start);
+  return end === -1 ? text.length : end;
+}
+
+/** A line without the blanks around it, such as a carriage return, and without a byte order mark. */
+export function lineBetween(text: ByteString, start: number, end: number): ByteString {
+  if (text.charCodeAt(start) === 0xef && text.startsWith(BYTE_ORDER_MARK, start)) start += BYTE_ORDER_MARK.length;
+  while (end > start && text.charCodeAt(end - 1) <= 0x20 && text.charCodeAt(end - 1) > 0) end--;
+  while (start < end && (text.charCodeAt(start) === 0x20 || text.charCodeAt(start) === 0x09)) start++;
+  return text.slice(start, end);
+}
+
+/** Blank lines, a legend (`CDX …`), metadata (`!meta …`, `@context …`) and comments describe no capture and are no fault. */
+export const isHeaderOrBlank = (line: ByteString): boolean => /^(?:$|CDX\s|[!@][a-zA-Z][\w-]* |#)/.test(line);
+
+/** A copy that does not keep the large text alive from which `text` was sliced. */
+export const detach = (text: string): string => ` ${text}`.slice(1);

@@ -1,0 +1,83 @@
+const EARLIEST = '00000101000000';
+const LATEST = '99991231235959';
+
+const USUAL_DATE = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z$/;
+/** ISO 8601 with any separators or none, down to any precision. Three digits for the day count from New Year. */
+const ANY_DATE =
+  /^(\d{4})(?:[-/.]?(\d\d|\d(?!\d))(?:[-/.]?(\d{3}(?=T)|\d\d|\d(?!\d))(?:[T\s_]*(\d\d|\d(?=:))(?::?(\d\d)(?::?(\d\d)(?:[.,]?\d+)?)?)?\s*(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?Z?)?)?)?$/i;
+/** HTTP's dates and those of JavaScript's `toString`. With their zone stated, every platform reads them alike. */
+const WORDED_DATE = /^[a-z]{3,9},? .*\b\d{4} \d\d:\d\d:\d\d (?:GMT|UTC|[+-]\d{4})/i;
+
+const pad = (value: number, width = 2): string => String(value).padStart(width, '0');
+const daysInMonth = (year: number, month: number): number =>
+  new Date(new Date(0).setUTCFullYear(year, month, 0)).getUTCDate();
+
+/** The 14-digit timestamp of a moment. */
+export const toTimestamp = (moment: Date): string => moment.toISOString().replace(/\D/g, '').slice(0, 14);
+
+/** The moment of a timestamp of 4 to 17 digits. Missing digits mean the start of the period. */
+export function toDate(timestamp: string): Date {
+  const digits = startOfPeriod(timestamp);
+  const at = (start: number, length = 2): number => Number(digits.slice(start, start + length));
+  const moment = new Date(Date.UTC(2000, 0, 1, at(8), at(10), at(12), Number(timestamp.slice(14, 17).padEnd(3, '0'))));
+  moment.setUTCFullYear(at(0, 4), at(4) - 1, at(6));
+  return moment;
+}
+
+export function startOfPeriod(digits: string): string {
+  if (digits.length >= 14) return digits.slice(0, 14);
+  // Half a month or day, as in 20141, starts at the first that it can name.
+  const isHalf = (digits.length === 5 || digits.length === 7) && !digits.endsWith('0');
+  const whole = isHalf ? `${digits}0` : digits;
+  return whole + EARLIEST.slice(whole.length);
+}
+
+/** Forces each part of a timestamp into its range. A part that is missing or no number takes its greatest value. */
+export function clampTimestamp(digits: string): string {
+  const padded = digits + LATEST.slice(digits.length);
+  const clamp = (start: number, width: number, min: number, max: number): number => {
+    const part = padded.slice(start, start + width);
+    return /^\d+$/.test(part) ? Math.min(max, Math.max(min, Number(part))) : max;
+  };
+  const year = clamp(0, 4, 1900, 2999);
+  const month = clamp(4, 2, 1, 12);
+  const rest = [
+    month,
+    clamp(6, 2, 1, daysInMonth(year, month)),
+    clamp(8, 2, 0, 23),
+    clamp(10, 2, 0, 59),
+    clamp(12, 2, 0, 59),
+  ];
+  return year + rest.map((part) => pad(part)).join('');
+}
+
+export function parseAnyDate(text: string): string | undefined {
+  const match = ANY_DATE.exec(text);
+  if (!match)
+    return WORDED_DATE.test(text) && !Number.isNaN(Date.parse(text)) ? toTimestamp(new Date(text)) : undefined;
+  const given = match.slice(1, 7).filter((part) => part !== undefined);
+  const [year, month = 1, day = 1, hour = 0, minute = 0, second = 0] = given.map(Number);
+  const isDayOfYear = match[3]?.length === 3;
+  const isValid = month >= 1 && month <= 12 && day >= 1 && day <= (isDayOfYear ? 366 : daysInMonth(year, month));
+  if (!isValid || hour > 24 || minute > 59 || second > 60) return undefined;
+
+  const zoneMinutes = match[7] ? Number(`${match[7]}1`) * (Number(match[8]) * 60 + Number(match[9] ?? 0)) : 0;
+  const moment = new Date(0);
+  moment.setUTCFullYear(year, isDayOfYear ? 0 : month - 1, day);
+  moment.setUTCHours(hour, minute - zoneMinutes, Math.min(second, 59));
+  if (moment.getUTCFullYear() < 0 || moment.getUTCFullYear() > 9999) return undefined;
+  return toTimestamp(moment).slice(0, zoneMinutes % 60 === 0 ? 2 + 2 * given.length : 14);
+}
+
+/** Reads a date into as many digits of a UTC timestamp as it gives: `2014-02` is `201402`. */
+export function parseDate(text: string): string | undefined {
+  if (!USUAL_DATE.test(text)) return parseAnyDate(text);
+  return (
+    text.slice(0, 4) +
+    text.slice(5, 7) +
+    text.slice(8, 10) +
+    text.slice(11, 13) +
+    text.slice(14, 16) +
+    text.slice(17, 19)
+  );
+}

@@ -1,0 +1,26 @@
+const SLICE_MILLISECONDS = 4;
+
+const defer: (resume: () => void) => unknown = 'setImmediate' in globalThis ? setImmediate : setTimeout;
+
+/** Local files are read synchronously, so long work must hand the event loop back now and then. */
+export class Pace {
+  readonly #signal: AbortSignal | undefined;
+  #deadline = 0;
+
+  constructor(signal?: AbortSignal) {
+    this.#signal = signal;
+  }
+
+  get isDue(): boolean {
+    const now = performance.now();
+    this.#deadline ||= now + SLICE_MILLISECONDS;
+    return now > this.#deadline;
+  }
+
+  /** Lets other work run, and throws if the signal was aborted meanwhile. */
+  async pause(): Promise<void> {
+    await new Promise<void>((resume) => defer(resume));
+    this.#signal?.throwIfAborted();
+    this.#deadline = 0;
+  }
+}

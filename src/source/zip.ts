@@ -1,0 +1,75 @@
+import { SurtkitError } from '../errors.js';
+import { readInPieces, sliceSource, type ByteSource } from './source.js';
+
+/** A file in a ZIP, as plain data. */
+export interface ZipEntry {
+  readonly path: string;
+  /** Of its local header. */
+  readonly offset: number;
+  readonly storedSize: number;
+  readonly isDeflated: boolean;
+}
+
+const LOCAL_HEADER = 30;
+const [STORED, DEFLATED] = [0, 8];
+
+export const isZip = (start: Uint8Array): boolean =>
+  start[0] === 0x50 && start[1] === 0x4b && start[2] < 6 && start[3] === start[2] + 1;
+
+/** How an entry of a package is named, in messages and in the `filename` field. */
+export const entryName = (packageName: string, path: string): string => `${packageName}#${path}`;
+
+/** The files of a ZIP that `isWanted` picks, by path. Only its directory is read. */
+export async function listZip(source: ByteSource, isWanted: (path: string) => boolean): Promise<ZipEntry[]> {
+  const { Reader, ZipReader } = await import('@zip.js/zip.js/lib/zip-core-reader.js');
+  const reader = Object.assign(new Reader(undefined), {
+    size: source.size,
+    readUint8Array: async (offset: number, length: number) => new Uint8Array(await source.read(offset, length)),
+  });
+  const entries = await new ZipReader(reader).getEntries().catch((error: Error) => {
+    throw error instanceof SurtkitError
+      ? error
+      : new SurtkitError('unreadable', `not a readable ZIP file: ${error.message}`, { file: source.name });
+  });
+  return entries
+    .filter(({ directory, filename }) => !directory && isWanted(filename))
+    .map(({ filename, offset, compressedSize, compressionMethod, encrypted }) => {
+      if (encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
+        throw new SurtkitError('unsupported', 'the entry is encrypted or unusually compressed; unpack it first', {
+          file: entryName(source.name, filename),
+        });
+      }
+      return { path: filename, offset, storedSize: compressedSize, isDeflated: compressionMethod === DEFLATED };
+    })
+    .sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** The bytes of an entry as they are stored, in place. */
+export async function storedEntry(source: ByteSource, { path, offset, storedSize }: ZipEntry): Promise<ByteSource> {
+  const header = await source.read(offset, LOCAL_HEADER);
+  const name = entryName(source.name, path);
+  if (header.length < LOCAL_HEADER || !isZip(header))
+    throw new SurtkitError('unreadable', 'the ZIP entry has no header', { file: name });
+  const nameAndExtra = header[26] + header[28] + ((header[27] + header[29]) << 8);
+  return sliceSource(source, offset + LOCAL_HEADER + nameAndExtra, storedSize, name);
+}
+
+/** Inflates a source as it is read. */
+export async function* inflateSource(source: ByteSource, format: CompressionFormat): AsyncGenerator<Uint8Array> {
+  const pieces = readInPieces(source, 16 << 10);
+  const input = new ReadableStream<BufferSource>({
+    async pull(controller) {
+      const { done, value } = await pieces.next();
+      if (done) controller.close();
+      else controller.enqueue(value as BufferSource);
+    },
+  });
+  const reader = input.pipeThrough(new DecompressionStream(format)).getReader();
+  try {
+    for (let piece = await reader.read(); !piece.done; piece = await reader.read()) yield piece.value;
+  } catch (error) {
+    throw error instanceof SurtkitError
+      ? error
+      : new SurtkitError('damaged', 'corrupt compressed data', { file: source.name });
+  }
+}
