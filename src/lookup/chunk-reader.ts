@@ -1,0 +1,80 @@
+import { MAX_LINE_LENGTH } from '../cdx/line.js';
+import { SurtkitError } from '../errors.js';
+import { Pace } from '../source/pace.js';
+import type { ByteSource } from '../source/source.js';
+import type { ByteString } from '../url/byte-string.js';
+import type { Context } from './context.js';
+import type { Chunk } from './line-walker.js';
+
+/** Safe to share: what a source puts in it at once is turned into text at once. */
+const scratch = new Uint8Array(64 << 10);
+
+export function readText(
+  source: ByteSource,
+  offset: number,
+  length: number,
+  { platform }: Context,
+): ByteString | Promise<ByteString> {
+  const bytes = source.read(offset, length, source.remote ? undefined : scratch);
+  return bytes instanceof Promise ? bytes.then((read) => platform.toText(read)) : platform.toText(bytes);
+}
+
+export function lineTooLong(file: string, offset: number): SurtkitError {
+  return new SurtkitError('too-large', `a line is longer than the limit of ${MAX_LINE_LENGTH >> 20} MiB`, {
+    file,
+    offset,
+  });
+}
+
+/** Reads whole lines from an offset on, in chunks that grow. */
+export class ChunkReader {
+  #pace: Pace | undefined;
+
+  constructor(
+    private readonly source: ByteSource,
+    private readonly context: Context,
+    private offset: number,
+    private size: number,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  async #breathe(): Promise<void> {
+    this.size = Math.min(this.size * 4, this.context.maxRead(this.source.remote === true));
+    if ((this.#pace ??= new Pace(this.signal)).isDue) await this.#pace.pause();
+  }
+
+  /** The lines that start after the offset, or at it if that is 0. */
+  async forwards(isFirst: boolean): Promise<Chunk | undefined> {
+    const { source, offset } = this;
+    if (!isFirst) await this.#breathe();
+    for (let size = this.size; offset < source.size; size *= 4) {
+      const read = readText(source, offset, size, this.context);
+      const text = typeof read === 'string' ? read : await read;
+      const isLast = offset + text.length >= source.size;
+      const start = offset === 0 ? 0 : text.indexOf('\n') + 1 || text.length;
+      const end = isLast ? text.length : text.lastIndexOf('\n') + 1;
+      if (isLast || end > Math.max(start, 1)) {
+        // The next read starts with the line feed, which shows that a line starts there.
+        this.offset = isLast ? source.size : offset + end - 1;
+        return { text: text.slice(start, end), file: source.name, offset: offset + start };
+      }
+      if (size > 2 * MAX_LINE_LENGTH) throw lineTooLong(source.name, offset);
+    }
+    return undefined;
+  }
+
+  /** The lines that end before the offset, which is the start of a line or the end of the file. */
+  async backwards(isFirst: boolean): Promise<Chunk | undefined> {
+    const { source, offset } = this;
+    if (!isFirst) await this.#breathe();
+    for (let size = this.size; offset > 0; size *= 4) {
+      const from = Math.max(0, offset - size);
+      const text = await readText(source, from, offset - from, this.context);
+      const start = from === 0 ? 0 : text.indexOf('\n') + 1 || text.length;
+      if (start < text.length)
+        return { text: text.slice(start), file: source.name, offset: (this.offset = from + start) };
+      if (size > 2 * MAX_LINE_LENGTH) throw lineTooLong(source.name, from);
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,56 @@
+import type { IndexLine } from '../cdx/line.js';
+import { toDate } from '../cdx/timestamp.js';
+import { batchesOf, mergeScans, type Scan } from './scan.js';
+
+const distanceFrom = (timestamp: string): ((line: IndexLine) => number) => {
+  const target = toDate(timestamp).getTime();
+  return (line) => Math.abs(toDate(line.timestamp).getTime() - target);
+};
+
+/** Goes back in time as `scan` does, but gives the lines of one moment in their stored order. */
+function momentsInOrder(scan: Scan<IndexLine>): Scan<IndexLine> {
+  let moment: IndexLine[] = [];
+  return async () => {
+    const batch = await scan();
+    if (!batch) return moment.length > 0 ? moment.splice(0).reverse() : undefined;
+    const lines: IndexLine[] = [];
+    for (const line of batch) {
+      if (moment.length > 0 && moment[0].timestamp !== line.timestamp) {
+        for (const earlier of moment.reverse()) lines.push(earlier);
+        moment = [];
+      }
+      moment.push(line);
+    }
+    return lines;
+  };
+}
+
+/** Reads outwards from a moment, given the scans that lead away from it. Of two equally close, the earlier comes first. */
+export function outwards(backwards: Scan<IndexLine>, forwards: Scan<IndexLine>, timestamp: string): Scan<IndexLine> {
+  const distance = distanceFrom(timestamp);
+  return mergeScans([momentsInOrder(backwards), forwards], (a, b) => distance(a) - distance(b));
+}
+
+/** The `count` closest lines of a scan in any order, in memory that depends only on `count`. */
+export function closestOf(scan: Scan<IndexLine>, timestamp: string, count: number): Scan<IndexLine> {
+  const distanceOf = distanceFrom(timestamp);
+  const best: { distance: number; line: IndexLine }[] = [];
+  let worst = Infinity;
+  const prune = (): void => {
+    best.sort((a, b) => a.distance - b.distance).splice(count);
+    if (best.length === count) worst = best.at(-1)?.distance ?? 0;
+  };
+  let isDone = false;
+  return async () => {
+    if (isDone) return undefined;
+    isDone = true;
+    for await (const lines of batchesOf(scan)) {
+      for (const line of lines) {
+        const distance = distanceOf(line);
+        if (distance < worst && best.push({ distance, line: line.detached() }) > 2 * count + 64) prune();
+      }
+    }
+    prune();
+    return best.map(({ line }) => line);
+  };
+}

@@ -1,0 +1,90 @@
+import { SurtkitError } from '../errors.js';
+import { cachedSource } from '../source/cache.js';
+import { displayName } from '../source/location.js';
+import { blobSource, type ByteSource } from '../source/source.js';
+import { isZip, listZip } from '../source/zip.js';
+import type { Context } from './context.js';
+import { HEAD_SIZE, parseHead, type Head } from './head.js';
+import { GivenPlace, LocatedPlace, PackagedPlace, type Opener, type Place } from './place.js';
+
+/** Where an index is. In a browser a string is a URL; in Node it can also be a path. */
+export type IndexLocation = string | URL | Blob | ByteSource;
+
+/** One file of index lines, or one ZipNum summary. */
+export interface IndexFile {
+  readonly place: Place;
+  readonly source: ByteSource;
+  readonly head: Head;
+  /** The WACZ that holds it. */
+  readonly packagePlace?: Place;
+}
+
+const OPENED_AT_ONCE = 16;
+const SUMMARY = /\.(?:idx|summary)$/i;
+const COMPRESSED = /\.cdxj?\.gz$/i;
+const SEARCHABLE = /\.(?:cdxj?|wacz|idx|summary)$/i;
+
+const folderOf = (path: string): string => path.replace(/[^/\\]*$/, '');
+
+/** The index files among those of a folder. A compressed one beside a summary is that summary's shard. */
+export function pickIndexFiles(paths: readonly string[]): string[] {
+  const withSummary = new Set(paths.filter((path) => SUMMARY.test(path)).map(folderOf));
+  return paths.filter((path) => SEARCHABLE.test(path) || (COMPRESSED.test(path) && !withSummary.has(folderOf(path))));
+}
+
+async function placesOf(location: IndexLocation, opener: Opener): Promise<Place[]> {
+  if (location instanceof Blob) return [new GivenPlace(blobSource(location), opener)];
+  if (typeof location === 'object' && 'read' in location) return [new GivenPlace(location, opener)];
+  const listed = await opener.platform.list(String(location), opener.options);
+  const files = listed ? pickIndexFiles(listed) : [String(location)];
+  if (files.length === 0)
+    throw new SurtkitError('not-found', 'the folder holds no index (.cdxj, .cdx, .idx, .summary, .wacz)', {
+      file: displayName(String(location)),
+    });
+  return files.map((file) => new LocatedPlace(file, opener));
+}
+
+async function filesAt(place: Place, opener: Opener, context: Context, packagePlace?: Place): Promise<IndexFile[]> {
+  const opened = await place.open();
+  const source = opened.remote && !packagePlace ? cachedSource(opened, context.pages) : opened;
+  const start = await source.read(0, HEAD_SIZE);
+  if (packagePlace || !isZip(start))
+    return [{ place, source, packagePlace, head: parseHead(context.platform.toText(start), source.name) }];
+
+  const entries = await listZip(source, (path) => path.startsWith('indexes/'));
+  const picked = new Set(pickIndexFiles(entries.map(({ path }) => path)));
+  if (picked.size === 0)
+    throw new SurtkitError('unsupported', 'the package has no index under indexes/; make one with `surtkit index`', {
+      file: source.name,
+    });
+  const places = entries
+    .filter(({ path }) => picked.has(path))
+    .map((entry) => new PackagedPlace(source, entries, entry, opener));
+  return (await mapFew(places, (inner) => filesAt(inner, opener, context, place))).flat();
+}
+
+/** Works on a few items at a time, and lets all of them end before it reports a failure. */
+export async function mapFew<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let start = 0; start < items.length; start += OPENED_AT_ONCE) {
+    const started = items.slice(start, start + OPENED_AT_ONCE).map(work);
+    await Promise.allSettled(started);
+    results.push(...(await Promise.all(started)));
+  }
+  return results;
+}
+
+/** Finds the files behind folders and packages, and tells their formats from their content. */
+export async function discover(
+  locations: readonly IndexLocation[],
+  opener: Opener,
+  context: Context,
+): Promise<IndexFile[]> {
+  const places = (await mapFew(locations, (location) => placesOf(location, opener))).flat();
+  return (await mapFew(places, (place) => filesAt(place, opener, context)))
+    .flat()
+    .filter(({ head }) => head.kind !== 'empty');
+}

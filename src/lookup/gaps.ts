@@ -1,0 +1,42 @@
+import { detach } from '../cdx/line.js';
+import { LAST, nextFilled, type KeyRange } from './scan.js';
+import type { Table } from './table.js';
+
+const MAX_GAPS = 4096;
+
+/**
+ * Ranges of a table that are known to be empty. Every lookup also tries its key without SURT, and in a SURT index those
+ * keys all fall into the few gaps between top-level domains. Remembering the gaps saves half of all searches.
+ */
+export class Gaps {
+  /** By start. */
+  readonly #gaps: KeyRange[] = [];
+
+  constructor(private readonly table: Table) {}
+
+  #countBefore(position: string): number {
+    let low = 0;
+    for (let high = this.#gaps.length; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (this.#gaps[middle].start < position) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  covers({ start, end }: KeyRange): boolean {
+    const count = this.#countBefore(start);
+    return count > 0 && end <= this.#gaps[count - 1].end;
+  }
+
+  /** Whether `range` is empty. If so, the whole gap around it is remembered. */
+  async learn(range: KeyRange): Promise<boolean> {
+    if (this.#gaps.length >= MAX_GAPS) return false;
+    const end =
+      (await nextFilled(this.table.scan({ start: range.start, end: LAST }, false)))?.[0].position ?? `${LAST}${LAST}`;
+    if (end < range.end) return false;
+    const start = (await nextFilled(this.table.scan({ start: '', end: range.start }, true)))?.[0].position ?? '';
+    this.#gaps.splice(this.#countBefore(start), 0, { start: detach(start), end: detach(end) });
+    return true;
+  }
+}

@@ -1,0 +1,46 @@
+import { parseLegend, type Legend } from '../cdx/classic.js';
+import { IndexLine, isHeaderOrBlank, lineBetween } from '../cdx/line.js';
+import { SurtkitError } from '../errors.js';
+import type { ByteString } from '../url/byte-string.js';
+import { parseMeta, parseTabBlock } from './summary.js';
+
+export const HEAD_SIZE = 8 << 10;
+
+/** What the first lines of a file say about it. */
+export type Head =
+  | { readonly kind: 'lines' | 'unkeyed' | 'json'; readonly legend?: Legend }
+  | { readonly kind: 'summary'; readonly metaShard?: string }
+  | { readonly kind: 'gzip' | 'csv' | 'parquet' | 'empty' };
+
+const isKeyed = (legend: Legend): boolean => legend[0] === 'urlkey' && legend[1] === 'timestamp';
+
+/** Tells an index's format from its first bytes, or says what else the file is. */
+export function parseHead(text: ByteString, file: string): Head {
+  const refuse = (reason: string): SurtkitError => new SurtkitError('unsupported', reason, { file });
+  if (text.startsWith('\x1f\x8b')) return { kind: 'gzip' };
+  if (text.startsWith('PAR1')) return { kind: 'parquet' };
+  if (/^(?:\xff\xfe|\xfe\xff|.\0.\0|\0.\0.)/s.test(text))
+    throw refuse('the index is saved as UTF-16; convert it to UTF-8');
+  if (/^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text)/.test(text))
+    throw refuse('this is an archive, not an index; make one with `surtkit index`');
+
+  const lines = text.split('\n').map((line) => lineBetween(line, 0, line.length));
+  if (lines.some((line) => /\r[^\r]*\r/.test(line)))
+    throw refuse('lines end in a bare carriage return; convert them to line feeds');
+  const metaShard = parseMeta(lines[0]);
+  const content = lines.filter((line) => !isHeaderOrBlank(line));
+  if (metaShard !== undefined || parseTabBlock(content[0] ?? '')) return { kind: 'summary', metaShard };
+  // What cdxj-indexer writes as the summary of no lines at all.
+  if (content[0] === '{"offset": 0, "length": 20}') return { kind: 'empty' };
+  if (/^\{ ?"/.test(content[0] ?? '')) return { kind: 'json' };
+  if (/^"?urlkey"?[,;]"?timestamp\b/.test(content[0] ?? '')) return { kind: 'csv' };
+
+  const letters = lines.find((line) => /^CDX\s/.test(line));
+  const legend = letters === undefined ? undefined : parseLegend(letters);
+  if (legend && !isKeyed(legend)) return { kind: 'unkeyed', legend };
+  const whole = text.length < HEAD_SIZE ? content : content.slice(0, -1);
+  if (whole.length > 0 && !whole.some((line) => IndexLine.parse(line, { name: file, legend }))) {
+    throw refuse('not an index: its first lines are neither CDXJ nor CDX');
+  }
+  return { kind: 'lines', legend };
+}

@@ -1,0 +1,132 @@
+import { isHeaderOrBlank, lineBetween, lineEnd } from '../cdx/line.js';
+import { SurtkitError, type Damage } from '../errors.js';
+import type { ByteString } from '../url/byte-string.js';
+import type { KeyRange, Positioned, Scan } from './scan.js';
+
+/** Whole lines. */
+export interface Chunk {
+  readonly text: ByteString;
+  readonly file: string;
+  /** Of the text in its file; for a compressed block, of that block. */
+  readonly offset: number;
+  /** Set for a compressed block, whose lines have no offsets of their own. */
+  readonly storedLength?: number;
+}
+
+export type Chunks = () => Promise<Chunk | undefined>;
+
+/** How the lines of one kind of file are read. */
+export interface Syntax<Line extends Positioned> {
+  parse(text: ByteString): Line | undefined;
+  /** Where a line would sort, for less than it costs to parse it. */
+  positionOf(text: ByteString): ByteString | undefined;
+  onDamage(damage: Damage): void;
+}
+
+const FIRST_BATCH = 4;
+const MAX_BATCH = 1024;
+
+export function unsortedError(file: string, offset: number): SurtkitError {
+  return new SurtkitError(
+    'unsorted',
+    'lines are out of order, so lookups would miss captures; sort the index with `surtkit merge`',
+    { file, offset },
+  );
+}
+
+const lineStart = (text: ByteString, at: number): number => (at === 0 ? 0 : text.lastIndexOf('\n', at - 1) + 1);
+
+/** Turns chunks into the lines of a range, forwards or backwards, and checks their order on the way. */
+class LineWalker<Line extends Positioned> {
+  #chunk: Chunk = { text: '', file: '', offset: 0 };
+  /** A line start: what lies after it, or before it if going backwards, is still to come. */
+  #at = 0;
+  #previous: ByteString | undefined;
+  #batchSize = FIRST_BATCH;
+  #isDone = false;
+
+  constructor(
+    private readonly chunks: Chunks,
+    private readonly syntax: Syntax<Line>,
+    private readonly range: KeyRange,
+    private readonly reverse: boolean,
+  ) {}
+
+  async next(): Promise<Line[] | undefined> {
+    if (this.#isDone) return undefined;
+    if (this.reverse ? this.#at === 0 : this.#at >= this.#chunk.text.length) {
+      const chunk = await this.chunks();
+      if (!chunk) return undefined;
+      this.#chunk = chunk;
+      this.#at = this.reverse ? chunk.text.length : 0;
+      if (this.#previous === undefined) this.#at = this.#find(this.reverse ? this.range.end : this.range.start);
+    }
+    const lines = this.#take();
+    return this.#isDone && lines.length === 0 ? undefined : lines;
+  }
+
+  /** The start of the chunk's first line that does not sort before `bound`. */
+  #find(bound: ByteString): number {
+    const { text } = this.#chunk;
+    let low = 0;
+    for (let high = text.length; low < high;) {
+      const middle = lineStart(text, (low + high) >>> 1);
+      let position: ByteString | undefined;
+      let end = middle;
+      for (let start = middle; position === undefined && start < high; start = end + 1) {
+        position = this.syntax.positionOf(lineBetween(text, start, (end = lineEnd(text, start))));
+      }
+      if (position !== undefined && position < bound) low = end + 1;
+      else high = middle;
+    }
+    return Math.min(low, text.length);
+  }
+
+  #take(): Line[] {
+    const { reverse, range } = this;
+    const { text } = this.#chunk;
+    const lines: Line[] = [];
+    while (lines.length < this.#batchSize && (reverse ? this.#at > 0 : this.#at < text.length)) {
+      const start = reverse ? lineStart(text, this.#at - 1) : this.#at;
+      const end = lineEnd(text, start);
+      this.#at = reverse ? start : end + 1;
+      const line = this.#parse(start, end);
+      if (!line) continue;
+      const { position } = line;
+      const previous = this.#previous ?? (reverse ? range.end : range.start);
+      if (reverse ? position > previous : position < previous)
+        throw unsortedError(this.#chunk.file, this.#place(start, end).offset);
+      this.#previous = position;
+      this.#isDone = reverse ? position < range.start : position >= range.end;
+      if (this.#isDone) break;
+      lines.push(line);
+    }
+    this.#batchSize = Math.min(MAX_BATCH, this.#batchSize * 4);
+    return lines;
+  }
+
+  #parse(start: number, end: number): Line | undefined {
+    const text = lineBetween(this.#chunk.text, start, end);
+    const line = this.syntax.parse(text);
+    if (!line && !isHeaderOrBlank(text))
+      this.syntax.onDamage({ ...this.#place(start, end), cause: 'malformed index line' });
+    return line;
+  }
+
+  #place(start: number, end: number): Omit<Damage, 'cause'> {
+    const { file, offset, storedLength } = this.#chunk;
+    return storedLength === undefined
+      ? { file, offset: offset + start, length: end - start }
+      : { file, offset, length: storedLength };
+  }
+}
+
+export function walkLines<Line extends Positioned>(
+  chunks: Chunks,
+  syntax: Syntax<Line>,
+  range: KeyRange,
+  reverse: boolean,
+): Scan<Line> {
+  const walker = new LineWalker(chunks, syntax, range, reverse);
+  return () => walker.next();
+}

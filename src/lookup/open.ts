@@ -1,0 +1,124 @@
+import type { Capture } from '../cdx/capture.js';
+import { SurtkitError, type Damage } from '../errors.js';
+import { Context } from './context.js';
+import { discover, mapFew, type IndexFile, type IndexLocation } from './discover.js';
+import { LocatedPlace, Opener, type ReachOptions } from './place.js';
+import { intersect, Planner } from './planner.js';
+import { webPlatform, type Platform } from './platform.js';
+import type { Query, Reference } from './query.js';
+import { targetOf, type Target } from './ranges.js';
+import { captureOf, Results } from './results.js';
+import { EVERYTHING, type KeyRange } from './scan.js';
+import type { Block } from './summary.js';
+import { joinTables, openTable, type Table } from './table.js';
+import { ZipNum } from './zipnum.js';
+
+/** Options of {@link openIndex}. */
+export interface OpenOptions extends ReachOptions {
+  /** Told once of each malformed line that a query passes over. */
+  readonly onDamage?: (damage: Damage) => void;
+}
+
+/** An open index. Any number of queries can run on it at once. */
+export class Index {
+  /**
+   * The folders and packages that hold the index's files, where its archives are looked for by default.
+   * @internal
+   */
+  readonly homes: readonly string[];
+  readonly #table: Table;
+  readonly #planner: Planner;
+  readonly #opener: Opener;
+  #isClosed = false;
+
+  private constructor(files: readonly IndexFile[], table: Table, opener: Opener) {
+    const folders = files.flatMap(({ place }) =>
+      place instanceof LocatedPlace ? [opener.platform.resolve(place.location, './')] : [],
+    );
+    this.homes = [...new Set(folders)];
+    this.#table = table;
+    this.#planner = new Planner(table);
+    this.#opener = opener;
+  }
+
+  /** @internal */
+  static async open(locations: readonly IndexLocation[], options: OpenOptions, platform: Platform): Promise<Index> {
+    if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
+    const opener = new Opener(platform, options);
+    const context = new Context(platform, options.onDamage);
+    try {
+      const files = await discover(locations, opener, context);
+      context.fileCount = files.length;
+      return new Index(files, joinTables(await mapFew(files, (file) => openTable(file, context))), opener);
+    } catch (error) {
+      await opener.close();
+      throw error;
+    }
+  }
+
+  #answer(target: Target, query: Query): Results {
+    if (this.#isClosed) throw new SurtkitError('bad-option', 'the index is closed');
+    return new Results(query, (cursor) => this.#planner.plan(target, query, cursor));
+  }
+
+  /** The captures of a URL in order of time, or those of many URLs in order of key and time. */
+  lookup(url: string, query: Query = {}): Results {
+    return this.#answer(targetOf(url, query), query);
+  }
+
+  /** The captures of the whole index, in order of key and time. */
+  scan(query: Query = {}): Results {
+    return this.#answer({ match: 'prefix', stretches: [EVERYTHING] }, query);
+  }
+
+  /**
+   * The capture that holds a revisit's payload: the one at the referred URL and time, or else one with the same digest.
+   * `reference` is what the revisit's record says, where the index does not.
+   */
+  async originalOf(revisit: Capture, reference?: Reference): Promise<Capture | undefined> {
+    const line = await this.#planner.resolver({ resolveRevisits: async () => reference }).originalOf(revisit);
+    return line && captureOf(line);
+  }
+
+  /**
+   * As {@link Index.lookup}, but only within some positions.
+   * @internal
+   */
+  lookupWithin(range: KeyRange, url: string, query: Query): Results {
+    const { match, stretches } = targetOf(url, query);
+    return this.#answer(
+      {
+        match: match === 'exact' ? 'prefix' : match,
+        stretches: stretches.map((stretch) => ({ ...stretch, ...intersect(stretch, range) })),
+      },
+      query,
+    );
+  }
+
+  /**
+   * The summary lines of the blocks that a lookup would read, or `undefined` unless the index is one ZipNum.
+   * @internal
+   */
+  blocksOf(url: string, query: Query): AsyncIterable<Block[]> | undefined {
+    const { stretches } = targetOf(url, { dialect: 'pywb', ...query });
+    const range = { start: stretches[0].start, end: stretches[stretches.length - 1].end };
+    return this.#table instanceof ZipNum ? this.#table.blocks(range, false, query.signal) : undefined;
+  }
+
+  /** Closes the index's files. */
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.#opener.close();
+  }
+}
+
+/**
+ * Opens a sorted CDXJ or CDX file, a ZipNum summary, a WACZ, or a list of those, from a URL or a `Blob`. Nothing is
+ * loaded, so an index of any size opens at once. `surtkit/node` has the same function for files, folders and S3.
+ */
+export function openIndex(
+  locations: IndexLocation | readonly IndexLocation[],
+  options: OpenOptions = {},
+): Promise<Index> {
+  return Index.open([locations].flat(), options, webPlatform);
+}

@@ -1,0 +1,132 @@
+import { SurtkitError } from '../errors.js';
+import type { RemoteOptions } from '../source/http.js';
+import { asFolder, displayName, isUrl, originOf, pathOfUrl } from '../source/location.js';
+import { bytesSource, collectBytes, type ByteSource } from '../source/source.js';
+import { entryName, inflateSource, storedEntry, type ZipEntry } from '../source/zip.js';
+import { MAX_INFLATED, type Platform } from './platform.js';
+
+/** How to reach an index's files. */
+export interface ReachOptions extends RemoteOptions {
+  /** The folder or URL that holds a ZipNum's shards, where they are not beside its summary or named in its `.loc`. */
+  readonly shards?: string;
+}
+
+/** Opens sources for one index, and closes them all together. */
+export class Opener {
+  readonly #opened: ByteSource[] = [];
+
+  constructor(
+    readonly platform: Platform,
+    readonly options: ReachOptions,
+  ) {}
+
+  async open(location: string): Promise<ByteSource> {
+    const source = await this.platform.open(location, this.options);
+    this.#opened.push(source);
+    return source;
+  }
+
+  async close(): Promise<void> {
+    for (const source of this.#opened.splice(0)) await source.close?.();
+  }
+}
+
+let nextId = 0;
+
+/** A file of an index, and the rule for which other files it may name. */
+export abstract class Place {
+  readonly id = nextId++;
+
+  constructor(
+    readonly name: string,
+    protected readonly opener: Opener,
+  ) {}
+
+  abstract open(): Promise<ByteSource>;
+
+  /** Throws if `path` leads where this file has no say. */
+  abstract sibling(path: string): Place;
+
+  get baseName(): string {
+    return (isUrl(this.name) ? pathOfUrl(this.name) : this.name).replace(/^.*[/\\]/s, '');
+  }
+
+  /** Where to look for a shard, in order. A folder that the user names replaces what the index says. */
+  shardPlaces(paths: readonly string[], part: string): (() => Place)[] {
+    const { platform, options } = this.opener;
+    const { shards } = options;
+    if (shards === undefined) return [...new Set(paths)].map((path) => () => this.sibling(path));
+    const names = new Set(
+      [...paths, part].map((path) => path.replace(/^.*[/\\]/s, '')).filter((name) => !/^\.{0,2}$/.test(name)),
+    );
+    return [...names].map((name) => () => new LocatedPlace(platform.resolve(asFolder(shards), name), this.opener));
+  }
+
+  protected refuse(path: string, reason: string): never {
+    throw new SurtkitError('unreadable', `refers to "${displayName(path)}", ${reason}`, { file: this.name });
+  }
+}
+
+export class LocatedPlace extends Place {
+  constructor(
+    readonly location: string,
+    opener: Opener,
+  ) {
+    super(displayName(location), opener);
+  }
+
+  open(): Promise<ByteSource> {
+    return this.opener.open(this.location);
+  }
+
+  sibling(path: string): Place {
+    const { platform } = this.opener;
+    const own = platform.resolve(this.location, 'file');
+    const target = platform.resolve(this.location, path);
+    if (isUrl(own) && originOf(target) !== originOf(own))
+      this.refuse(path, 'which is on another origin; name that with --shards');
+    return new LocatedPlace(target, this.opener);
+  }
+}
+
+/** A source that the user opened, and will close. */
+export class GivenPlace extends Place {
+  constructor(
+    private readonly source: ByteSource,
+    opener: Opener,
+  ) {
+    super(source.name, opener);
+  }
+
+  async open(): Promise<ByteSource> {
+    return this.source;
+  }
+
+  sibling(path: string): never {
+    this.refuse(path, 'but was opened without a location; name the folder with the shards option');
+  }
+}
+
+export class PackagedPlace extends Place {
+  constructor(
+    private readonly zip: ByteSource,
+    private readonly entries: readonly ZipEntry[],
+    private readonly entry: ZipEntry,
+    opener: Opener,
+  ) {
+    super(entryName(zip.name, entry.path), opener);
+  }
+
+  async open(): Promise<ByteSource> {
+    const stored = await storedEntry(this.zip, this.entry);
+    if (!this.entry.isDeflated) return stored;
+    return bytesSource(await collectBytes(inflateSource(stored, 'deflate-raw'), MAX_INFLATED, this.name), this.name);
+  }
+
+  sibling(path: string): Place {
+    const wanted = this.entry.path.slice(0, this.entry.path.lastIndexOf('/') + 1) + path;
+    const entry =
+      this.entries.find((other) => other.path === wanted) ?? this.refuse(path, 'which is not in the package');
+    return new PackagedPlace(this.zip, this.entries, entry, this.opener);
+  }
+}

@@ -1,0 +1,144 @@
+import type { IndexLine } from '../cdx/line.js';
+import { compareText } from '../cdx/order.js';
+import { SurtkitError } from '../errors.js';
+import { closestOf, outwards } from './closest.js';
+import type { Cursor } from './cursor.js';
+import { compileCollapse, compileFilters } from './filters.js';
+import { Gaps } from './gaps.js';
+import { endOfPeriod, timeBounds, toDigits, type Query } from './query.js';
+import { targetOf, type Stretch, type Target } from './ranges.js';
+import type { Plan } from './results.js';
+import { RevisitResolver } from './revisits.js';
+import { concatScans, emptyScan, filterScan, mapBatches, mergeScans, type KeyRange, type Scan } from './scan.js';
+import type { Table } from './table.js';
+
+const MAX_CLOSEST = 1_000_000;
+
+const byTimestamp = (a: IndexLine, b: IndexLine): number => compareText(a.timestamp, b.timestamp);
+const timestampOf = (line: IndexLine): string => line.timestamp;
+const positionOf = (line: IndexLine): string => line.position;
+const noMark = (): string => '';
+
+export const intersect = (a: KeyRange, b: KeyRange): KeyRange => ({
+  start: a.start > b.start ? a.start : b.start,
+  end: a.end < b.end ? a.end : b.end,
+});
+
+/** What is left of `range` from the cursor's mark on. */
+function remainder(range: KeyRange, cursor: Cursor | undefined, reverse: boolean): KeyRange {
+  if (!cursor) return range;
+  return intersect(
+    range,
+    reverse ? { start: range.start, end: `${cursor.mark}!` } : { start: cursor.mark, end: range.end },
+  );
+}
+
+/** Turns queries into scans of one table. */
+export class Planner {
+  readonly #gaps: Gaps;
+
+  constructor(private readonly table: Table) {
+    this.#gaps = new Gaps(table);
+  }
+
+  #scan(
+    stretch: Stretch,
+    range: KeyRange,
+    reverse: boolean,
+    signal: AbortSignal | undefined,
+  ): Scan<IndexLine> | undefined {
+    if (range.start >= range.end || (stretch.isRare && this.#gaps.covers(stretch))) return undefined;
+    const all = this.table.scan(range, reverse, signal);
+    const scan = stretch.keep ? filterScan(all, stretch.keep) : all;
+    if (!stretch.isRare) return scan;
+    let isEmpty: boolean | undefined;
+    return async () => ((isEmpty ??= await this.#gaps.learn(stretch)) ? undefined : scan());
+  }
+
+  /** One URL's captures by time, from all its keys. Time bounds are sought, not scanned for. */
+  #byTime({ stretches }: Target, times: KeyRange, reverse: boolean, signal: AbortSignal | undefined): Scan<IndexLine> {
+    const scans: Scan<IndexLine>[] = [];
+    for (const stretch of stretches) {
+      const scan = this.#scan(
+        stretch,
+        { start: stretch.start + times.start, end: stretch.start + times.end },
+        reverse,
+        signal,
+      );
+      if (scan) scans.push(scan);
+    }
+    return reverse ? mergeScans(scans.reverse(), (a, b) => byTimestamp(b, a)) : mergeScans(scans, byTimestamp);
+  }
+
+  #byKey({ stretches }: Target, query: Query, reverse: boolean, cursor: Cursor | undefined): Scan<IndexLine> {
+    const scans = stretches.map(
+      (stretch) => this.#scan(stretch, remainder(stretch, cursor, reverse), reverse, query.signal) ?? emptyScan,
+    );
+    const scan = concatScans(reverse ? scans.reverse() : scans);
+    const { start, end } = timeBounds(query);
+    return (query.from ?? query.to) === undefined
+      ? scan
+      : filterScan(scan, ({ timestamp }) => timestamp >= start && timestamp < end);
+  }
+
+  #ordered(target: Target, query: Query, closest: string | undefined, cursor: Cursor | undefined): Plan {
+    const reverse = query.reverse === true && closest === undefined;
+    const seek = closest === undefined ? cursor : undefined;
+    if (target.match !== 'exact')
+      return { scan: this.#byKey(target, query, reverse, seek), markOf: closest ? noMark : positionOf };
+    const times = timeBounds(query);
+    if (closest === undefined)
+      return {
+        scan: this.#byTime(target, remainder(times, seek, reverse), reverse, query.signal),
+        markOf: timestampOf,
+      };
+    const before = this.#byTime(target, intersect(times, { start: '', end: closest }), true, query.signal);
+    const after = this.#byTime(target, intersect(times, { start: closest, end: ':' }), false, query.signal);
+    return { scan: outwards(before, after, closest), markOf: noMark };
+  }
+
+  resolver({ dialect, signal, resolveRevisits }: Query): RevisitResolver {
+    return new RevisitResolver(
+      {
+        range: (range) => this.table.scan(range, false, signal),
+        url: (url, query) => this.#byTime(targetOf(url, { ...query, dialect }), timeBounds(query), false, signal),
+      },
+      typeof resolveRevisits === 'function' ? resolveRevisits : undefined,
+    );
+  }
+
+  /** Revisits are resolved first, so that filters see the original's type and status. */
+  plan(target: Target, query: Query, cursor: Cursor | undefined): Plan | Promise<Plan> {
+    const digits = toDigits('closest', query.closest);
+    const closest = digits && endOfPeriod(digits);
+    const plan = this.#ordered(target, query, closest, cursor);
+    const isRanked = closest !== undefined && target.match !== 'exact';
+    return isRanked || query.filter !== undefined || query.resolveRevisits
+      ? this.#refine(plan, query, isRanked ? closest : undefined, cursor)
+      : plan;
+  }
+
+  async #refine(
+    { scan, markOf }: Plan,
+    query: Query,
+    rankedBy: string | undefined,
+    cursor: Cursor | undefined,
+  ): Promise<Plan> {
+    if (query.resolveRevisits) {
+      const resolver = this.resolver(query);
+      scan = mapBatches(scan, async (lines) => {
+        for (const [i, line] of lines.entries()) lines[i] = await resolver.resolve(line);
+        return lines;
+      });
+    }
+    if (query.filter !== undefined) scan = filterScan(scan, await compileFilters(query.filter));
+    if (rankedBy === undefined) return { scan, markOf };
+
+    const count = (cursor?.count ?? 0) + (query.limit ?? Infinity) + 1;
+    if (count > MAX_CLOSEST + 1)
+      throw new SurtkitError('bad-option', `closest over many URLs needs a limit, of at most ${MAX_CLOSEST}`);
+    // Neighbours are those in the index, since neighbours by distance have nothing to do with each other.
+    if (query.collapse !== undefined) scan = filterScan(scan, compileCollapse(query.collapse));
+    return { scan: closestOf(scan, rankedBy, count), markOf, isCollapsed: true };
+  }
+}

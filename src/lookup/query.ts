@@ -1,0 +1,71 @@
+import type { Capture } from '../cdx/capture.js';
+import { clampTimestamp, parseDate, toTimestamp } from '../cdx/timestamp.js';
+import { SurtkitError } from '../errors.js';
+import type { Dialect, DialectName } from '../url/dialects.js';
+import type { KeyedRequest } from '../url/request.js';
+
+/** Which keys a URL stands for. `host` and `domain` cover every port, and `domain` every subdomain. */
+export type MatchType = 'exact' | 'prefix' | 'host' | 'domain';
+
+/** A test of one field. A field that a capture lacks counts as empty. */
+export interface Filter {
+  /** Default: the whole line. */
+  readonly field?: string;
+  /** Default: `equals`. A regular expression is RE2's, runs in linear time, and may match anywhere. */
+  readonly operator?: 'equals' | 'contains' | 'regex';
+  readonly value: string;
+  readonly negate?: boolean;
+}
+
+/** What a revisit record says of its original. */
+export interface Reference {
+  readonly url?: string;
+  readonly timestamp?: string;
+}
+
+/** What to look up, besides the URL. */
+export interface Query extends KeyedRequest {
+  /** Default: `domain` for `*.host`, `prefix` for `path*`, and otherwise `exact`. Giving one turns wildcards off. */
+  readonly match?: MatchType;
+  /** Search under this dialect's key only. Default: under that of every dialect. */
+  readonly dialect?: DialectName | Dialect;
+  /** Inclusive: the first digits of a timestamp, an ISO 8601 date, or a `Date`. */
+  readonly from?: string | Date;
+  /** Inclusive, so `2014` reaches to the end of that year. */
+  readonly to?: string | Date;
+  /** Order by distance from this time, or from the end of this period. Over many URLs it needs a `limit`. */
+  readonly closest?: string | Date;
+  readonly reverse?: boolean;
+  readonly limit?: number;
+  /** All must hold. As text: `status=200`, `mime:html` (contains), `url~\.pdf$`, each negated by a leading `!`. */
+  readonly filter?: string | Filter | readonly (string | Filter)[];
+  /** Keep only the first of adjacent captures that agree in a field, or its first characters: `timestamp:8`. */
+  readonly collapse?: string | readonly string[];
+  /** Keep only these fields, besides key and timestamp. */
+  readonly fields?: readonly string[];
+  /** Go on after the last capture of an earlier answer to the same query. See {@link Results.nextCursor}. */
+  readonly cursor?: string;
+  /** Add each revisit's original. A function tells what a revisit refers to, where the index does not. */
+  readonly resolveRevisits?: boolean | ((revisit: Capture) => Promise<Reference | undefined>);
+  readonly signal?: AbortSignal;
+}
+
+/** As many digits of a timestamp as a time gives. */
+export function toDigits(name: string, time: string | Date | undefined): string | undefined {
+  if (time === undefined) return undefined;
+  const text = time instanceof Date ? (Number.isNaN(time.getTime()) ? '' : toTimestamp(time)) : String(time).trim();
+  const digits = /^\d{1,17}$/.test(text) ? text : parseDate(text);
+  if (digits !== undefined) return digits;
+  throw new SurtkitError(
+    'bad-option',
+    `${name} must be a timestamp or ISO date such as 20140126 or 2014-01-26, not "${String(time)}"`,
+  );
+}
+
+export const endOfPeriod = (digits: string): string => (digits.length >= 14 ? digits : clampTimestamp(digits));
+
+/** Bounds on timestamps as text. They also hold for timestamps of fewer or more than 14 digits. */
+export function timeBounds({ from, to }: Query): { start: string; end: string } {
+  const start = toDigits('from', from) ?? '';
+  return { start: start.replace(/0+$/, ''), end: `${toDigits('to', to) ?? ''}:` };
+}

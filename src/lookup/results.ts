@@ -1,0 +1,139 @@
+import { blankCapture, getField, setField, type Capture } from '../cdx/capture.js';
+import type { IndexLine } from '../cdx/line.js';
+import { requireInteger } from '../errors.js';
+import type { ByteString } from '../url/byte-string.js';
+import { decodeCursor, encodeCursor, type Cursor } from './cursor.js';
+import { compileCollapse, fieldName, type LineTest } from './filters.js';
+import type { Query } from './query.js';
+import type { Scan } from './scan.js';
+
+/** The lines of a query before collapsing and limit, from the first that has the cursor's mark. */
+export interface Plan {
+  readonly scan: Scan<IndexLine>;
+  /** What the lines are ordered by, as far as a search can seek to it. */
+  readonly markOf: (line: IndexLine) => ByteString;
+  readonly isCollapsed?: boolean;
+}
+
+/** The WACZ that a capture was found in, whose `filename` means nothing outside it. */
+export const packageOfCapture = new WeakMap<Capture, string>();
+
+export function captureOf(line: IndexLine, fields?: readonly string[]): Capture {
+  let { capture } = line;
+  if (fields) {
+    const whole = capture;
+    capture = blankCapture(whole.urlkey, whole.timestamp);
+    for (const name of fields.map(fieldName)) {
+      if (name !== 'urlkey' && name !== 'timestamp' && getField(whole, name) !== undefined)
+        setField(capture, name, getField(whole, name));
+    }
+  }
+  if (line.origin.packageLocation !== undefined) packageOfCapture.set(capture, line.origin.packageLocation);
+  return capture;
+}
+
+/** The answer to a query. It is read as it is iterated, once, in constant memory. */
+export class Results implements AsyncIterable<Capture> {
+  readonly #query: Query;
+  readonly #makePlan: (cursor: Cursor | undefined) => Plan | Promise<Plan>;
+  #isDistinct: LineTest | undefined;
+  #plan: Plan | undefined;
+  #resumed: Cursor | undefined;
+  #wanted: number;
+  #batch: IndexLine[] = [];
+  #at = 0;
+  /** The last line that was passed, and how many before it have its mark. */
+  #last: IndexLine | undefined;
+  #count = 0;
+
+  /** @internal */
+  constructor(query: Query, makePlan: (cursor: Cursor | undefined) => Plan | Promise<Plan>) {
+    requireInteger('limit', query.limit, 0);
+    this.#query = query;
+    this.#makePlan = makePlan;
+    this.#wanted = query.limit ?? Infinity;
+    this.#isDistinct = query.collapse === undefined ? undefined : compileCollapse(query.collapse);
+    this.#resumed = query.cursor === undefined ? undefined : decodeCursor(query.cursor);
+  }
+
+  /** Passes one line, and says whether it is a result. */
+  #pass(line: IndexLine): boolean {
+    const { markOf } = this.#plan!;
+    const resumed = this.#resumed;
+    // Only an answer with a limit has a next page.
+    if (resumed || this.#query.limit !== undefined) {
+      this.#count = this.#last && markOf(this.#last) === markOf(line) ? this.#count + 1 : 1;
+      this.#last = line;
+    }
+    if (!resumed) return this.#isDistinct?.(line) ?? true;
+    if (markOf(line) !== resumed.mark || this.#count > resumed.count) {
+      this.#resumed = undefined;
+      return this.#isDistinct?.(line) ?? true;
+    }
+    // The last line of the earlier answer is what the next must differ from.
+    if (this.#count === resumed.count) this.#isDistinct?.(line);
+    return false;
+  }
+
+  async #take(count: number): Promise<IndexLine[] | undefined> {
+    const lines: IndexLine[] = [];
+    if (!this.#plan) {
+      const plan = this.#makePlan(this.#resumed);
+      this.#plan = plan instanceof Promise ? await plan : plan;
+      if (this.#plan.isCollapsed) this.#isDistinct = undefined;
+    }
+    while (lines.length === 0 && count > 0) {
+      this.#query.signal?.throwIfAborted();
+      if (this.#at === this.#batch.length) {
+        const batch = await this.#plan.scan();
+        if (!batch) break;
+        this.#batch = batch;
+        this.#at = 0;
+      }
+      while (this.#at < this.#batch.length && lines.length < count) {
+        const line = this.#batch[this.#at++];
+        if (this.#pass(line)) lines.push(line);
+      }
+    }
+    this.#wanted -= lines.length;
+    return lines.length > 0 ? lines : undefined;
+  }
+
+  /** @internal */
+  readonly nextLines: Scan<IndexLine> = () => this.#take(this.#wanted);
+
+  [Symbol.asyncIterator](): AsyncIterator<Capture> {
+    let lines: IndexLine[] | undefined = [];
+    let at = 0;
+    return {
+      next: async () => {
+        if (at === lines?.length) [lines, at] = [await this.nextLines(), 0];
+        return lines
+          ? { done: false, value: captureOf(lines[at++], this.#query.fields) }
+          : { done: true, value: undefined };
+      },
+    };
+  }
+
+  /** The next capture, if there is one. */
+  async first(): Promise<Capture | undefined> {
+    const lines = await this.#take(Math.min(1, this.#wanted));
+    return lines && captureOf(lines[0], this.#query.fields);
+  }
+
+  /** All remaining captures. */
+  async toArray(): Promise<Capture[]> {
+    const captures: Capture[] = [];
+    for await (const capture of this) captures.push(capture);
+    return captures;
+  }
+
+  /** Once the captures up to the limit have been read: the `cursor` for the next page, or `undefined` if there is none. */
+  async nextCursor(): Promise<string | undefined> {
+    const cursor =
+      this.#last && this.#wanted === 0 && encodeCursor({ mark: this.#plan!.markOf(this.#last), count: this.#count });
+    const hasMore = cursor && (await this.#take(1));
+    this.#wanted = 0;
+    return hasMore ? cursor : undefined;
+  }
+}

@@ -1,0 +1,114 @@
+import { SurtkitError } from '../errors.js';
+
+import { collectBytes, readInPieces, type ByteSource } from '../source/source.js';
+import type { ByteString } from '../url/byte-string.js';
+import type { Context } from './context.js';
+import type { Place } from './place.js';
+import type { Block } from './summary.js';
+
+const MAX_LOC_SIZE = 64 << 20;
+const MAX_BLOCK_SIZE = 256 << 20;
+
+const isMissing = (error: unknown): boolean =>
+  error instanceof SurtkitError && (error.code === 'not-found' || error.code === 'unreadable');
+
+/** The `.loc` beside a summary: for each part, the locations to try. */
+async function readLoc(summary: Place): Promise<Map<string, string[]>> {
+  const name = summary.baseName.replace(/(?:\.[^.]*)?$/, '.loc');
+  try {
+    const source = await summary.sibling(name).open();
+    const bytes = await collectBytes(readInPieces(source, 1 << 20), MAX_LOC_SIZE, source.name);
+    const rows = new TextDecoder()
+      .decode(bytes)
+      .split(/\r?\n/)
+      .map((line) => line.split('\t').filter(Boolean));
+    return new Map(rows.map(([part, ...locations]) => [part, locations]));
+  } catch (error) {
+    if (isMissing(error)) return new Map();
+    throw error;
+  }
+}
+
+/** The compressed blocks of one ZipNum, wherever its shards are. */
+export class Shards {
+  /** For each part, the source that last answered. */
+  readonly #found = new Map<string, ByteSource>();
+
+  private constructor(
+    private readonly summary: Place,
+    private readonly locations: Map<string, string[]>,
+    private readonly context: Context,
+  ) {}
+
+  /** `metaShard` is the file that a `!meta` line names. */
+  static async open(summary: Place, metaShard: string | undefined, context: Context): Promise<Shards> {
+    if (metaShard === undefined) return new Shards(summary, await readLoc(summary), context);
+    // cdxj-indexer records the name as it was typed, and may add an extension that the file lacks.
+    const base = metaShard.replace(/^.*[/\\]/s, '');
+    return new Shards(summary, new Map([['', [base, metaShard, base.replace(/\.cdxj\.gz$/, '')]]]), context);
+  }
+
+  async #read(part: string, offset: number, length: number): Promise<Uint8Array> {
+    const found = this.#found.get(part);
+    if (found) return found.read(offset, length);
+    let failure: unknown;
+    for (const place of this.summary.shardPlaces(this.locations.get(part) ?? [part, `${part}.gz`], part)) {
+      try {
+        const source = await place().open();
+        const bytes = await source.read(offset, length);
+        this.#found.set(part, source);
+        return bytes;
+      } catch (error) {
+        if (!isMissing(error)) throw error;
+        failure ??= error;
+      }
+    }
+    throw (
+      failure ??
+      new SurtkitError('unreadable', `its .loc gives no location for the part "${part}"`, { file: this.summary.name })
+    );
+  }
+
+  nameOf({ part }: Block): string {
+    return this.#found.get(part)?.name ?? this.summary.name;
+  }
+
+  async #inflate(block: Block, bytes: Uint8Array): Promise<Uint8Array> {
+    try {
+      return await this.context.platform.gunzip(bytes);
+    } catch {
+      const reason =
+        'not a sound gzip block of at most 256 MiB; the shard is damaged or does not belong to this summary';
+      throw new SurtkitError('damaged', reason, { file: this.nameOf(block), offset: block.offset });
+    }
+  }
+
+  /** Reads blocks that lie side by side in one go, once the first is wanted, and inflates each when it is. */
+  read(blocks: readonly Block[]): (() => Promise<Uint8Array>)[] {
+    const start = Math.min(...blocks.map(({ offset }) => offset));
+    const length = Math.max(...blocks.map((block) => block.offset + block.length)) - start;
+    if (length > MAX_BLOCK_SIZE)
+      throw new SurtkitError('too-large', 'a block is larger than the limit of 256 MiB', { file: this.summary.name });
+    let stored: Promise<Uint8Array> | undefined;
+    return blocks.map((block) => async () => {
+      const bytes = await (stored ??= this.#read(block.part, start, length));
+      return this.#inflate(block, bytes.subarray(block.offset - start, block.offset - start + block.length));
+    });
+  }
+
+  text(block: Block, load: () => Promise<Uint8Array>): ByteString | Promise<ByteString> {
+    return this.context.blocks.get(`${block.offset} ${block.part} ${this.summary.id}`, async () =>
+      this.context.platform.toText(await load()),
+    );
+  }
+}
+
+/** Splits off the first blocks, up to `maxLength` bytes, that follow each other in one shard. */
+export function takeAdjacent(blocks: Block[], maxLength: number): Block[] {
+  let count = 1;
+  for (let length = blocks[0].length; count < blocks.length && (length += blocks[count].length) <= maxLength; count++) {
+    const [a, b] = [blocks[count - 1], blocks[count]];
+    if (a.part !== b.part || (a.offset + a.length !== b.offset && b.offset + b.length !== a.offset)) break;
+  }
+  return blocks.splice(0, count);
+}

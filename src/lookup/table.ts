@@ -1,0 +1,77 @@
+import { IndexLine, type LineOrigin } from '../cdx/line.js';
+import { compareText } from '../cdx/order.js';
+import { SurtkitError } from '../errors.js';
+import type { Context } from './context.js';
+import type { IndexFile } from './discover.js';
+import type { Syntax } from './line-walker.js';
+import { LocatedPlace } from './place.js';
+import { mergeScans, type KeyRange, type Scan } from './scan.js';
+import { Shards } from './shards.js';
+import { SortedFile } from './sorted-file.js';
+import { summarySyntax } from './summary.js';
+import { ZipNum } from './zipnum.js';
+
+/** Index lines in order, whatever their layout. */
+export interface Table {
+  scan(range: KeyRange, reverse: boolean, signal?: AbortSignal): Scan<IndexLine>;
+}
+
+const UNSEARCHABLE = {
+  gzip: 'a plainly gzipped index cannot be searched (for a ZipNum, open its .idx)',
+  unkeyed: 'its first two columns are not key and timestamp, so it cannot be searched',
+  json: 'JSON lines cannot be searched',
+  csv: 'CSV cannot be searched',
+  parquet: 'Parquet cannot be searched',
+  empty: 'it is empty',
+};
+
+export function originOfFile({ source, head, packagePlace }: IndexFile): LineOrigin {
+  const packageLocation = packagePlace instanceof LocatedPlace ? packagePlace.location : undefined;
+  return { name: source.name, legend: 'legend' in head ? head.legend : undefined, packageLocation };
+}
+
+function lineSyntax(origin: LineOrigin, { report }: Context): Syntax<IndexLine> {
+  return { parse: (text) => IndexLine.parse(text, origin), positionOf: IndexLine.positionOf, onDamage: report };
+}
+
+export async function openZipNum(file: IndexFile, metaShard: string | undefined, context: Context): Promise<ZipNum> {
+  const summary = new SortedFile(file.source, summarySyntax(metaShard === undefined ? 'tab' : 'meta'), context);
+  return new ZipNum(
+    summary,
+    await Shards.open(file.place, metaShard, context),
+    lineSyntax(originOfFile(file), context),
+  );
+}
+
+export async function openTable(file: IndexFile, context: Context): Promise<Table> {
+  const { head, source } = file;
+  if (head.kind !== 'lines' && head.kind !== 'summary') {
+    throw new SurtkitError('unsupported', `${UNSEARCHABLE[head.kind]}; convert it with \`surtkit merge\``, {
+      file: source.name,
+    });
+  }
+  const table =
+    head.kind === 'summary'
+      ? await openZipNum(file, head.metaShard, context)
+      : new SortedFile(source, lineSyntax(originOfFile(file), context), context);
+  await table.check();
+  return table;
+}
+
+/** Several tables as one. A line that two of them hold comes once, as it would after a merge. */
+export function joinTables(tables: readonly Table[]): Table {
+  if (tables.length === 1) return tables[0];
+  return {
+    scan(range, reverse, signal) {
+      const scans = tables.map((table) => table.scan(range, reverse, signal));
+      const sign = reverse ? -1 : 1;
+      return mergeScans(
+        scans,
+        (a, b) =>
+          sign *
+          (compareText(a.text, b.text) || compareText(a.origin.packageLocation ?? '', b.origin.packageLocation ?? '')),
+        true,
+      );
+    },
+  };
+}
