@@ -1,0 +1,121 @@
+import { tmpdir } from 'node:os';
+import { LF } from '../cdx/line.js';
+import { requireInteger } from '../errors.js';
+import { asBuffer } from '../source/node/file.js';
+import { bytesSource, type ByteSource } from '../source/source.js';
+import { mapInOrder } from '../threads/in-order.js';
+import type { Pool } from '../threads/pool.js';
+import { sliceRuns } from './slices.js';
+import { roomToSort, sortTask, type Batch } from './sort-task.js';
+import { SpillFile } from './spill.js';
+
+/** Limits on sorting. */
+export interface SortOptions {
+  /** About how many bytes sorting may use. Default: 512 MiB. */
+  readonly memory?: number;
+  /** Where what does not fit in memory goes. Default: beside the output file, or else the system's folder. */
+  readonly tempDir?: string;
+}
+
+const DEFAULT_MEMORY = 512 << 20;
+const MAX_BATCH = 64 << 20;
+/** Merging more runs at once than this allows would read each in crumbs. */
+const MIN_READ = 4096;
+
+const linesOf = ({ buffer, start, end }: Batch): Buffer => Buffer.from(buffer, start, end - start);
+
+/** Sorts any amount of lines in byte order, in bounded memory, on all threads of a pool. Repeated lines are dropped. */
+export class Sorter {
+  /** How many bytes are sorted at a time. */
+  readonly batchSize: number;
+  readonly #pool: Pool;
+  readonly #tempDir: string;
+  /** Reused, because the first touch of new memory costs more than sorting what it holds. */
+  readonly #spareBuffers: ArrayBuffer[] = [];
+  readonly #spills: SpillFile[] = [];
+  #runs: ByteSource[] = [];
+  #memoryForRuns: number;
+
+  constructor(pool: Pool, { memory = DEFAULT_MEMORY, tempDir = tmpdir() }: SortOptions) {
+    requireInteger('memory', memory, 1024);
+    this.#pool = pool;
+    this.#tempDir = tempDir;
+    this.batchSize = Math.ceil(Math.min(MAX_BATCH, memory / (10 * (pool.capacity + 1))));
+    this.#memoryForRuns = memory / 4;
+  }
+
+  /** Adds whole lines that are already in strictly ascending order. They are read only when merging. */
+  addRun(run: ByteSource): void {
+    this.#runs.push(run);
+  }
+
+  /** Sorts chunks of whole lines together with the added runs. Each chunk of the result is valid until the next. */
+  async *sort(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+    try {
+      for await (const lines of this.#sortBatches(this.#gather(chunks))) this.addRun(await this.#store(lines));
+      const maxRuns = Math.max(8, Math.floor(this.batchSize / MIN_READ));
+      while (this.#runs.length > maxRuns) await this.#mergeInGroups(maxRuns);
+      yield* this.#merge(this.#runs);
+    } finally {
+      await Promise.all(this.#spills.splice(0).map((spill) => spill.close()));
+    }
+  }
+
+  #allocate(length: number): Buffer {
+    const spare = length <= this.batchSize ? this.#spareBuffers.pop() : undefined;
+    return Buffer.from(spare ?? Buffer.allocUnsafeSlow(roomToSort(Math.max(length, this.batchSize))).buffer);
+  }
+
+  async *#gather(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Batch> {
+    let batch: Buffer | undefined;
+    let filled = 0;
+    for await (const chunk of chunks) {
+      for (let rest = asBuffer(chunk); rest.length > 0;) {
+        const fitting = filled < this.batchSize ? rest.lastIndexOf(LF, this.batchSize - filled - 1) + 1 : 0;
+        const length = fitting || (batch ? 0 : rest.indexOf(LF) + 1);
+        filled += rest.copy((batch ??= this.#allocate(length)), filled, 0, length);
+        rest = rest.subarray(length);
+        if (rest.length === 0) break;
+        yield { buffer: batch.buffer as ArrayBuffer, start: 0, end: filled };
+        batch = undefined;
+        filled = 0;
+      }
+    }
+    if (batch) yield { buffer: batch.buffer as ArrayBuffer, start: 0, end: filled };
+  }
+
+  async *#sortBatches(batches: AsyncIterable<Batch>): AsyncGenerator<Buffer> {
+    for await (const sorted of mapInOrder(batches, this.#pool.capacity, (batch) => this.#pool.run(sortTask, batch))) {
+      yield linesOf(sorted);
+      if (sorted.buffer.byteLength === roomToSort(this.batchSize)) this.#spareBuffers.push(sorted.buffer);
+    }
+  }
+
+  async #store(lines: Buffer): Promise<ByteSource> {
+    this.#memoryForRuns -= lines.length;
+    if (this.#memoryForRuns >= 0) return bytesSource(Buffer.from(lines), 'sorted lines');
+    this.#spills[0] ??= await SpillFile.create(this.#tempDir);
+    return this.#spills[0].append([lines]);
+  }
+
+  async *#slices(runs: readonly ByteSource[]): AsyncGenerator<Batch> {
+    for await (const parts of sliceRuns(runs, this.batchSize - Math.min(runs.length, this.batchSize / 2))) {
+      const batch = this.#allocate(parts.reduce((length, part) => length + part.length, 0));
+      const end = parts.reduce((filled, part) => filled + part.copy(batch, filled), 0);
+      yield { buffer: batch.buffer as ArrayBuffer, start: 0, end };
+    }
+  }
+
+  #merge(runs: readonly ByteSource[]): AsyncGenerator<Buffer> {
+    return this.#sortBatches(this.#slices(runs));
+  }
+
+  async #mergeInGroups(size: number): Promise<void> {
+    const spill = await SpillFile.create(this.#tempDir);
+    this.#spills.push(spill);
+    const merged: ByteSource[] = [];
+    while (this.#runs.length > 0) merged.push(await spill.append(this.#merge(this.#runs.splice(0, size))));
+    this.#runs = merged;
+    await Promise.all(this.#spills.splice(0, this.#spills.length - 1).map((used) => used.close()));
+  }
+}

@@ -1,0 +1,56 @@
+import { randomUUID } from 'node:crypto';
+import { open, unlink, type FileHandle } from 'node:fs/promises';
+import { join } from 'node:path';
+import { explainSystemError } from '../errors.js';
+import { readFully } from '../source/node/file.js';
+import { sliceSource, type ByteSource } from '../source/source.js';
+
+/** A temporary file that loses its name at once, so that not even a kill leaves it behind. */
+export class SpillFile implements ByteSource {
+  readonly #handle: FileHandle;
+  size = 0;
+
+  private constructor(
+    handle: FileHandle,
+    readonly name: string,
+  ) {
+    this.#handle = handle;
+  }
+
+  static async create(folder: string): Promise<SpillFile> {
+    const path = join(folder, `.surtkit-${randomUUID()}.tmp`);
+    const name = `temporary file in ${folder}`;
+    try {
+      const handle = await open(path, 'wx+', 0o600);
+      await unlink(path);
+      return new SpillFile(handle, name);
+    } catch (error) {
+      throw explainSystemError(error, 'unwritable', name);
+    }
+  }
+
+  /** Appends chunks, and returns them as a source. */
+  async append(chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<ByteSource> {
+    const start = this.size;
+    for await (const chunk of chunks) {
+      for (let written = 0; written < chunk.length;) {
+        const { bytesWritten } = await this.#handle
+          .write(chunk, written, chunk.length - written, this.size)
+          .catch((error: unknown) => {
+            throw explainSystemError(error, 'unwritable', this.name);
+          });
+        written += bytesWritten;
+        this.size += bytesWritten;
+      }
+    }
+    return sliceSource(this, start, this.size - start);
+  }
+
+  read(offset: number, length: number, scratch: Uint8Array = Buffer.allocUnsafe(length)): Uint8Array {
+    return readFully(this.#handle.fd, scratch.subarray(0, length), offset, this.name);
+  }
+
+  close(): Promise<void> {
+    return this.#handle.close();
+  }
+}

@@ -1,0 +1,15 @@
+/** Starts work on up to `width` items ahead of the consumer, and yields the results in the items' order. */
+export async function* mapInOrder<Item, Result>(
+  items: Iterable<Item> | AsyncIterable<Item>,
+  width: number,
+  start: (item: Item) => Promise<Result>,
+): AsyncGenerator<Result> {
+  const started: Promise<Result>[] = [];
+  for await (const item of items) {
+    const result = start(item);
+    // It is awaited in its turn.
+    result.catch(() => undefined);
+    if (started.push(result) >= width) yield await started.shift()!;
+  }
+  while (started.length > 0) yield await started.shift()!;
+}

@@ -1,0 +1,114 @@
+import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { requireInteger } from '../errors.js';
+import { buffersIn, reviveError, type Reply, type Request, type Task } from './task.js';
+
+interface Job {
+  readonly task: Task<never, object>;
+  readonly input: object;
+  readonly resolve: (output: never) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+interface Lane {
+  readonly worker: Worker;
+  /** Sent and not yet answered, oldest first. */
+  readonly jobs: Job[];
+  isReady: boolean;
+}
+
+/** A worker holds its next job already, because this thread may be too busy to send one when it is wanted. */
+const JOBS_PER_WORKER = 2;
+const MAX_THREADS = 256;
+
+/** Runs tasks on this thread and, once they queue up, on workers too. Small jobs never pay for starting one. */
+export class Pool {
+  readonly threads: number;
+  readonly #closing = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #queue: Job[] = [];
+  readonly #lanes: Lane[] = [];
+  #ownJob: Promise<void> | undefined;
+
+  constructor(threads = Math.min(availableParallelism(), MAX_THREADS), signal?: AbortSignal) {
+    requireInteger('threads', threads, 1, MAX_THREADS);
+    this.threads = threads;
+    this.#signal = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
+    this.#signal.addEventListener('abort', () => this.#rejectAll(this.#signal.reason));
+  }
+
+  /** How many jobs must be under way to keep every thread busy. */
+  get capacity(): number {
+    return (this.threads - 1) * (JOBS_PER_WORKER + 1) + 2;
+  }
+
+  /** A failure is no unhandled rejection while the caller is still waiting for an earlier job. */
+  run<Input extends object, Output extends object>(task: Task<Input, Output>, input: Input): Promise<Output> {
+    const output = new Promise<Output>((resolve, reject) => {
+      this.#signal.throwIfAborted();
+      this.#queue.push({ task, input, resolve, reject });
+      this.#dispatch();
+    });
+    output.catch(() => undefined);
+    return output;
+  }
+
+  #dispatch(): void {
+    for (let load = 0; load < JOBS_PER_WORKER; load++) {
+      for (const lane of this.#lanes) {
+        // The last job is not queued behind another while this thread could take it.
+        const isSpare = this.#queue.length > (load === 0 ? 0 : 1);
+        if (lane.isReady && lane.jobs.length === load && isSpare) this.#send(lane, this.#queue.shift()!);
+      }
+    }
+    if (!this.#ownJob && this.#queue.length > 0) this.#ownJob = this.#runHere(this.#queue.shift()!);
+    const starting = this.#lanes.filter((lane) => !lane.isReady).length;
+    if (this.#queue.length > starting && this.#lanes.length < this.threads - 1) this.#startWorker();
+  }
+
+  async #runHere({ task, input, resolve, reject }: Job): Promise<void> {
+    try {
+      // Workers' replies come first, so that none of them runs dry while this thread is busy.
+      await new Promise(setImmediate);
+      resolve((await task.run(input as never, this.#signal)) as never);
+    } catch (error) {
+      reject(error);
+    }
+    this.#ownJob = undefined;
+    this.#dispatch();
+  }
+
+  #send(lane: Lane, job: Job): void {
+    lane.jobs.push(job);
+    lane.worker.ref();
+    lane.worker.postMessage({ task: job.task.name, input: job.input } satisfies Request, buffersIn(job.input));
+  }
+
+  #startWorker(): void {
+    // The parent's flags, such as --input-type, may not apply to a file.
+    const worker = new Worker(createRequire(import.meta.url).resolve('#worker'), { execArgv: [] });
+    const lane: Lane = { worker, jobs: [], isReady: false };
+    this.#lanes.push(lane);
+    worker.on('error', (error) => this.#closing.abort(error));
+    worker.on('message', (reply: Reply) => {
+      if (reply === 'ready') lane.isReady = true;
+      else if ('error' in reply) lane.jobs.shift()?.reject(reviveError(reply.error));
+      else lane.jobs.shift()?.resolve(reply.output as never);
+      // An iteration that its user abandons must not keep the process alive.
+      if (lane.jobs.length === 0) worker.unref();
+      this.#dispatch();
+    });
+  }
+
+  #rejectAll(reason: unknown): void {
+    for (const jobs of [this.#queue, ...this.#lanes.map((lane) => lane.jobs)]) {
+      for (const job of jobs.splice(0)) job.reject(reason);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.all([this.#ownJob, ...this.#lanes.map((lane) => lane.worker.terminate())]);
+  }
+}
