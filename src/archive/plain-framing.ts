@@ -1,0 +1,136 @@
+import { findHead, isFault, WRONG_LENGTH, type Framing, type Reading } from './framing.js';
+import { HEADS_ONLY, RecordParser, type NeedsOf } from './record-parser.js';
+import type { ArchiveRecord } from './record.js';
+import { NO_RECORD, runsIntoNextHead, WARC_MAGIC } from './warc.js';
+import type { Window } from './window.js';
+
+/** How far a record's end may lie from where it is declared, for the length to count as merely wrong. */
+const LENGTH_SLACK = 512;
+const HEAD_READ = 2048;
+const MAX_STRAY_ZEROS = 8;
+const [LF, CR] = [0x0a, 0x0d];
+const WARC_NEEDLE = Buffer.from(WARC_MAGIC);
+const WARC_WORD = WARC_NEEDLE.readUInt32BE();
+const LINE_NEEDLE = Buffer.from('\n');
+
+/** Uncompressed records. Payloads are skipped, not read, unless something in them is needed. */
+export class PlainFraming implements Framing {
+  readonly longestNestedRun = Infinity;
+  readonly window: Window;
+  readonly #format: 'warc' | 'arc';
+
+  constructor(window: Window, format: 'warc' | 'arc') {
+    this.window = window;
+    this.#format = format;
+  }
+
+  async #parse(offset: number, needsOf: NeedsOf): Promise<RecordParser> {
+    const window = this.window;
+    const parser = new RecordParser(needsOf);
+    for (let at = offset; !parser.isSatisfied; at = window.end) {
+      if (!window.covers(at, HEAD_READ)) await window.load(at, HEAD_READ);
+      if (at >= window.end) break;
+      parser.push(window.bytes, at - window.start, window.bytes.length);
+    }
+    const record = parser.finish();
+    if (!record) return parser;
+    record.offset = offset;
+    record.length = record.blockEnd;
+    if (record.format !== this.#format) parser.cause = NO_RECORD.cause;
+    else if (record.format === 'warc' && runsIntoNextHead(record)) parser.cause = 'record is cut short in its head';
+    return parser;
+  }
+
+  /** Passes the line ends between records, and the few zero bytes that some writers leave among them. */
+  async #skipSeparator(start: number): Promise<number> {
+    const window = this.window;
+    let zeros = 0;
+    for (let at = start; ; at++) {
+      if (!window.covers(at, 8)) await window.load(at, HEAD_READ);
+      const byte = window.bytes[at - window.start];
+      const isStray = byte === 0 && at > start && ++zeros <= MAX_STRAY_ZEROS;
+      if (byte !== LF && byte !== CR && byte !== 0x20 && !isStray) return at;
+    }
+  }
+
+  async read(offset: number, needsOf: NeedsOf): Promise<Reading> {
+    const window = this.window;
+    const start = offset === 0 ? await this.#skipSeparator(0) : offset;
+    if (start > offset) return { record: undefined, next: start };
+    const { record, cause, payloadStart } = await this.#parse(offset, needsOf);
+    if (!record || cause) return { cause: cause!, searchFrom: offset + 1 };
+
+    const end = offset + record.length;
+    const next = await this.#skipSeparator(end);
+    const startsRecord =
+      this.#format === 'warc'
+        ? next + 4 <= window.end && window.bytes.readUInt32BE(next - window.start) === WARC_WORD
+        : await this.peek(next);
+    if (!startsRecord && next !== window.size) return this.#findEnd(record, offset + payloadStart);
+    const isRegular = next - end >= record.separator.length || next === window.size;
+    return { record, next, quirk: isRegular ? undefined : 'short or missing record separator' };
+  }
+
+  async #textAt(start: number, end: number): Promise<string> {
+    return start < this.window.earliest
+      ? ''
+      : (await this.window.view(start, Math.max(0, end - start))).toString('latin1');
+  }
+
+  /** Judges a record that the next one does not follow: it has a wrong length, or junk after it, or is cut short. */
+  async #findEnd(record: ArchiveRecord, payloadStart: number): Promise<Reading> {
+    const blockStart = record.offset + record.headLength;
+    const end = record.offset + record.length;
+    const isWarc = this.#format === 'warc';
+    const hasSeparator = (isWarc ? /^(?:\r\n\r\n|\n\n)/ : /^\n/).test(await this.#textAt(end, end + 4));
+    let next = await findHead(this, blockStart, end + LENGTH_SLACK);
+    const holdsRecords = next < end && record.mayHoldArchive;
+    if (hasSeparator && (next >= end || holdsRecords)) return { record, next: await this.#skipSeparator(end) };
+
+    if (holdsRecords) {
+      // The stored archive's last separator and this record's own stand together.
+      const from = Math.max(blockStart, end - LENGTH_SLACK);
+      const both = (await this.#textAt(from, end + LENGTH_SLACK)).lastIndexOf(record.separator.repeat(isWarc ? 2 : 1));
+      next = both === -1 ? 0 : await this.#skipSeparator(from + both);
+      if (next < this.window.size && !(await this.peek(next))) next = 0;
+    }
+    if (Math.abs(next - end) < LENGTH_SLACK) {
+      const tail = await this.#textAt(Math.max(payloadStart, Math.min(next - 4, end)), next);
+      const endsProperly = (isWarc ? /\n\r?\n$/ : /\n$/).test(tail) || (next === blockStart && !isWarc);
+      // What lies beyond the declared end must not be the remains of another record.
+      if (endsProperly && !/WARC-(?:Type|Date):|\0{8}/.test(tail)) {
+        if (next < end) record.length = Math.max(record.headLength, next - record.offset - record.separator.length);
+        return { record, next, quirk: WRONG_LENGTH };
+      }
+    }
+    const isCut = next < end || end > this.window.size;
+    return {
+      cause: isCut ? 'record is cut short' : 'record does not end where its head says',
+      searchFrom: blockStart,
+      broken: record,
+    };
+  }
+
+  async peek(offset: number): Promise<ArchiveRecord | undefined> {
+    const { record, cause } = await this.#parse(offset, HEADS_ONLY);
+    return cause ? undefined : record;
+  }
+
+  async findCandidate(from: number, limit: number): Promise<number> {
+    const window = this.window;
+    if (this.#format === 'warc') return window.find(WARC_NEEDLE, from, limit);
+    if (from === 0) return 0;
+    const lineStart = (await window.find(LINE_NEEDLE, from - 1, limit)) + 1;
+    return Math.min(await this.#skipSeparator(lineStart), limit, window.size);
+  }
+
+  reachOf(record: ArchiveRecord): number {
+    return record.offset + record.blockEnd;
+  }
+
+  endsBefore(outer: ArchiveRecord, offset: number, last: Reading): Promise<boolean> {
+    const inner = isFault(last) ? undefined : last.record;
+    const gap = inner ? offset - inner.offset - inner.length : 0;
+    return Promise.resolve(outer.format === 'warc' && gap >= 2 * outer.separator.length);
+  }
+}

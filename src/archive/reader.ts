@@ -1,0 +1,51 @@
+import type { Damage } from '../errors.js';
+import { findHead, isFault, type Framing } from './framing.js';
+import type { NeedsOf } from './record-parser.js';
+import type { ArchiveRecord } from './record.js';
+import { recover } from './recovery.js';
+
+export interface ReaderListener {
+  damage(damage: Omit<Damage, 'file'>): void;
+  quirk(cause: string, offset: number): void;
+}
+
+/** Reads an archive's intact records in order, and reports every byte that it passes over. */
+export class ArchiveReader {
+  constructor(
+    private readonly framing: Framing,
+    private readonly needsOf: NeedsOf,
+    private readonly listener: ReaderListener,
+    /** Where the next record should start. */
+    public position = 0,
+  ) {}
+
+  get isAtEnd(): boolean {
+    return this.position >= this.framing.window.size;
+  }
+
+  /** Moves to the first head before `limit`. It is a guess: that head may be part of a payload. */
+  async guessStart(limit: number): Promise<void> {
+    this.position = await findHead(this.framing, this.position, limit);
+  }
+
+  /** Moves on by a record, which it returns, or by a stretch of padding or damage. */
+  async step(): Promise<ArchiveRecord | undefined> {
+    const offset = this.position;
+    const reading = await this.framing.read(offset, this.needsOf);
+    if (!isFault(reading)) {
+      this.position = reading.next;
+      if (reading.quirk) this.listener.quirk(reading.quirk, offset);
+      if (reading.loss) this.listener.damage({ offset, length: reading.next - offset, cause: reading.loss });
+      return reading.record;
+    }
+    // A stream's end is known only once it has been met.
+    if (this.isAtEnd) return undefined;
+    const { offset: next, uncertainUntil } = await recover(this.framing, reading);
+    this.position = next;
+    const damage = { offset, length: next - offset, cause: reading.cause };
+    this.listener.damage(
+      uncertainUntil ? { ...damage, uncertain: { offset: next, length: uncertainUntil - next } } : damage,
+    );
+    return undefined;
+  }
+}

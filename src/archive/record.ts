@@ -1,0 +1,77 @@
+import { clampTimestamp, parseDate, startOfPeriod } from '../cdx/timestamp.js';
+import { CONTENT_TYPE, headerName, type Head } from './head.js';
+
+export const TARGET_URI = headerName('WARC-Target-URI');
+export const DATE = headerName('WARC-Date');
+
+const GZIP_MAGIC = 0x1f8b08;
+/** `WARC`, `file` of `filedesc`, ZIP, a zstd frame and a zstd dictionary. */
+const ARCHIVE_MAGICS = new Set([0x57415243, 0x66696c65, 0x504b0304, 0x28b52ffd, 0x5d2a4d18]);
+const ARCHIVE_TYPE = /^application\/(?:x-)?(?:warc|wacz|g?zip|tar|zstd|internet-archive)(?![\w-])/i;
+const ARCHIVE_NAME = /\.(?:w?arc|wacz|gz|zst|tar|zip)(?:$|[?#])/i;
+
+/** What is kept of a WARC or ARC record: its place and heads, never its whole payload. */
+export class ArchiveRecord {
+  /** As stored, so of the compressed bytes if there are any. */
+  offset = 0;
+  length = 0;
+  http: Head | undefined;
+  /** The first four bytes of the payload, big-endian. */
+  payloadMagic = 0;
+  /** Of the payload as stored, if the reader was asked for it. */
+  sha1: Buffer | undefined;
+  /** The start of the payload, if the reader was asked for it. */
+  body: Buffer | undefined;
+  #url: string | undefined;
+
+  constructor(
+    readonly format: 'warc' | 'arc',
+    /** An ARC record's line is given the names of WARC. */
+    readonly head: Head,
+    readonly type: string,
+    readonly headLength: number,
+    /** As declared. */
+    readonly blockLength: number,
+  ) {}
+
+  /** The target, or `''`. Angle brackets are removed and spaces escaped. */
+  get url(): string {
+    if (this.#url !== undefined) return this.#url;
+    let url = this.head.get(TARGET_URI) ?? '';
+    if (url.startsWith('<') && url.endsWith('>')) url = url.slice(1, -1);
+    return (this.#url = url.includes(' ') ? url.replaceAll(' ', '%20') : url);
+  }
+
+  get date(): string {
+    return this.head.raw(DATE) ?? '';
+  }
+
+  /** The date in UTC, or `undefined` if it is none. */
+  get timestamp(): string | undefined {
+    const { date } = this;
+    const digits = this.format === 'arc' ? (clampTimestamp(date) === date ? date : undefined) : parseDate(date);
+    return digits && startOfPeriod(digits);
+  }
+
+  /** Where the block ends, counted in uncompressed bytes from the start of the record. */
+  get blockEnd(): number {
+    return this.headLength + this.blockLength;
+  }
+
+  get separator(): string {
+    return this.format === 'warc' ? '\r\n\r\n' : '\n';
+  }
+
+  get startsWithArchive(): boolean {
+    return ARCHIVE_MAGICS.has(this.payloadMagic) || this.payloadMagic >>> 8 === GZIP_MAGIC;
+  }
+
+  /** Whether records found inside this one are likely a part of its payload. */
+  get mayHoldArchive(): boolean {
+    return (
+      this.startsWithArchive ||
+      ARCHIVE_TYPE.test((this.http ?? this.head).raw(CONTENT_TYPE) ?? '') ||
+      ARCHIVE_NAME.test(this.url)
+    );
+  }
+}

@@ -1,0 +1,61 @@
+import { findHead, isFault, type Fault, type Framing, type Reading } from './framing.js';
+import { HEADS_ONLY } from './record-parser.js';
+
+/** How far to look for signs of nesting when nothing suggests it. This bound keeps recovery linear. */
+const LOOK_AHEAD = 128 << 10;
+/** Reading a larger record just to judge it could outrun a stream's look-back. */
+const MAX_PROBED_RECORD = 4 << 20;
+/** A member's own header, and that of its first block. */
+const MEMBER_OVERHEAD = 64;
+
+export interface Resumption {
+  readonly offset: number;
+  /** Records from `offset` up to here may be the payload of the damaged record. */
+  readonly uncertainUntil?: number;
+}
+
+/**
+ * Finds where to go on after a fault. The next readable head may belong to an archive stored in the damaged record.
+ * Such records form chains that break off before that record's reach, or end with its own ending. The file's real
+ * records run on past it.
+ */
+export async function recover(framing: Framing, fault: Fault): Promise<Resumption> {
+  const { window } = framing;
+  const { broken } = fault;
+  const holdsArchive = broken?.mayHoldArchive === true;
+  const first = await findHead(framing, fault.searchFrom);
+  if (fault.isEndCertain) return { offset: first };
+  const reach = Math.min(broken ? framing.reachOf(broken) : Infinity, holdsArchive ? Infinity : first + LOOK_AHEAD);
+
+  let last: Reading = fault;
+  let at = first;
+  let chainStart = first;
+  let lastBreak: number | undefined;
+  for (;;) {
+    if (broken && (await framing.endsBefore(broken, at, last))) return { offset: at };
+    if (at >= Math.min(reach, window.size) || at - chainStart > framing.longestNestedRun) break;
+    if (!holdsArchive && ((await framing.peek(at))?.blockLength ?? 0) > MAX_PROBED_RECORD) break;
+    last = await framing.read(at, HEADS_ONLY);
+    if (!isFault(last)) {
+      at = last.next;
+      // With no head to go by, a doubled separator still hints at the end of a stored archive.
+      if (!broken && last.record && at - last.record.offset - last.record.length >= 8) lastBreak = at;
+      continue;
+    }
+    if (at > chainStart) lastBreak = at;
+    at = chainStart = await findHead(framing, last.searchFrom);
+  }
+  if (!broken || !holdsArchive) return { offset: await reachable(framing, first), uncertainUntil: lastBreak };
+
+  // A chain from the very start of the payload to the end of the file is the stored archive, cut between two records.
+  const payloadStart = broken.offset + broken.headLength + (broken.http?.text.length ?? 0);
+  if (at >= window.size && at < reach && chainStart <= payloadStart + MEMBER_OVERHEAD && broken.startsWithArchive)
+    return { offset: window.size };
+  const offset = await reachable(framing, chainStart);
+  return { offset, uncertainUntil: at > offset ? at : undefined };
+}
+
+/** A stream may have moved too far to go back to `offset`. */
+async function reachable(framing: Framing, offset: number): Promise<number> {
+  return offset >= framing.window.earliest ? offset : findHead(framing, framing.window.earliest);
+}
