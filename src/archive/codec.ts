@@ -1,11 +1,15 @@
 import type { Window } from './window.js';
 
+export const OUTPUT_SIZE = 256 << 10;
+
 /** Takes a member's uncompressed bytes, which are valid only during the call. */
 export interface Sink {
   /** Returns true to stop decoding. */
   push(bytes: Buffer, length: number): boolean;
-  /** Whether only the first few bytes are wanted. Small steps also save what precedes an error. */
-  readonly isPeeking: boolean;
+  /** How many bytes are worth decoding next, up to {@link OUTPUT_SIZE}. */
+  readonly room: number;
+  /** Holds decoding up while a reader of the bytes is behind. */
+  drain?(): Promise<void>;
 }
 
 export interface MemberFault {
@@ -27,8 +31,3 @@ export interface Codec {
   /** Whether a member of `size` uncompressed bytes might end just before `offset`. */
   endsBefore(window: Window, offset: number, size: number): Promise<boolean>;
 }
-
-export const OUTPUT_SIZE = 256 << 10;
-
-export const stepSize = (sink: Sink, decoded: number): number =>
-  sink.isPeeking ? Math.min(OUTPUT_SIZE, 128 + (decoded >> 1)) : OUTPUT_SIZE;

@@ -1,5 +1,5 @@
 import { crc32 } from 'node:zlib';
-import { OUTPUT_SIZE, stepSize, type Codec, type MemberFault, type Sink } from './codec.js';
+import { OUTPUT_SIZE, type Codec, type MemberFault, type Sink } from './codec.js';
 import { Inflater } from './inflater.js';
 import { READ_ALIGNMENT, type Window } from './window.js';
 
@@ -58,7 +58,7 @@ async function decode(window: Window, offset: number, sink: Sink): Promise<numbe
       // Steps end at fixed offsets, so an error is placed alike however the window happens to lie.
       const piece = at - (at % READ_ALIGNMENT);
       const available = Math.min(window.end, piece + READ_ALIGNMENT) - at;
-      const room = stepSize(sink, size);
+      const { room } = sink;
       inflater.step(window.bytes, at - window.start, available, output, room);
       if (inflater.error) return { cause: `corrupt gzip member (${inflater.error})`, soundUntil: piece };
       const { read, written } = inflater;
@@ -67,6 +67,7 @@ async function decode(window: Window, offset: number, sink: Sink): Promise<numbe
       if (written > 0) {
         checksum = crc32(new Uint8Array(output.buffer, 0, written), checksum);
         if (sink.push(output, written)) return at;
+        if (sink.drain) await sink.drain();
       }
       if (read < available && written < room) break;
       if (written === OUTPUT_SIZE && window.pace.isDue) await window.pace.pause();

@@ -1,4 +1,4 @@
-import type { Sink } from './codec.js';
+import { OUTPUT_SIZE, type Sink } from './codec.js';
 import { RecordParser, type NeedsOf } from './record-parser.js';
 
 const NEXT_WARC_HEAD = /\nWARC\/\d+\.\d+\r?\n[\w-]+:/;
@@ -19,11 +19,12 @@ export class MemberContent implements Sink {
   holdsAnotherRecord = false;
   #excess = '\n';
 
-  constructor(
-    needsOf: NeedsOf,
-    readonly isPeeking: boolean,
-  ) {
+  constructor(needsOf: NeedsOf) {
     this.parser = new RecordParser(needsOf);
+  }
+
+  get room(): number {
+    return OUTPUT_SIZE;
   }
 
   push(bytes: Buffer, length: number): boolean {
@@ -32,7 +33,6 @@ export class MemberContent implements Sink {
     this.endsWithLineEnd = bytes[length - 1] === 0x0a;
     const position = parser.size;
     parser.push(bytes, 0, length);
-    if (this.isPeeking) return parser.isSatisfied && parser.size >= parser.payloadStart + 4;
     if (parser.record) this.#inspectExcess(bytes, Math.max(0, parser.record.blockEnd - position), length);
     return false;
   }
@@ -45,5 +45,17 @@ export class MemberContent implements Sink {
     this.#excess = this.#excess.slice(-OVERLAP) + bytes.toString('latin1', start, end);
     const found = this.#excess.search(record.format === 'warc' ? NEXT_WARC_HEAD : NEXT_ARC_HEAD);
     this.holdsAnotherRecord = found !== -1 && (!record.mayHoldArchive || (isFirst && found <= record.separator.length));
+  }
+}
+
+/** Stops after the heads. Its small steps also save what precedes an error. */
+export class PeekedContent extends MemberContent {
+  override get room(): number {
+    return Math.min(OUTPUT_SIZE, 128 + (this.parser.size >> 1));
+  }
+
+  override push(bytes: Buffer, length: number): boolean {
+    super.push(bytes, length);
+    return this.parser.isSatisfied && this.parser.size >= this.parser.payloadStart + 4;
   }
 }

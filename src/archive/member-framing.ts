@@ -1,7 +1,7 @@
 import { SurtkitError } from '../errors.js';
 import type { Codec, MemberFault } from './codec.js';
 import { isFault, WRONG_LENGTH, type Fault, type Framing, type Reading } from './framing.js';
-import { MemberContent } from './member-content.js';
+import { MemberContent, PeekedContent } from './member-content.js';
 import { HEADS_ONLY, type NeedsOf } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
 import type { Window } from './window.js';
@@ -12,7 +12,7 @@ const LONGEST_LUCKY_RUN = 1 << 20;
 const MAX_PADDING = 16;
 const REMEDY = 'rewrite the file with `warcio recompress`, or decompress it';
 
-const sizeOf = (record: ArchiveRecord): number => record.blockEnd + record.separator.length;
+export const sizeOf = (record: ArchiveRecord): number => record.blockEnd + record.separator.length;
 
 /** Stops the file at once, where waiting for the member's end could take minutes. */
 class FirstMemberContent extends MemberContent {
@@ -34,11 +34,19 @@ export class MemberFraming implements Framing {
   }
 
   async read(offset: number, needsOf: NeedsOf): Promise<Reading> {
+    const content = offset === 0 ? new FirstMemberContent(needsOf) : new MemberContent(needsOf);
+    return await this.readOn(offset, content, await this.#codec.decode(this.window, offset, content));
+  }
+
+  async readInto(offset: number, content: MemberContent): Promise<Reading> {
+    return this.readOn(offset, content, await this.#codec.decode(this.window, offset, content));
+  }
+
+  /** Finishes reading a record whose first member has been decoded into `content`. */
+  async readOn(offset: number, content: MemberContent, end: number | MemberFault): Promise<Reading> {
     const window = this.window;
     const codec = this.#codec;
-    const content = offset === 0 ? new FirstMemberContent(needsOf, false) : new MemberContent(needsOf, false);
     const { parser } = content;
-    let end = await codec.decode(window, offset, content);
     if (typeof end !== 'number') return this.#fault(offset, offset, end);
     if (content.isBlank) return { record: undefined, next: end };
     if (content.holdsAnotherRecord && offset === 0) {
@@ -100,7 +108,7 @@ export class MemberFraming implements Framing {
   }
 
   async #peekContent(offset: number): Promise<MemberContent> {
-    const content = new MemberContent(HEADS_ONLY, true);
+    const content = new PeekedContent(HEADS_ONLY);
     await this.#codec.decode(this.window, offset, content);
     return content;
   }

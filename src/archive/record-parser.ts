@@ -28,7 +28,7 @@ function parseHead(text: string): HeadResult {
   return WARC_MAGIC.startsWith(text.slice(start, start + WARC_MAGIC.length)) ? 'incomplete' : parseArcHead(text, start);
 }
 
-function holdsHttp({ type, url, blockLength }: ArchiveRecord): boolean {
+export function holdsHttp({ type, url, blockLength }: ArchiveRecord): boolean {
   return blockLength > 0 && (type === 'response' || type === 'revisit' || type === 'request') && /^https?:/i.test(url);
 }
 

@@ -3,7 +3,10 @@ import { CONTENT_TYPE, headerName, type Head } from './head.js';
 
 export const TARGET_URI = headerName('WARC-Target-URI');
 export const DATE = headerName('WARC-Date');
+export const RECORD_ID = headerName('WARC-Record-ID');
+export const SEGMENT_NUMBER = headerName('WARC-Segment-Number');
 
+const STATUS = /^\S+ +([1-9]\d\d)(?!\S)/;
 const GZIP_MAGIC = 0x1f8b08;
 /** `WARC`, `file` of `filedesc`, ZIP, a zstd frame and a zstd dictionary. */
 const ARCHIVE_MAGICS = new Set([0x57415243, 0x66696c65, 0x504b0304, 0x28b52ffd, 0x5d2a4d18]);
@@ -25,8 +28,8 @@ export class ArchiveRecord {
   #url: string | undefined;
 
   constructor(
-    readonly format: 'warc' | 'arc',
-    /** An ARC record's line is given the names of WARC. */
+    readonly format: 'warc' | 'arc' | 'snapshot',
+    /** What other formats say of a record is given the names of WARC. */
     readonly head: Head,
     readonly type: string,
     readonly headLength: number,
@@ -56,6 +59,17 @@ export class ArchiveRecord {
   /** Where the block ends, counted in uncompressed bytes from the start of the record. */
   get blockEnd(): number {
     return this.headLength + this.blockLength;
+  }
+
+  /** Only if it is three digits. A saved page stands for a response that succeeded. */
+  get status(): number | undefined {
+    if (this.format === 'snapshot') return 200;
+    const digits = this.type === 'request' ? undefined : this.http && STATUS.exec(this.http.text)?.[1];
+    return digits === undefined ? undefined : +digits;
+  }
+
+  get method(): string | undefined {
+    return this.type === 'request' ? this.http?.firstLine.split(' ', 1)[0].toUpperCase() : undefined;
   }
 
   get separator(): string {

@@ -23,8 +23,9 @@ export class Window {
   constructor(
     readonly source: ByteSource,
     readonly pace: Pace,
+    limit = Infinity,
   ) {
-    this.size = source.size;
+    this.size = Math.min(source.size, limit);
   }
 
   /** The first offset that can still be read. */
@@ -52,6 +53,7 @@ export class Window {
     this.bytes = asBuffer(read instanceof Promise ? await read : read);
     this.start = offset;
     this.end = offset + this.bytes.length;
+    this.size = Math.min(this.size, this.source.size);
     if (this.bytes.length < wanted && this.source instanceof StreamSource) this.size = this.source.received;
   }
 

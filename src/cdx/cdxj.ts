@@ -6,7 +6,7 @@ const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
 const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** JSON as Python writes it, in ASCII only. */
-const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\x7f-\uffff]/g, escapeUnit);
+export const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\x7f-\uffff]/g, escapeUnit);
 
 const quote = (text: string): string => (NEEDS_ESCAPING.test(text) ? toJson(text) : `"${text}"`);
 

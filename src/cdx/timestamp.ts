@@ -81,3 +81,14 @@ export function parseDate(text: string): string | undefined {
     text.slice(17, 19)
   );
 }
+
+const FIRST_YEAR_OF_THE_WEB = '1991';
+const DAY = 86_400_000;
+const WELL_FORMED =
+  /^\d{4}(?:(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d(?:[0-6]\d(?:\d{3})?)?)?)?)?)?$/;
+
+/** Makes a test of whether a timestamp is a date on which a page can have been captured. */
+export function plausibleDates(): (timestamp: string) => boolean {
+  const tomorrow = toTimestamp(new Date(Date.now() + DAY));
+  return (timestamp) => timestamp >= FIRST_YEAR_OF_THE_WEB && timestamp <= tomorrow && WELL_FORMED.test(timestamp);
+}

@@ -73,15 +73,20 @@ export async function compileFilters(filters: NonNullable<Query['filter']>): Pro
   return (line) => tests.every((test) => test(line));
 }
 
+function compileCollapseField(rule: string): (line: IndexLine) => string {
+  const [, field, length] = /^(.+?)(?::([1-9]\d*))?$/.exec(rule) ?? [];
+  if (field === undefined)
+    throw new SurtkitError('bad-option', 'collapse needs a field, such as digest or timestamp:8');
+  const read = readerOf(field);
+  return (line) => read(line).slice(0, length ? Number(length) : undefined);
+}
+
 /** A test that remembers: it passes a line unless that agrees with the one before. */
 export function compileCollapse(rules: NonNullable<Query['collapse']>): LineTest {
   const tests = [rules].flat().map((rule): LineTest => {
-    const [, field, length] = /^(.+?)(?::([1-9]\d*))?$/.exec(rule) ?? [];
-    if (field === undefined)
-      throw new SurtkitError('bad-option', 'collapse needs a field, such as digest or timestamp:8');
-    const read = readerOf(field);
+    const readers = rule.split(',').map(compileCollapseField);
     let previous: string | undefined;
-    return (line) => previous !== (previous = read(line).slice(0, length ? Number(length) : undefined));
+    return (line) => previous !== (previous = readers.map((read) => read(line)).join('\n'));
   });
   return (line) => tests.every((test) => test(line));
 }

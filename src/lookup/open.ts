@@ -19,6 +19,8 @@ export interface OpenOptions extends ReachOptions {
   readonly onDamage?: (damage: Damage) => void;
 }
 
+const MAX_ATTEMPTS = 5;
+
 /** An open index. Any number of queries can run on it at once. */
 export class Index {
   /**
@@ -44,16 +46,29 @@ export class Index {
   /** @internal */
   static async open(locations: readonly IndexLocation[], options: OpenOptions, platform: Platform): Promise<Index> {
     if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
-    const opener = new Opener(platform, options);
-    const context = new Context(platform, options.onDamage);
-    try {
-      const files = await discover(locations, opener, context);
-      context.fileCount = files.length;
-      return new Index(files, joinTables(await mapFew(files, (file) => openTable(file, context))), opener);
-    } catch (error) {
+    for (let attempt = 1; ; attempt++) {
+      const opener = new Opener(platform, options);
+      const context = new Context(platform, options.onDamage);
+      // A ZipNum that is replaced meanwhile would leave an old summary without its shards.
+      const isOutdated = (): boolean => attempt < MAX_ATTEMPTS && opener.isStale;
+      try {
+        const files = await discover(locations, opener, context);
+        context.fileCount = files.length;
+        const table = joinTables(await mapFew(files, (file) => openTable(file, context)));
+        if (!isOutdated()) return new Index(files, table, opener);
+      } catch (error) {
+        if (!isOutdated()) {
+          await opener.close();
+          throw error;
+        }
+      }
       await opener.close();
-      throw error;
     }
+  }
+
+  /** Whether one of its local files has been replaced or removed. The index goes on answering from the old ones. */
+  get isStale(): boolean {
+    return this.#opener.isStale;
   }
 
   #answer(target: Target, query: Query): Results {

@@ -8,7 +8,7 @@ import { MAX_INFLATED, type Platform } from './platform.js';
 /** How to reach an index's files. */
 export interface ReachOptions extends RemoteOptions {
   /** The folder or URL that holds a ZipNum's shards, where they are not beside its summary or named in its `.loc`. */
-  readonly shards?: string;
+  readonly shardsAt?: string;
 }
 
 /** Opens sources for one index, and closes them all together. */
@@ -24,6 +24,10 @@ export class Opener {
     const source = await this.platform.open(location, this.options);
     this.#opened.push(source);
     return source;
+  }
+
+  get isStale(): boolean {
+    return this.#opened.some((source) => source.isStale?.());
   }
 
   async close(): Promise<void> {
@@ -54,12 +58,12 @@ export abstract class Place {
   /** Where to look for a shard, in order. A folder that the user names replaces what the index says. */
   shardPlaces(paths: readonly string[], part: string): (() => Place)[] {
     const { platform, options } = this.opener;
-    const { shards } = options;
-    if (shards === undefined) return [...new Set(paths)].map((path) => () => this.sibling(path));
+    const { shardsAt } = options;
+    if (shardsAt === undefined) return [...new Set(paths)].map((path) => () => this.sibling(path));
     const names = new Set(
       [...paths, part].map((path) => path.replace(/^.*[/\\]/s, '')).filter((name) => !/^\.{0,2}$/.test(name)),
     );
-    return [...names].map((name) => () => new LocatedPlace(platform.resolve(asFolder(shards), name), this.opener));
+    return [...names].map((name) => () => new LocatedPlace(platform.resolve(asFolder(shardsAt), name), this.opener));
   }
 
   protected refuse(path: string, reason: string): never {
@@ -84,7 +88,7 @@ export class LocatedPlace extends Place {
     const own = platform.resolve(this.location, 'file');
     const target = platform.resolve(this.location, path);
     if (isUrl(own) && originOf(target) !== originOf(own))
-      this.refuse(path, 'which is on another origin; name that with --shards');
+      this.refuse(path, 'which is on another origin; name that with --shards-at');
     return new LocatedPlace(target, this.opener);
   }
 }
@@ -103,7 +107,7 @@ export class GivenPlace extends Place {
   }
 
   sibling(path: string): never {
-    this.refuse(path, 'but was opened without a location; name the folder with the shards option');
+    this.refuse(path, 'but was opened without a location; name the folder with the shardsAt option');
   }
 }
 

@@ -39,7 +39,7 @@ export interface Query extends KeyedRequest {
   readonly limit?: number;
   /** All must hold. As text: `status=200`, `mime:html` (contains), `url~\.pdf$`, each negated by a leading `!`. */
   readonly filter?: string | Filter | readonly (string | Filter)[];
-  /** Keep only the first of adjacent captures that agree in a field, or its first characters: `timestamp:8`. */
+  /** Keep only the first of adjacent captures that agree in a field, in its first characters (`timestamp:8`), or in several (`url,digest`). */
   readonly collapse?: string | readonly string[];
   /** Keep only these fields, besides key and timestamp. */
   readonly fields?: readonly string[];

@@ -1,5 +1,5 @@
 import { SurtkitError } from '../errors.js';
-
+import { isUrl } from '../source/location.js';
 import { collectBytes, readInPieces, type ByteSource } from '../source/source.js';
 import type { ByteString } from '../url/byte-string.js';
 import type { Context } from './context.js';
@@ -7,6 +7,7 @@ import type { Place } from './place.js';
 import type { Block } from './summary.js';
 
 const MAX_LOC_SIZE = 64 << 20;
+const MAX_HELD_SHARDS = 500;
 const MAX_BLOCK_SIZE = 256 << 20;
 
 const isMissing = (error: unknown): boolean =>
@@ -22,7 +23,7 @@ async function readLoc(summary: Place): Promise<Map<string, string[]>> {
       .decode(bytes)
       .split(/\r?\n/)
       .map((line) => line.split('\t').filter(Boolean));
-    return new Map(rows.map(([part, ...locations]) => [part, locations]));
+    return new Map(rows.filter((row) => row.length > 0).map(([part, ...locations]) => [part, locations]));
   } catch (error) {
     if (isMissing(error)) return new Map();
     throw error;
@@ -45,7 +46,16 @@ export class Shards {
     if (metaShard === undefined) return new Shards(summary, await readLoc(summary), context);
     // cdxj-indexer records the name as it was typed, and may add an extension that the file lacks.
     const base = metaShard.replace(/^.*[/\\]/s, '');
-    return new Shards(summary, new Map([['', [base, metaShard, base.replace(/\.cdxj\.gz$/, '')]]]), context);
+    const others = isUrl(summary.name) ? [] : await readLoc(summary);
+    const named = [base, metaShard, base.replace(/\.cdxj\.gz$/, '')];
+    return new Shards(summary, new Map([...others, ['', named]]), context);
+  }
+
+  /** Opens the local shards now, so that they outlive a replacement of the index. A missing one matters only if it is read. */
+  async hold(): Promise<void> {
+    for (const [part, locations] of [...this.locations].slice(0, MAX_HELD_SHARDS)) {
+      if (!locations.some(isUrl)) await this.#read(part, 0, 0).catch(() => undefined);
+    }
   }
 
   async #read(part: string, offset: number, length: number): Promise<Uint8Array> {

@@ -34,13 +34,11 @@ function lineSyntax(origin: LineOrigin, { report }: Context): Syntax<IndexLine> 
   return { parse: (text) => IndexLine.parse(text, origin), positionOf: IndexLine.positionOf, onDamage: report };
 }
 
-export async function openZipNum(file: IndexFile, metaShard: string | undefined, context: Context): Promise<ZipNum> {
+async function openZipNum(file: IndexFile, metaShard: string | undefined, context: Context): Promise<ZipNum> {
   const summary = new SortedFile(file.source, summarySyntax(metaShard === undefined ? 'tab' : 'meta'), context);
-  return new ZipNum(
-    summary,
-    await Shards.open(file.place, metaShard, context),
-    lineSyntax(originOfFile(file), context),
-  );
+  const shards = await Shards.open(file.place, metaShard, context);
+  if (!file.source.remote && !file.packagePlace) await shards.hold();
+  return new ZipNum(summary, shards, lineSyntax(originOfFile(file), context));
 }
 
 export async function openTable(file: IndexFile, context: Context): Promise<Table> {

@@ -13,6 +13,8 @@ export interface ByteSource {
    * then return a part of `scratch` in place of new memory.
    */
   read(offset: number, length: number, scratch?: Uint8Array): Uint8Array | Promise<Uint8Array>;
+  /** Whether other content has taken this source's place since it was opened. */
+  isStale?(): boolean;
   close?(): void | Promise<void>;
 }
 

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { requireInteger } from '../errors.js';
+import type { SurtOptions } from '../url/surt.js';
 import { buffersIn, reviveError, type Reply, type Request, type Task } from './task.js';
 
 interface Job {
@@ -22,6 +23,12 @@ interface Lane {
 const JOBS_PER_WORKER = 2;
 const MAX_THREADS = 256;
 
+/** How many cores to use. */
+export interface ThreadOptions {
+  /** Default: all. The result is the same for any number. A dialect with steps of your own runs on one. */
+  readonly threads?: number;
+}
+
 /** Runs tasks on this thread and, once they queue up, on workers too. Small jobs never pay for starting one. */
 export class Pool {
   readonly threads: number;
@@ -36,6 +43,12 @@ export class Pool {
     this.threads = threads;
     this.#signal = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
     this.#signal.addEventListener('abort', () => this.#rejectAll(this.#signal.reason));
+  }
+
+  /** Functions cannot cross to a worker. */
+  static for({ threads, signal, dialect }: ThreadOptions & SurtOptions & { readonly signal?: AbortSignal }): Pool {
+    const hasOwnSteps = typeof dialect === 'object' && dialect.steps.some((step) => typeof step === 'function');
+    return new Pool(hasOwnSteps ? 1 : threads, signal);
   }
 
   /** How many jobs must be under way to keep every thread busy. */

@@ -7,7 +7,7 @@ export interface Task<Input extends object, Output extends object> {
 }
 
 /** Cloning an error drops its class and its own properties. */
-type SentError =
+export type SentError =
   { readonly code: ErrorCode; readonly reason: string; readonly place: Place } | { readonly other: unknown };
 
 export interface Request {
@@ -26,3 +26,10 @@ export function describeError(error: unknown): SentError {
 
 export const reviveError = (sent: SentError): unknown =>
   'other' in sent ? sent.other : new SurtkitError(sent.code, sent.reason, sent.place);
+
+/** Bytes in memory of their own, which can be moved to another thread. */
+export function joinBytes(pieces: readonly Uint8Array[]): ArrayBuffer {
+  const whole = Buffer.allocUnsafeSlow(pieces.reduce((size, piece) => size + piece.length, 0));
+  pieces.reduce((filled, piece) => (whole.set(piece, filled), filled + piece.length), 0);
+  return whole.buffer;
+}

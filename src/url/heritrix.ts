@@ -1,6 +1,6 @@
 // Heritrix's scoping forms. They rearrange a URL and canonicalize next to nothing, so they are no index keys.
 import { encodeUtf8, isAscii, lowercaseAscii } from './byte-string.js';
-import { isDefaultPort, isDottedQuad } from './host.js';
+import { isDefaultPort, isDottedQuad, reverseLabels } from './host.js';
 import { hostToAscii } from './idna2003.js';
 import { cut, removeLineBreaks, splitUrl, trimControls } from './parts.js';
 import { removeDotSegments } from './path.js';
@@ -72,9 +72,19 @@ function repair(url: string): string | undefined {
 
 const withScheme = (url: string): string => (/^[^.:]*:/.test(url) ? url : `http://${url}`);
 
-/** What Heritrix compares with its prefixes: the repaired URL in SURT form, with `https` as `http`. */
-export const comparableSurt = (url: string): string =>
+export const repairedSurt = (url: string): string =>
   toHeritrixSurt(repair(withScheme(url)) ?? url).replace(/^https:/, 'http:');
+
+/** A host name, and a path and query that need no repair. */
+const SOUND_URL =
+  /^https?:\/\/((?:[\w-]+\.)+[a-z][\w-]*)((?:\/(?!\.)[-\w~.*=&+,:;@$!()%|']*)*(?:\?[-\w~.*/=&+,:;@$!()%|'{}[\]^?]+)?)$/;
+
+/** What Heritrix compares with its prefixes: the repaired URL in SURT form, with `https` as `http`. */
+export function comparableSurt(url: string): string {
+  const match = url.length < MAX_REPAIRED_LENGTH ? SOUND_URL.exec(url) : null;
+  if (!match) return repairedSurt(url);
+  return `http://(${reverseLabels(match[1])},)${match[2].startsWith('/') ? '' : '/'}${match[2]}`.toLowerCase();
+}
 
 /**
  * The SURT prefix that Heritrix derives from a seed. A bare host covers its subdomains; any other URL covers its folder.

@@ -1,25 +1,47 @@
 import { comparableSurt } from './heritrix.js';
 
-/** A set of string prefixes that is searched in logarithmic time. */
+/** Up to the second comma, which in a SURT is the end of the domain's second label; or `''` if there is none. */
+function bucketOf(text: string): string {
+  const first = text.indexOf(',');
+  return first === -1 ? '' : text.slice(0, text.indexOf(',', first + 1) + 1);
+}
+
+/** `prefixes` are sorted, and none starts with another, so only the last that sorts before `text` can start it. */
+function startsWithOne(text: string, prefixes: readonly string[] | undefined): boolean {
+  if (!prefixes) return false;
+  let low = 0;
+  for (let high = prefixes.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (prefixes[middle] <= text) low = middle + 1;
+    else high = middle;
+  }
+  return low > 0 && text.startsWith(prefixes[low - 1]);
+}
+
+/** A set of SURT prefixes. A search costs about the same however many there are. */
 export class PrefixSet {
-  /** Sorted, and none starts with another, so only the last that sorts before a text can start it. */
-  readonly #prefixes: string[] = [];
+  readonly #buckets = new Map<string, string[]>();
 
   constructor(prefixes: Iterable<string>) {
-    for (const prefix of [...prefixes].sort()) {
-      if (this.#prefixes.length === 0 || !prefix.startsWith(this.#prefixes.at(-1)!)) this.#prefixes.push(prefix);
+    for (const prefix of prefixes) {
+      const name = bucketOf(prefix);
+      if (!this.#buckets.get(name)?.push(prefix)) this.#buckets.set(name, [prefix]);
+    }
+    for (const [name, bucket] of this.#buckets) {
+      let last: string | undefined;
+      if (bucket.length > 1)
+        this.#buckets.set(
+          name,
+          bucket
+            .sort()
+            .filter((prefix) => (last === undefined || !prefix.startsWith(last)) && (last = prefix) === prefix),
+        );
     }
   }
 
   /** Whether `text` starts with one of the prefixes. */
   covers(text: string): boolean {
-    let low = 0;
-    for (let high = this.#prefixes.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.#prefixes[middle] <= text) low = middle + 1;
-      else high = middle;
-    }
-    return low > 0 && text.startsWith(this.#prefixes[low - 1]);
+    return startsWithOne(text, this.#buckets.get(bucketOf(text))) || startsWithOne(text, this.#buckets.get(''));
   }
 
   /** Whether a URL is in the scope of prefixes that {@link toSurtPrefix} made, as Heritrix would decide. */

@@ -3,7 +3,7 @@ import { waybackDialect } from './dialect-options.js';
 import { dialects, type Dialect, type DialectName } from './dialects.js';
 import { cut } from './parts.js';
 import { decodeOnce, formEncode } from './percent.js';
-import { sortWholeArguments } from './query.js';
+import { parsePlainUrl, plainKey, type PlainUrl } from './plain.js';
 import type { Step } from './steps.js';
 import { surt } from './surt.js';
 
@@ -48,25 +48,27 @@ export const spellings: readonly Spelling[] = /* @__PURE__ */ (() => [
   spelling('non-surt', { ...dialects.pywb, layout: { reverseHost: false } }),
 ])();
 
-/** A lower-case name that is no address, and a path and query with nothing to decode, escape, resolve or strip. */
-const PLAIN_URL =
-  /^https?:\/\/(?:www\d*\.)?(?!www\d*\.|.*(?:xn--|[Ss][Ii][Dd]=|[Ss][Ee][Ss][Ss][Ii][Oo][Nn]|[Cc][Ff][Ii][Dd]=))((?:[a-z\d-]{1,63}\.){1,8}[a-z][a-z\d-]{0,62})((?:\/[\w~,=+-][\w~,=+.-]*){0,32}\/?)(?:\?([\w.-]+=[\w.-]*(?:&[\w.-]+=[\w.-]*){0,32}))?$/;
+const PLAIN_SPELLINGS = ['jwarc', 'warcio', 'cobalt', 'warcio-form-encoded', 'non-surt'] as const;
 
-/** The spellings of a plain URL differ only in the trailing slash, the order of arguments and the host's layout. */
+/** The key of a plain URL in some spelling. The variants differ from the dialects only in the host and in repeated names. */
+function plainSpelling(plain: PlainUrl, name: SpellingName): string {
+  if (name === 'non-surt') return plain.host + plain.key.slice(plain.host.length + 1);
+  if (name !== 'warcio-form-encoded') return plainKey(plain, name === 'warcio-new-node' ? 'warcio' : name);
+  const key = plainKey(plain, 'cobalt');
+  return plain.query?.includes('&') ? `${cut(key, '?')[0]}?${sortAsForm(plain.query.toLowerCase())}` : key;
+}
+
+/** Gives the key of one URL in any of the spellings. */
+export function speller(url: string, key = surt(url)): (spelling: Spelling) => string {
+  const plain = parsePlainUrl(url, key);
+  return ({ name, keyOf }) => (plain ? plainSpelling(plain, name) : name === 'pywb' ? key : keyOf(url));
+}
+
 export function plainKeys(url: string, key: string): string[] | undefined {
-  const match = url.length < 4096 ? PLAIN_URL.exec(url) : null;
-  if (!match) return undefined;
-  const [, host, path, query] = match as unknown as [string, string, string, string | undefined];
-  const slash = path.length > 1 && path.endsWith('/') ? '/' : '';
-  const plain = host + key.slice(host.length + 1);
-  if (!query?.includes('&') && !slash) return [plain];
-
-  const [bare, byName] = cut(key, '?');
-  if (byName === undefined) return [`${bare}/`, plain];
-  const whole = sortWholeArguments(byName);
-  const names = byName.split('&').map((argument) => cut(argument, '=')[0]);
-  const asForm = names.some((name, i) => name === names[i + 1]) ? sortAsForm(query!.toLowerCase()) : byName;
-  const keys = [`${bare}?${whole}`, ...[whole, byName, asForm].map((order) => `${bare}${slash}?${order}`), plain];
+  const plain = parsePlainUrl(url, key);
+  if (!plain) return undefined;
+  if (!plain.hasSlash && !plain.query?.includes('&')) return [plainSpelling(plain, 'non-surt')];
+  const keys = PLAIN_SPELLINGS.map((name) => plainSpelling(plain, name));
   return keys.filter((other, i) => other !== key && keys.indexOf(other) === i);
 }
 

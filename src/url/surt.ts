@@ -9,6 +9,7 @@ import { parseWarcio } from './parsers/warcio.js';
 import { parseWayback } from './parsers/wayback.js';
 import type { Parser, UrlParts } from './parts.js';
 import { escapeBlanks } from './percent.js';
+import { parsePlainUrl, plainKey } from './plain.js';
 import { ordinaryKey } from './shortcut.js';
 import { steps, type Step } from './steps.js';
 
@@ -25,6 +26,7 @@ const parsers: Record<ParserName, Parser> = {
   outbackcdx: parseOutbackcdx,
   warcio: parseWarcio,
 };
+const nameOfDialect = new Map(Object.entries(dialects).map(([name, dialect]) => [dialect, name as DialectName]));
 const resolvedSteps = new WeakMap<Dialect, Step[]>();
 
 export function resolveDialect({ dialect = 'pywb' }: SurtOptions): Dialect {
@@ -50,6 +52,12 @@ export function canonicalParts(url: string, dialect: Dialect): UrlParts | string
   return parts;
 }
 
+function shortcutKey(url: string, dialect: Dialect): string | undefined {
+  const name = nameOfDialect.get(dialect);
+  const plain = name && parsePlainUrl(url, ordinaryKey(url));
+  return plain && plainKey(plain, name);
+}
+
 /**
  * The sort-friendly key under which indexes file a URL. It takes linear time and never throws on any string. A key is
  * never empty and holds no space or control character.
@@ -61,7 +69,7 @@ export function canonicalParts(url: string, dialect: Dialect): UrlParts | string
  */
 export function surt(url: string, options?: SurtOptions): string {
   const dialect = options ? resolveDialect(options) : dialects.pywb;
-  const key = dialect === dialects.pywb ? ordinaryKey(url) : undefined;
+  const key = dialect === dialects.pywb ? ordinaryKey(url) : shortcutKey(url, dialect);
   return key ?? keyOf(canonicalParts(url, dialect), dialect);
 }
 

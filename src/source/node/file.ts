@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, statSync, type Stats } from 'node:fs';
 import { explainSystemError, SurtkitError } from '../../errors.js';
 import type { ByteSource } from '../source.js';
 
@@ -68,6 +68,11 @@ export class FileSource implements ByteSource {
     } catch (error) {
       throw explainSystemError(error, 'unreadable', this.name);
     }
+  }
+
+  isStale(): boolean {
+    const stats = statSync(this.name, { throwIfNoEntry: false });
+    return !stats || identityOf(stats) !== this.version;
   }
 
   release(): void {
