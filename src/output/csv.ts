@@ -1,0 +1,41 @@
+import { writeToBuffer } from 'fast-csv';
+import { fieldText, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
+
+export type Cell = string | number | boolean | undefined;
+
+/** A spreadsheet takes text that starts like this for a formula. The apostrophe is listed so that guarding can be undone. */
+const NEEDS_GUARD = /^(?:\s*[=+\-@＝＋－＠]|[\t\r'])/;
+
+const guard = (cell: Cell): Cell => (typeof cell === 'string' && NEEDS_GUARD.test(cell) ? `'${cell}` : cell);
+
+export const unguard = (cell: string): string =>
+  cell.startsWith("'") && NEEDS_GUARD.test(cell.slice(1)) ? cell.slice(1) : cell;
+
+/** Rows as CSV in which text stays text. */
+export async function* toCsv(header: readonly string[], batches: AsyncIterable<Cell[][]>): AsyncGenerator<Buffer> {
+  const format = (rows: readonly (readonly Cell[])[]): Promise<Buffer> =>
+    writeToBuffer(
+      rows.map((row) => row.map(guard)),
+      { includeEndRowDelimiter: true },
+    );
+  let heading = [header];
+  for await (const rows of batches) {
+    if (rows.length > 0) yield await format([...heading, ...rows]);
+    if (rows.length > 0) heading = [];
+  }
+  if (heading.length > 0) yield await format(heading);
+}
+
+/** Unless fields are chosen, those that have no column go into one named `extra`, as JSON. */
+export function capturesToCsv(batches: AsyncIterable<Capture[]>, fields?: readonly string[]): AsyncGenerator<Buffer> {
+  const columns = fields ?? ['urlkey', 'timestamp', ...STANDARD_FIELDS];
+  const toRow = (capture: Capture): Cell[] => {
+    if (fields) return fields.map((name) => fieldText(capture, name));
+    const { urlkey, timestamp, url, mime, status, digest, length, offset, filename, extra } = capture;
+    return [urlkey, timestamp, url, mime, status, digest, length, offset, filename, extra && JSON.stringify(extra)];
+  };
+  async function* rows(): AsyncGenerator<Cell[][]> {
+    for await (const captures of batches) yield captures.map(toRow);
+  }
+  return toCsv(fields ?? [...columns, 'extra'], rows());
+}

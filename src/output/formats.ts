@@ -1,0 +1,148 @@
+import { statSync } from 'node:fs';
+import { dirname, extname } from 'node:path';
+import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/classic.js';
+import { choose, requireInteger, SurtkitError } from '../errors.js';
+import { isUrl } from '../source/location.js';
+import type { Chunks } from './atomic-file.js';
+import { checkOutput, isFile, writeTo, type Destination } from './destination.js';
+import { toJsonLines } from './json.js';
+import { capturesIn, LineFormat } from './lines.js';
+import type { ZipNumOptions } from './zipnum.js';
+
+/** A way to store captures. */
+export type FormatName = 'cdxj' | 'cdx' | 'cdx9' | 'json' | 'csv' | 'parquet' | 'zipnum' | 'zipnum-meta';
+
+/** What to write, and whom to tell. */
+export interface OutputOptions extends ZipNumOptions {
+  /** Default: what the destination's name implies, or else `cdxj`. */
+  readonly format?: FormatName;
+  /** The columns of classic CDX, such as `N b a m s k r V g`. It implies the format `cdx`. */
+  readonly legend?: string;
+  /** Told, in a sentence, of what is worth knowing but lost no capture. */
+  readonly onWarning?: (message: string) => void;
+  readonly signal?: AbortSignal;
+}
+
+interface Format {
+  readonly extensions: readonly string[];
+  readonly letters?: string;
+  readonly zipNumLayout?: 'tab' | 'meta';
+  /** Turns CDXJ lines into the format's bytes. */
+  readonly encode?: (
+    lines: Chunks,
+    fields: readonly string[] | undefined,
+    dropped: Set<string>,
+  ) => Chunks | Promise<Chunks>;
+}
+
+export const FORMATS: Readonly<Record<FormatName, Format>> = {
+  cdxj: { extensions: ['.cdxj'] },
+  cdx: { extensions: ['.cdx'], letters: CDX11 },
+  cdx9: { extensions: ['.cdx9'], letters: CDX9 },
+  json: {
+    extensions: ['.json', '.jsonl', '.ndjson'],
+    encode: (lines, fields) => toJsonLines(capturesIn(lines), fields),
+  },
+  csv: {
+    extensions: ['.csv'],
+    encode: async (lines, fields) => (await import('./csv.js')).capturesToCsv(capturesIn(lines), fields),
+  },
+  parquet: {
+    extensions: ['.parquet'],
+    encode: async (lines, _, dropped) => (await import('./parquet.js')).toParquet(capturesIn(lines), dropped),
+  },
+  zipnum: { extensions: ['.idx', '.summary'], zipNumLayout: 'tab' },
+  'zipnum-meta': { extensions: [], zipNumLayout: 'meta' },
+};
+
+export function impliedFormat(
+  destination: Destination,
+  { format, legend, dataFile }: OutputOptions,
+): FormatName | undefined {
+  if (dataFile !== undefined) return 'zipnum-meta';
+  if (format !== undefined) return format;
+  const extension = typeof destination === 'string' ? extname(destination.replace(/\.gz$/, '')).toLowerCase() : '';
+  const named = (Object.keys(FORMATS) as FormatName[]).find((name) => FORMATS[name].extensions.includes(extension));
+  return legend !== undefined && named !== 'zipnum' ? 'cdx' : named;
+}
+
+/** Lines are first written in `lineFormat`, then sorted if need be, and then given to `write`. */
+export class Output {
+  readonly name: FormatName;
+  readonly lineFormat: LineFormat;
+  /** Where temporary files go by default. */
+  readonly folder: string | undefined;
+  readonly #format: Format;
+  readonly #letters: string | undefined;
+
+  /** Checks all that can be checked before the work starts. */
+  constructor(
+    private readonly destination: Destination,
+    private readonly options: OutputOptions,
+  ) {
+    const { legend, linesPerBlock, shardSize, dataFile, format } = options;
+    this.name = impliedFormat(destination, options) ?? 'cdxj';
+    this.#format = choose('format', FORMATS, this.name);
+    requireInteger('the number of lines in a block', linesPerBlock, 1);
+    requireInteger('the shard size', shardSize, 1);
+    const refuse = (reason: string): SurtkitError => new SurtkitError('bad-option', reason);
+    if (legend !== undefined) checkLegend(legend.replace(/^\s*CDX\s/, ''));
+    if (legend !== undefined && !this.#format.letters)
+      throw refuse(`a legend is for classic CDX, not for ${this.name}`);
+    if (dataFile !== undefined && shardSize !== undefined) throw refuse('one data file cannot be cut into shards');
+    const given = dataFile !== undefined && format !== undefined ? choose('format', FORMATS, format) : this.#format;
+    if (dataFile !== undefined && given.encode) throw refuse(`a ZipNum cannot hold ${format}`);
+    this.#letters = legend?.replace(/^\s*CDX\s/, '').trim() ?? given.letters;
+    this.lineFormat = new LineFormat(this.#letters === undefined ? undefined : parseLegend(this.#letters));
+    const path = typeof destination === 'string' ? checkOutput(destination) : destination;
+    this.folder = isFile(path) ? dirname(path) : undefined;
+  }
+
+  get legend(): Legend | undefined {
+    return this.lineFormat.legend;
+  }
+
+  get needsOrder(): boolean {
+    return this.#format.zipNumLayout !== undefined;
+  }
+
+  /** An input need not look like an archive to be one. */
+  refuseOverwriting(inputs: readonly unknown[]): void {
+    const { destination } = this;
+    const own = typeof destination === 'string' ? statSync(destination, { throwIfNoEntry: false }) : undefined;
+    const isSame = (input: unknown): boolean => {
+      const stats = typeof input === 'string' && !isUrl(input) ? statSync(input, { throwIfNoEntry: false }) : undefined;
+      return stats?.ino === own?.ino && stats?.dev === own?.dev;
+    };
+    if (own?.isFile() && inputs.some(isSame)) {
+      throw new SurtkitError('unwritable', 'is an input, and will not be overwritten', { file: destination as string });
+    }
+  }
+
+  async *#withHeader(lines: Chunks): AsyncGenerator<Uint8Array> {
+    let header = this.#letters === undefined ? [] : [Buffer.from(` CDX ${this.#letters}\n`)];
+    for await (const chunk of lines) {
+      yield* [...header, chunk];
+      header = [];
+    }
+    yield* header;
+  }
+
+  /** `fields` chooses the columns of JSON and CSV. */
+  async write(lines: Chunks, fields?: readonly string[]): Promise<void> {
+    const { destination, options } = this;
+    const { zipNumLayout, encode } = this.#format;
+    const dropped = this.lineFormat.droppedFields;
+    if (zipNumLayout) await (await import('./zipnum.js')).writeZipNum(lines, destination, zipNumLayout, options);
+    else
+      await writeTo(
+        destination,
+        encode ? await encode(lines, fields, dropped) : this.#withHeader(lines),
+        options.signal,
+      );
+    if (dropped.size > 0)
+      options.onWarning?.(
+        `${this.name} has no column for these fields, which were left out: ${[...dropped].join(', ')}`,
+      );
+  }
+}

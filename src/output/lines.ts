@@ -1,0 +1,51 @@
+import { fieldNames, type Capture } from '../cdx/capture.js';
+import { formatCdxj } from '../cdx/cdxj.js';
+import { formatClassic, type Legend } from '../cdx/classic.js';
+import { IndexLine, lineEnd } from '../cdx/line.js';
+import { toByteString } from '../source/node/file.js';
+import { encodeUtf8, type ByteString } from '../url/byte-string.js';
+import type { Chunks } from './atomic-file.js';
+
+const PIECE = 256 << 10;
+
+export const toChunk = (lines: readonly ByteString[]): Buffer =>
+  Buffer.from(lines.length > 0 ? `${lines.join('\n')}\n` : '', 'latin1');
+
+/** Writes index lines as CDXJ, or as classic CDX under a legend, and notes the fields that have no place there. */
+export class LineFormat {
+  readonly droppedFields = new Set<string>();
+
+  constructor(readonly legend: Legend | undefined) {}
+
+  ofCapture(capture: Capture): string {
+    if (!this.legend) return formatCdxj(capture);
+    for (const name of fieldNames(capture)) if (!this.legend.includes(name)) this.droppedFields.add(name);
+    return formatClassic(capture, this.legend);
+  }
+
+  /** A line that is in this format already keeps its bytes. */
+  ofLine(line: IndexLine): ByteString {
+    const { legend } = this;
+    const isSame = legend
+      ? !line.isCdxj && line.origin.legend?.join() === legend.join() && line.text.split(' ').length === legend.length
+      : line.isCdxj;
+    return isSame ? line.text : encodeUtf8(this.ofCapture(line.capture));
+  }
+}
+
+/** The captures in chunks of CDXJ lines, in batches. Malformed lines were reported when they were first read. */
+export async function* capturesIn(chunks: Chunks): AsyncGenerator<Capture[]> {
+  for await (const chunk of chunks) {
+    const text = toByteString(chunk);
+    for (let start = 0; start < text.length;) {
+      const captures: Capture[] = [];
+      for (const stop = Math.min(text.length, start + PIECE); start < stop;) {
+        const end = lineEnd(text, start);
+        const line = IndexLine.parse(text.slice(start, end));
+        if (line) captures.push(line.capture);
+        start = end + 1;
+      }
+      yield captures;
+    }
+  }
+}
