@@ -1,0 +1,89 @@
+import { Readable, type Duplex } from 'node:stream';
+import { constants, createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
+import { Dechunker, isChunked } from '../archive/chunked.js';
+import { headerName, type Head } from '../archive/head.js';
+import { SurtkitError } from '../errors.js';
+
+export const CONTENT_ENCODING = headerName('Content-Encoding');
+
+type Body = AsyncIterable<Buffer>;
+
+export async function* dechunk(payload: Body, http: Head | undefined): AsyncGenerator<Buffer> {
+  if (!isChunked(http)) return yield* payload;
+  const dechunker = new Dechunker();
+  for await (const piece of payload) yield* dechunker.push(piece, false);
+  yield* dechunker.push(Buffer.alloc(0), true);
+}
+
+/** A body's first bytes, and the whole body again. */
+export async function peekBody(body: Body): Promise<[Buffer, Body]> {
+  const pieces = body[Symbol.asyncIterator]();
+  let start = Buffer.alloc(0);
+  for (let next; start.length < 4 && !(next = await pieces.next()).done;) start = Buffer.concat([start, next.value]);
+  async function* whole(): AsyncGenerator<Buffer> {
+    if (start.length > 0) yield start;
+    yield* { [Symbol.asyncIterator]: () => pieces };
+  }
+  return [start, whole()];
+}
+
+/** Some crawlers decode a body and keep the header. */
+export function isEncodedAs(encoding: string, start: Buffer): boolean {
+  if (encoding === 'gzip' || encoding === 'x-gzip') return start[0] === 0x1f && start[1] === 0x8b;
+  return encoding === 'zstd' ? start[0] === 0x28 && start[1] === 0xb5 : start.length > 0;
+}
+
+const through = (body: Body, decoder: Duplex): Body =>
+  Readable.from(body, { objectMode: false }).compose<Readable>(decoder);
+
+async function* unzstd(body: Body): AsyncGenerator<Buffer> {
+  const stream = await (await import('@structured-world/structured-zstd')).createDecompressStream();
+  try {
+    // Small steps bound what a step can yield.
+    for await (const piece of body)
+      for (let at = 0; at < piece.length; at += 1024) yield Buffer.from(stream.push(piece.subarray(at, at + 1024)));
+    yield Buffer.from(stream.finish());
+  } finally {
+    stream.free();
+  }
+}
+
+/** Crawlers cut long bodies, and what they kept is still worth having. */
+const LENIENT = { finishFlush: constants.Z_SYNC_FLUSH };
+
+const DECODERS = new Map<string, (body: Body, start: Buffer) => Body>([
+  ['gzip', (body) => through(body, createGunzip(LENIENT))],
+  ['x-gzip', (body) => through(body, createGunzip(LENIENT))],
+  [
+    'deflate',
+    (body, start) =>
+      through(
+        body,
+        ((start[0] & 15) === 8 && (start[0] * 256 + start[1]) % 31 === 0 ? createInflate : createInflateRaw)(LENIENT),
+      ),
+  ],
+  ['br', (body) => through(body, createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH }))],
+  ['zstd', unzstd],
+]);
+
+/** A payload as a browser would see it: without chunk framing and content encoding. */
+export async function* decodePayload(payload: Body, http: Head | undefined, url: string): AsyncGenerator<Buffer> {
+  let body: Body = dechunk(payload, http);
+  const encodings = (http?.raw(CONTENT_ENCODING) ?? '')
+    .toLowerCase()
+    .split(/\s*,\s*/)
+    .reverse();
+  try {
+    for (const encoding of encodings.filter((name) => DECODERS.has(name)).slice(0, 4)) {
+      const [start, whole] = await peekBody(body);
+      body = isEncodedAs(encoding, start) ? DECODERS.get(encoding)!(whole, start) : whole;
+    }
+    yield* body;
+  } catch (error) {
+    if (error instanceof SurtkitError) throw error;
+    throw new SurtkitError(
+      'damaged',
+      `the payload of ${url} is not valid ${encodings.join(' in ')}: ${(error as Error).message}`,
+    );
+  }
+}

@@ -1,0 +1,56 @@
+import type { WARCRecord } from 'warcio';
+import { CONTENT_LENGTH, type Head } from '../archive/head.js';
+import type { Capture } from '../cdx/capture.js';
+import { toDate } from '../cdx/timestamp.js';
+import { decodePayload } from './decode.js';
+import { Retriever, type Memento, type RetrieveOptions } from './retriever.js';
+
+async function* closing(bytes: AsyncIterable<Buffer>, memento: Memento): AsyncGenerator<Uint8Array> {
+  try {
+    yield* bytes;
+  } finally {
+    await memento.close();
+  }
+}
+
+/**
+ * The record of a capture, as a warcio `WARCRecord` whose payload is read on demand. A revisit comes as a response with
+ * the payload of its original. ARC records and saved pages are given WARC headers.
+ *
+ * @example
+ * ```ts
+ * const record = await readCapture(capture, { index, archives: 'warcs/' });
+ * console.log(await record.contentText());
+ * ```
+ */
+export async function readCapture(capture: Capture, options: RetrieveOptions): Promise<WARCRecord> {
+  const { AsyncIterReader, LimitReader, StatusAndHeadersParser, WARCRecord } = await import('warcio');
+  const memento = await new Retriever(options).follow(capture);
+  const { record, holder, http } = memento;
+  const parse = async ({ text }: Head): Promise<NonNullable<WARCRecord['httpHeaders']>> =>
+    (await new StatusAndHeadersParser().parse(new AsyncIterReader([Buffer.from(`${text}\r\n`, 'latin1')], null)))!;
+
+  const warcHeaders = await parse(record.head);
+  if (record.format !== 'warc') {
+    warcHeaders.statusline = 'WARC/1.0';
+    warcHeaders.headers.set('WARC-Date', toDate(capture.timestamp).toISOString());
+    if (http) warcHeaders.headers.set('Content-Type', 'application/http; msgtype=response');
+  }
+  if (holder !== record) warcHeaders.headers.set('WARC-Type', holder.type);
+  if (holder !== record || record.head.raw(CONTENT_LENGTH) === undefined) {
+    warcHeaders.headers.set(
+      'Content-Length',
+      String(holder.blockLength - (holder.http?.text.length ?? 0) + (http?.text.length ?? 0)),
+    );
+  }
+  const reader = new LimitReader(new AsyncIterReader(closing(memento.payload, memento), null), Infinity);
+  const warcRecord = new WARCRecord({ warcHeaders, reader });
+  warcRecord.httpHeaders = http ? await parse(http) : null;
+  return warcRecord;
+}
+
+/** The payload of a capture as a browser would see it: without chunk framing and content encoding. It follows revisits. */
+export async function* readPayload(capture: Capture, options: RetrieveOptions): AsyncGenerator<Uint8Array, void> {
+  const memento = await new Retriever(options).follow(capture);
+  yield* closing(decodePayload(memento.payload, memento.http, capture.url), memento);
+}

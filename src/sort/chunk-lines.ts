@@ -1,0 +1,78 @@
+import { blankCapture, setField } from '../cdx/capture.js';
+import { parseLegend, tryParseClassic } from '../cdx/classic.js';
+import { IndexLine, isHeaderOrBlank, LF, lineBetween, lineEnd, type LineOrigin } from '../cdx/line.js';
+import { decodeUtf8, type ByteString } from '../url/byte-string.js';
+import { escapeBlanks } from '../url/percent.js';
+import { CHUNK_SIZE, type IndexChunk } from './index-chunks.js';
+
+/** Lines of one file that can be moved to a worker. */
+export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {
+  readonly buffer: ArrayBuffer;
+  readonly length: number;
+}
+
+/** Text of this size is collected young, at next to no cost. */
+const TEXT_PIECE = 64 << 10;
+
+/** Copies chunks into memory of their own, and joins small ones that follow each other. */
+export async function* toMovable(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<MovableChunk> {
+  let filling: (MovableChunk & { length: number }) | undefined;
+  for await (const { bytes, ...chunk } of chunks) {
+    const fits =
+      filling?.origin === chunk.origin &&
+      filling.offset + filling.length === chunk.offset &&
+      filling.length + bytes.length <= filling.buffer.byteLength;
+    if (filling && !fits) yield filling;
+    if (!filling || !fits)
+      filling = { ...chunk, buffer: Buffer.allocUnsafeSlow(bytes.length + CHUNK_SIZE).buffer, length: 0 };
+    filling.length += bytes.copy(new Uint8Array(filling.buffer), filling.length);
+  }
+  if (filling) yield filling;
+}
+
+function parseJsonLine(text: ByteString, origin: LineOrigin): IndexLine | undefined {
+  try {
+    const { urlkey, timestamp, ...fields } = JSON.parse(decodeUtf8(text)) as Record<string, unknown>;
+    if (typeof urlkey !== 'string' || urlkey === '' || !/^\d{4,}$/.test(String(timestamp))) return undefined;
+    const capture = blankCapture(escapeBlanks(urlkey), String(timestamp));
+    for (const name in fields) setField(capture, name, fields[name]);
+    return IndexLine.of(capture, origin);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A classic line whose first columns are not key and timestamp. */
+function parseUnkeyedLine(text: ByteString, origin: LineOrigin): IndexLine | undefined {
+  const capture = tryParseClassic(decodeUtf8(text), origin.legend);
+  if (!capture || !/^\d{4,}$/.test(capture.timestamp)) return undefined;
+  return IndexLine.of(capture, origin);
+}
+
+/**
+ * Calls `visit` for each line that is no header and not blank, with `undefined` for one that is malformed. Returns the
+ * number of all lines.
+ */
+export function visitLines(
+  { buffer, length, origin, offset, isJson }: MovableChunk,
+  visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
+): number {
+  const bytes = Buffer.from(buffer, 0, length);
+  const isUnkeyed = origin.legend !== undefined && (origin.legend[0] !== 'urlkey' || origin.legend[1] !== 'timestamp');
+  let number = 0;
+  for (let from = 0, to; from < length; from = to) {
+    to = bytes.indexOf(LF, Math.min(length - 1, from + TEXT_PIECE)) + 1;
+    const piece = bytes.toString('latin1', from, to);
+    for (let start = 0, end; start < piece.length; start = end + 1, number++) {
+      const text = lineBetween(piece, start, (end = lineEnd(piece, start)));
+      const line = isJson
+        ? parseJsonLine(text, origin)
+        : isUnkeyed
+          ? parseUnkeyedLine(text, origin)
+          : IndexLine.parse(text, origin);
+      if (line || !isHeaderOrBlank(text)) visit(line, text, offset + from + start, number);
+      else if (text.startsWith('CDX') && !isUnkeyed) origin = { ...origin, legend: parseLegend(text) };
+    }
+  }
+  return number;
+}

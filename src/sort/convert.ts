@@ -1,0 +1,101 @@
+import type { Legend } from '../cdx/classic.js';
+import { IndexLine, LF } from '../cdx/line.js';
+import type { Damage } from '../errors.js';
+import { targetOf, type Stretch } from '../lookup/ranges.js';
+import { LineFormat } from '../output/lines.js';
+import { displayName, isUrl, pathOfUrl } from '../source/location.js';
+import { entryName } from '../source/zip.js';
+import type { Task } from '../threads/task.js';
+import type { ByteString } from '../url/byte-string.js';
+import { visitLines, type MovableChunk } from './chunk-lines.js';
+
+/** Which captures to leave out. */
+export interface DropOptions {
+  /** Those whose `filename` is one of these, or ends in it after a `/`, or is in a package of this name. */
+  readonly dropArchives?: readonly string[];
+  /** Those that a lookup of one of these URLs as a prefix would find. `*.example.com` stands for a domain. */
+  readonly dropPrefixes?: readonly string[];
+}
+
+export interface Conversion extends MovableChunk, DropOptions {
+  readonly legend: Legend | undefined;
+}
+
+export interface Converted {
+  readonly lines: ArrayBuffer;
+  readonly size: number;
+  readonly damage: Damage[];
+  readonly droppedFields: string[];
+  readonly droppedLines: number;
+}
+
+const [SPACE, OPEN_BRACE, CLOSE_BRACE] = [0x20, 0x7b, 0x7d];
+
+/** Whether every line has the outline `key 14-digits {…}`, so that it can be sorted without being looked into. */
+export function isPlainCdxj(bytes: Buffer): boolean {
+  for (let start = 0, end; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf(LF, start);
+    const keyEnd = bytes.indexOf(SPACE, start);
+    const first = bytes[start];
+    if (first <= 0x23 || first === 0x40 || first === 0xef || keyEnd === -1 || keyEnd + 16 >= end) return false;
+    if (bytes[keyEnd + 15] !== SPACE || bytes[keyEnd + 16] !== OPEN_BRACE || bytes[end - 1] !== CLOSE_BRACE)
+      return false;
+  }
+  return true;
+}
+
+function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line: IndexLine) => boolean {
+  const names = new Set(dropArchives);
+  const isNamed = (name: string): boolean =>
+    names.has(name) || (name.includes('/') && isNamed(name.slice(name.indexOf('/') + 1)));
+  const stretches: Stretch[] = dropPrefixes.flatMap(
+    (url) => targetOf(url, url.includes('*') ? {} : { match: 'prefix' }).stretches,
+  );
+  return (line) => {
+    const { position } = line;
+    if (stretches.some(({ start, end, keep }) => position >= start && position < end && (keep?.(line) ?? true)))
+      return true;
+    const filename = names.size > 0 ? line.capture.filename : undefined;
+    return filename !== undefined && (isNamed(filename) || isNamed(filename.split('#')[0]));
+  };
+}
+
+/** Outside its package, a line must say which package it means. */
+export function unpackaged(line: IndexLine): IndexLine {
+  const { packageLocation } = line.origin;
+  if (packageLocation === undefined || line.capture.filename === undefined) return line;
+  const name = (isUrl(packageLocation) ? pathOfUrl(packageLocation) : displayName(packageLocation)).replace(
+    /^.*[/\\]/s,
+    '',
+  );
+  return IndexLine.of({ ...line.capture, filename: entryName(name, `archive/${line.capture.filename}`) });
+}
+
+/** Writes a chunk's lines in one format. A malformed line is reported, and kept as it is. */
+export function convertLines(chunk: Conversion, change?: (line: IndexLine, text: ByteString) => ByteString): Converted {
+  const format = new LineFormat(chunk.legend);
+  const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
+  const damage: Damage[] = [];
+  let droppedLines = 0;
+  let output = Buffer.allocUnsafeSlow(chunk.length + (chunk.length >> 2));
+  let size = 0;
+  let pending = '';
+  const flush = (): void => {
+    if (size + pending.length > output.length)
+      output = Buffer.concat([output.subarray(0, size)], 2 * (size + pending.length) + Buffer.poolSize);
+    size += output.write(pending, size, 'latin1');
+    pending = '';
+  };
+  visitLines(chunk, (parsed, text, offset) => {
+    const line = parsed && unpackaged(parsed);
+    if (line && isDropped?.(line)) return void droppedLines++;
+    if (line) text = change ? change(line, format.ofLine(line)) : format.ofLine(line);
+    else damage.push({ file: chunk.origin.name, offset, length: text.length, cause: 'malformed index line' });
+    pending += `${text}\n`;
+    if (pending.length > 1 << 15) flush();
+  });
+  flush();
+  return { lines: output.buffer, size, damage, droppedFields: [...format.droppedFields], droppedLines };
+}
+
+export const convertTask: Task<Conversion, Converted> = { name: 'convert', run: (chunk) => convertLines(chunk) };
