@@ -1,0 +1,40 @@
+import { IndexLine } from '../cdx/line.js';
+import type { Index } from '../lookup/open.js';
+import type { Query } from '../lookup/query.js';
+import { targetOf } from '../lookup/ranges.js';
+import { batchesOf } from '../lookup/scan.js';
+import { LineFormat, toChunk } from '../output/lines.js';
+import { Sorter, type SortOptions } from '../sort/sorter.js';
+import { toByteString } from '../source/node/file.js';
+import { Pool } from '../threads/pool.js';
+import type { ByteString } from '../url/byte-string.js';
+
+/** Some of an index's captures: those of a lookup, or without `url` those of the whole index. */
+export interface Selection extends Query, SortOptions {
+  readonly url?: string;
+}
+
+/** Sorts lines on this thread, in bounded memory. */
+export async function* sortTexts(
+  batches: AsyncIterable<ByteString[]>,
+  options: SortOptions & { signal?: AbortSignal },
+): AsyncGenerator<ByteString[]> {
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for await (const texts of batches) yield toChunk(texts);
+  }
+  const sorter = new Sorter(new Pool(1, options.signal), { memory: 64 << 20, ...options });
+  for await (const chunk of sorter.sort(chunks())) yield toByteString(chunk).split('\n').slice(0, -1);
+}
+
+/** The selected lines in the order of their keys, so that the captures of a URL, and the URLs of a host, come together. */
+export async function* linesByKey(index: Index, selection: Selection): AsyncGenerator<IndexLine[]> {
+  const { url, reverse, closest } = selection;
+  const batches = batchesOf((url === undefined ? index.scan(selection) : index.lookup(url, selection)).nextLines);
+  if (!reverse && closest === undefined && (url === undefined || targetOf(url, selection).match !== 'exact'))
+    return yield* batches;
+  const format = new LineFormat(undefined);
+  async function* texts(): AsyncGenerator<ByteString[]> {
+    for await (const lines of batches) yield lines.map((line) => format.ofLine(line));
+  }
+  for await (const sorted of sortTexts(texts(), selection)) yield sorted.map((text) => IndexLine.parse(text)!);
+}

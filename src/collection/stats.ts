@@ -1,0 +1,130 @@
+import { choose } from '../errors.js';
+import type { Index } from '../lookup/open.js';
+import { decodeUtf8, type ByteString } from '../url/byte-string.js';
+import { Counter, noCounts, type Counts, type Dimension } from './counter.js';
+import { linesByKey, sortTexts, type Selection } from './selection.js';
+
+/** Options of {@link collectStats}. */
+export interface StatsOptions extends Selection {
+  /** Default: no groups, only the total. */
+  readonly by?: readonly Dimension[];
+}
+
+/** The captures that agree in all dimensions. */
+export interface StatsGroup extends Counts {
+  /** One for each dimension. A value that a capture lacks is `-`, and the period of an implausible date `implausible`. */
+  readonly values: string[];
+  /** Its part, from 0 to 1, of the captures of its year or month; or of all, if it is a whole period or has none. */
+  readonly share: number;
+}
+
+/** What an index holds. */
+export interface Stats {
+  /** The dimensions, periods first. */
+  readonly by: Dimension[];
+  readonly total: Counts;
+  /** In batches, ordered by their values. They can be read once, and there can be more than fit in memory. */
+  readonly groups: AsyncIterable<StatsGroup[]>;
+}
+
+const IS_PERIOD: Record<Dimension, boolean> = {
+  year: true,
+  month: true,
+  host: false,
+  domain: false,
+  suffix: false,
+  mime: false,
+  status: false,
+};
+const MAX_GROUPS_IN_MEMORY = 20_000;
+const SUMS = ['captures', 'urls', 'hosts', 'bytes', 'revisits', 'implausibleDates'] as const;
+
+/** How many of the first dimensions make the period that shares are taken of. */
+export function periodLength(by: readonly Dimension[]): number {
+  const periods = by.filter((dimension) => IS_PERIOD[dimension]).length;
+  return periods === by.length ? 0 : periods;
+}
+
+/** Adds up the parts of each group, which sorting has brought together. */
+async function* sumParts(
+  batches: AsyncIterable<ByteString[]>,
+  width: number,
+  shareOf: (values: string[], captures: number) => number,
+): AsyncGenerator<StatsGroup[]> {
+  let open: { name: ByteString; counts: Counts } | undefined;
+  const close = ({ name, counts }: NonNullable<typeof open>): StatsGroup => {
+    const values = decodeUtf8(name).split(' ');
+    return { values, share: shareOf(values, counts.captures), ...counts };
+  };
+  for await (const parts of batches) {
+    const groups: StatsGroup[] = [];
+    for (const part of parts) {
+      const cells = part.split(' ');
+      const name = cells.slice(0, width).join(' ');
+      if (open && open.name !== name) groups.push(close(open));
+      if (open?.name !== name) open = { name, counts: noCounts() };
+      const { counts } = open;
+      const [first, last] = cells.slice(width + 1);
+      SUMS.forEach((sum, i) => (counts[sum] += Number(cells[width + 3 + i])));
+      if (first && !(counts.first! <= first)) counts.first = first;
+      if (last && !(counts.last! >= last)) counts.last = last;
+    }
+    yield groups;
+  }
+  if (open) yield [close(open)];
+}
+
+/**
+ * Counts an index's captures, URLs, hosts and bytes in one pass and in bounded memory, in total and by group.
+ *
+ * @example
+ * ```ts
+ * const { total, groups } = await collectStats(index, { by: ['year', 'suffix'] });
+ * for await (const batch of groups) for (const { values, captures, share } of batch) console.log(values, captures, share);
+ * ```
+ */
+export async function collectStats(index: Index, options: StatsOptions = {}): Promise<Stats> {
+  const by = [...new Set(options.by)].sort((a, b) => +IS_PERIOD[b] - +IS_PERIOD[a]);
+  for (const dimension of by) choose('dimension', IS_PERIOD, dimension);
+  const { domainOfHost } = by.includes('domain') || by.includes('suffix') ? await import('../url/domain.js') : {};
+  const counter = new Counter(by, domainOfHost!);
+  const periods = new Map<string, number>();
+  const periodOf = (values: string[]): string => values.slice(0, periodLength(by)).join(' ');
+  let serial = 0;
+
+  function takeParts(): ByteString[] {
+    const parts = Array.from(counter.groups.values(), (group) => {
+      const period = periodOf(group.name.split(' '));
+      periods.set(period, (periods.get(period) ?? 0) + group.captures);
+      // The serial keeps two equal parts from passing for one.
+      return [group.name, serial++, group.first, group.last, ...SUMS.map((sum) => group[sum])].join(' ');
+    });
+    counter.groups = new Map();
+    return parts;
+  }
+  async function* parts(): AsyncGenerator<ByteString[]> {
+    for await (const lines of linesByKey(index, options)) {
+      for (const line of lines) {
+        if (counter.groups.size > MAX_GROUPS_IN_MEMORY && counter.startsUrl(line)) yield takeParts();
+        counter.add(line);
+      }
+    }
+    yield takeParts();
+  }
+
+  const groups = sumParts(
+    sortTexts(parts(), options),
+    by.length,
+    (values, captures) => captures / periods.get(periodOf(values))!,
+  );
+  // Sorting yields nothing before it has seen everything, so the total is whole after this.
+  const first = await groups.next();
+  async function* allGroups(): AsyncGenerator<StatsGroup[]> {
+    if (!first.done) yield first.value;
+    yield* groups;
+  }
+  const total = Object.fromEntries(
+    Object.keys(noCounts()).map((name) => [name, counter.total[name as keyof Counts]]),
+  ) as unknown as Counts;
+  return { by, total, groups: allGroups() };
+}
