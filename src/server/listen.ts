@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { requireInteger, SurtkitError } from '../errors.js';
+import { openHandler, type HandlerOptions } from './handler.js';
+
+/** Options of {@link serve}. */
+export interface ServeOptions extends HandlerOptions {
+  /** Default: 8080. With 0, a free one is chosen. */
+  readonly port?: number;
+  /** Default: 127.0.0.1. On a loopback address, requests for host names other than local ones and `hosts` are refused. */
+  readonly host?: string;
+  /** Given a line for each request that has ended. */
+  readonly onRequest?: (line: string) => void;
+}
+
+/** A server that is listening. */
+export interface Server {
+  readonly url: string;
+  /** Stops taking requests, and gives those under way a few seconds to end. */
+  close(): Promise<void>;
+}
+
+const LOCAL_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+const GRACE = 5000;
+const MAX_REQUEST_HEAD = 128 << 10;
+/** A client that takes nothing for this long loses its connection, and with it its hold on a replaced index. */
+const STALL_TIMEOUT = 300_000;
+
+function logger(onRequest: (line: string) => void): (request: IncomingMessage, response: ServerResponse) => void {
+  let [second, time] = [0, ''];
+  return ({ method, url, socket: { remoteAddress } }, response) => {
+    const start = Date.now();
+    if (second !== (second = Math.floor(start / 1000)))
+      time = new Date(second * 1000).toISOString().replace('.000', '');
+    response.on('close', () => {
+      const status = response.writableEnded ? response.statusCode : 'broken';
+      onRequest(`${time} ${remoteAddress} ${method} ${JSON.stringify(url)} ${status} ${Date.now() - start}ms`);
+    });
+  };
+}
+
+export async function listen(
+  indexes: string | URL | readonly (string | URL)[],
+  options: ServeOptions,
+  ownsProcess: boolean,
+): Promise<Server> {
+  const { port = 8080, host = '127.0.0.1', onRequest } = options;
+  requireInteger('the port', port, 0, 65535);
+  const name = host.includes(':') ? `[${host}]` : host;
+  const isLoopback = LOCAL_NAMES.includes(name) || host.startsWith('127.');
+  const named = [...(options.hosts ?? []), ...(options.baseUrl ? [URL.parse(options.baseUrl)?.hostname ?? ''] : [])];
+  const hosts =
+    isLoopback || options.hosts?.length
+      ? [...LOCAL_NAMES, name, ...named].map((allowed) => allowed.toLowerCase())
+      : undefined;
+  const handler = await openHandler(indexes, { ...options, hosts }, ownsProcess);
+  const server = createServer({ maxHeaderSize: MAX_REQUEST_HEAD }).setTimeout(STALL_TIMEOUT);
+  if (onRequest) server.on('request', logger(onRequest));
+  server.on('request', handler.listener);
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (error) {
+    await handler.close();
+    const { code } = error as NodeJS.ErrnoException;
+    throw new SurtkitError(
+      'bad-option',
+      `cannot listen on ${name}:${port}: ${code === 'EADDRINUSE' ? 'the port is in use; choose another with --port' : code}`,
+    );
+  }
+  return {
+    url: `http://${name}:${(server.address() as AddressInfo).port}/`,
+    async close() {
+      const timers = [
+        setTimeout(() => server.closeAllConnections(), GRACE),
+        setInterval(() => server.closeIdleConnections(), 20),
+      ];
+      await new Promise((resolve) => server.close(resolve));
+      timers.forEach(clearTimeout);
+      await handler.close();
+    },
+  };
+}

@@ -1,0 +1,103 @@
+import { fieldNames, fieldText, type Capture } from '../cdx/capture.js';
+import { formatCdxj, toJson } from '../cdx/cdxj.js';
+import type { IndexLine } from '../cdx/line.js';
+import { toDate } from '../cdx/timestamp.js';
+import { fieldName } from '../lookup/filters.js';
+import type { Filter } from '../lookup/query.js';
+import type { Block } from '../lookup/summary.js';
+import { unpackaged } from '../sort/convert.js';
+import { decodeUtf8, encodeUtf8 } from '../url/byte-string.js';
+import { escapeBlanks } from '../url/percent.js';
+import { answer, applyPaging, readQuery, toFilter } from './cdx-query.js';
+import { badRequest, integerParameter, isSet, safeUrl, type Exchange } from './exchange.js';
+
+const ORIGINAL_FIELDS = ['orig.length', 'orig.offset', 'orig.filename'];
+
+/** `field:part`, `=field:value` and `~field:regex`, which is anchored at the start. */
+function parseFilter(text: string): Filter {
+  const [, not, sign, rest] = /^(!?)([=~]?)(.*)$/s.exec(text)!;
+  return sign === '~'
+    ? toFilter(rest, 'regex', not !== '', (value) => `^(?:${value})`)
+    : toFilter(rest, sign ? 'equals' : 'contains', not !== '');
+}
+
+function toObject(capture: Capture, names: readonly string[]): string {
+  const members = names.flatMap((name) => {
+    const text = fieldText(capture, fieldName(name));
+    return text === undefined ? [] : [`${toJson(name)}: ${toJson(text)}`];
+  });
+  return `{${members.join(', ')}}`;
+}
+
+/** pywb prints every column of a classic line, even an empty one. */
+const namesOf = ({ capture, isCdxj, origin }: IndexLine): readonly string[] =>
+  (isCdxj ? undefined : origin.legend) ?? ['urlkey', 'timestamp', ...fieldNames(capture)];
+
+type Writer = (line: IndexLine, fields: readonly string[] | undefined) => string;
+
+const OUTPUTS = new Map<string, [type: string, write: Writer]>(
+  Object.entries({
+    cdxj: [
+      'text/x-cdxj',
+      (line, fields) => {
+        if (!fields) return line.isCdxj ? line.text : encodeUtf8(formatCdxj(line.capture));
+        return `${line.position} ${toObject(
+          line.capture,
+          fields.filter((name) => name !== 'urlkey' && name !== 'timestamp'),
+        )}`;
+      },
+    ],
+    json: ['text/x-ndjson', (line, fields) => toObject(line.capture, fields ?? namesOf(line))],
+    text: [
+      'text/plain',
+      (line, fields) =>
+        encodeUtf8(
+          (fields ?? namesOf(line))
+            .map((name) => escapeBlanks(fieldText(line.capture, fieldName(name)) || '-'))
+            .join(' '),
+        ),
+    ],
+    link: [
+      'application/link-format',
+      ({ capture }) =>
+        `<${safeUrl(capture.url)}>; rel="memento"; datetime="${toDate(capture.timestamp).toUTCString()}"`,
+    ],
+  } satisfies Record<string, [string, Writer]>),
+);
+
+function describeBlock({ text, position, part, offset, length }: Block, isJson: boolean): string {
+  const lineno = Number(text.split('\t')[4]) || undefined;
+  return `${isJson ? JSON.stringify({ urlkey: decodeUtf8(position), part, offset, length, lineno }) : decodeUtf8(text)}\n`;
+}
+
+/** pywb's CDX API, without its fuzzy retry. */
+export async function pywbApi(exchange: Exchange): Promise<Response> {
+  const { parameters } = exchange;
+  const cdx = readQuery(exchange, parseFilter);
+  const output = parameters.get('output') || 'cdxj';
+  if (!OUTPUTS.has(output)) throw badRequest(`output=${output} not supported`);
+  const [type, write] = OUTPUTS.get(output)!;
+  const fields = (parameters.get('fl') || parameters.get('fields') || undefined)?.split(',');
+  const limit = integerParameter(exchange, 'limit', -Infinity);
+  cdx.query.limit = limit ? Math.max(0, limit) : undefined;
+
+  const paging = await applyPaging(exchange, cdx);
+  const reply = (body: string): Response =>
+    new Response(body, { headers: { 'content-type': type, 'x-content-type-options': 'nosniff' } });
+  if (paging && isSet(exchange, 'showNumPages'))
+    return reply(`{"pages": ${paging.pages}, "pageSize": ${paging.pageSize}, "blocks": ${paging.blocks}}`);
+  if (paging && paging.page > 0 && paging.page >= paging.pages) {
+    throw badRequest(`Page ${paging.page} invalid: First Page is 0, Last Page is ${paging.pages - 1}`);
+  }
+  if (paging && isSet(exchange, 'showPagedIndex'))
+    return reply(paging.shown.map((block) => describeBlock(block, output === 'json')).join(''));
+
+  const rowOf = (stored: IndexLine): string => {
+    const line = unpackaged(stored);
+    if (!cdx.query.resolveRevisits) return write(line, fields);
+    const { capture } = line;
+    capture.extra = { ...Object.fromEntries(ORIGINAL_FIELDS.map((name) => [name, '-'])), ...capture.extra };
+    return write(line, fields ?? [...new Set([...namesOf(line), ...ORIGINAL_FIELDS])]);
+  };
+  return answer(exchange, cdx, { type, rows: (lines) => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '') });
+}
