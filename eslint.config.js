@@ -46,6 +46,8 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      // An async function without await still turns a throw into a rejection.
+      '@typescript-eslint/require-await': 'off',
       'no-console': 'error',
       'no-restricted-properties': ['error', { object: 'process', property: 'exit' }],
     },

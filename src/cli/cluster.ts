@@ -1,0 +1,56 @@
+import type { ClusterJob } from '../cluster/job.js';
+import { submitJob } from '../cluster/submit.js';
+import { requireInteger } from '../errors.js';
+import { Recipe } from '../indexer/recipe.js';
+import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
+import { Option, type Command } from './commander.js';
+import { byteSize, wholeNumber, withExamples } from './options.js';
+import { EXIT } from './terminal.js';
+
+type Flags = Omit<ClusterJob, keyof CaptureFlags> &
+  CaptureFlags & { output: string; master?: string; node?: string; lines?: number };
+
+async function run(list: string, sparkOptions: string[], flags: Flags, command: Command): Promise<void> {
+  const { output, master, node, lines, ...rest } = flags;
+  if (flags.mode === 'rekey' && flags.dialect === undefined) command.error('--mode rekey needs --dialect');
+  if (flags.mode === 'merge' && flags.dialect !== undefined)
+    command.error('a merge keeps keys as they are; use --mode rekey');
+  for (const [name, value] of Object.entries({ shards: flags.shards, lines, 'the batch size': flags.batchSize }))
+    requireInteger(name, value, 1);
+  const job: ClusterJob = { ...rest, ...captureOptionsOf(flags), linesPerBlock: lines };
+  new Recipe(job);
+  const stopping = new AbortController();
+  process.on('exit', () => stopping.abort());
+  if (await submitJob(list, output, job, { master, node, sparkOptions, signal: stopping.signal }))
+    process.exitCode = EXIT.damaged;
+}
+
+export function define(command: Command): void {
+  command
+    .description('index, merge or rekey on Apache Spark, into one ZipNum')
+    .argument('<input-list>', 'a file with one shared path or URL to a line')
+    .argument('[spark-options...]', 'after --, for spark-submit')
+    .requiredOption('-o, --output <folder>', 'a folder that all machines share')
+    .option('--master <url>', "Spark's master (default: as Spark is configured)")
+    .addOption(
+      new Option('--mode <name>', 'index archives (default), or merge or rekey indexes').choices([
+        'index',
+        'merge',
+        'rekey',
+      ]),
+    )
+    .option(
+      '--shards <n>',
+      'how many shards (default: one for each 50 GB of archives or 10 GB of indexes)',
+      wholeNumber,
+    )
+    .option('-l, --lines <n>', 'lines in a block (default: 3000)', wholeNumber)
+    .option('--batch-size <size>', 'the input of one task (default: up to 4G)', byteSize)
+    .option('--node <program>', 'Node on the executors (default: node)');
+  addCaptureOptions(command).action(run);
+  withExamples(
+    command,
+    'surtkit cluster warcs.txt -o /shared/index --master spark://head:7077 -- --executor-memory 4g',
+    'surtkit cluster indexes.txt -o /shared/new --mode rekey --dialect pywb --master yarn',
+  );
+}

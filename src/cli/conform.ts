@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packageRoot } from '../cluster/package-files.js';
+import { SurtkitError } from '../errors.js';
+import { writeTo } from '../output/destination.js';
+import type { CheckOptions } from '../testing/runner.js';
+import { formatCount, plural } from '../units.js';
+import type { Command } from './commander.js';
+import { dialectOption, wholeNumber, withExamples } from './options.js';
+import { EXIT, printable } from './terminal.js';
+
+function corpusUrls(): string[] {
+  const lines = readFileSync(join(packageRoot(), 'corpus', 'cases.jsonl'), 'utf8')
+    .trim()
+    .split('\n');
+  return lines.map((line) => (JSON.parse(line) as { url: string }).url);
+}
+
+async function run(program: string[], flags: CheckOptions & { dialect?: string; json?: boolean }): Promise<void> {
+  const { checkCommand } = await import('../testing/runner.js').catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'ERR_MODULE_NOT_FOUND'
+      ? new SurtkitError(
+          'not-found',
+          'this command needs fast-check; install it beside surtkit with `npm install fast-check`',
+        )
+      : error;
+  });
+  const result = await checkCommand(program, { ...flags, urls: flags.messy ? corpusUrls() : [] });
+  const lines = [
+    `${formatCount(result.differing)} of ${plural(result.checked, 'URL')} get another key than in ${flags.dialect ?? 'pywb'}.`,
+    ...result.counterExamples.flatMap(({ url, expected, actual }) => [
+      '',
+      url,
+      `  expected  ${expected}`,
+      `  actual    ${actual}`,
+    ]),
+  ];
+  if (result.differing > 0) process.exitCode = EXIT.nothing;
+  await writeTo(process.stdout, [
+    Buffer.from(`${flags.json ? JSON.stringify(result, undefined, 1) : lines.map(printable).join('\n')}\n`),
+  ]);
+}
+
+export function define(command: Command): void {
+  command
+    .description('compare a canonicalizer of your own with a dialect, and shrink the differences')
+    .argument('<command...>', 'after --: a program that reads URLs and writes keys, one to a line')
+    .addOption(dialectOption('the dialect to compare with (default: pywb)'))
+    .option('--runs <n>', 'how many URLs to generate, besides those of the corpus (default: 10000)', wholeNumber)
+    .option('--seed <n>', 'default: 0', wholeNumber)
+    .option('--no-messy', 'try only URLs such as a crawler records')
+    .option('--json', 'print JSON')
+    .action(run);
+  withExamples(command, 'surtkit conform --dialect pywb -- python3 my_surt.py');
+}

@@ -1,0 +1,87 @@
+import { Scope } from '../collection/scope.js';
+import { UrlFilter } from '../collection/url-filter.js';
+import { readUrlList } from '../collection/url-list.js';
+import type { Index } from '../lookup/open.js';
+import type { Query } from '../lookup/query.js';
+import { writeTo } from '../output/destination.js';
+import { formatCount, plural } from '../units.js';
+import type { Command } from './commander.js';
+import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
+import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
+import { EXIT, say } from './terminal.js';
+
+type Flags = QueryFlags &
+  OutputFlags & {
+    allow?: string[];
+    deny?: string[];
+    unique?: boolean;
+    missingFrom?: string;
+    since?: string;
+    column?: string;
+  };
+
+async function filter(files: string[], flags: Flags, missingFrom: Index | undefined, query: Query): Promise<void> {
+  const [allow, deny] = [
+    flags.allow && (await Scope.read(flags.allow, say)),
+    flags.deny && (await Scope.read(flags.deny, say)),
+  ];
+  const urlFilter = new UrlFilter({
+    ...query,
+    from: flags.since ?? query.from,
+    allow,
+    deny,
+    unique: flags.unique,
+    missingFrom,
+  });
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for (const input of files.length > 0 ? withStdin(files) : [standardInput('files of URLs')]) {
+      for await (const urls of readUrlList(input, { ...flags, onWarning: say })) {
+        const kept = await urlFilter.keep(urls);
+        if (kept.length > 0) yield Buffer.from(`${kept.join('\n')}\n`);
+      }
+    }
+  }
+  await writeTo(destinationOf(flags), chunks());
+  const { read, kept, outOfScope, repeated, archived } = urlFilter.counts;
+  const reasons = Object.entries({ 'out of scope': outOfScope, repeated, 'already archived': archived }).filter(
+    ([, count]) => count > 0,
+  );
+  say(
+    [
+      `kept ${formatCount(kept)} of ${plural(read, 'URL')}`,
+      ...reasons.map(([reason, count]) => `${formatCount(count)} ${reason}`),
+    ].join('; '),
+  );
+  if (kept === 0) process.exitCode ??= EXIT.nothing;
+}
+
+function run(files: string[], flags: Flags, command: Command): Promise<void> {
+  if (flags.missingFrom !== undefined)
+    return withIndex(flags.missingFrom, flags, (index, query) => filter(files, flags, index, query));
+  if (flags.since ?? flags.from ?? flags.to ?? flags.filter)
+    command.error('a time or filter says which captures count, so it needs --missing-from');
+  return filter(files, flags, undefined, flags);
+}
+
+export function define(command: Command): void {
+  command
+    .description('keep the URLs of a list that are in scope, distinct, or not yet archived')
+    .argument('[file...]', 'text with one URL to a line, or CSV with a URL column (default: stdin)')
+    .option('-o, --output <file>', 'write here, whole or not at all (default: stdout)')
+    .option('--column <heading>', 'the column that holds the URLs')
+    .option(
+      '--allow <file>',
+      'keep only what these hosts, URLs or Heritrix SURT prefixes cover; may be repeated',
+      repeatable,
+    )
+    .option('--deny <file>', 'drop what these cover; may be repeated', repeatable)
+    .option('--unique', 'keep only the first URL with each key')
+    .option('--missing-from <index>', 'keep only URLs with no capture here')
+    .option('--since <time>', 'count only captures from this time on');
+  addQueryOptions(command).action(run);
+  withExamples(
+    command,
+    'surtkit filter-urls links.csv --allow scope.txt --unique',
+    'surtkit filter-urls urls.txt --missing-from index.cdxj --since 2024 --filter status=200',
+  );
+}

@@ -1,0 +1,57 @@
+import type { Capture } from '../cdx/capture.js';
+import { bestCapture } from '../collection/best-capture.js';
+import { writeTo } from '../output/destination.js';
+import { decodePayload } from '../retrieve/decode.js';
+import { Retriever } from '../retrieve/retriever.js';
+import { Option, type Command } from './commander.js';
+import { destinationOf, withExamples, type OutputFlags } from './options.js';
+import { addArchivesOption, addCaptureChoiceOptions, withIndex, type QueryFlags } from './query-options.js';
+import { EXIT, say } from './terminal.js';
+
+type Flags = QueryFlags & OutputFlags & { headers?: boolean; raw?: boolean };
+
+async function* bytesOf(capture: Capture, retriever: Retriever, { headers, raw }: Flags): AsyncGenerator<Uint8Array> {
+  const memento = raw ? undefined : await retriever.follow(capture);
+  const stored = memento ?? (await retriever.open(capture));
+  try {
+    if (headers) yield Buffer.from((memento!.http ?? stored.record.head).text, 'latin1');
+    else if (memento) yield* decodePayload(memento.payload, memento.http, capture.url);
+    else {
+      yield stored.heads;
+      yield* stored.ownPayload;
+      if (stored.record.format !== 'snapshot') yield Buffer.from(stored.record.separator);
+    }
+  } finally {
+    await stored.close();
+  }
+}
+
+function run(location: string, url: string, flags: Flags): Promise<void> {
+  return withIndex(location, flags, async (index, given) => {
+    const retriever = new Retriever({ ...flags, index });
+    const query = { ...given, match: 'exact', reverse: true, resolveRevisits: retriever.readReference } as const;
+    // Without a time, a page is wanted, not the redirect that led to it.
+    const capture =
+      (flags.closest === undefined && (await bestCapture(index, url, query))) ||
+      (await index.lookup(url, query).first());
+    if (capture) return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags));
+    say(`no captures of ${url}`);
+    process.exitCode ??= EXIT.nothing;
+  });
+}
+
+export function define(command: Command): void {
+  command
+    .description('print the payload of the latest good capture of a URL, or of the closest')
+    .argument('<index>', 'as for lookup')
+    .argument('<url>')
+    .option('-o, --output <file>', 'write here, whole or not at all (default: stdout)')
+    .addOption(new Option('--headers', 'print the HTTP head instead').conflicts('raw'))
+    .option('--raw', 'print the whole record instead, uncompressed');
+  addArchivesOption(addCaptureChoiceOptions(command), 'where the archives are (default: beside the index)').action(run);
+  withExamples(
+    command,
+    'surtkit get index.cdxj https://example.com/ --archives crawl/',
+    'surtkit get site.wacz https://example.com/logo.png --closest 2020 -o logo.png',
+  );
+}

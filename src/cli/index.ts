@@ -1,0 +1,100 @@
+import { statSync } from 'node:fs';
+import { SurtkitError, type Damage } from '../errors.js';
+import { writeIndex, type WriteIndexOptions } from '../indexer/index-archives.js';
+import { readInputList } from '../indexer/inputs.js';
+import type { IndexSummary } from '../indexer/tally.js';
+import { checkOutput, writeTo } from '../output/destination.js';
+import { plural } from '../units.js';
+import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
+import { Option, type Command } from './commander.js';
+import { addSortedOutputOptions, destinationOf, withExamples, withStdin, type OutputFlags } from './options.js';
+import { Reporter } from './reporter.js';
+import { EXIT, say } from './terminal.js';
+
+type Flags = Omit<WriteIndexOptions, keyof CaptureFlags> &
+  CaptureFlags &
+  OutputFlags & { inputList?: string; report?: string; cdx09?: boolean; cdx11?: boolean; compress?: string };
+
+const CDXJ_INDEXER_FLAGS = new Map([
+  ['-rf', '--replace-fields'],
+  ['-11', '--cdx11'],
+  ['-9', '--cdx09'],
+]);
+
+/** cdxj-indexer has short flags that commander cannot have. */
+export const rewrite = (args: string[]): string[] =>
+  args.map((arg) => CDXJ_INDEXER_FLAGS.get(arg) ?? arg.replace(/^-rf=/, '--replace-fields='));
+
+const isFolder = (path: string): boolean =>
+  /[/\\]$/.test(path) || statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+
+const describe = ({ captures, archives }: IndexSummary): string =>
+  `${plural(captures, 'capture')} from ${plural(archives, 'archive')}`;
+
+async function run(given: string[], flags: Flags): Promise<void> {
+  const { inputList, output, report } = flags;
+  const inputs = withStdin([
+    ...given,
+    ...(inputList === undefined ? [] : await readInputList(withStdin([inputList])[0])),
+  ]);
+  if (inputs.length === 0)
+    throw new SurtkitError('bad-option', 'name an archive, a folder, or - for stdin; see --help');
+  if (report !== undefined) checkOutput(report);
+  const reporter = Reporter.for(flags);
+  const damage: Damage[] = [];
+  const options: WriteIndexOptions = {
+    ...flags,
+    ...captureOptionsOf(flags),
+    ...reporter,
+    format: flags.cdx11 ? 'cdx' : flags.cdx09 ? 'cdx9' : flags.format,
+    linesPerBlock: flags.lines,
+    dataFile: flags.compress,
+    digestBlocks: flags.digestRecords,
+    onDamage(range) {
+      if (report !== undefined) damage.push(range);
+      if (!flags.strict) reporter.onDamage(range);
+    },
+  };
+  const writeReport = async (): Promise<void> => {
+    if (report !== undefined) await writeTo(report, [Buffer.from(`${JSON.stringify(damage, undefined, 1)}\n`)]);
+  };
+
+  try {
+    if (output === undefined || !isFolder(output))
+      await reporter.watch(writeIndex(inputs, destinationOf(flags), options), describe);
+    else {
+      const { updateIndexes } = await import('../indexer/update-indexes.js');
+      const { failures } = await reporter.watch(
+        updateIndexes(inputs, output, options),
+        (summary) => `${describe(summary)}; ${summary.skipped} up to date`,
+      );
+      for (const { message } of failures) say(message);
+      if (failures.length > 0) process.exitCode = EXIT.error;
+    }
+  } catch (error) {
+    if (flags.strict && damage.length > 0) await writeReport();
+    throw error;
+  }
+  await writeReport();
+}
+
+export function define(command: Command): void {
+  command
+    .description('index WARC, ARC and WACZ files and saved pages')
+    .argument('[input...]', 'files, folders, https:// and s3:// URLs, or - for stdin')
+    .option('--input-list <file>', 'read more inputs from here, one to a line');
+  addCaptureOptions(addSortedOutputOptions(command))
+    .option('--report <file>', 'also list the damaged ranges here, as JSON')
+    .option('-s, --sort', 'sort the lines, as is the default')
+    .option('--no-sort', 'keep the order of the archives; such an index cannot be searched')
+    .addOption(new Option('--cdx11', 'the same as --format cdx; also -11').conflicts('cdx09'))
+    .option('--cdx09', 'the same as --format cdx9; also -9')
+    .option('-c, --compress <file>', 'write ZipNum blocks here, and their !meta summary to the output')
+    .action(run);
+  withExamples(
+    command,
+    'surtkit index crawl/*.warc.gz -o index.cdxj',
+    'surtkit index crawl/ -o index.idx --report damage.json',
+    'surtkit index --input-list warcs.txt -o indexes/    (one index each; a second run reads only what changed)',
+  );
+}

@@ -1,0 +1,79 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { constants } from 'node:os';
+import { SurtkitError } from '../errors.js';
+import { Command, CommanderError } from './commander.js';
+import { EXIT, say } from './terminal.js';
+
+type Loader = () => Promise<{ define: (command: Command) => void; rewrite?: (args: string[]) => string[] }>;
+
+/** Only the command that is run is loaded. */
+const COMMANDS: Record<string, Loader> = {
+  surt: () => import('./surt.js'),
+  index: () => import('./index.js'),
+  lookup: () => import('./lookup.js'),
+  get: () => import('./get.js'),
+  merge: () => import('./merge.js'),
+  audit: () => import('./audit.js'),
+  rekey: () => import('./rekey.js'),
+  'filter-urls': () => import('./filter-urls.js'),
+  stats: () => import('./stats.js'),
+  sample: () => import('./sample.js'),
+  serve: () => import('./serve.js'),
+  cluster: () => import('./cluster.js'),
+  conform: () => import('./conform.js'),
+  'cluster-task': () => import('./cluster-task.js'),
+};
+
+const EXAMPLES = `
+Examples:
+  surtkit index crawl/*.warc.gz -o index.cdxj
+  surtkit lookup index.cdxj https://example.com/page
+  surtkit serve index.cdxj --archives crawl/
+
+Exit status: 0 done; 1 nothing matched, or faults were found; 2 error; 3 done, but some input was damaged.`;
+
+async function run(args: string[]): Promise<void> {
+  const program = new Command('surtkit')
+    .description('SURT keys, indexes and lookup for web archives.')
+    .exitOverride()
+    .configureOutput({
+      outputError: (text) =>
+        say(
+          text
+            .replace(/^error: /, '')
+            .trim()
+            .replace(/\n/g, ' '),
+        ),
+    })
+    .addHelpText('after', EXAMPLES);
+  const isNamed = Object.hasOwn(COMMANDS, args[0]);
+  if (!isNamed) program.version((createRequire(import.meta.url)('#package') as { version: string }).version);
+  for (const name of isNamed ? [args[0]] : Object.keys(COMMANDS)) {
+    const { define, rewrite } = await COMMANDS[name]();
+    define(program.command(name, { hidden: name === 'cluster-task' }));
+    if (isNamed && rewrite) args = rewrite(args);
+  }
+  await program.parseAsync(args, { from: 'user' });
+}
+
+function statusOf(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.error;
+  if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'EPIPE') return EXIT.done;
+  if (error instanceof SurtkitError) say(error.message);
+  else process.stderr.write(`surtkit: internal error, please report it: ${(error as Error).stack}\n`);
+  return EXIT.error;
+}
+
+// Exiting, unlike dying of the signal, removes unfinished files.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(signal, () => process.listenerCount(signal) === 1 && process.exit(128 + constants.signals[signal]));
+}
+
+try {
+  await run(process.argv.slice(2));
+} catch (error) {
+  process.exitCode = statusOf(error);
+  // Input that is still open, such as a pipe, would keep the process waiting.
+  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+}

@@ -1,0 +1,48 @@
+import { mergeIndexes, type MergeOptions } from '../sort/merge.js';
+import { plural } from '../units.js';
+import type { Command } from './commander.js';
+import {
+  addIndexReadingOptions,
+  addSortedOutputOptions,
+  destinationOf,
+  repeatable,
+  withExamples,
+  withStdin,
+  type OutputFlags,
+} from './options.js';
+import { Reporter } from './reporter.js';
+import { say } from './terminal.js';
+
+type Flags = MergeOptions & OutputFlags & { dropArchive?: string[]; dropPrefix?: string[] };
+
+async function run(inputs: string[], flags: Flags): Promise<void> {
+  const reporter = Reporter.for(flags);
+  const options = {
+    ...flags,
+    ...reporter,
+    linesPerBlock: flags.lines,
+    dropArchives: flags.dropArchive,
+    dropPrefixes: flags.dropPrefix,
+  };
+  const { droppedLines } = await reporter.watch(
+    mergeIndexes(withStdin(inputs), destinationOf(flags), options),
+    () => 'merged',
+  );
+  if (flags.dropArchive ?? flags.dropPrefix) say(`dropped ${plural(droppedLines, 'capture')}`);
+}
+
+export function define(command: Command): void {
+  command
+    .description('sort, merge and convert indexes')
+    .argument('<index...>', 'indexes in any format, sorted or not, or - for stdin');
+  addIndexReadingOptions(addSortedOutputOptions(command))
+    .option('--drop-archive <filename>', 'leave out the captures in this archive; may be repeated', repeatable)
+    .option('--drop-prefix <url>', 'leave out the URLs that start so, or *.domain; may be repeated', repeatable)
+    .action(run);
+  withExamples(
+    command,
+    'surtkit merge index.cdxj new.cdxj -o index.cdxj',
+    'surtkit merge old.cdx.gz -o index.idx --shard-size 1G',
+    'surtkit merge index.cdxj -o index.parquet',
+  );
+}

@@ -1,0 +1,80 @@
+import { SurtkitError } from '../errors.js';
+import { dialects } from '../url/dialects.js';
+import { InvalidArgumentError, Option, type Command } from './commander.js';
+import { isTerminal } from './terminal.js';
+
+export function wholeNumber(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number.');
+}
+
+export function byteSize(text: string): number {
+  const [, number, unit] = /^(\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?$/i.exec(text) ?? [];
+  if (number === undefined) throw new InvalidArgumentError('It must be a size such as 512M or 2G.');
+  return Math.round(Number(number) * 1024 ** ' kmgt'.indexOf(unit.toLowerCase() || ' '));
+}
+
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const commaList = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean),
+];
+
+export const lowerCase = (text: string): string => text.toLowerCase();
+
+export const dialectOption = (description: string): InstanceType<typeof Option> =>
+  new Option('--dialect <name>', description).choices(Object.keys(dialects));
+
+export const withExamples = (command: Command, ...examples: string[]): Command =>
+  command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+
+export const addRemoteOptions = (command: Command): Command =>
+  command
+    .option(
+      '--timeout <seconds>',
+      'try a request again after this long without a byte (default: 30)',
+      (text) => 1000 * wholeNumber(text),
+    )
+    .option('--retries <n>', 'how often to try a failed request again (default: 4)', wholeNumber);
+
+export const addIndexReadingOptions = (command: Command): Command =>
+  addRemoteOptions(
+    command.option('--shards-at <folder|url>', "where a ZipNum's shards are, if not beside its summary"),
+  );
+
+export const addThreadOption = (command: Command): Command =>
+  command.option('--threads <n>', 'how many cores to use (default: all)', wholeNumber);
+
+export const addOutputOptions = (command: Command, formats: string): Command =>
+  command
+    .option('-o, --output <file>', 'write here, whole or not at all; the name implies a format (default: stdout)')
+    .option('--format <name>', formats, lowerCase)
+    .option('--legend <letters>', 'the columns of classic CDX, such as "N b a m s k r V g"');
+
+export const addSortedOutputOptions = (command: Command): Command =>
+  addThreadOption(addOutputOptions(command, 'cdxj (default), cdx, cdx9, json, csv, parquet, zipnum or zipnum-meta'))
+    .option('-l, --lines <n>', 'lines in a ZipNum block (default: 3000, and 300 with !meta)', wholeNumber)
+    .option('--shard-size <size>', 'start a new ZipNum shard after this many bytes', byteSize)
+    .option('--memory <size>', 'about how much memory sorting may use (default: 512M)', byteSize)
+    .option('--temp-dir <folder>', 'where sorting spills to (default: beside the output)');
+
+export interface OutputFlags {
+  readonly output?: string;
+  readonly lines?: number;
+}
+
+export const destinationOf = ({ output }: OutputFlags): string | NodeJS.WriteStream =>
+  output === undefined || output === '-' ? process.stdout : output;
+
+export function standardInput(whatIsMissing: string): NodeJS.ReadStream {
+  if (isTerminal('stdin')) throw new SurtkitError('bad-option', `name ${whatIsMissing}, or pipe them in; see --help`);
+  return process.stdin;
+}
+
+/** `-` stands for standard input. */
+export const withStdin = (inputs: readonly string[]): (string | NodeJS.ReadStream)[] =>
+  inputs.map((input) => (input === '-' ? process.stdin : input));

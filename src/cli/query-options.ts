@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import { explainSystemError } from '../errors.js';
+import { openIndex } from '../lookup/node/open.js';
+import type { Index, OpenOptions } from '../lookup/open.js';
+import type { Query } from '../lookup/query.js';
+import { Option, type Command } from './commander.js';
+import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';
+import { Reporter } from './reporter.js';
+
+export type QueryFlags = Query &
+  OpenOptions & { readonly bodyFile?: string; readonly archives?: string[]; readonly also?: string[] };
+
+export const addCaptureChoiceOptions = (command: Command): Command =>
+  addIndexReadingOptions(command)
+    .option('--also <index>', 'search this index too; may be repeated', repeatable)
+    .option('--from <time>', 'no earlier than this: 2014, 20140126, 2014-01-26T20:06')
+    .option('--to <time>', 'no later than the end of this')
+    .option('--closest <time>', 'nearest to this first')
+    .option(
+      '--filter <test>',
+      'status=200, mime:html (contains), url~REGEX; a leading ! negates; may be repeated',
+      repeatable,
+    )
+    .option('--method <name>', 'the method of the request, for an index made with --post-append')
+    .option('--body <text>', 'the body of the request')
+    .option('--body-file <file>', 'the same, from a file')
+    .option('--content-type <type>', 'of that body (default: a form, or JSON if it looks so)')
+    .addOption(dialectOption("search only this dialect's key (default: those of all)"));
+
+export const addQueryOptions = (command: Command): Command =>
+  addCaptureChoiceOptions(command)
+    .addOption(
+      new Option('--match <type>', 'default: domain for *.host, prefix for path*, else exact').choices([
+        'exact',
+        'prefix',
+        'host',
+        'domain',
+      ]),
+    )
+    .option('--reverse', 'last first')
+    .option('--limit <n>', 'stop after this many captures', wholeNumber)
+    .option(
+      '--collapse <field[:n]>',
+      'keep the first of neighbours that agree in this, such as digest or timestamp:8',
+      repeatable,
+    )
+    .option('--resolve-revisits', "give each revisit its original's type, status and place");
+
+export const addArchivesOption = (command: Command, description: string): Command =>
+  command.option('--archives <folder|url>', `${description}; may be repeated`, repeatable);
+
+function readBody(path: string): Uint8Array {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw explainSystemError(error, 'unreadable', path);
+  }
+}
+
+/** Opens an index for a command, and closes it after. */
+export async function withIndex(
+  location: string,
+  flags: QueryFlags,
+  work: (index: Index, query: Query) => Promise<void>,
+): Promise<void> {
+  const index = await openIndex([location, ...(flags.also ?? [])], { ...flags, onDamage: new Reporter().onDamage });
+  try {
+    const { archives, resolveRevisits, bodyFile } = flags;
+    const retriever =
+      archives && resolveRevisits
+        ? new (await import('../retrieve/retriever.js')).Retriever({ ...flags, index })
+        : undefined;
+    await work(index, {
+      ...flags,
+      body: bodyFile === undefined ? flags.body : readBody(bodyFile),
+      resolveRevisits: retriever?.readReference ?? resolveRevisits,
+    });
+  } finally {
+    await index.close();
+  }
+}

@@ -1,0 +1,33 @@
+import { rekeyIndexes, type RekeyOptions } from '../collection/rekey.js';
+import { formatCount, plural } from '../units.js';
+import type { Command } from './commander.js';
+import {
+  addIndexReadingOptions,
+  addSortedOutputOptions,
+  destinationOf,
+  dialectOption,
+  withExamples,
+  withStdin,
+  type OutputFlags,
+} from './options.js';
+import { Reporter } from './reporter.js';
+import { say } from './terminal.js';
+
+async function run(inputs: string[], flags: RekeyOptions & OutputFlags): Promise<void> {
+  const reporter = Reporter.for(flags);
+  const options = { ...flags, ...reporter, linesPerBlock: flags.lines };
+  const { lines, changedKeys, unexplainedKeys } = await reporter.watch(
+    rekeyIndexes(withStdin(inputs), destinationOf(flags), options),
+  );
+  const kept = unexplainedKeys > 0 ? `; kept ${formatCount(unexplainedKeys)} that no dialect explains` : '';
+  say(`changed ${formatCount(changedKeys)} of ${plural(lines, 'key')}${kept}`);
+}
+
+export function define(command: Command): void {
+  command
+    .description('rewrite the keys of indexes into another dialect, without the archives')
+    .argument('<index...>', 'indexes in any format, or - for stdin')
+    .addOption(dialectOption('the dialect to write').makeOptionMandatory());
+  addIndexReadingOptions(addSortedOutputOptions(command)).action(run);
+  withExamples(command, 'surtkit rekey warcio.cdxj --dialect pywb -o index.cdxj');
+}

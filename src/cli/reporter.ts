@@ -1,0 +1,65 @@
+import { createRequire } from 'node:module';
+import type { SingleBar } from 'cli-progress';
+import type { Damage } from '../errors.js';
+import type { Progress, ReportOptions } from '../sort/index-reader.js';
+import { formatBytes } from '../units.js';
+import { EXIT, isTerminal, say } from './terminal.js';
+
+/** A job that is done by then needs no bar. */
+const BAR_DELAY = 300;
+
+function describeDamage({ file, offset, length, cause, uncertain }: Damage): string {
+  const doubt = uncertain
+    ? `; the records in the next ${uncertain.length} bytes were listed, but may be part of its payload`
+    : '';
+  return `${file}, offset ${offset}: ${cause} (${length} bytes)${doubt}`;
+}
+
+/** Tells a person on stderr what a job reports. */
+export class Reporter implements ReportOptions {
+  readonly #start = Date.now();
+  #bar: SingleBar | undefined;
+  #bytes = 0;
+
+  constructor(
+    /** A bar would be mixed up with data that goes to the same terminal. */
+    private readonly showsProgress = isTerminal('stderr') && !isTerminal('stdout'),
+  ) {}
+
+  static for({ output }: { readonly output?: string }): Reporter {
+    return new Reporter(isTerminal('stderr') && ((output ?? '-') !== '-' || !isTerminal('stdout')));
+  }
+
+  readonly onWarning = say;
+
+  readonly onDamage = (damage: Damage): void => {
+    say(describeDamage(damage));
+    process.exitCode = EXIT.damaged;
+  };
+
+  readonly onProgress = ({ bytes, totalBytes }: Progress): void => {
+    const elapsed = Date.now() - this.#start;
+    this.#bytes = bytes;
+    if (!this.showsProgress || elapsed < BAR_DELAY) return;
+    if (!this.#bar) {
+      const { SingleBar, Presets } = createRequire(import.meta.url)('cli-progress') as typeof import('cli-progress');
+      const format =
+        totalBytes === undefined ? '{done}, {rate}/s' : '{bar} {percentage}%, {done}, {rate}/s, {eta_formatted} left';
+      this.#bar = new SingleBar(
+        { format, barsize: 24, clearOnComplete: true, linewrap: true, etaBuffer: 100 },
+        Presets.shades_classic,
+      );
+    }
+    const payload = { done: formatBytes(bytes), rate: formatBytes((1000 * bytes) / elapsed) };
+    if (this.#bar.isActive) this.#bar.update(bytes, payload);
+    else this.#bar.start(totalBytes ?? Infinity, bytes, payload);
+  };
+
+  /** Runs a job with a bar, and on a terminal ends with a line on what it did. */
+  async watch<Result>(job: Promise<Result>, describe?: (result: Result) => string): Promise<Result> {
+    const result = await job.finally(() => this.#bar?.stop());
+    if (describe && this.showsProgress)
+      say(`${describe(result)} (${formatBytes(this.#bytes)} in ${((Date.now() - this.#start) / 1000).toFixed(1)} s)`);
+    return result;
+  }
+}

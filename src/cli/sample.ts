@@ -1,0 +1,44 @@
+import { sampleLines } from '../collection/sample.js';
+import type { OutputOptions } from '../output/formats.js';
+import { writeIndexLines } from '../output/write-captures.js';
+import { Option, type Command } from './commander.js';
+import { addOutputOptions, commaList, destinationOf, wholeNumber, withExamples, type OutputFlags } from './options.js';
+import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
+import { EXIT, say } from './terminal.js';
+
+type Flags = QueryFlags &
+  OutputOptions &
+  OutputFlags & { size: number; perYear?: number; distinctUrls?: boolean; seed?: number };
+
+function run(location: string, url: string | undefined, flags: Flags): Promise<void> {
+  return withIndex(location, flags, async (index, query) => {
+    async function* sample(): AsyncGenerator<Awaited<ReturnType<typeof sampleLines>>> {
+      const lines = await sampleLines(index, {
+        ...flags,
+        ...query,
+        url,
+        size: flags.perYear ?? flags.size,
+        perYear: flags.perYear !== undefined,
+      });
+      if (lines.length === 0) process.exitCode ??= EXIT.nothing;
+      for (let start = 0; start < lines.length; start += 1000) yield lines.slice(start, start + 1000);
+    }
+    await writeIndexLines(sample(), destinationOf(flags), { ...flags, onWarning: say });
+  });
+}
+
+export function define(command: Command): void {
+  command
+    .description('draw a uniform random sample')
+    .argument('<index>', 'as for lookup')
+    .argument('[url]', 'draw only from what a lookup of this finds')
+    .option('-n, --size <n>', 'how many to draw in all', wholeNumber, 1000)
+    .addOption(new Option('--per-year <n>', 'how many to draw from each year').argParser(wholeNumber).conflicts('size'))
+    .option('--distinct-urls', 'draw URLs, each by its first capture, instead of captures')
+    .option('--seed <n>', 'the same seed draws the same sample (default: 0)', wholeNumber)
+    .option('--fields <names>', 'print only these fields', commaList);
+  addQueryOptions(
+    addOutputOptions(command, 'cdxj, cdx, cdx9, json, csv or parquet (default: the lines as stored)'),
+  ).action(run);
+  withExamples(command, 'surtkit sample index.cdxj --per-year 1000 --distinct-urls --filter status=200 -o sample.csv');
+}

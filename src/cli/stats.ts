@@ -1,0 +1,70 @@
+import { basename, extname } from 'node:path';
+import { STATS_FORMATS } from '../collection/stats-formats.js';
+import { collectStats, type StatsOptions } from '../collection/stats.js';
+import { choose, requireInteger } from '../errors.js';
+import { checkOutput, writeTo } from '../output/destination.js';
+import { displayName } from '../source/location.js';
+import type { Command } from './commander.js';
+import {
+  byteSize,
+  commaList,
+  destinationOf,
+  lowerCase,
+  wholeNumber,
+  withExamples,
+  type OutputFlags,
+} from './options.js';
+import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
+import { EXIT, isTerminal } from './terminal.js';
+
+type Flags = QueryFlags & StatsOptions & OutputFlags & { format?: string; top: number };
+
+function run(location: string, url: string | undefined, flags: Flags): Promise<void> {
+  const destination = destinationOf(flags);
+  const extension =
+    typeof destination === 'string'
+      ? extname(checkOutput(destination) && destination)
+          .slice(1)
+          .toLowerCase()
+      : '';
+  const name = flags.format ?? (Object.hasOwn(STATS_FORMATS, extension) ? extension : 'table');
+  const format = choose('format', STATS_FORMATS, name);
+  requireInteger('top', flags.top, 1);
+  return withIndex(location, flags, async (index, query) => {
+    const stats = await collectStats(index, {
+      ...flags,
+      ...query,
+      url,
+      by: flags.by ?? (name === 'csv' || name === 'json' ? [] : ['year']),
+    });
+    const title = `${url ?? 'Captures'} in ${basename(displayName(location))}`;
+    await writeTo(
+      destination,
+      await format(stats, { top: flags.top, hasBars: typeof destination !== 'string' && isTerminal('stdout'), title }),
+    );
+    if (stats.total.captures === 0) process.exitCode ??= EXIT.nothing;
+  });
+}
+
+export function define(command: Command): void {
+  command
+    .description('count captures, URLs, hosts and bytes')
+    .argument('<index>', 'as for lookup')
+    .argument('[url]', 'count only what a lookup of this finds')
+    .option(
+      '--by <dimensions>',
+      'any of year, month, host, domain, suffix, mime, status (default: year in a table or report)',
+      (text, earlier?: string[]) => commaList(text.toLowerCase(), earlier),
+    )
+    .option('--format <name>', 'table (default), csv, json or html', lowerCase)
+    .option('--top <n>', 'how many groups of each period a table or report shows', wholeNumber, 25)
+    .option('-o, --output <file>', 'write here; the name implies a format (default: stdout)')
+    .option('--memory <size>', 'about how much memory sorting the groups may use (default: 64M)', byteSize)
+    .option('--temp-dir <folder>', 'where that spills to');
+  addQueryOptions(command).action(run);
+  withExamples(
+    command,
+    'surtkit stats index.cdxj --by year,suffix',
+    "surtkit stats index.cdxj '*.example.com' --by mime -o report.html",
+  );
+}

@@ -1,0 +1,65 @@
+import { dialects, type DialectName } from '../url/dialects.js';
+import { canonicalize, explainSurt, surt } from '../url/surt.js';
+import { Option, type Command } from './commander.js';
+import { dialectOption, standardInput, withExamples } from './options.js';
+import { printable } from './terminal.js';
+
+interface Flags {
+  readonly dialect?: DialectName;
+  readonly explain?: boolean;
+  readonly compare?: boolean;
+  readonly canonical?: boolean;
+}
+
+function table(url: string, rows: [string, string][]): string {
+  const width = Math.max(...rows.map(([label]) => label.length));
+  return [printable(url), ...rows.map(([label, key]) => `  ${label.padEnd(width)}  ${key}`)].join('\n');
+}
+
+function describer(flags: Flags): (url: string) => string {
+  if (flags.explain)
+    return (url) =>
+      table(
+        url,
+        explainSurt(url, flags).map(({ step, key }) => [step, key]),
+      );
+  if (flags.compare)
+    return (url) =>
+      table(
+        url,
+        (Object.keys(dialects) as DialectName[]).map((dialect) => [dialect, surt(url, { dialect })]),
+      );
+  if (flags.canonical) return (url) => printable(canonicalize(url, flags));
+  return flags.dialect ? (url) => surt(url, flags) : (url) => surt(url);
+}
+
+async function run(urls: string[], flags: Flags): Promise<void> {
+  const describe = describer(flags);
+  const textOf = (batch: string[]): string => batch.reduce((text, url) => `${text}${describe(url)}\n`, '');
+  if (urls.length > 0) return void process.stdout.on('error', () => undefined).write(textOf(urls));
+  const [{ readLines }, { writeTo }] = await Promise.all([
+    import('../source/node/text-lines.js'),
+    import('../output/destination.js'),
+  ]);
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for await (const lines of readLines(standardInput('URLs'))) yield Buffer.from(textOf(lines));
+  }
+  await writeTo(process.stdout, chunks());
+}
+
+export function define(command: Command): void {
+  command
+    .description('print the key of each URL')
+    .argument('[url...]', 'default: the lines of stdin, each of which gets one line')
+    .addOption(dialectOption('the key function (default: pywb)'))
+    .addOption(new Option('--explain', 'show each step that changed the URL').conflicts(['compare', 'canonical']))
+    .addOption(new Option('--compare', 'show the key in every dialect').conflicts('canonical'))
+    .option('--canonical', 'print the canonical URL instead of the key')
+    .action(run);
+  withExamples(
+    command,
+    "surtkit surt 'https://www.Example.com/a/?b=2&a=1'",
+    'surtkit surt --compare https://example.com/dir/',
+    'surtkit surt < urls.txt',
+  );
+}

@@ -1,0 +1,19 @@
+import { isatty } from 'node:tty';
+
+export const EXIT = { done: 0, nothing: 1, error: 2, damaged: 3 };
+
+export const isTerminal = (stream: 'stdin' | 'stdout' | 'stderr'): boolean =>
+  isatty(['stdin', 'stdout', 'stderr'].indexOf(stream));
+
+/** Text from archives and indexes must neither break the line nor steer the terminal. */
+export const printable = (text: string): string =>
+  text.replace(/[\0-\x1f\x7f-\x9f]/g, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
+
+let isGuarded = false;
+
+/** One line on stderr, in place of any progress bar. A closed stderr does not stop the work. */
+export function say(message: string): void {
+  if (!isGuarded) process.stderr.on('error', () => undefined);
+  isGuarded = true;
+  process.stderr.write(`${isTerminal('stderr') ? '\r\x1b[K' : ''}surtkit: ${printable(message)}\n`);
+}

@@ -1,0 +1,25 @@
+import type { DialectName } from '../url/dialects.js';
+import type { Job } from '../indexer/range-task.js';
+
+/** What a cluster job does. It holds no credentials, since Spark shows its arguments. */
+export interface ClusterJob extends Omit<Job, 'dialect' | 'legend'> {
+  /** Default: `index`. */
+  readonly mode?: 'index' | 'merge' | 'rekey';
+  readonly dialect?: DialectName;
+  readonly dirRoot?: string;
+  /** Default: one for each 50 GB of archives or 10 GB of indexes. */
+  readonly shards?: number;
+  readonly linesPerBlock?: number;
+  /** The bytes of input for one task. Default: enough for several tasks on each core, and at most 4 GiB. */
+  readonly batchSize?: number;
+}
+
+/** The inputs of one task. */
+export interface Batch {
+  readonly inputs: { readonly source: string; readonly filename: string }[];
+  /** For a large index: which of how many parts of it. */
+  readonly share?: [number, number];
+}
+
+export const SUMMARY_NAME = 'cluster.idx';
+export const DAMAGE_NAME = 'damage.json';

@@ -1,0 +1,76 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { rekeyIndexes } from '../collection/rekey.js';
+import type { Damage } from '../errors.js';
+import { writeIndex } from '../indexer/index-archives.js';
+import { writeAtomically } from '../output/atomic-file.js';
+import { writeShards, type Shard } from '../output/shards.js';
+import { DEFAULT_BLOCK_LINES, publishZipNum, shardStem } from '../output/zipnum.js';
+import { mergeIndexes } from '../sort/merge.js';
+import { DAMAGE_NAME, SUMMARY_NAME, type Batch, type ClusterJob } from './job.js';
+import { packageFolders, packageRoot } from './package-files.js';
+import { planJob } from './plan.js';
+
+/** What a batch has to tell besides its lines. */
+interface News {
+  readonly damage: Damage[];
+  readonly warnings: string[];
+}
+
+type ClusterTask = (request: never, lines: AsyncIterable<Uint8Array>) => Promise<unknown>;
+
+/**
+ * What the Spark driver asks of surtkit, each as a process with JSON in and out. Every file appears whole and has the
+ * same content whoever writes it, so a task can be run twice.
+ */
+export const CLUSTER_TASKS: Record<string, ClusterTask> = {
+  async plan({ list, job, cores }: { list: string; job: ClusterJob; cores: number }) {
+    const warnings: string[] = [];
+    const plan = await planJob(list, job, cores, (message) => warnings.push(message));
+    return { ...plan, warnings, manifest: join(packageRoot(), 'package.json'), folders: packageFolders() };
+  },
+
+  async lines({ batch, job, path }: { batch: Batch; job: ClusterJob; path: string }): Promise<News> {
+    const news: News = { damage: [], warnings: [] };
+    const onDamage = (damage: Damage): void => void news.damage.push(damage);
+    const onWarning = (message: string): void => void news.warnings.push(message);
+    const options = {
+      ...job,
+      threads: 1,
+      memory: 256 << 20,
+      linesPerBlock: undefined,
+      share: batch.share,
+      onDamage,
+      onWarning,
+    };
+    const sources = batch.inputs.map(({ source }) => source);
+    if (job.mode === 'merge') await mergeIndexes(sources, path, options);
+    else if (job.mode === 'rekey') {
+      const { unexplainedKeys } = await rekeyIndexes(sources, path, { ...options, dialect: job.dialect ?? 'pywb' });
+      if (unexplainedKeys > 0) onWarning(`${unexplainedKeys} keys that no dialect explains were kept`);
+    } else await writeIndex(batch.inputs, path, { ...options, sort: false });
+    return news;
+  },
+
+  async shard({ folder, number, job }: { folder: string; number: number; job: ClusterJob }, lines) {
+    const { linesPerBlock = DEFAULT_BLOCK_LINES.tab } = job;
+    const shards: Shard[] = [];
+    for await (const shard of writeShards(lines, {
+      folder,
+      stem: shardStem(SUMMARY_NAME),
+      firstNumber: number,
+      linesPerBlock,
+      shardSize: Infinity,
+    }))
+      shards.push(shard);
+    return shards;
+  },
+
+  async publish({ folder, shards, damage }: { folder: string; shards: Shard[]; damage: Damage[] }) {
+    const report = join(folder, DAMAGE_NAME);
+    if (damage.length > 0) await writeAtomically(report, [Buffer.from(`${JSON.stringify(damage, undefined, 1)}\n`)]);
+    await publishZipNum(join(folder, SUMMARY_NAME), shards, 'tab');
+    if (damage.length === 0) rmSync(report, { force: true });
+    return report;
+  },
+};

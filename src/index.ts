@@ -1,0 +1,30 @@
+/**
+ * SURT keys, CDXJ lines and index lookup. This entry point runs in Node and in browsers.
+ *
+ * @packageDocumentation
+ */
+export { SurtkitError, type Damage, type ErrorCode, type Place } from './errors.js';
+
+export { pywbDialect, waybackDialect, type PywbOptions } from './url/dialect-options.js';
+export { dialects, type Dialect, type DialectName, type ParserName } from './url/dialects.js';
+export { domainOfKey, type Domain } from './url/domain.js';
+export { fromHeritrixSurt, toHeritrixSurt, toSurtPrefix } from './url/heritrix.js';
+export { parseKey, type KeyParts } from './url/key-parts.js';
+export type { Layout } from './url/layout.js';
+export type { UrlParts } from './url/parts.js';
+export { PrefixSet } from './url/prefix-set.js';
+export { requestUrl, type KeyedRequest } from './url/request.js';
+export { steps, type Step, type StepName } from './url/steps.js';
+export { canonicalize, explainSurt, surt, type Change, type SurtOptions } from './url/surt.js';
+
+export type { Capture } from './cdx/capture.js';
+export { formatCdxj, parseCdxj } from './cdx/cdxj.js';
+
+export type { RemoteOptions } from './source/http.js';
+export type { ByteSource } from './source/source.js';
+
+export type { IndexLocation } from './lookup/discover.js';
+export { openIndex, type Index, type OpenOptions } from './lookup/open.js';
+export type { ReachOptions } from './lookup/place.js';
+export type { Filter, MatchType, Query, Reference } from './lookup/query.js';
+export type { Results } from './lookup/results.js';

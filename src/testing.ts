@@ -1,0 +1,14 @@
+/**
+ * Tools to test a URL canonicalizer of your own. They need `fast-check`.
+ *
+ * @packageDocumentation
+ */
+export { messyUrls, realisticUrls } from './testing/arbitraries.js';
+export { laws, type Law } from './testing/laws.js';
+export {
+  checkCommand,
+  checkFunction,
+  type CheckOptions,
+  type CheckResult,
+  type CounterExample,
+} from './testing/runner.js';

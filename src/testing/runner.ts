@@ -1,0 +1,128 @@
+import fc from 'fast-check';
+import { requireInteger, SurtkitError } from '../errors.js';
+import { surt, type SurtOptions } from '../url/surt.js';
+import { messyUrls, realisticUrls } from './arbitraries.js';
+
+/** Options of {@link checkFunction} and {@link checkCommand}. */
+export interface CheckOptions extends SurtOptions {
+  /** How many URLs to generate. Default: 10,000. */
+  readonly runs?: number;
+  /** Default: 0. */
+  readonly seed?: number;
+  /** Also generate messy URLs. Default: true. */
+  readonly messy?: boolean;
+  /** More URLs to try, such as those of the corpus. */
+  readonly urls?: readonly string[];
+}
+
+/** A URL that was shrunk as far as the keys still differ. */
+export interface CounterExample {
+  readonly url: string;
+  readonly expected: string;
+  readonly actual: string;
+  /** Before shrinking. */
+  readonly original: string;
+}
+
+/** How a key function compares with a dialect. */
+export interface CheckResult {
+  readonly checked: number;
+  readonly differing: number;
+  /** Up to ten, those of realistic URLs first. */
+  readonly counterExamples: CounterExample[];
+}
+
+type KeysOf = (urls: string[]) => Promise<string[]>;
+
+const [MAX_SHRUNK, MAX_EXAMPLES] = [40, 10];
+const WEB_URL = /^https?:\/\/[^/?#.]+\.[^/?#.][^/?#]*\//;
+
+/** Smaller URLs, the smallest first. An ordinary URL stays one, so that it does not shrink to a difference on nonsense. */
+function simpler(url: string): string[] {
+  const characters = [...url];
+  const candidates = [url.replace(/^https/, 'http'), url.replace(/(?<=\/\/)[^/?#:@]+(?=[/?#:])/, 'a.test')];
+  for (let length = characters.length >> 1; length > 0; length = length > 4 ? length >> 1 : length - 1) {
+    for (let at = 0; at < characters.length; at += length > 4 ? length >> 1 : 1)
+      candidates.push(characters.toSpliced(at, length).join(''));
+  }
+  const host = /^https?:\/\/a\.test\b/.exec(url)?.[0] ?? '';
+  const isSimpler = (other: string): boolean =>
+    (other.includes('//a.test') && !host) ||
+    (other.length < url.length &&
+      other.startsWith(host.replace('https', 'http').slice(0, 4)) &&
+      (!host || other.includes('://a.test')));
+  const kept = [...new Set(candidates)].filter(
+    (other) => other !== url && isSimpler(other) && (WEB_URL.test(other) || !WEB_URL.test(url)),
+  );
+  return kept.sort((a, b) => +b.includes('//a.test') - +a.includes('//a.test') || a.length - b.length);
+}
+
+async function check(keysOf: KeysOf, options: CheckOptions, isUsable: (url: string) => boolean): Promise<CheckResult> {
+  const { runs = 10_000, seed = 0, messy = true } = options;
+  requireInteger('runs', runs, 2, 10_000_000);
+  const arbitraries = messy ? [realisticUrls(), messyUrls()] : [realisticUrls()];
+  const [realistic, ...others] = arbitraries.map((urls) =>
+    fc.sample(urls, { numRuns: Math.ceil(runs / arbitraries.length), seed }),
+  );
+  const urls = [...realistic, ...(options.urls ?? []), ...others.flat()].filter(isUsable);
+  const differences = async (tried: string[]): Promise<Map<string, string>> => {
+    const keys = await keysOf(tried);
+    return new Map(tried.flatMap((url, i) => (keys[i] === surt(url, options) ? [] : [[url, keys[i]]])));
+  };
+
+  const found = await differences(urls);
+  const cases = [...found].slice(0, MAX_SHRUNK).map(([url, actual]) => ({ url, actual, original: url }));
+  // All shrink in step, since each round may start a process.
+  for (let open = cases; open.length > 0;) {
+    const candidates = open.map(({ url }) => simpler(url).filter(isUsable));
+    const differing = await differences([...new Set(candidates.flat())]);
+    open = open.filter((example, i) => {
+      const url = candidates[i].find((candidate) => differing.has(candidate));
+      return url !== undefined && Object.assign(example, { url, actual: differing.get(url) });
+    });
+  }
+  const shapeOf = (url: string): string => url.replace(/(?<!%.?)[a-z\d]+/g, 'a');
+  const distinct = cases.filter(({ url }, i) => cases.findIndex((other) => shapeOf(other.url) === shapeOf(url)) === i);
+  const counterExamples = distinct
+    .slice(0, MAX_EXAMPLES)
+    .map((example) => ({ ...example, expected: surt(example.url, options) }));
+  return { checked: urls.length, differing: urls.filter((url) => found.has(url)).length, counterExamples };
+}
+
+/** Compares a key function with a dialect on generated URLs, and shrinks those on which they differ. Throwing is a difference. */
+export function checkFunction(
+  keyOf: (url: string) => string | Promise<string>,
+  options: CheckOptions = {},
+): Promise<CheckResult> {
+  const attempt = async (url: string): Promise<string> => keyOf(url);
+  return check(
+    (urls) => Promise.all(urls.map((url) => attempt(url).catch((error) => `(threw ${String(error)})`))),
+    options,
+    () => true,
+  );
+}
+
+/** As {@link checkFunction}, for a program that reads URLs and writes keys, one to a line. It needs Node. */
+export function checkCommand([program, ...args]: readonly string[], options: CheckOptions = {}): Promise<CheckResult> {
+  const { execFile } = process.getBuiltinModule('node:child_process');
+  const keysOf: KeysOf = (urls) =>
+    new Promise((resolve, reject) => {
+      const child = execFile(program, args, { maxBuffer: 2 ** 29 - 64 }, (error, output, complaint) => {
+        const keys = output.split(/\r?\n/).slice(0, output.endsWith('\n') || output === '' ? -1 : undefined);
+        if (!error && keys.length === urls.length) return resolve(keys);
+        const stop =
+          keys.length < urls.length && keys.length > 0 ? `, stopping near ${JSON.stringify(urls[keys.length])}` : '';
+        const reason = error
+          ? `failed (${error.code}): ${complaint.trim().split('\n').at(-1)}`
+          : `gave ${keys.length} lines for ${urls.length} URLs`;
+        reject(new SurtkitError('unreadable', reason + stop, { file: program }));
+      });
+      child.stdin!.on('error', () => undefined).end(urls.map((url) => `${url}\n`).join(''));
+    });
+  // Programs differ on what ends a line, and many trim them.
+  return check(
+    keysOf,
+    options,
+    (url) => url !== '' && url === url.trim() && url.isWellFormed() && !/[\0\n-\r\x1c-\x1e\x85\u2028\u2029]/.test(url),
+  );
+}
