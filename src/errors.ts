@@ -47,8 +47,8 @@ export interface Damage {
 }
 
 /** Names the file in an error of the operating system, whose own message repeats the code and the system call. */
-export function explainSystemError(error: unknown, code: ErrorCode, file: string): unknown {
-  if (!(error instanceof Error) || !('syscall' in error)) return error;
+export function explainSystemError(error: unknown, code: ErrorCode, file: string): Error {
+  if (!(error instanceof Error) || !('syscall' in error)) return error as Error;
   const reason = /^\w+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
   const isMissing = code === 'unreadable' && 'code' in error && error.code === 'ENOENT';
   return Object.assign(new SurtkitError(isMissing ? 'not-found' : code, reason, { file }), { cause: error });

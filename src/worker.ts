@@ -5,4 +5,4 @@ import { convertTask } from './sort/convert.js';
 import { sortTask } from './sort/sort-task.js';
 import { serveTasks } from './threads/serve.js';
 
-await serveTasks([rangeTask, sortTask, convertTask, rekeyTask, auditTask]);
+void serveTasks([rangeTask, sortTask, convertTask, rekeyTask, auditTask]);

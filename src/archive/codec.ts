@@ -27,7 +27,7 @@ export interface Codec {
   /** The most bytes of a payload that it copies without a break. */
   readonly longestVerbatimRun: number;
   /** Decodes and checks the member at `offset`, and returns where it ends. The end means nothing if the sink stopped it. */
-  decode(window: Window, offset: number, sink: Sink): Promise<number | MemberFault>;
+  decode(window: Window, offset: number, sink: Sink): number | MemberFault | Promise<number | MemberFault>;
   /** Whether a member of `size` uncompressed bytes might end just before `offset`. */
   endsBefore(window: Window, offset: number, size: number): Promise<boolean>;
 }

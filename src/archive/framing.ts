@@ -36,7 +36,8 @@ export const WRONG_LENGTH = 'wrong Content-Length';
  */
 export interface Framing {
   readonly window: Window;
-  read(offset: number, needsOf: NeedsOf): Promise<Reading>;
+  /** Without a promise where it can be, since one costs as much as a small record's head. */
+  read(offset: number, needsOf: NeedsOf): Reading | Promise<Reading>;
   /** The heads of the record at `offset`, unchecked beyond them. */
   peek(offset: number): Promise<ArchiveRecord | undefined>;
   /** The first offset from `from` and before `limit` where a record might start. Otherwise `limit`, or the size. */

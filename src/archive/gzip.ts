@@ -26,67 +26,103 @@ function headerEnd(bytes: Buffer, start: number): number {
   return flags & RESERVED_FLAGS ? -1 : at + (flags & HAS_HEADER_CRC);
 }
 
-/** Making an inflater costs more than a small file does, so readers share the idle ones. */
-const idle: { inflater: Inflater; output: Buffer }[] = [];
+/** One member being decoded. It runs without a promise for as long as the window has its bytes. */
+class Decoding {
+  readonly #inflater = new Inflater();
+  readonly #output = Buffer.allocUnsafeSlow(OUTPUT_SIZE);
+  readonly #memory = this.#output.buffer;
+  #stage: 'header' | 'data' | 'trailer' = 'header';
+  #at = 0;
+  #checksum = 0;
+  #size = 0;
+  /** How many bytes it waits for. */
+  #wanted = 0;
 
-async function decode(window: Window, offset: number, sink: Sink): Promise<number | MemberFault> {
-  if (!window.covers(offset, FIXED_HEADER)) await window.load(offset, FIXED_HEADER);
-  const first = offset - window.start;
-  if (
-    window.bytes[first] !== MAGIC[0] ||
-    window.bytes[first + 1] !== MAGIC[1] ||
-    window.bytes[first + 2] !== MAGIC[2]
-  ) {
-    return { cause: 'not the start of a gzip member', soundUntil: offset };
-  }
-  let at = offset + FIXED_HEADER;
-  if (window.bytes[first + 3] !== 0) {
-    await window.load(offset, MAX_HEADER);
-    at = window.start + headerEnd(window.bytes, offset - window.start);
-    if (at < offset) return { cause: 'corrupt gzip header', soundUntil: offset };
+  start(offset: number): void {
+    this.#inflater.reset();
+    this.#stage = 'header';
+    this.#at = offset;
+    this.#checksum = this.#size = 0;
   }
 
-  const tools = idle.pop() ?? { inflater: new Inflater(), output: Buffer.allocUnsafeSlow(OUTPUT_SIZE) };
-  const { inflater, output } = tools;
-  let checksum = 0;
-  let size = 0;
-  try {
-    inflater.reset();
-    for (;;) {
-      if (!window.covers(at, 1)) await window.load(at, 1);
+  #lacks(window: Window, length: number): boolean {
+    return !window.covers(this.#at, (this.#wanted = length));
+  }
+
+  /** Returns `undefined` when it has to wait. */
+  advance(window: Window, sink: Sink): number | MemberFault | undefined {
+    if (this.#stage === 'header') {
+      const offset = this.#at;
+      if (this.#lacks(window, FIXED_HEADER)) return undefined;
+      const { bytes, start } = window;
+      const first = offset - start;
+      if (bytes[first] !== MAGIC[0] || bytes[first + 1] !== MAGIC[1] || bytes[first + 2] !== MAGIC[2]) {
+        return { cause: 'not the start of a gzip member', soundUntil: offset };
+      }
+      const hasFields = bytes[first + 3] !== 0;
+      if (hasFields && this.#lacks(window, MAX_HEADER)) return undefined;
+      this.#at = hasFields ? start + headerEnd(bytes, first) : offset + FIXED_HEADER;
+      if (this.#at < offset) return { cause: 'corrupt gzip header', soundUntil: offset };
+      this.#stage = 'data';
+    }
+    while (this.#stage === 'data') {
+      if (this.#lacks(window, 1)) return undefined;
+      const at = this.#at;
       if (at >= window.end) return { cause: CUT_SHORT, soundUntil: window.size };
       // Steps end at fixed offsets, so an error is placed alike however the window happens to lie.
       const piece = at - (at % READ_ALIGNMENT);
       const available = Math.min(window.end, piece + READ_ALIGNMENT) - at;
       const { room } = sink;
-      inflater.step(window.bytes, at - window.start, available, output, room);
+      const inflater = this.#inflater;
+      inflater.step(window.bytes, at - window.start, available, this.#output, room);
       if (inflater.error) return { cause: `corrupt gzip member (${inflater.error})`, soundUntil: piece };
       const { read, written } = inflater;
-      at += read;
-      size += written;
-      if (written > 0) {
-        checksum = crc32(new Uint8Array(output.buffer, 0, written), checksum);
-        if (sink.push(output, written)) return at;
-        if (sink.drain) await sink.drain();
-      }
-      if (read < available && written < room) break;
-      if (written === OUTPUT_SIZE && window.pace.isDue) await window.pace.pause();
+      this.#at += read;
+      this.#size += written;
+      if (read < available && written < room) this.#stage = 'trailer';
+      if (written === 0) continue;
+      if (sink.push(this.#output, written)) return this.#at;
+      this.#checksum = crc32(new Uint8Array(this.#memory, 0, written), this.#checksum);
+      if (sink.drain || (written === OUTPUT_SIZE && window.pace.isDue)) return undefined;
     }
-  } finally {
-    idle.push(tools);
+    return this.#lacks(window, TRAILER) ? undefined : this.#checkTrailer(window);
   }
 
-  if (!window.covers(at, TRAILER)) await window.load(at, TRAILER);
-  if (at + TRAILER > window.end) return { cause: CUT_SHORT, soundUntil: at };
-  const hasChecksum = window.bytes.readUInt32LE(at - window.start) === checksum;
-  const hasSize = window.bytes.readUInt32LE(at - window.start + 4) === size % 2 ** 32;
-  if (hasChecksum && hasSize) return at + TRAILER;
-  // A size that fits shows that this is the trailer. A checksum does not: the member may be cut just after it.
-  return {
-    cause: 'gzip member fails its checksum',
-    soundUntil: at,
-    end: hasSize && size > 0 ? at + TRAILER : undefined,
-  };
+  #checkTrailer({ bytes, start, end }: Window): number | MemberFault {
+    const at = this.#at;
+    if (at + TRAILER > end) return { cause: CUT_SHORT, soundUntil: at };
+    const hasChecksum = bytes.readUInt32LE(at - start) === this.#checksum;
+    const hasSize = bytes.readUInt32LE(at - start + 4) === this.#size >>> 0;
+    if (hasChecksum && hasSize) return at + TRAILER;
+    // A size that fits shows that this is the trailer. A checksum does not: the member may be cut just after it.
+    return { cause: 'gzip member fails its checksum', soundUntil: at, end: hasSize && this.#size > 0 ? at + TRAILER : undefined };
+  }
+
+  async finish(window: Window, sink: Sink): Promise<number | MemberFault> {
+    try {
+      for (;;) {
+        if (sink.drain) await sink.drain();
+        if (window.pace.isDue) await window.pace.pause();
+        await window.load(this.#at, this.#wanted);
+        const end = this.advance(window, sink);
+        if (end !== undefined) return end;
+      }
+    } finally {
+      idle.push(this);
+    }
+  }
+}
+
+/** Making an inflater costs more than a small file does, so readers share the idle ones. */
+const idle: Decoding[] = [];
+
+function decode(window: Window, offset: number, sink: Sink): number | MemberFault | Promise<number | MemberFault> {
+  const decoding = idle.pop() ?? new Decoding();
+  decoding.start(offset);
+  const end = decoding.advance(window, sink);
+  if (end === undefined) return decoding.finish(window, sink);
+  idle.push(decoding);
+  return end;
 }
 
 export const gzip: Codec = {

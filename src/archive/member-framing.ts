@@ -14,6 +14,8 @@ const REMEDY = 'rewrite the file with `warcio recompress`, or decompress it';
 
 export const sizeOf = (record: ArchiveRecord): number => record.blockEnd + record.separator.length;
 
+const lacksBytes = ({ parser }: MemberContent): boolean => !parser.cause && (!parser.record || parser.size < sizeOf(parser.record));
+
 /** Stops the file at once, where waiting for the member's end could take minutes. */
 class FirstMemberContent extends MemberContent {
   override push(bytes: Buffer, length: number): boolean {
@@ -33,39 +35,38 @@ export class MemberFraming implements Framing {
     this.longestNestedRun = codec.longestVerbatimRun;
   }
 
-  async read(offset: number, needsOf: NeedsOf): Promise<Reading> {
-    const content = offset === 0 ? new FirstMemberContent(needsOf) : new MemberContent(needsOf);
-    return await this.readOn(offset, content, await this.#codec.decode(this.window, offset, content));
+  read(offset: number, needsOf: NeedsOf): Reading | Promise<Reading> {
+    return this.readInto(offset, offset === 0 ? new FirstMemberContent(needsOf) : new MemberContent(needsOf));
   }
 
-  async readInto(offset: number, content: MemberContent): Promise<Reading> {
-    return this.readOn(offset, content, await this.#codec.decode(this.window, offset, content));
+  readInto(offset: number, content: MemberContent): Reading | Promise<Reading> {
+    const end = this.#codec.decode(this.window, offset, content);
+    return end instanceof Promise ? end.then((known) => this.readOn(offset, content, known)) : this.readOn(offset, content, end);
   }
 
   /** Finishes reading a record whose first member has been decoded into `content`. */
-  async readOn(offset: number, content: MemberContent, end: number | MemberFault): Promise<Reading> {
-    const window = this.window;
-    const codec = this.#codec;
-    const { parser } = content;
+  protected readOn(offset: number, content: MemberContent, end: number | MemberFault): Reading | Promise<Reading> {
     if (typeof end !== 'number') return this.#fault(offset, offset, end);
     if (content.isBlank) return { record: undefined, next: end };
     if (content.holdsAnotherRecord && offset === 0) {
-      const reason = `the whole file is one ${codec.name} stream, so its records have no offsets; ${REMEDY}`;
-      throw new SurtkitError('unsupported', reason, { file: window.source.name });
+      const reason = `the whole file is one ${this.#codec.name} stream, so its records have no offsets; ${REMEDY}`;
+      throw new SurtkitError('unsupported', reason, { file: this.window.source.name });
     }
+    return lacksBytes(content) ? this.#readMoreMembers(offset, content, end) : this.#judge(offset, content, end, 1);
+  }
 
+  async #readMoreMembers(offset: number, content: MemberContent, end: number): Promise<Reading> {
     let members = 1;
-    while (
-      !parser.cause &&
-      (!parser.record || parser.size < sizeOf(parser.record)) &&
-      (await this.#goesOnAt(end, content))
-    ) {
-      const start = end;
-      end = await codec.decode(window, start, content);
-      if (typeof end !== 'number') return this.#fault(offset, start, end);
-      members++;
+    for (; lacksBytes(content) && (await this.#goesOnAt(end, content)); members++) {
+      const next = await this.#codec.decode(this.window, end, content);
+      if (typeof next !== 'number') return this.#fault(offset, end, next);
+      end = next;
     }
+    return this.#judge(offset, content, end, members);
+  }
 
+  #judge(offset: number, content: MemberContent, end: number, members: number): Reading {
+    const { parser } = content;
     const record = parser.finish();
     if (!record) return { cause: parser.cause!, searchFrom: end, isEndCertain: true };
     record.offset = offset;
@@ -74,7 +75,7 @@ export class MemberFraming implements Framing {
     const isFinished = members === 1 && content.endsWithLineEnd && parser.size > parser.payloadStart;
     if (missing > 0 && !isFinished) return { cause: 'record is cut short', searchFrom: end, isEndCertain: true };
     if (content.holdsAnotherRecord) {
-      return { record, next: end, loss: `records that do not start a ${codec.name} member have no offsets; ${REMEDY}` };
+      return { record, next: end, loss: `records that do not start a ${this.#codec.name} member have no offsets; ${REMEDY}` };
     }
     return { record, next: end, quirk: missing > 0 || content.hasExcess ? WRONG_LENGTH : undefined };
   }

@@ -1,5 +1,5 @@
 import type { Damage } from '../errors.js';
-import { findHead, isFault, type Framing } from './framing.js';
+import { findHead, isFault, type Fault, type Framing, type Reading } from './framing.js';
 import type { NeedsOf } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
 import { recover } from './recovery.js';
@@ -29,15 +29,22 @@ export class ArchiveReader {
   }
 
   /** Moves on by a record, which it returns, or by a stretch of padding or damage. */
-  async step(): Promise<ArchiveRecord | undefined> {
+  step(): ArchiveRecord | undefined | Promise<ArchiveRecord | undefined> {
+    const reading = this.framing.read(this.position, this.needsOf);
+    return reading instanceof Promise ? reading.then((known) => this.#pass(known)) : this.#pass(reading);
+  }
+
+  #pass(reading: Reading): ArchiveRecord | undefined | Promise<undefined> {
+    if (isFault(reading)) return this.#passDamage(reading);
     const offset = this.position;
-    const reading = await this.framing.read(offset, this.needsOf);
-    if (!isFault(reading)) {
-      this.position = reading.next;
-      if (reading.quirk) this.listener.quirk(reading.quirk, offset);
-      if (reading.loss) this.listener.damage({ offset, length: reading.next - offset, cause: reading.loss });
-      return reading.record;
-    }
+    this.position = reading.next;
+    if (reading.quirk) this.listener.quirk(reading.quirk, offset);
+    if (reading.loss) this.listener.damage({ offset, length: reading.next - offset, cause: reading.loss });
+    return reading.record;
+  }
+
+  async #passDamage(reading: Fault): Promise<undefined> {
+    const offset = this.position;
     // A stream's end is known only once it has been met.
     if (this.isAtEnd) return undefined;
     const { offset: next, uncertainUntil } = await recover(this.framing, reading);

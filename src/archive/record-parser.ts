@@ -1,20 +1,23 @@
 import type { Hash } from 'node:crypto';
 import { parseArcHead } from './arc.js';
-import { Head, headEnd, MAX_HEAD_LENGTH } from './head.js';
+import { Head, MAX_HEAD_LENGTH } from './head.js';
 import { ArchiveRecord } from './record.js';
 import { NO_RECORD, parseWarcHead, WARC_MAGIC, type HeadResult } from './warc.js';
 
 /** What to read of a record besides its head. */
 export interface Needs {
-  readonly http?: boolean;
-  readonly sha1?: boolean;
+  readonly http: boolean;
+  readonly sha1: boolean;
   /** How many bytes of the payload to keep. */
-  readonly body?: number;
+  readonly body: number;
 }
 
 export type NeedsOf = (record: ArchiveRecord) => Needs;
 
-export const HEADS_ONLY: NeedsOf = () => ({ http: true });
+// All have one shape, which keeps the reader's hot path simple for the compiler.
+export const NOTHING: Needs = { http: false, sha1: false, body: 0 };
+export const HTTP_HEAD: Needs = { http: true, sha1: false, body: 0 };
+export const HEADS_ONLY: NeedsOf = () => HTTP_HEAD;
 
 /** Nearly always enough for both heads. */
 const FIRST_LOOK = 1536;
@@ -28,8 +31,9 @@ function parseHead(text: string): HeadResult {
   return WARC_MAGIC.startsWith(text.slice(start, start + WARC_MAGIC.length)) ? 'incomplete' : parseArcHead(text, start);
 }
 
-export function holdsHttp({ type, url, blockLength }: ArchiveRecord): boolean {
-  return blockLength > 0 && (type === 'response' || type === 'revisit' || type === 'request') && /^https?:/i.test(url);
+function holdsHttp(record: ArchiveRecord): boolean {
+  const { type } = record;
+  return (type === 'response' || type === 'revisit' || type === 'request') && record.blockLength > 0 && /^https?:/i.test(record.url);
 }
 
 /** Takes the uncompressed bytes of one record in pieces, and keeps only what is needed of them. */
@@ -43,7 +47,7 @@ export class RecordParser {
   /** Where the payload starts, once both heads have been read. */
   payloadStart = -1;
   readonly #needsOf: NeedsOf;
-  #needs: Needs = {};
+  #needs = NOTHING;
   #unparsed: Buffer | undefined;
   #hash: Hash | undefined;
   #body: Buffer[] | undefined;
@@ -56,7 +60,7 @@ export class RecordParser {
   get isSatisfied(): boolean {
     if (this.payloadStart === -1) return this.cause !== undefined;
     return (
-      this.size >= Math.min(this.record!.blockEnd, this.#hash ? Infinity : this.payloadStart + (this.#needs.body ?? 0))
+      this.size >= Math.min(this.record!.blockEnd, this.#hash ? Infinity : this.payloadStart + this.#needs.body)
     );
   }
 
@@ -122,11 +126,14 @@ export class RecordParser {
     firstLine.lastIndex = headLength;
     if (!firstLine.test(text) || firstLine.lastIndex > blockEnd) return headLength;
 
-    let end = headEnd(text, firstLine.lastIndex);
-    if (end === -1 && !isComplete) return -1;
-    end = Math.min(end === -1 ? text.length : end, blockEnd, headLength + MAX_HEAD_LENGTH);
-    record.http = new Head(text.slice(headLength, end).trimStart());
-    return end;
+    let start = headLength;
+    while (text.charCodeAt(start) <= 0x20) start++;
+    const limit = Math.min(text.length, blockEnd, headLength + MAX_HEAD_LENGTH);
+    const http = new Head(text, start);
+    if (http.end === -1 && !isComplete) return -1;
+    const isEnded = http.end !== -1 && http.end <= limit;
+    record.http = isEnded ? http : new Head(text.slice(start, limit));
+    return isEnded ? http.end : limit;
   }
 
   #startPayload(payloadStart: number): void {
@@ -147,7 +154,7 @@ export class RecordParser {
       record.payloadMagic = (record.payloadMagic | (bytes[at] << (24 - 8 * (at - payloadAt)))) >>> 0;
     }
     this.#hash?.update(bytes.subarray(from, to));
-    const bodyEnd = Math.min(to, payloadAt + (this.#needs.body ?? 0));
+    const bodyEnd = Math.min(to, payloadAt + this.#needs.body);
     if (bodyEnd > from) this.#body?.push(Buffer.from(bytes.subarray(from, bodyEnd)));
   }
 }

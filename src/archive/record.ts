@@ -26,6 +26,7 @@ export class ArchiveRecord {
   /** The start of the payload, if the reader was asked for it. */
   body: Buffer | undefined;
   #url: string | undefined;
+  #timestamp: string | undefined;
 
   constructor(
     readonly format: 'warc' | 'arc' | 'snapshot',
@@ -51,9 +52,10 @@ export class ArchiveRecord {
 
   /** The date in UTC, or `undefined` if it is none. */
   get timestamp(): string | undefined {
+    if (this.#timestamp !== undefined) return this.#timestamp;
     const { date } = this;
     const digits = this.format === 'arc' ? (clampTimestamp(date) === date ? date : undefined) : parseDate(date);
-    return digits && startOfPeriod(digits);
+    return (this.#timestamp = digits && startOfPeriod(digits));
   }
 
   /** Where the block ends, counted in uncompressed bytes from the start of the record. */
@@ -64,7 +66,7 @@ export class ArchiveRecord {
   /** Only if it is three digits. A saved page stands for a response that succeeded. */
   get status(): number | undefined {
     if (this.format === 'snapshot') return 200;
-    const digits = this.type === 'request' ? undefined : this.http && STATUS.exec(this.http.text)?.[1];
+    const digits = this.type === 'request' ? undefined : this.http && STATUS.exec(this.http.firstLine)?.[1];
     return digits === undefined ? undefined : +digits;
   }
 

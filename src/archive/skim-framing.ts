@@ -1,5 +1,6 @@
+import { then } from '../source/source.js';
 import { OUTPUT_SIZE } from './codec.js';
-import { isFault, type Reading } from './framing.js';
+import { isFault, type Passage, type Reading } from './framing.js';
 import { gzip } from './gzip.js';
 import { MemberContent } from './member-content.js';
 import { MemberFraming, sizeOf } from './member-framing.js';
@@ -15,12 +16,24 @@ const SIZE_SLACK = 64;
 /** A record that could reach further than these past its ending is inflated: it is small as stored. */
 const [MAX_LOOK_AHEAD, MAX_LINKS] = [32 << 20, 4096];
 
+const [MIN_MEMBER, HEADER, SIZE_FIELD] = [18, 10, 4];
+
 /** A record in the chain of members. */
 interface Link {
   readonly offset: number;
+  readonly next: number;
+  /** Uncompressed. */
+  readonly size: number;
   readonly reading: Reading;
-  /** Set if its end was only searched for. */
-  readonly skimmed?: ArchiveRecord;
+  readonly isClean: boolean;
+  /** Whether its end was only searched for. */
+  readonly isSkimmed: boolean;
+}
+
+function toLink(offset: number, reading: Reading, isSkimmed: boolean): Link {
+  if (isFault(reading)) return { offset, next: offset, size: 0, reading, isClean: false, isSkimmed };
+  const { record, next, quirk, loss } = reading;
+  return { offset, next, size: record ? sizeOf(record) : 0, reading, isClean: !quirk && !loss, isSkimmed };
 }
 
 /** Stops after the heads of a large record, unless its payload is needed. */
@@ -45,8 +58,8 @@ class SkimmedContent extends MemberContent {
 const isNear = (a: number, b: number): boolean => Math.abs((a - b) | 0) <= SIZE_SLACK;
 
 /** The flags, extra flags and operating system that writers use. Random bytes pass once in some hundred gigabytes. */
-const isUsualHeader = (header: Buffer): boolean =>
-  header[3] < 0x20 && (header[8] & ~6) === 0 && (header[9] < 20 || header[9] === 0xff);
+const isUsualHeader = (bytes: Buffer, at: number): boolean =>
+  bytes[at + 3] < 0x20 && (bytes[at + 8] & ~6) === 0 && (bytes[at + 9] < 20 || bytes[at + 9] === 0xff);
 
 /**
  * Finds where large gzip members end without inflating them: a member ends with its uncompressed size, which the head
@@ -56,59 +69,71 @@ const isUsualHeader = (header: Buffer): boolean =>
  */
 export class SkimFraming extends MemberFraming {
   /** The links from the record that is read next on. */
-  #chain: Link[] = [];
+  readonly #chain: Link[] = [];
 
   constructor(window: Window) {
     super(window, gzip);
   }
 
-  override async read(offset: number, needsOf: NeedsOf): Promise<Reading> {
+  override read(offset: number, needsOf: NeedsOf): Reading | Promise<Reading> {
     // Recovery must see damage, and the first member shows whether the file has usable offsets at all.
     if (needsOf === HEADS_ONLY || offset === 0) return super.read(offset, needsOf);
-    if (this.#chain[0]?.offset !== offset) this.#chain = [await this.#link(offset, needsOf)];
-    const { reading, skimmed } = this.#chain[0];
-    const isSure = !skimmed || (await this.#isConfirmed(skimmed, needsOf));
-    this.#chain.shift();
-    return isSure ? reading : super.read(offset, needsOf);
-  }
-
-  async #link(offset: number, needsOf: NeedsOf): Promise<Link> {
-    const content = new SkimmedContent(needsOf);
-    const end = await gzip.decode(this.window, offset, content);
-    if (!content.isSkimmable) return { offset, reading: await this.readOn(offset, content, end) };
-    const record = content.parser.finish()!;
-    record.offset = offset;
-    const next = await this.#findEnding(record);
-    if (next === undefined) return { offset, reading: await super.read(offset, needsOf) };
-    record.length = next - offset;
-    return { offset, reading: { record, next }, skimmed: record };
-  }
-
-  async #findEnding(record: ArchiveRecord): Promise<number | undefined> {
-    const { window } = this;
-    const size = sizeOf(record) % 2 ** 32;
-    const reach = this.reachOf(record);
-    for (let at = record.offset + 16; (at = await window.find(gzip.magic, at + 1, reach)) < reach;) {
-      const around = await window.view(at - 4, 14);
-      const stated = around.readUInt32LE();
-      if (stated === size) return at;
-      if (at === window.size || isNear(stated, size) || isUsualHeader(around.subarray(4))) break;
-    }
-    return undefined;
-  }
-
-  async #isConfirmed(record: ArchiveRecord, needsOf: NeedsOf): Promise<boolean> {
     const chain = this.#chain;
-    const reach = Math.min(this.reachOf(record), this.window.size);
-    let next = record.offset + record.length;
-    if (reach - next > MAX_LOOK_AHEAD) return false;
-    for (let i = 1; next < reach; i++) {
-      if (i === MAX_LINKS) return false;
-      const { reading } = (chain[i] ??= await this.#link(next, needsOf));
-      if (isFault(reading) || reading.quirk || reading.loss) return false;
-      if (reading.record && reading.next <= reach && isNear(sizeOf(reading.record), sizeOf(record))) return false;
-      next = reading.next;
+    if (chain[0]?.offset !== offset) chain.length = 0;
+    const link = chain[0] ?? this.#link(offset, needsOf);
+    if (link instanceof Promise || link.isSkimmed) return this.#confirm(link, needsOf);
+    chain.shift();
+    return link.reading;
+  }
+
+  #link(offset: number, needsOf: NeedsOf): Link | Promise<Link> {
+    const content = new SkimmedContent(needsOf);
+    return then(gzip.decode(this.window, offset, content), (end) => {
+      const inflated = (reading: Reading | Promise<Reading>): Link | Promise<Link> => then(reading, (known) => toLink(offset, known, false));
+      if (!content.isSkimmable) return inflated(this.readOn(offset, content, end));
+      const record = content.parser.finish()!;
+      record.offset = offset;
+      return then(this.#findEnding(record, offset + MIN_MEMBER), (next) => {
+        if (next === undefined) return inflated(super.read(offset, needsOf));
+        record.length = next - offset;
+        return toLink(offset, { record, next, quirk: undefined }, true);
+      });
+    });
+  }
+
+  #findEnding(record: ArchiveRecord, from: number): number | undefined | Promise<number | undefined> {
+    const { bytes, start, end, size: fileSize } = this.window;
+    const size = sizeOf(record) >>> 0;
+    const reach = this.reachOf(record);
+    while (from < reach && this.window.covers(from - SIZE_FIELD, SIZE_FIELD + HEADER)) {
+      const found = bytes.indexOf(gzip.magic, from - start);
+      const at = found === -1 ? end : start + found;
+      if (at + HEADER > end && end < fileSize) {
+        from = Math.max(from, end - HEADER + 1);
+        break;
+      }
+      const stated = bytes.readUInt32LE(at - start - SIZE_FIELD);
+      if (at < reach && stated === size) return at;
+      if (found === -1 || isNear(stated, size) || isUsualHeader(bytes, found)) return undefined;
+      from = at + 1;
     }
-    return true;
+    return from < reach ? this.window.load(from - SIZE_FIELD, SIZE_FIELD + HEADER).then(() => this.#findEnding(record, from)) : undefined;
+  }
+
+  async #confirm(pending: Link | Promise<Link>, needsOf: NeedsOf): Promise<Reading> {
+    const chain = this.#chain;
+    const link = (chain[0] = pending instanceof Promise ? await pending : pending);
+    const reach = link.isSkimmed ? Math.min(this.reachOf((link.reading as Passage).record!), this.window.size) : 0;
+    let isSure = reach - link.next <= MAX_LOOK_AHEAD;
+    for (let i = 1; isSure && chain[i - 1].next < reach; i++) {
+      if (i === chain.length) {
+        const made = this.#link(chain[i - 1].next, needsOf);
+        chain.push(made instanceof Promise ? await made : made);
+      }
+      const { isClean, size, next } = chain[i];
+      isSure = isClean && i < MAX_LINKS && !(next <= reach && isNear(size, link.size));
+    }
+    chain.shift();
+    return isSure ? link.reading : super.read(link.offset, needsOf);
   }
 }

@@ -1,5 +1,5 @@
 import type { ByteString } from '../url/byte-string.js';
-import { CONTENT_LENGTH, Head, headEnd, headerName } from './head.js';
+import { CONTENT_LENGTH, Head, headerName } from './head.js';
 import { ArchiveRecord } from './record.js';
 
 export const WARC_TYPE = headerName('WARC-Type');
@@ -17,23 +17,22 @@ export function parseWarcHead(text: ByteString, start: number): HeadResult {
   VERSION_LINE.lastIndex = start;
   if (!VERSION_LINE.test(text))
     return text.length - start < 16 && !text.includes('\n', start) ? 'incomplete' : NO_RECORD;
-  const end = headEnd(text, start);
-  if (end === -1) return 'incomplete';
-  const head = new Head(text.slice(start, end));
+  const head = new Head(text, start);
+  if (head.end === -1) return 'incomplete';
   const length = head.raw(CONTENT_LENGTH) ?? '';
   const type = head.raw(WARC_TYPE);
   const hasLength = /^\d{1,15}$/.test(length);
   if (!hasLength && type === undefined) return NO_RECORD;
   // A length that is missing is as wrong as any other, and is put right in the same way.
-  return new ArchiveRecord('warc', head, type?.toLowerCase() ?? '', end, hasLength ? Number(length) : 0);
+  return new ArchiveRecord('warc', head, type?.toLowerCase() ?? '', head.end, hasLength ? Number(length) : 0);
 }
 
 /** Whether a head was cut short and runs on into the whole head of the next record. */
-export function runsIntoNextHead({ head }: ArchiveRecord): boolean {
-  for (let at = head.text.indexOf(WARC_MAGIC, 1); at !== -1; at = head.text.indexOf(WARC_MAGIC, at + 1)) {
+export function runsIntoNextHead({ head: { text } }: ArchiveRecord): boolean {
+  for (let at = text.indexOf(WARC_MAGIC, 1); at !== -1; at = text.indexOf(WARC_MAGIC, at + 1)) {
     VERSION_LINE.lastIndex = at;
-    if (!VERSION_LINE.test(head.text)) continue;
-    const rest = head.text.slice(at);
+    if (!VERSION_LINE.test(text)) continue;
+    const rest = text.slice(at);
     return (
       /\nwarc-type:/i.test(rest) && /\nwarc-date:/i.test(rest) && /\nwarc-(?:target-uri|type: *warcinfo)/i.test(rest)
     );

@@ -3,7 +3,7 @@ import type { Pace } from '../source/pace.js';
 import type { ByteSource } from '../source/source.js';
 import { StreamSource } from '../source/stream.js';
 
-const MIN_READ = 4096;
+const MIN_READ = 8192;
 /** Long reads end at a multiple of this, and stay in the processor's cache. */
 export const READ_ALIGNMENT = 256 << 10;
 const MIN_REMOTE_READ = 1 << 20;

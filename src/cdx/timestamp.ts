@@ -1,7 +1,7 @@
 const EARLIEST = '00000101000000';
 const LATEST = '99991231235959';
 
-const USUAL_DATE = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z$/;
+const USUAL_DATE = /^\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z$/;
 /** ISO 8601 with any separators or none, down to any precision. Three digits for the day count from New Year. */
 const ANY_DATE =
   /^(\d{4})(?:[-/.]?(\d\d|\d(?!\d))(?:[-/.]?(\d{3}(?=T)|\d\d|\d(?!\d))(?:[T\s_]*(\d\d|\d(?=:))(?::?(\d\d)(?::?(\d\d)(?:[.,]?\d+)?)?)?\s*(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?Z?)?)?)?$/i;

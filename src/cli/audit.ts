@@ -2,7 +2,7 @@ import { auditIndex, type Audit, type AuditOptions } from '../collection/audit.j
 import type { Finding } from '../collection/findings.js';
 import { writeTo } from '../output/destination.js';
 import { formatCount, plural } from '../units.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import { addIndexReadingOptions, addThreadOption, dialectOption, withExamples, withStdin } from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';

@@ -1,5 +1,5 @@
 import type { CaptureOptions } from '../indexer/recipe.js';
-import { Option, type Command } from './commander.js';
+import { Option, type Command } from 'commander';
 import { addRemoteOptions, commaList, dialectOption } from './options.js';
 
 export interface CaptureFlags {

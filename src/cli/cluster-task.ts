@@ -3,7 +3,7 @@ import { CLUSTER_TASKS } from '../cluster/tasks.js';
 import { choose } from '../errors.js';
 import { writeTo } from '../output/destination.js';
 import { wholeLines } from '../sort/index-chunks.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 
 async function run(name: string, request: string): Promise<void> {
   const task = choose('task', CLUSTER_TASKS, name);

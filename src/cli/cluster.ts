@@ -3,7 +3,7 @@ import { submitJob } from '../cluster/submit.js';
 import { requireInteger } from '../errors.js';
 import { Recipe } from '../indexer/recipe.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
-import { Option, type Command } from './commander.js';
+import { Option, type Command } from 'commander';
 import { byteSize, wholeNumber, withExamples } from './options.js';
 import { EXIT } from './terminal.js';
 

@@ -5,7 +5,7 @@ import { SurtkitError } from '../errors.js';
 import { writeTo } from '../output/destination.js';
 import type { CheckOptions } from '../testing/runner.js';
 import { formatCount, plural } from '../units.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import { dialectOption, wholeNumber, withExamples } from './options.js';
 import { EXIT, printable } from './terminal.js';
 

@@ -5,7 +5,7 @@ import type { Index } from '../lookup/open.js';
 import type { Query } from '../lookup/query.js';
 import { writeTo } from '../output/destination.js';
 import { formatCount, plural } from '../units.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
 import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, say } from './terminal.js';

@@ -3,7 +3,7 @@ import { bestCapture } from '../collection/best-capture.js';
 import { writeTo } from '../output/destination.js';
 import { decodePayload } from '../retrieve/decode.js';
 import { Retriever } from '../retrieve/retriever.js';
-import { Option, type Command } from './commander.js';
+import { Option, type Command } from 'commander';
 import { destinationOf, withExamples, type OutputFlags } from './options.js';
 import { addArchivesOption, addCaptureChoiceOptions, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, say } from './terminal.js';

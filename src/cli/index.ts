@@ -6,7 +6,7 @@ import type { IndexSummary } from '../indexer/tally.js';
 import { checkOutput, writeTo } from '../output/destination.js';
 import { plural } from '../units.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
-import { Option, type Command } from './commander.js';
+import { Option, type Command } from 'commander';
 import { addSortedOutputOptions, destinationOf, withExamples, withStdin, type OutputFlags } from './options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, say } from './terminal.js';

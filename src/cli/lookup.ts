@@ -5,7 +5,7 @@ import type { Query } from '../lookup/query.js';
 import { nextFilled } from '../lookup/scan.js';
 import type { OutputOptions } from '../output/formats.js';
 import { writeIndexLines } from '../output/write-captures.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import {
   addOutputOptions,
   commaList,

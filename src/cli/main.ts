@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { SurtkitError } from '../errors.js';
-import { Command, CommanderError } from './commander.js';
+import { Command, CommanderError } from 'commander';
 import { EXIT, say } from './terminal.js';
 
 type Loader = () => Promise<{ define: (command: Command) => void; rewrite?: (args: string[]) => string[] }>;
@@ -70,10 +70,8 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
   process.on(signal, () => process.listenerCount(signal) === 1 && process.exit(128 + constants.signals[signal]));
 }
 
-try {
-  await run(process.argv.slice(2));
-} catch (error) {
+run(process.argv.slice(2)).catch((error: unknown) => {
   process.exitCode = statusOf(error);
   // Input that is still open, such as a pipe, would keep the process waiting.
   process.stdout.write('', () => process.stderr.write('', () => process.exit()));
-}
+});

@@ -1,6 +1,6 @@
 import { mergeIndexes, type MergeOptions } from '../sort/merge.js';
 import { plural } from '../units.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import {
   addIndexReadingOptions,
   addSortedOutputOptions,

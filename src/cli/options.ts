@@ -1,6 +1,6 @@
 import { SurtkitError } from '../errors.js';
 import { dialects } from '../url/dialects.js';
-import { InvalidArgumentError, Option, type Command } from './commander.js';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { isTerminal } from './terminal.js';
 
 export function wholeNumber(text: string): number {
@@ -26,7 +26,7 @@ export const commaList = (text: string, earlier: string[] = []): string[] => [
 
 export const lowerCase = (text: string): string => text.toLowerCase();
 
-export const dialectOption = (description: string): InstanceType<typeof Option> =>
+export const dialectOption = (description: string): Option =>
   new Option('--dialect <name>', description).choices(Object.keys(dialects));
 
 export const withExamples = (command: Command, ...examples: string[]): Command =>

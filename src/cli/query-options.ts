@@ -3,7 +3,7 @@ import { explainSystemError } from '../errors.js';
 import { openIndex } from '../lookup/node/open.js';
 import type { Index, OpenOptions } from '../lookup/open.js';
 import type { Query } from '../lookup/query.js';
-import { Option, type Command } from './commander.js';
+import { Option, type Command } from 'commander';
 import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';
 import { Reporter } from './reporter.js';
 

@@ -1,6 +1,6 @@
 import { rekeyIndexes, type RekeyOptions } from '../collection/rekey.js';
 import { formatCount, plural } from '../units.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import {
   addIndexReadingOptions,
   addSortedOutputOptions,

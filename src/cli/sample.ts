@@ -1,7 +1,7 @@
 import { sampleLines } from '../collection/sample.js';
 import type { OutputOptions } from '../output/formats.js';
 import { writeIndexLines } from '../output/write-captures.js';
-import { Option, type Command } from './commander.js';
+import { Option, type Command } from 'commander';
 import { addOutputOptions, commaList, destinationOf, wholeNumber, withExamples, type OutputFlags } from './options.js';
 import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, say } from './terminal.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { requireInteger } from '../errors.js';
 import { AutoIndex, lacksIndex } from '../server/auto-index.js';
 import { listen, type ServeOptions } from '../server/listen.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import { addIndexReadingOptions, repeatable, wholeNumber, withExamples } from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
@@ -65,7 +65,11 @@ async function serveInWorkers(collection: Collection, count: number): Promise<vo
       once(worker, 'message').then(([sent]) => sent as string),
       once(worker, 'exit').then(() => undefined),
     ]);
-    if (url !== undefined) worker.on('exit', () => isStopping || (say('a worker has died; starting another'), start()));
+    if (url !== undefined) worker.on('exit', () => {
+ if (isStopping) return;
+ say('a worker has died; starting another');
+ void start();
+ });
     return url;
   };
   const stopping = stopRequested();

@@ -4,7 +4,7 @@ import { collectStats, type StatsOptions } from '../collection/stats.js';
 import { choose, requireInteger } from '../errors.js';
 import { checkOutput, writeTo } from '../output/destination.js';
 import { displayName } from '../source/location.js';
-import type { Command } from './commander.js';
+import type { Command } from 'commander';
 import {
   byteSize,
   commaList,

@@ -1,6 +1,6 @@
 import { dialects, type DialectName } from '../url/dialects.js';
 import { canonicalize, explainSurt, surt } from '../url/surt.js';
-import { Option, type Command } from './commander.js';
+import { Option, type Command } from 'commander';
 import { dialectOption, standardInput, withExamples } from './options.js';
 import { printable } from './terminal.js';
 

@@ -52,10 +52,10 @@ def run(spark, options, work):
     context, job, folder, node = spark.sparkContext, options.job, str(options.output), options.node
 
     def here(task, request):
-        return ask(options.driver_node or node, str(Path(__file__).with_name("cli.js")), task, request)
+        return ask(options.driver_node or node, str(Path(__file__).with_name("cli.cjs")), task, request)
 
     def there(task, request, lines=None):
-        return ask(node, os.path.join(SparkFiles.get(PACKAGE), "dist", "cli.js"), task, request, lines)
+        return ask(node, os.path.join(SparkFiles.get(PACKAGE), "dist", "cli.cjs"), task, request, lines)
 
     def each(items, work_on):
         return context.parallelize(list(enumerate(items)), max(1, len(items))).map(lambda pair: work_on(*pair)).collect()

@@ -22,7 +22,7 @@ export interface RekeySummary extends MergeSummary {
   readonly unexplainedKeys: number;
 }
 
-type Counts = { -readonly [Name in Exclude<keyof RekeySummary, keyof MergeSummary>]: number };
+type Counts = Record<Exclude<keyof RekeySummary, keyof MergeSummary>, number>;
 
 export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Counts }> = {
   name: 'rekey',

@@ -31,7 +31,7 @@ export async function* linesByKey(index: Index, selection: Selection): AsyncGene
   const { url, reverse, closest } = selection;
   const batches = batchesOf((url === undefined ? index.scan(selection) : index.lookup(url, selection)).nextLines);
   if (!reverse && closest === undefined && (url === undefined || targetOf(url, selection).match !== 'exact'))
-    return yield* batches;
+    { yield* batches; return; }
   const format = new LineFormat(undefined);
   async function* texts(): AsyncGenerator<ByteString[]> {
     for await (const lines of batches) yield lines.map((line) => format.ofLine(line));

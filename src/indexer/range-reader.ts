@@ -112,7 +112,8 @@ export class RangeReader {
     const { recipe } = this;
     const reader = this.#reader;
     while (reader.position < end && !reader.isAtEnd && !this.#isFull) {
-      const record = await reader.step();
+      const stepped = reader.step();
+      const record = stepped instanceof Promise ? await stepped : stepped;
       if (record && recipe.wants(record))
         this.#list(record, undefined, recipe.digestsRecords ? await this.#digest(record) : undefined);
     }

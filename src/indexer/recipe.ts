@@ -1,5 +1,5 @@
 import { CONTENT_TYPE } from '../archive/head.js';
-import type { Needs, NeedsOf } from '../archive/record-parser.js';
+import { HTTP_HEAD, NOTHING, type NeedsOf } from '../archive/record-parser.js';
 import { SEGMENT_NUMBER, type ArchiveRecord } from '../archive/record.js';
 import { setField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
 import { formatCdxj, formatCdxjFields } from '../cdx/cdxj.js';
@@ -34,9 +34,6 @@ export interface CaptureOptions extends SurtOptions {
 const DEFAULT_TYPES = ['response', 'revisit', 'resource', 'metadata'];
 const WARC_TYPES = [...DEFAULT_TYPES, 'request', 'warcinfo', 'conversion', 'continuation'];
 const MAX_REQUEST_BODY = 8 << 20;
-
-const NOTHING: Needs = {};
-const HTTP_HEAD: Needs = { http: true };
 
 /** Turns records into captures and lines, by one set of options. */
 export class Recipe {

@@ -52,7 +52,10 @@ export class Planner {
     const scan = stretch.keep ? filterScan(all, stretch.keep) : all;
     if (!stretch.isRare) return scan;
     let isEmpty: boolean | undefined;
-    return async () => ((isEmpty ??= await this.#gaps.learn(stretch)) ? undefined : scan());
+    return async () => {
+ isEmpty ??= await this.#gaps.learn(stretch);
+ return isEmpty ? undefined : scan();
+ };
   }
 
   /** One URL's captures by time, from all its keys. Time bounds are sought, not scanned for. */

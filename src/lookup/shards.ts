@@ -10,7 +10,7 @@ const MAX_LOC_SIZE = 64 << 20;
 const MAX_HELD_SHARDS = 500;
 const MAX_BLOCK_SIZE = 256 << 20;
 
-const isMissing = (error: unknown): boolean =>
+const isMissing = (error: unknown): error is SurtkitError =>
   error instanceof SurtkitError && (error.code === 'not-found' || error.code === 'unreadable');
 
 /** The `.loc` beside a summary: for each part, the locations to try. */
@@ -61,7 +61,7 @@ export class Shards {
   async #read(part: string, offset: number, length: number): Promise<Uint8Array> {
     const found = this.#found.get(part);
     if (found) return found.read(offset, length);
-    let failure: unknown;
+    let failure: SurtkitError | undefined;
     for (const place of this.summary.shardPlaces(this.locations.get(part) ?? [part, `${part}.gz`], part)) {
       try {
         const source = await place().open();

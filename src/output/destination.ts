@@ -61,7 +61,7 @@ async function writeToStream(stream: Writable, chunks: Chunks, name: string): Pr
   for await (const chunk of chunks) {
     await new Promise<void>((resolve, reject) => {
       stream.write(isDirect ? chunk : Buffer.from(chunk), (error) =>
-        error ? reject(explainSystemError(error, 'unwritable', name) as Error) : resolve(),
+        error ? reject(explainSystemError(error, 'unwritable', name)) : resolve(),
       );
     });
   }

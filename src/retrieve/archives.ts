@@ -88,7 +88,7 @@ export class Archives {
       location,
       entry: await this.#entryIn(location, path),
     });
-    if (packageLocation !== undefined) return yield inPackage(packageLocation, `archive/${filename}`);
+    if (packageLocation !== undefined) { yield inPackage(packageLocation, `archive/${filename}`); return; }
     const mark = filename.search(/#(?:archive\/|[^#]*$)/);
     if (mark !== -1)
       for (const location of await this.#locationsOf(filename.slice(0, mark)))

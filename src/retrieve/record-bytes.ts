@@ -78,11 +78,11 @@ class ForwardedContent extends MemberContent {
 export async function* recordBytes(framing: Framing, offset: number): AsyncGenerator<Buffer, number> {
   if (framing instanceof MemberFraming) {
     const content = new ForwardedContent(HEADS_ONLY);
-    const decoding = framing.readInto(offset, content).then((reading) => {
-      const { quirk, next } = requireRecord(reading, framing, offset);
+    const decoding = (async () => {
+      const { quirk, next } = requireRecord(await framing.readInto(offset, content), framing, offset);
       content.end(quirk === WRONG_LENGTH);
       return next;
-    });
+    })();
     decoding.catch((error: Error) => content.output.destroy(error));
     yield* content.output;
     return await decoding;

@@ -48,7 +48,7 @@ export class LiveIndex {
   static async open(locations: readonly string[], options: Options): Promise<LiveIndex> {
     const live = new LiveIndex(locations, options);
     await live.#reopen(await live.#list());
-    live.#timer = setInterval(() => (live.#refreshing ??= live.#refresh()), CHECK_INTERVAL).unref();
+    live.#timer = setInterval(() => void (live.#refreshing ??= live.#refresh()), CHECK_INTERVAL).unref();
     return live;
   }
 

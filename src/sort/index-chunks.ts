@@ -74,7 +74,7 @@ async function* gunzip(pieces: Pieces, file: string): AsyncGenerator<Buffer> {
 }
 
 async function* chunksOfText(pieces: Pieces, head: Head, origin: LineOrigin): AsyncGenerator<IndexChunk> {
-  if (head.kind === 'gzip') return yield* chunksOfStream(gunzip(pieces, origin.name), origin, true);
+  if (head.kind === 'gzip') { yield* chunksOfStream(gunzip(pieces, origin.name), origin, true); return; }
   if (head.kind === 'summary' || head.kind === 'parquet') {
     throw new SurtkitError('unsupported', 'a ZipNum summary or Parquet cannot be read as a stream; name the file', {
       file: origin.name,
@@ -149,7 +149,7 @@ export async function* chunksOfFile(
 ): AsyncGenerator<IndexChunk> {
   const { head, source } = file;
   if (head.kind !== 'summary' && head.kind !== 'parquet')
-    return yield* chunksOfText(piecesOf(source, onRead), head, originOfFile(file));
+    { yield* chunksOfText(piecesOf(source, onRead), head, originOfFile(file)); return; }
   const pieces =
     head.kind === 'summary'
       ? zipNumPieces(file, head.metaShard, context, onRead)

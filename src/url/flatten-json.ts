@@ -18,7 +18,8 @@ function pythonNumber(token: string): string {
 function parseMarked(text: string): unknown {
   let isInString = false;
   const marked = text.replace(TOKEN, (token) => {
-    if (token === '"') return (isInString = !isInString) ? '"_' : '"';
+    if (token === '"') isInString = !isInString;
+    if (token === '"') return isInString ? '"_' : '"';
     return isInString || token.startsWith('\\') ? token : `"_${PYTHON_WORDS[token] ?? pythonNumber(token)}"`;
   });
   try {
