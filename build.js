@@ -3,53 +3,69 @@
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
+const QUICK_COMMANDS = ['surt', 'index', 'lookup'];
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-/** Evaluates the Unicode tables of tr46, and what only commander's subprocesses need, when they are first used. */
-const lateImports = {
-  name: 'late-imports',
+/** Puts code in the place of an import, so that what it stands for is loaded only when it is called. */
+const replace = (path, importer, contents) => ({
+  name: `late ${path}`,
   setup(bundler) {
-    const late = (contents) => ({ contents, resolveDir: '.' });
-    bundler.onResolve({ filter: /^(?:tr46|node:child_process)$/ }, ({ path, importer }) =>
-      path === 'tr46' || importer.includes('commander') ? { path, namespace: 'late' } : undefined,
-    );
-    bundler.onLoad({ filter: /^tr46$/, namespace: 'late' }, () => late(`export const toASCII = (...args) => require('tr46/index.js').toASCII(...args);`));
-    bundler.onLoad({ filter: /^node:/, namespace: 'late' }, () => late(`exports.spawn = (...args) => process.getBuiltinModule('node:child_process').spawn(...args);`));
-    bundler.onLoad({ filter: /mappingTable\.json$/ }, ({ path }) => late(`module.exports = JSON.parse(${JSON.stringify(readFileSync(path, 'utf8'))});`));
+    const isMeant = (found) => found.importer.includes(importer);
+    bundler.onResolve({ filter: new RegExp(`^${path}$`) }, (found) => (isMeant(found) ? { path, namespace: path } : undefined));
+    bundler.onLoad({ filter: /./, namespace: path }, () => ({ contents, resolveDir: '.' }));
   },
-};
+});
+const lateTr46 = (from) => replace('tr46', 'src', `export const toASCII = (...args) => require('${from}').toASCII(...args);`);
+const lateSpawn = replace('node:child_process', 'commander', `exports.spawn = (...args) => require('child_process').spawn(...args);`);
+
+const onlyCommand = (name) => ({
+  name: 'one command',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\// }, ({ path, importer, kind }) => {
+      const isOther = importer.endsWith('main.ts') && kind === 'dynamic-import' && path !== `./${name}.js`;
+      return isOther ? { external: true } : undefined;
+    });
+  },
+});
 
 const common = {
   outdir: 'dist',
   bundle: true,
   target: 'node20',
   metafile: true,
-  plugins: [lateImports],
   // The rest is bundled: keys must not change with the installed version of tr46 or punycode.
-  external: ['node:*', ...Object.keys({ ...dependencies, ...peerDependencies })],
+  external: ['node:*', './tr46.cjs', ...Object.keys({ ...dependencies, ...peerDependencies })],
 };
 
+/** Node starts CommonJS some 20 ms sooner. */
+const buildPrograms = (entryPoints, ...plugins) =>
+  build({
+    ...common,
+    entryPoints,
+    outExtension: { '.js': '.cjs' },
+    platform: 'node',
+    minifyWhitespace: true,
+    lineLimit: 200,
+    define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },
+    plugins: [lateTr46('./tr46.cjs'), lateSpawn, ...plugins],
+  });
+
 rmSync('dist', { recursive: true, force: true });
-await build({
-  ...common,
-  // As an entry of its own, the Public Suffix List stays out of users' bundles that do not ask for it.
-  entryPoints: { index: 'src/index.ts', node: 'src/node.ts', testing: 'src/testing.ts', domain: 'src/url/domain.ts' },
-  chunkNames: 'chunks/[name]-[hash]',
-  splitting: true,
-  format: 'esm',
-  platform: 'neutral',
-  mainFields: ['module', 'main'],
-});
-// Node starts CommonJS some 20 ms sooner.
-const { metafile } = await build({
-  ...common,
-  entryPoints: { cli: 'src/cli/main.ts', worker: 'src/worker.ts' },
-  outExtension: { '.js': '.cjs' },
-  platform: 'node',
-  minifyWhitespace: true,
-  lineLimit: 200,
-  define: { 'import.meta.url': '__filename' },
-});
+const [{ metafile }] = await Promise.all([
+  buildPrograms({ cli: 'src/cli/bin.ts', 'cli-all': 'src/cli/main.ts', worker: 'src/worker.ts', tr46: 'tr46' }),
+  ...QUICK_COMMANDS.map((name) => buildPrograms({ [`cli-${name}`]: 'src/cli/main.ts' }, onlyCommand(name))),
+  build({
+    ...common,
+    // As an entry of its own, the Public Suffix List stays out of users' bundles that do not ask for it.
+    entryPoints: { index: 'src/index.ts', node: 'src/node.ts', testing: 'src/testing.ts', domain: 'src/url/domain.ts' },
+    chunkNames: 'chunks/[name]-[hash]',
+    splitting: true,
+    format: 'esm',
+    platform: 'neutral',
+    mainFields: ['module', 'main'],
+    plugins: [lateTr46('tr46/index.js')],
+  }),
+]);
 chmodSync('dist/cli.cjs', 0o755);
 copyFileSync('src/cluster/driver.py', 'dist/driver.py');
 

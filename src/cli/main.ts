@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { constants } from 'node:os';
 import { SurtkitError } from '../errors.js';

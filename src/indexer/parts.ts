@@ -1,3 +1,4 @@
+import { isUrl } from '../source/location.js';
 import { mapInOrder } from '../threads/in-order.js';
 import type { Pool } from '../threads/pool.js';
 import { reviveError } from '../threads/task.js';
@@ -15,7 +16,8 @@ type Outcome = { readonly summary: RangeSummary; readonly lines: Uint8Array } | 
 export type Part = { readonly input: Input; readonly bytes: number } & Outcome;
 
 async function runRanges(pool: Pool, ranges: Range[], job: Job): Promise<Outcome[]> {
-  const { outcomes, lines } = await pool.run(rangeTask, { ranges, job });
+  const isLight = ranges.every(({ container, place }) => container === 'warc' && !isUrl(place.location));
+  const { outcomes, lines } = await pool.run(rangeTask, { ranges, job }, isLight);
   let at = 0;
   return outcomes.map((summary) =>
     'error' in summary

@@ -18,7 +18,8 @@ export interface SortOptions {
 }
 
 const DEFAULT_MEMORY = 512 << 20;
-const MAX_BATCH = 64 << 20;
+const [FIRST_BATCH, MAX_BATCH] = [1 << 20, 64 << 20];
+const BATCHES_BEFORE_GROWING = 64;
 /** Merging more runs at once than this allows would read each in crumbs. */
 const MIN_READ = 4096;
 
@@ -26,8 +27,10 @@ const linesOf = ({ buffer, start, end }: Batch): Buffer => Buffer.from(buffer, s
 
 /** Sorts any amount of lines in byte order, in bounded memory, on all threads of a pool. Repeated lines are dropped. */
 export class Sorter {
-  /** How many bytes are sorted at a time. */
-  readonly batchSize: number;
+  /** How many bytes are sorted at a time. It grows with the input, so that a small one is sorted while it comes. */
+  #batchSize: number;
+  readonly #maxBatchSize: number;
+  #inputSize = 0;
   readonly #pool: Pool;
   readonly #tempDir: string;
   /** Reused, because the first touch of new memory costs more than sorting what it holds. */
@@ -40,20 +43,26 @@ export class Sorter {
     requireInteger('memory', memory, 1024);
     this.#pool = pool;
     this.#tempDir = tempDir;
-    this.batchSize = Math.ceil(Math.min(MAX_BATCH, memory / (10 * (pool.capacity + 1))));
+    this.#maxBatchSize = Math.ceil(Math.min(MAX_BATCH, memory / (10 * (pool.capacity + 1))));
+    this.#batchSize = Math.min(FIRST_BATCH, this.#maxBatchSize);
     this.#memoryForRuns = memory / 4;
   }
 
   /** Adds whole lines that are already in strictly ascending order. They are read only when merging. */
   addRun(run: ByteSource): void {
     this.#runs.push(run);
+    this.#inputSize += run.size;
+    while (this.#batchSize < this.#maxBatchSize && this.#inputSize > BATCHES_BEFORE_GROWING * this.#batchSize) {
+      this.#batchSize = Math.min(2 * this.#batchSize, this.#maxBatchSize);
+      this.#spareBuffers.length = 0;
+    }
   }
 
   /** Sorts chunks of whole lines together with the added runs. Each chunk of the result is valid until the next. */
   async *sort(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       for await (const lines of this.#sortBatches(this.#gather(chunks))) this.addRun(await this.#store(lines));
-      const maxRuns = Math.max(8, Math.floor(this.batchSize / MIN_READ));
+      const maxRuns = Math.max(8, Math.floor(this.#batchSize / MIN_READ));
       while (this.#runs.length > maxRuns) await this.#mergeInGroups(maxRuns);
       yield* this.#merge(this.#runs);
     } finally {
@@ -62,16 +71,17 @@ export class Sorter {
   }
 
   #allocate(length: number): Buffer {
-    const spare = length <= this.batchSize ? this.#spareBuffers.pop() : undefined;
-    return Buffer.from(spare ?? Buffer.allocUnsafeSlow(roomToSort(Math.max(length, this.batchSize))).buffer);
+    const spare = length <= this.#batchSize ? this.#spareBuffers.pop() : undefined;
+    return Buffer.from(spare ?? Buffer.allocUnsafeSlow(roomToSort(Math.max(length, this.#batchSize))).buffer);
   }
 
   async *#gather(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Batch> {
     let batch: Buffer | undefined;
-    let filled = 0;
+    let [filled, size] = [0, 0];
     for await (const chunk of chunks) {
-      for (let rest = asBuffer(chunk); rest.length > 0;) {
-        const fitting = filled < this.batchSize ? rest.lastIndexOf(LF, this.batchSize - filled - 1) + 1 : 0;
+      for (let rest = asBuffer(chunk); rest.length > 0; ) {
+        if (!batch) size = this.#batchSize;
+        const fitting = filled < size ? rest.lastIndexOf(LF, size - filled - 1) + 1 : 0;
         const length = fitting || (batch ? 0 : rest.indexOf(LF) + 1);
         filled += rest.copy((batch ??= this.#allocate(length)), filled, 0, length);
         rest = rest.subarray(length);
@@ -85,9 +95,9 @@ export class Sorter {
   }
 
   async *#sortBatches(batches: AsyncIterable<Batch>): AsyncGenerator<Buffer> {
-    for await (const sorted of mapInOrder(batches, this.#pool.capacity, (batch) => this.#pool.run(sortTask, batch))) {
+    for await (const sorted of mapInOrder(batches, this.#pool.capacity, (batch) => this.#pool.run(sortTask, batch, batch.end <= FIRST_BATCH))) {
       yield linesOf(sorted);
-      if (sorted.buffer.byteLength === roomToSort(this.batchSize)) this.#spareBuffers.push(sorted.buffer);
+      if (sorted.buffer.byteLength === roomToSort(this.#batchSize)) this.#spareBuffers.push(sorted.buffer);
     }
   }
 
@@ -99,7 +109,7 @@ export class Sorter {
   }
 
   async *#slices(runs: readonly ByteSource[]): AsyncGenerator<Batch> {
-    for await (const parts of sliceRuns(runs, this.batchSize - Math.min(runs.length, this.batchSize / 2))) {
+    for await (const parts of sliceRuns(runs, this.#batchSize - Math.min(runs.length, this.#batchSize / 2))) {
       const batch = this.#allocate(parts.reduce((length, part) => length + part.length, 0));
       const end = parts.reduce((filled, part) => filled + part.copy(batch, filled), 0);
       yield { buffer: batch.buffer as ArrayBuffer, start: 0, end };

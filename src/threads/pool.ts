@@ -8,6 +8,7 @@ import { buffersIn, reviveError, type Reply, type Request, type Task } from './t
 interface Job {
   readonly task: Task<never, object>;
   readonly input: object;
+  readonly isLight: boolean;
   readonly resolve: (output: never) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -21,6 +22,8 @@ interface Lane {
 
 /** A worker holds its next job already, because this thread may be too busy to send one when it is wanted. */
 const JOBS_PER_WORKER = 2;
+/** A worker must compile everything anew, which light jobs repay only if they go on for this many milliseconds. */
+const LIGHT_WORK = 500;
 const MAX_THREADS = 256;
 
 /** How many cores to use. */
@@ -36,6 +39,7 @@ export class Pool {
   readonly #signal: AbortSignal;
   readonly #queue: Job[] = [];
   readonly #lanes: Lane[] = [];
+  readonly #startTime = performance.now();
   #ownJob: Promise<void> | undefined;
 
   constructor(threads = Math.min(availableParallelism(), MAX_THREADS), signal?: AbortSignal) {
@@ -57,10 +61,10 @@ export class Pool {
   }
 
   /** A failure is no unhandled rejection while the caller is still waiting for an earlier job. */
-  run<Input extends object, Output extends object>(task: Task<Input, Output>, input: Input): Promise<Output> {
+  run<Input extends object, Output extends object>(task: Task<Input, Output>, input: Input, isLight = false): Promise<Output> {
     const output = new Promise<Output>((resolve, reject) => {
       this.#signal.throwIfAborted();
-      this.#queue.push({ task, input, resolve, reject });
+      this.#queue.push({ task, input, isLight, resolve, reject });
       this.#dispatch();
     });
     output.catch(() => undefined);
@@ -77,7 +81,8 @@ export class Pool {
     }
     if (!this.#ownJob && this.#queue.length > 0) this.#ownJob = this.#runHere(this.#queue.shift()!);
     const starting = this.#lanes.filter((lane) => !lane.isReady).length;
-    if (this.#queue.length > starting && this.#lanes.length < this.threads - 1) this.#startWorker();
+    const waiting = performance.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
+    if (waiting.length > starting && this.#lanes.length < this.threads - 1) this.#startWorker();
   }
 
   async #runHere({ task, input, resolve, reject }: Job): Promise<void> {

@@ -1,0 +1,9 @@
+#!/usr/bin/env node
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+
+// The commands that scripts call in loops have a bundle each, since parsing all the others would double their start-up.
+const bundleOf = (name: string): string => join(import.meta.dirname, `cli-${name}.cjs`);
+const own = bundleOf(encodeURIComponent(process.argv[2]));
+createRequire(import.meta.url)(existsSync(own) ? own : bundleOf('all'));
