@@ -7,7 +7,6 @@ import { isRevisit } from '../lookup/revisits.js';
 import type { RetrieveOptions } from '../retrieve/retriever.js';
 import { toMovable, visitLines } from '../sort/chunk-lines.js';
 import { IndexReader, type IndexInput, type ScanOptions } from '../sort/index-reader.js';
-import { mapInOrder } from '../threads/in-order.js';
 import { Pool, type ThreadOptions } from '../threads/pool.js';
 import { spellings, type SpellingName } from '../url/spellings.js';
 import { resolveDialect, type SurtOptions } from '../url/surt.js';
@@ -73,7 +72,7 @@ async function auditLines(
   const groups: number[] = [];
   let [captures, linesBefore, previous] = [0, 0, ''];
   let current: LineOrigin | undefined;
-  const audits = mapInOrder(toMovable(reader.chunks()), pool.capacity, async (chunk) => ({
+  const audits = pool.map(toMovable(reader.chunks()), async (chunk) => ({
     origin: chunk.origin,
     ...(await pool.run(auditTask, { ...chunk, dialect })),
   }));

@@ -1,5 +1,4 @@
 import { isUrl } from '../source/location.js';
-import { mapInOrder } from '../threads/in-order.js';
 import type { Pool } from '../threads/pool.js';
 import { reviveError } from '../threads/task.js';
 import type { Input } from './inputs.js';
@@ -58,7 +57,7 @@ async function* readStream(
  * ends exactly there, and is read again otherwise. So the result never depends on how a file was cut.
  */
 export async function* readParts(planner: Planner, pool: Pool, job: Job, signal?: AbortSignal): AsyncGenerator<Part> {
-  const started = mapInOrder(planner.batches(), pool.capacity, async (steps) => {
+  const started = pool.map(planner.batches(), async (steps) => {
     const ranges = steps.flatMap((step) => ('range' in step ? [step.range] : []));
     return { steps, outcomes: ranges.length > 0 ? await runRanges(pool, ranges, job) : [] };
   });
@@ -74,7 +73,7 @@ export async function* readParts(planner: Planner, pool: Pool, job: Job, signal?
       if (!range.isGuess) next = 0;
       else if (next >= range.end || 'error' in outcome || outcome.summary.start !== next) outcome = undefined;
       while (outcome || next < range.end) {
-        outcome ??= (await runRanges(pool, [{ ...range, start: next, isGuess: false }], job))[0];
+        outcome ??= (await pool.wait(runRanges(pool, [{ ...range, start: next, isGuess: false }], job)))[0];
         const summary: RangeSummary | undefined = 'summary' in outcome ? outcome.summary : undefined;
         yield { ...outcome, input, bytes: (summary?.next ?? next) - next };
         next = !summary || summary.isAtEnd ? Infinity : summary.next;

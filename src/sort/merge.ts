@@ -4,7 +4,6 @@ import type { IndexFile } from '../lookup/discover.js';
 import { targetOf } from '../lookup/ranges.js';
 import type { Destination } from '../output/destination.js';
 import { Output, type OutputOptions } from '../output/formats.js';
-import { mapInOrder } from '../threads/in-order.js';
 import { Pool, type ThreadOptions } from '../threads/pool.js';
 import { toMovable } from './chunk-lines.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
@@ -61,7 +60,7 @@ export async function rewriteIndexes(
   const pool = Pool.for(options);
 
   async function* converted(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<Uint8Array> {
-    const results = mapInOrder(toMovable(chunks), pool.capacity, (movable) => {
+    const results = pool.map(toMovable(chunks), (movable) => {
       const chunk = { ...movable, legend: output.legend, dropArchives, dropPrefixes };
       return convert ? convert(chunk, pool) : pool.run(convertTask, chunk);
     });

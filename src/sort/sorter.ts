@@ -3,7 +3,6 @@ import { LF } from '../cdx/line.js';
 import { requireInteger } from '../errors.js';
 import { asBuffer } from '../source/node/file.js';
 import { bytesSource, type ByteSource } from '../source/source.js';
-import { mapInOrder } from '../threads/in-order.js';
 import type { Pool } from '../threads/pool.js';
 import { sliceRuns } from './slices.js';
 import { roomToSort, sortTask, type Batch } from './sort-task.js';
@@ -19,9 +18,10 @@ export interface SortOptions {
 
 const DEFAULT_MEMORY = 512 << 20;
 const [FIRST_BATCH, MAX_BATCH] = [1 << 20, 64 << 20];
-const BATCHES_BEFORE_GROWING = 64;
+/** In first batches. */
+const SMALL_INPUT = 40;
 /** Merging more runs at once than this allows would read each in crumbs. */
-const MIN_READ = 4096;
+const MIN_READ = 32 << 10;
 
 const linesOf = ({ buffer, start, end }: Batch): Buffer => Buffer.from(buffer, start, end - start);
 
@@ -43,26 +43,30 @@ export class Sorter {
     requireInteger('memory', memory, 1024);
     this.#pool = pool;
     this.#tempDir = tempDir;
-    this.#maxBatchSize = Math.ceil(Math.min(MAX_BATCH, memory / (10 * (pool.capacity + 1))));
+    this.#maxBatchSize = Math.ceil(Math.min(MAX_BATCH, memory / (4 * (pool.capacity + 1))));
     this.#batchSize = Math.min(FIRST_BATCH, this.#maxBatchSize);
-    this.#memoryForRuns = memory / 4;
+    this.#memoryForRuns = memory / 8;
   }
 
   /** Adds whole lines that are already in strictly ascending order. They are read only when merging. */
   addRun(run: ByteSource): void {
     this.#runs.push(run);
     this.#inputSize += run.size;
-    while (this.#batchSize < this.#maxBatchSize && this.#inputSize > BATCHES_BEFORE_GROWING * this.#batchSize) {
-      this.#batchSize = Math.min(2 * this.#batchSize, this.#maxBatchSize);
-      this.#spareBuffers.length = 0;
-    }
+    if (this.#inputSize > SMALL_INPUT * FIRST_BATCH) this.#grow();
+  }
+
+  #grow(): void {
+    if (this.#batchSize === this.#maxBatchSize) return;
+    this.#batchSize = this.#maxBatchSize;
+    this.#spareBuffers.length = 0;
   }
 
   /** Sorts chunks of whole lines together with the added runs. Each chunk of the result is valid until the next. */
   async *sort(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       for await (const lines of this.#sortBatches(this.#gather(chunks))) this.addRun(await this.#store(lines));
-      const maxRuns = Math.max(8, Math.floor(this.#batchSize / MIN_READ));
+      if (this.#runs.length > SMALL_INPUT + 1) this.#grow();
+      const maxRuns = Math.max(SMALL_INPUT + 1, Math.floor(this.#batchSize / MIN_READ));
       while (this.#runs.length > maxRuns) await this.#mergeInGroups(maxRuns);
       yield* this.#merge(this.#runs);
     } finally {
@@ -95,7 +99,7 @@ export class Sorter {
   }
 
   async *#sortBatches(batches: AsyncIterable<Batch>): AsyncGenerator<Buffer> {
-    for await (const sorted of mapInOrder(batches, this.#pool.capacity, (batch) => this.#pool.run(sortTask, batch, batch.end <= FIRST_BATCH))) {
+    for await (const sorted of this.#pool.map(batches, (batch) => this.#pool.run(sortTask, batch, batch.end <= FIRST_BATCH))) {
       yield linesOf(sorted);
       if (sorted.buffer.byteLength === roomToSort(this.#batchSize)) this.#spareBuffers.push(sorted.buffer);
     }
@@ -111,8 +115,10 @@ export class Sorter {
   async *#slices(runs: readonly ByteSource[]): AsyncGenerator<Batch> {
     for await (const parts of sliceRuns(runs, this.#batchSize - Math.min(runs.length, this.#batchSize / 2))) {
       const batch = this.#allocate(parts.reduce((length, part) => length + part.length, 0));
-      const end = parts.reduce((filled, part) => filled + part.copy(batch, filled), 0);
-      yield { buffer: batch.buffer as ArrayBuffer, start: 0, end };
+      const runEnds: number[] = [];
+      let end = 0;
+      for (const part of parts) if (part.length > 0) runEnds.push((end += part.copy(batch, end)));
+      yield { buffer: batch.buffer as ArrayBuffer, start: 0, end, runEnds };
     }
   }
 

@@ -3,13 +3,14 @@ export async function* mapInOrder<Item, Result>(
   items: Iterable<Item> | AsyncIterable<Item>,
   width: number,
   start: (item: Item) => Promise<Result>,
+  wait = (result: Promise<Result>): Promise<Result> => result,
 ): AsyncGenerator<Result> {
   const started: Promise<Result>[] = [];
   for await (const item of items) {
     const result = start(item);
     // It is awaited in its turn.
     result.catch(() => undefined);
-    if (started.push(result) >= width) yield await started.shift()!;
+    if (started.push(result) >= width) yield await wait(started.shift()!);
   }
-  while (started.length > 0) yield await started.shift()!;
+  while (started.length > 0) yield await wait(started.shift()!);
 }

@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { requireInteger } from '../errors.js';
 import type { SurtOptions } from '../url/surt.js';
+import { mapInOrder } from './in-order.js';
 import { buffersIn, reviveError, type Reply, type Request, type Task } from './task.js';
 
 interface Job {
@@ -40,6 +41,7 @@ export class Pool {
   readonly #queue: Job[] = [];
   readonly #lanes: Lane[] = [];
   readonly #startTime = performance.now();
+  #waiters = 0;
   #ownJob: Promise<void> | undefined;
 
   constructor(threads = Math.min(availableParallelism(), MAX_THREADS), signal?: AbortSignal) {
@@ -71,6 +73,21 @@ export class Pool {
     return output;
   }
 
+  /**
+   * Lets this thread take jobs until `result` is there. At other times it is needed to keep the workers supplied, so a
+   * result that is awaited in any other way may never come.
+   */
+  async wait<Result>(result: Promise<Result>): Promise<Result> {
+    this.#waiters++;
+    this.#dispatch();
+    return result.finally(() => this.#waiters--);
+  }
+
+  /** Starts enough items to keep every thread busy, and yields their results in order. */
+  map<Item, Result>(items: AsyncIterable<Item>, start: (item: Item) => Promise<Result>): AsyncGenerator<Result> {
+    return mapInOrder(items, this.capacity, start, (result) => this.wait(result));
+  }
+
   #dispatch(): void {
     for (let load = 0; load < JOBS_PER_WORKER; load++) {
       for (const lane of this.#lanes) {
@@ -79,19 +96,20 @@ export class Pool {
         if (lane.isReady && lane.jobs.length === load && isSpare) this.#send(lane, this.#queue.shift()!);
       }
     }
-    if (!this.#ownJob && this.#queue.length > 0) this.#ownJob = this.#runHere(this.#queue.shift()!);
+    if (this.#waiters > 0 && this.#queue.length > 0) this.#ownJob ??= this.#runHere();
     const starting = this.#lanes.filter((lane) => !lane.isReady).length;
     const waiting = performance.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
-    if (waiting.length > starting && this.#lanes.length < this.threads - 1) this.#startWorker();
+    if (waiting.length > starting + 1 && this.#lanes.length < this.threads - 1) this.#startWorker();
   }
 
-  async #runHere({ task, input, resolve, reject }: Job): Promise<void> {
+  async #runHere(): Promise<void> {
+    // Workers' replies come first, so that none of them runs dry while this thread is busy.
+    await new Promise(setImmediate);
+    const job = this.#waiters > 0 ? this.#queue.shift() : undefined;
     try {
-      // Workers' replies come first, so that none of them runs dry while this thread is busy.
-      await new Promise(setImmediate);
-      resolve((await task.run(input as never, this.#signal)) as never);
+      job?.resolve((await job.task.run(job.input as never, this.#signal)) as never);
     } catch (error) {
-      reject(error);
+      job?.reject(error);
     }
     this.#ownJob = undefined;
     this.#dispatch();
