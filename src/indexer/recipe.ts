@@ -68,8 +68,8 @@ export class Recipe {
       : undefined;
   }
 
-  wants({ type, head, format }: ArchiveRecord): boolean {
-    if (this.#types?.has(type) === false || (format === 'arc' && type === 'warcinfo')) return false;
+  wants({ type, head }: ArchiveRecord): boolean {
+    if (this.#types?.has(type) === false) return false;
     const mayBeFields = this.#options.records === undefined && (type === 'metadata' || type === 'resource');
     return !mayBeFields || head.raw(CONTENT_TYPE) !== 'application/warc-fields';
   }
@@ -93,7 +93,7 @@ export class Recipe {
     filename: string,
     recordDigest?: string,
   ): Capture | string {
-    const { url } = record;
+    const url = record.format === 'arc' && record.type === 'warcinfo' ? '' : record.url;
     const timestamp = record.timestamp ?? (record.format === 'arc' ? clampTimestamp(record.date) : undefined);
     if (url === '' && record.type !== 'warcinfo' && this.#types) return 'record has no WARC-Target-URI';
     if (timestamp === undefined) return `record has no usable WARC-Date: ${JSON.stringify(record.date.slice(0, 40))}`;

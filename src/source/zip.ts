@@ -1,3 +1,4 @@
+import type { Reader } from '@zip.js/zip.js';
 import { SurtkitError } from '../errors.js';
 import { readInPieces, sliceSource, type ByteSource } from './source.js';
 
@@ -21,11 +22,11 @@ export const entryName = (packageName: string, path: string): string => `${packa
 
 /** The files of a ZIP that `isWanted` picks, by path. Only its directory is read. */
 export async function listZip(source: ByteSource, isWanted: (path: string) => boolean): Promise<ZipEntry[]> {
-  const { Reader, ZipReader } = await import('@zip.js/zip.js/lib/zip-core-reader.js');
-  const reader = Object.assign(new Reader(undefined), {
+  const { ZipReader } = await import('@zip.js/zip.js/lib/zip-core-reader.js');
+  const reader = {
     size: source.size,
     readUint8Array: async (offset: number, length: number) => new Uint8Array(await source.read(offset, length)),
-  });
+  } as Reader<unknown>;
   const entries = await new ZipReader(reader).getEntries().catch((error: Error) => {
     throw error instanceof SurtkitError
       ? error

@@ -11,7 +11,7 @@ export function parseJavaInteger(text: string): number | undefined {
 
 /** Parses as webarchive-commons does. Where that throws, the key is the URL. */
 export function parseWayback(url: string): UrlParts | string {
-  if (url.startsWith('filedesc') || url.startsWith('warcinfo')) return url;
+  if (url.startsWith('filedesc') || url.startsWith('warcinfo') || url === 'dns:') return url;
   if (url.startsWith('dns:')) return `${reverseLabels(url.slice('dns:'.length))})`;
   const text = trimControls(url).replace(/[\t\r\n\u0085\u2028\u2029]/g, '');
   if (/^(?:dns|filedesc|warcinfo):/.test(text)) return url.slice(url.indexOf('(') + 1);
@@ -23,7 +23,7 @@ export function parseWayback(url: string): UrlParts | string {
   const [rest, portText] = cut(hostAndPort.slice(addressEnd), ':');
   const host = hostAndPort.slice(0, addressEnd) + rest;
   const number = portText ? parseJavaInteger(portText) : -1;
-  if (host === '' || number === undefined) return url;
+  if (/^\.*$/.test(host) || number === undefined) return url;
   const port = number === -1 || (number === 0 && !/^https?$/i.test(scheme)) ? undefined : String(number);
   return { scheme, userinfo: undefined, host, port, path, query, fragment };
 }
