@@ -1,8 +1,9 @@
 import { SurtkitError } from '../errors.js';
-import { findHead, type Framing } from './framing.js';
+import { findHead, isFault, type Framing } from './framing.js';
 import { gzip } from './gzip.js';
 import { MemberFraming } from './member-framing.js';
 import { PlainFraming } from './plain-framing.js';
+import { HEADS_ONLY } from './record-parser.js';
 import { SkimFraming } from './skim-framing.js';
 import { readSnapshotHead, SnapshotFraming } from './snapshot.js';
 import type { Window } from './window.js';
@@ -37,14 +38,21 @@ const UNSUPPORTED: [RegExp, string][] = [
 
 const SEARCH_STEP = 1 << 20;
 
+/** A gzip member may hold its record verbatim, but then its own last bytes come before the next record. */
+async function leadsToRecord(framing: Framing, offset: number): Promise<boolean> {
+  const reading = await framing.read(offset, HEADS_ONLY);
+  return !isFault(reading) && (reading.next >= framing.window.size || (await framing.peek(reading.next)) !== undefined);
+}
+
 /** The container of the first readable head, wherever it is: a file may start in the middle of a record. */
 async function searchForRecords(window: Window): Promise<Container | undefined> {
   for (let from = 0; from < window.size; from += SEARCH_STEP) {
     let limit = from + SEARCH_STEP;
     let found: Container | undefined;
     for (const container of ['gzip', 'zstd', 'warc', 'arc'] as const) {
-      const offset = await findHead(await openFraming(window, container), from, limit);
-      if (offset < Math.min(limit, window.size)) [found, limit] = [container, offset];
+      const framing = await openFraming(window, container);
+      const offset = await findHead(framing, from, limit);
+      if (offset < Math.min(limit, window.size) && (!found || (await leadsToRecord(framing, offset)))) [found, limit] = [container, offset];
     }
     if (found) return found;
   }

@@ -1,4 +1,4 @@
-import { then } from '../source/source.js';
+import { whenReady } from '../source/source.js';
 import { OUTPUT_SIZE } from './codec.js';
 import { isFault, type Passage, type Reading } from './framing.js';
 import { gzip } from './gzip.js';
@@ -88,12 +88,12 @@ export class SkimFraming extends MemberFraming {
 
   #link(offset: number, needsOf: NeedsOf): Link | Promise<Link> {
     const content = new SkimmedContent(needsOf);
-    return then(gzip.decode(this.window, offset, content), (end) => {
-      const inflated = (reading: Reading | Promise<Reading>): Link | Promise<Link> => then(reading, (known) => toLink(offset, known, false));
+    return whenReady(gzip.decode(this.window, offset, content), (end) => {
+      const inflated = (reading: Reading | Promise<Reading>): Link | Promise<Link> => whenReady(reading, (known) => toLink(offset, known, false));
       if (!content.isSkimmable) return inflated(this.readOn(offset, content, end));
       const record = content.parser.finish()!;
       record.offset = offset;
-      return then(this.#findEnding(record, offset + MIN_MEMBER), (next) => {
+      return whenReady(this.#findEnding(record, offset + MIN_MEMBER), (next) => {
         if (next === undefined) return inflated(super.read(offset, needsOf));
         record.length = next - offset;
         return toLink(offset, { record, next, quirk: undefined }, true);

@@ -6,6 +6,7 @@ export const WARC_TYPE = headerName('WARC-Type');
 export const WARC_MAGIC = 'WARC/';
 
 const VERSION_LINE = /WARC\/\d+\.\d+[ \t\r]*\n/y;
+const ANY_VERSION_LINE = new RegExp(VERSION_LINE, 'g');
 
 /** A record's head, or that more bytes are needed to tell, or why it is none. */
 export type HeadResult = ArchiveRecord | 'incomplete' | { readonly cause: string };
@@ -18,7 +19,8 @@ export function parseWarcHead(text: ByteString, start: number): HeadResult {
   if (!VERSION_LINE.test(text))
     return text.length - start < 16 && !text.includes('\n', start) ? 'incomplete' : NO_RECORD;
   const head = new Head(text, start);
-  if (head.end === -1) return 'incomplete';
+  // Reading on from each of many false starts would take quadratic time.
+  if (head.end === -1) return text.match(ANY_VERSION_LINE)!.length > 3 ? NO_RECORD : 'incomplete';
   const length = head.raw(CONTENT_LENGTH) ?? '';
   const type = head.raw(WARC_TYPE);
   const hasLength = /^\d{1,15}$/.test(length);

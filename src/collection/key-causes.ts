@@ -1,7 +1,7 @@
 import { encodeUtf8 } from '../url/byte-string.js';
 import { cut } from '../url/parts.js';
 import { fullyDecode } from '../url/percent.js';
-import { stripEverySessionId } from '../url/session-ids.js';
+import { mayHoldSessionId } from '../url/session-ids.js';
 import { unsurt } from '../url/spellings.js';
 
 const onQuery = (key: string, change: (args: string[]) => string[]): string => {
@@ -21,7 +21,7 @@ const CAUSES: [string, (key: string) => string][] = [
   ],
   [
     'session id or empty argument',
-    (key) => onQuery(key, (args) => stripEverySessionId(args.join('&')).split('&').filter(Boolean)),
+    (key) => onQuery(key, (args) => args.filter((argument) => argument !== '' && !mayHoldSessionId(argument) && !argument.startsWith('cfid='))),
   ],
   ['repeated slashes or dot segments', (key) => key.replace(/\/(?:\.{0,2}\/)+/g, '/').replace(/(?<!\))\/(?=\?|$)/, '')],
   ['place of the port', (key) => key.replace(/\)(:\d+)/, '$1)')],

@@ -15,6 +15,8 @@ export interface Exchange {
   readonly base: string;
   readonly maxResults: number;
   readonly replayUrl: ((capture: Capture) => string) | undefined;
+  /** Drops the connection, where the server allows that. */
+  readonly hangUp: (() => void) | undefined;
   readonly onFailure: (error: unknown) => void;
 }
 
@@ -47,7 +49,7 @@ export const isSet = ({ parameters }: Exchange, name: string): boolean =>
 
 /** Reads only as fast as the client does. A failure breaks the connection, so that a part never looks like the whole. */
 export function toBody(
-  { lease, onFailure, signal }: Exchange,
+  { lease, onFailure, signal, hangUp }: Exchange,
   chunks: AsyncIterator<Uint8Array>,
   close?: () => Promise<void>,
 ): ReadableStream<Uint8Array> {
@@ -70,7 +72,8 @@ export function toBody(
       } catch (error) {
         if (!isOpen) return;
         onFailure(error);
-        controller.error(new Error('the answer was broken off'));
+        if (hangUp) hangUp();
+        else controller.error(new Error('the answer was broken off'));
       }
       finish();
     },

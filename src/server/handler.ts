@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { getRequestListener } from '@hono/node-server';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { Hono, type Context } from 'hono';
 import { replayUrls } from '../collection/best-capture.js';
 import { requireInteger, SurtkitError } from '../errors.js';
@@ -102,16 +102,15 @@ export async function openHandler(
       const origin = originOf(url);
       const lease = live.lease();
       const parameters = new URLSearchParams(url.slice(url.indexOf('?') >>> 0));
-      const exchange: Exchange = {
+      const { outgoing } = (context.env ?? {}) as Partial<HttpBindings>;
+    const hangUp = outgoing && (() => void outgoing.destroy());
+    const exchange: Exchange = {
         request,
         parameters,
         lease,
         signal,
         base: baseUrl ?? origin,
-        maxResults,
-        replayUrl,
-        onFailure,
-      };
+        maxResults, replayUrl, hangUp, onFailure };
       let response: Response;
       try {
         response = await route(exchange, url.slice(origin.length + path.length - 1));

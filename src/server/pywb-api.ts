@@ -1,8 +1,7 @@
-import { fieldNames, fieldText, type Capture } from '../cdx/capture.js';
-import { formatCdxj, toJson } from '../cdx/cdxj.js';
+import { fieldNames, fieldText } from '../cdx/capture.js';
+import { toJson } from '../cdx/cdxj.js';
 import type { IndexLine } from '../cdx/line.js';
 import { toDate } from '../cdx/timestamp.js';
-import { fieldName } from '../lookup/filters.js';
 import type { Filter } from '../lookup/query.js';
 import type { Block } from '../lookup/summary.js';
 import { unpackaged } from '../sort/convert.js';
@@ -21,17 +20,17 @@ function parseFilter(text: string): Filter {
     : toFilter(rest, sign ? 'equals' : 'contains', not !== '');
 }
 
-function toObject(capture: Capture, names: readonly string[]): string {
+/** pywb shows every column of a classic line, even an empty one. */
+const legendOf = ({ isCdxj, origin }: IndexLine): readonly string[] | undefined => (isCdxj ? undefined : origin.legend);
+const namesOf = (line: IndexLine): readonly string[] => legendOf(line) ?? ['urlkey', 'timestamp', ...fieldNames(line.capture)];
+
+function toObject(line: IndexLine, names: readonly string[]): string {
   const members = names.flatMap((name) => {
-    const text = fieldText(capture, fieldName(name));
+    const text = fieldText(line.capture, name) ?? (legendOf(line)?.includes(name) ? '-' : undefined);
     return text === undefined ? [] : [`${toJson(name)}: ${toJson(text)}`];
   });
   return `{${members.join(', ')}}`;
 }
-
-/** pywb prints every column of a classic line, even an empty one. */
-const namesOf = ({ capture, isCdxj, origin }: IndexLine): readonly string[] =>
-  (isCdxj ? undefined : origin.legend) ?? ['urlkey', 'timestamp', ...fieldNames(capture)];
 
 type Writer = (line: IndexLine, fields: readonly string[] | undefined) => string;
 
@@ -40,20 +39,18 @@ const OUTPUTS = new Map<string, [type: string, write: Writer]>(
     cdxj: [
       'text/x-cdxj',
       (line, fields) => {
-        if (!fields) return line.isCdxj ? line.text : encodeUtf8(formatCdxj(line.capture));
-        return `${line.position} ${toObject(
-          line.capture,
-          fields.filter((name) => name !== 'urlkey' && name !== 'timestamp'),
+        if (!fields && line.isCdxj) return line.text;
+        return `${line.position} ${toObject(line, (fields ?? namesOf(line)).filter((name) => name !== 'urlkey' && name !== 'timestamp'),
         )}`;
       },
     ],
-    json: ['text/x-ndjson', (line, fields) => toObject(line.capture, fields ?? namesOf(line))],
+    json: ['text/x-ndjson', (line, fields) => toObject(line, fields ?? namesOf(line))],
     text: [
       'text/plain',
       (line, fields) =>
         encodeUtf8(
           (fields ?? namesOf(line))
-            .map((name) => escapeBlanks(fieldText(line.capture, fieldName(name)) || '-'))
+            .map((name) => escapeBlanks(fieldText(line.capture, name) || '-'))
             .join(' '),
         ),
     ],

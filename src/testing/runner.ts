@@ -45,16 +45,10 @@ function simpler(url: string): string[] {
     for (let at = 0; at < characters.length; at += length > 4 ? length >> 1 : 1)
       candidates.push(characters.toSpliced(at, length).join(''));
   }
-  const host = /^https?:\/\/a\.test\b/.exec(url)?.[0] ?? '';
-  const isSimpler = (other: string): boolean =>
-    (other.includes('//a.test') && !host) ||
-    (other.length < url.length &&
-      other.startsWith(host.replace('https', 'http').slice(0, 4)) &&
-      (!host || other.includes('://a.test')));
-  const kept = [...new Set(candidates)].filter(
-    (other) => other !== url && isSimpler(other) && (WEB_URL.test(other) || !WEB_URL.test(url)),
-  );
-  return kept.sort((a, b) => +b.includes('//a.test') - +a.includes('//a.test') || a.length - b.length);
+  const hasStandardHost = (text: string): boolean => /^https?:\/\/a\.test\b/.test(text);
+  const isSimpler = (other: string): boolean => (hasStandardHost(url) ? hasStandardHost(other) && other.length < url.length : hasStandardHost(other) || other.length < url.length);
+  const kept = [...new Set(candidates)].filter((other) => isSimpler(other) && (WEB_URL.test(other) || !WEB_URL.test(url)));
+  return kept.sort((a, b) => +hasStandardHost(b) - +hasStandardHost(a) || a.length - b.length);
 }
 
 async function check(keysOf: KeysOf, options: CheckOptions, isUsable: (url: string) => boolean): Promise<CheckResult> {
@@ -81,7 +75,7 @@ async function check(keysOf: KeysOf, options: CheckOptions, isUsable: (url: stri
       return url !== undefined && Object.assign(example, { url, actual: differing.get(url) });
     });
   }
-  const shapeOf = (url: string): string => url.replace(/(?<!%.?)[a-z\d]+/g, 'a');
+  const shapeOf = (url: string): string => url.replace(/(?<!%.?)[a-z\d]+/gi, 'a');
   const distinct = cases.filter(({ url }, i) => cases.findIndex((other) => shapeOf(other.url) === shapeOf(url)) === i);
   const counterExamples = distinct
     .slice(0, MAX_EXAMPLES)

@@ -71,8 +71,8 @@ export const dialects: Readonly<Record<DialectName, Dialect>> = {
   cobalt: {
     parser: 'pywb',
     steps: [
-      'decodeHost', 'punycodeHostLeniently', 'collapseHostDots', 'trimHostDots', 'lowercaseHost',
-      'stripWwwAboveDomain', 'normalizeIpv4AsPython', 'escapeHostDelimiters', 'lowercaseHostEscapes',
+      'decodeHost', 'collapseHostDots', 'trimHostDots', 'punycodeHostLeniently', 'collapseHostDots', 'trimHostDots',
+      'lowercaseHost', 'stripWwwAboveDomain', 'normalizeIpv4AsPython', 'escapeHostDelimiters', 'lowercaseHostEscapes',
       'stripDefaultPort', 'stripFragment',
       'decodePath', 'collapseSegmentsGently', 'escapePathDelimiters', 'lowercasePath', 'stripEveryPathSessionId',
       'normalizeEachArgument', 'lowercaseQuery', 'stripSessionIdArguments', 'sortAcrossQuestionMarks',

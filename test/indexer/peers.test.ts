@@ -42,6 +42,8 @@ async function compare(archive, recorded, mode) {
     const faulty = new Set(theirs.filter((line) => line.includes('3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ')).map(masked));
     [ours, theirs] = [ours, theirs].map((lines) => lines.map((line) => (faulty.has(masked(line)) ? masked(line) : line)));
   }
+  // The stated length of an ARC's first record is often wrong, and it corrects that in another way.
+  if (name.endsWith('.arc')) [ours, theirs] = [ours, theirs].map(without(/(?<=^- .*)"length": "\d+"/));
   const exception = EXCEPTIONS[name]?.[1];
   const adjusted = exception?.(ours);
   if (exception && !Array.isArray(adjusted)) return;

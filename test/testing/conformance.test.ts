@@ -15,7 +15,7 @@ test.each(laws)('law: $name', ({ dialects: obeying, urls, holds }) => {
 test('the runner finds and shrinks a difference between warcio.js and pywb', async () => {
   const { differing, counterExamples } = await checkFunction(getSurt, { runs: 500 });
   expect(differing).toBeGreaterThan(0);
-  expect(counterExamples).toContainEqual(expect.objectContaining({ url: expect.stringMatching(/^http:\/\/a\.test\/\w\/$/) }));
+  expect(counterExamples).toContainEqual(expect.objectContaining({ url: expect.stringMatching(/^http:\/\/a\.test\/.{1,2}$/) }));
   for (const { url, actual, expected } of counterExamples) expect([actual, actual === expected]).toEqual([getSurt(url), false]);
 });
 

@@ -20,19 +20,25 @@ export async function* readLines(input: TextInput): AsyncGenerator<string[]> {
     const held = !isLast && text.endsWith('\r') ? '\r' : '';
     const lines = text.includes('\r') ? text.slice(0, text.length - held.length).split(/\r\n?|\n/) : text.split('\n');
     begun = (isLast && lines.at(-1) ? '' : lines.pop()!) + held;
-    const bad = text.includes('\ufffd') ? lines.findIndex((line) => line.includes('\ufffd')) : -1;
-    if (bad !== -1) throw refuse('is not valid UTF-8; save the file as UTF-8', count + bad + 1);
     count += lines.length;
     if (begun.length > MAX_LINE_LENGTH) throw refuse('is longer than the limit of 16 MiB', count + 1);
     return lines;
   };
+  const decode = (bytes?: Uint8Array): string => {
+    try {
+      return decoder?.decode(bytes, { stream: bytes !== undefined }) ?? '';
+    } catch {
+      const before = new TextDecoder().decode(bytes).replace(/^\ufffd+/, '').split('\ufffd')[0];
+      throw refuse('is not valid UTF-8; save the file as UTF-8', count + before.split('\n').length);
+    }
+  };
   try {
     for await (const bytes of typeof input === 'string' ? (createReadStream(input) as AsyncIterable<Buffer>) : input) {
-      decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8');
-      yield split(begun + decoder.decode(bytes, { stream: true }), false);
+      decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true });
+      yield split(begun + decode(bytes), false);
     }
   } catch (error) {
     throw explainSystemError(error, 'unreadable', file);
   }
-  yield split(begun + (decoder?.decode() ?? ''), true);
+  yield split(begun + decode(), true);
 }

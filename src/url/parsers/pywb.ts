@@ -30,9 +30,11 @@ export function parsePywb(url: string): UrlParts | string {
     scheme,
     host: authority = '',
     path,
-    query,
+    query: queryText,
     fragment,
   } = splitUrl(dropRepeatedSchemes(hasScheme(text) ? text : `http://${text}`));
+  // An empty query is seen only at the very end, and there even in a fragment.
+  const query = queryText || (text.endsWith('?') ? '' : undefined);
   const [host, portText] = splitHostAndPort(authority);
   if (portText && !(/^\d+$/.test(portText) && Number(portText) <= 65535)) return url;
   const port = Number(portText) ? String(Number(portText)) : undefined;
