@@ -11,12 +11,19 @@ const replace = (path, importer, contents) => ({
   name: `late ${path}`,
   setup(bundler) {
     const isMeant = (found) => found.importer.includes(importer);
-    bundler.onResolve({ filter: new RegExp(`^${path}$`) }, (found) => (isMeant(found) ? { path, namespace: path } : undefined));
+    bundler.onResolve({ filter: new RegExp(`^${path}$`) }, (found) =>
+      isMeant(found) ? { path, namespace: path } : undefined,
+    );
     bundler.onLoad({ filter: /./, namespace: path }, () => ({ contents, resolveDir: '.' }));
   },
 });
-const lateTr46 = (from) => replace('tr46', 'src', `export const toASCII = (...args) => require('${from}').toASCII(...args);`);
-const lateSpawn = replace('node:child_process', 'commander', `exports.spawn = (...args) => require('child_process').spawn(...args);`);
+const lateTr46 = (from) =>
+  replace('tr46', 'src', `export const toASCII = (...args) => require('${from}').toASCII(...args);`);
+const lateSpawn = replace(
+  'node:child_process',
+  'commander',
+  `exports.spawn = (...args) => require('child_process').spawn(...args);`,
+);
 
 const onlyCommand = (name) => ({
   name: 'one command',
@@ -66,6 +73,10 @@ const [{ metafile }] = await Promise.all([
     plugins: [lateTr46('tr46/index.js')],
   }),
 ]);
+// No chunk has side effects, and users' bundlers warn of each import that is only there for them.
+for (const path of readdirSync('dist', { recursive: true }).filter((name) => name.endsWith('.js'))) {
+  writeFileSync(`dist/${path}`, readFileSync(`dist/${path}`, 'utf8').replace(/^import "\.\/.*chunk-\w+\.js";\n/gm, ''));
+}
 chmodSync('dist/cli.cjs', 0o755);
 copyFileSync('src/cluster/driver.py', 'dist/driver.py');
 

@@ -52,7 +52,8 @@ async function searchForRecords(window: Window): Promise<Container | undefined> 
     for (const container of ['gzip', 'zstd', 'warc', 'arc'] as const) {
       const framing = await openFraming(window, container);
       const offset = await findHead(framing, from, limit);
-      if (offset < Math.min(limit, window.size) && (!found || (await leadsToRecord(framing, offset)))) [found, limit] = [container, offset];
+      if (offset < Math.min(limit, window.size) && (!found || (await leadsToRecord(framing, offset))))
+        [found, limit] = [container, offset];
     }
     if (found) return found;
   }

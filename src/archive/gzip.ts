@@ -95,7 +95,11 @@ class Decoding {
     const hasSize = bytes.readUInt32LE(at - start + 4) === this.#size >>> 0;
     if (hasChecksum && hasSize) return at + TRAILER;
     // A size that fits shows that this is the trailer. A checksum does not: the member may be cut just after it.
-    return { cause: 'gzip member fails its checksum', soundUntil: at, end: hasSize && this.#size > 0 ? at + TRAILER : undefined };
+    return {
+      cause: 'gzip member fails its checksum',
+      soundUntil: at,
+      end: hasSize && this.#size > 0 ? at + TRAILER : undefined,
+    };
   }
 
   async finish(window: Window, sink: Sink): Promise<number | MemberFault> {

@@ -14,7 +14,8 @@ const [LF, CR, COLON] = [0x0a, 0x0d, 0x3a];
 const isBlank = (code: number): boolean => code === 0x20 || code === 0x09;
 
 /** UTF-8, or Latin-1 if it is not: the rule of cdxj-indexer and pywb, on which their keys depend. */
-export const decodeHeader = (value: ByteString): string => (isAscii(value) || !isUtf8(value) ? value : decodeUtf8(value));
+export const decodeHeader = (value: ByteString): string =>
+  isAscii(value) || !isUtf8(value) ? value : decodeUtf8(value);
 
 /** The first line and header fields of a WARC record or HTTP message. Fields are read only when asked for. */
 export class Head {
@@ -81,7 +82,9 @@ export class Head {
       let value = this.#trimmed(start, starts[++line] - 1);
       // A line that starts with a blank goes on with the value.
       for (; line < count && starts[line] < source.length && isBlank(source.charCodeAt(starts[line])); line++) {
-        value += value ? source.slice(starts[line], starts[line + 1] - 1).trimEnd() : this.#trimmed(starts[line], starts[line + 1] - 1);
+        value += value
+          ? source.slice(starts[line], starts[line + 1] - 1).trimEnd()
+          : this.#trimmed(starts[line], starts[line + 1] - 1);
       }
       return value;
     }

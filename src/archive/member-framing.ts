@@ -14,7 +14,8 @@ const REMEDY = 'rewrite the file with `warcio recompress`, or decompress it';
 
 export const sizeOf = (record: ArchiveRecord): number => record.blockEnd + record.separator.length;
 
-const lacksBytes = ({ parser }: MemberContent): boolean => !parser.cause && (!parser.record || parser.size < sizeOf(parser.record));
+const lacksBytes = ({ parser }: MemberContent): boolean =>
+  !parser.cause && (!parser.record || parser.size < sizeOf(parser.record));
 
 /** Stops the file at once, where waiting for the member's end could take minutes. */
 class FirstMemberContent extends MemberContent {
@@ -41,7 +42,9 @@ export class MemberFraming implements Framing {
 
   readInto(offset: number, content: MemberContent): Reading | Promise<Reading> {
     const end = this.#codec.decode(this.window, offset, content);
-    return end instanceof Promise ? end.then((known) => this.readOn(offset, content, known)) : this.readOn(offset, content, end);
+    return end instanceof Promise
+      ? end.then((known) => this.readOn(offset, content, known))
+      : this.readOn(offset, content, end);
   }
 
   /** Finishes reading a record whose first member has been decoded into `content`. */
@@ -75,7 +78,11 @@ export class MemberFraming implements Framing {
     const isFinished = members === 1 && content.endsWithLineEnd && parser.size > parser.payloadStart;
     if (missing > 0 && !isFinished) return { cause: 'record is cut short', searchFrom: end, isEndCertain: true };
     if (content.holdsAnotherRecord) {
-      return { record, next: end, loss: `records that do not start a ${this.#codec.name} member have no offsets; ${REMEDY}` };
+      return {
+        record,
+        next: end,
+        loss: `records that do not start a ${this.#codec.name} member have no offsets; ${REMEDY}`,
+      };
     }
     return { record, next: end, quirk: missing > 0 || content.hasExcess ? WRONG_LENGTH : undefined };
   }

@@ -99,7 +99,8 @@ export class PlainFraming implements Framing {
       const endsProperly = (isWarc ? /\n\r?\n$/ : /\n$/).test(tail) || (next === blockStart && !isWarc);
       // What lies beyond the declared end must not be the remains of another record.
       if (endsProperly && !/WARC-(?:Type|Date):|\0{8}/.test(tail)) {
-        if (next < end) record.length = Math.max(record.headLength, next - record.offset - (isWarc ? record.separator.length : 0));
+        if (next < end)
+          record.length = Math.max(record.headLength, next - record.offset - (isWarc ? record.separator.length : 0));
         return { record, next, quirk: WRONG_LENGTH };
       }
     }

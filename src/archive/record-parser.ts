@@ -33,7 +33,11 @@ function parseHead(text: string): HeadResult {
 
 function holdsHttp(record: ArchiveRecord): boolean {
   const { type } = record;
-  return (type === 'response' || type === 'revisit' || type === 'request') && record.blockLength > 0 && /^https?:/i.test(record.url);
+  return (
+    (type === 'response' || type === 'revisit' || type === 'request') &&
+    record.blockLength > 0 &&
+    /^https?:/i.test(record.url)
+  );
 }
 
 /** Takes the uncompressed bytes of one record in pieces, and keeps only what is needed of them. */
@@ -59,9 +63,7 @@ export class RecordParser {
   /** Whether the rest of the record could be skipped. */
   get isSatisfied(): boolean {
     if (this.payloadStart === -1) return this.cause !== undefined;
-    return (
-      this.size >= Math.min(this.record!.blockEnd, this.#hash ? Infinity : this.payloadStart + this.#needs.body)
-    );
+    return this.size >= Math.min(this.record!.blockEnd, this.#hash ? Infinity : this.payloadStart + this.#needs.body);
   }
 
   push(bytes: Buffer, start: number, end: number): void {

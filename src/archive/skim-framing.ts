@@ -89,7 +89,8 @@ export class SkimFraming extends MemberFraming {
   #link(offset: number, needsOf: NeedsOf): Link | Promise<Link> {
     const content = new SkimmedContent(needsOf);
     return whenReady(gzip.decode(this.window, offset, content), (end) => {
-      const inflated = (reading: Reading | Promise<Reading>): Link | Promise<Link> => whenReady(reading, (known) => toLink(offset, known, false));
+      const inflated = (reading: Reading | Promise<Reading>): Link | Promise<Link> =>
+        whenReady(reading, (known) => toLink(offset, known, false));
       if (!content.isSkimmable) return inflated(this.readOn(offset, content, end));
       const record = content.parser.finish()!;
       record.offset = offset;
@@ -117,7 +118,9 @@ export class SkimFraming extends MemberFraming {
       if (found === -1 || isNear(stated, size) || isUsualHeader(bytes, found)) return undefined;
       from = at + 1;
     }
-    return from < reach ? this.window.load(from - SIZE_FIELD, SIZE_FIELD + HEADER).then(() => this.#findEnding(record, from)) : undefined;
+    return from < reach
+      ? this.window.load(from - SIZE_FIELD, SIZE_FIELD + HEADER).then(() => this.#findEnding(record, from))
+      : undefined;
   }
 
   async #confirm(pending: Link | Promise<Link>, needsOf: NeedsOf): Promise<Reading> {

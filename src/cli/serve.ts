@@ -65,11 +65,12 @@ async function serveInWorkers(collection: Collection, count: number): Promise<vo
       once(worker, 'message').then(([sent]) => sent as string),
       once(worker, 'exit').then(() => undefined),
     ]);
-    if (url !== undefined) worker.on('exit', () => {
- if (isStopping) return;
- say('a worker has died; starting another');
- void start();
- });
+    if (url !== undefined)
+      worker.on('exit', () => {
+        if (isStopping) return;
+        say('a worker has died; starting another');
+        void start();
+      });
     return url;
   };
   const stopping = stopRequested();

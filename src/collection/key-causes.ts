@@ -21,7 +21,10 @@ const CAUSES: [string, (key: string) => string][] = [
   ],
   [
     'session id or empty argument',
-    (key) => onQuery(key, (args) => args.filter((argument) => argument !== '' && !mayHoldSessionId(argument) && !argument.startsWith('cfid='))),
+    (key) =>
+      onQuery(key, (args) =>
+        args.filter((argument) => argument !== '' && !mayHoldSessionId(argument) && !argument.startsWith('cfid=')),
+      ),
   ],
   ['repeated slashes or dot segments', (key) => key.replace(/\/(?:\.{0,2}\/)+/g, '/').replace(/(?<!\))\/(?=\?|$)/, '')],
   ['place of the port', (key) => key.replace(/\)(:\d+)/, '$1)')],

@@ -30,8 +30,10 @@ export async function* sortTexts(
 export async function* linesByKey(index: Index, selection: Selection): AsyncGenerator<IndexLine[]> {
   const { url, reverse, closest } = selection;
   const batches = batchesOf((url === undefined ? index.scan(selection) : index.lookup(url, selection)).nextLines);
-  if (!reverse && closest === undefined && (url === undefined || targetOf(url, selection).match !== 'exact'))
-    { yield* batches; return; }
+  if (!reverse && closest === undefined && (url === undefined || targetOf(url, selection).match !== 'exact')) {
+    yield* batches;
+    return;
+  }
   const format = new LineFormat(undefined);
   async function* texts(): AsyncGenerator<ByteString[]> {
     for await (const lines of batches) yield lines.map((line) => format.ofLine(line));

@@ -65,7 +65,10 @@ export class Planner {
           close: () => stored.close?.(),
         });
       };
-      { yield { input, openStream, filename, size }; return; }
+      {
+        yield { input, openStream, filename, size };
+        return;
+      }
     }
     const container = size > this.#rangeSize ? await this.#containerOf(place) : undefined;
     let start = 0;
@@ -84,7 +87,10 @@ export class Planner {
         typeof location === 'string'
           ? new StreamSource(createReadStream(location), location)
           : new StreamSource(location, filename === '-' ? 'standard input' : filename);
-      { yield { input, openStream, filename, size: 0 }; return; }
+      {
+        yield { input, openStream, filename, size: 0 };
+        return;
+      }
     }
     const file: ByteSource & { version: string | undefined } = await openSource(location, this.options);
     let entries: ZipEntry[] | undefined;
@@ -99,7 +105,10 @@ export class Planner {
     if (entries?.length === 0)
       throw new SurtkitError('unsupported', 'the ZIP file holds no WARC or ARC', { file: file.name });
     const known = { size: file.size, version: file.version };
-    if (!entries) { yield* this.#archiveSteps(input, { location, known }, filename, file.size); return; }
+    if (!entries) {
+      yield* this.#archiveSteps(input, { location, known }, filename, file.size);
+      return;
+    }
     for (const entry of entries)
       yield* this.#archiveSteps(input, { location, known, entry }, entryName(filename, entry.path), entry.storedSize);
   }

@@ -17,7 +17,8 @@ const isKeyed = (legend: Legend): boolean => legend[0] === 'urlkey' && legend[1]
 /** Tells an index's format from its first bytes, or says what else the file is. */
 export function parseHead(text: ByteString, file: string): Head {
   const refuse = (reason: string): SurtkitError => new SurtkitError('unsupported', reason, { file });
-  const isArchive = /\.w?arc\.(?:gz|zst)$/i.test(file) || /^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text)/.test(text);
+  const isArchive =
+    /\.w?arc\.(?:gz|zst)$/i.test(file) || /^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text)/.test(text);
   if (isArchive) throw refuse('this is an archive, not an index; make one with `surtkit index`');
   if (text.startsWith('\x1f\x8b')) return { kind: 'gzip' };
   if (text.startsWith('PAR1')) return { kind: 'parquet' };

@@ -53,9 +53,9 @@ export class Planner {
     if (!stretch.isRare) return scan;
     let isEmpty: boolean | undefined;
     return async () => {
- isEmpty ??= await this.#gaps.learn(stretch);
- return isEmpty ? undefined : scan();
- };
+      isEmpty ??= await this.#gaps.learn(stretch);
+      return isEmpty ? undefined : scan();
+    };
   }
 
   /** One URL's captures by time, from all its keys. Time bounds are sought, not scanned for. */

@@ -62,7 +62,7 @@ export class Archives {
       else if (!name.split(/[/\\]/).includes('..')) {
         const folder = displayName(root).endsWith(`/${name}`)
           ? undefined
-          : resolveUrl(asFolder(root.replace(/\?.*/s, '')), './').replace(/\.\/$/, '');
+          : resolveUrl(asFolder(root.replace(/\?.*/s, '')), './');
         const location = folder === undefined ? root : resolveUrl(folder, name.replace(/^\/+/, ''));
         if (folder === undefined || (location.startsWith(folder) && !/\/(?:\.|%2e){2}(?:\/|$)/i.test(location)))
           locations.push(location);
@@ -88,7 +88,10 @@ export class Archives {
       location,
       entry: await this.#entryIn(location, path),
     });
-    if (packageLocation !== undefined) { yield inPackage(packageLocation, `archive/${filename}`); return; }
+    if (packageLocation !== undefined) {
+      yield inPackage(packageLocation, `archive/${filename}`);
+      return;
+    }
     const mark = filename.search(/#(?:archive\/|[^#]*$)/);
     if (mark !== -1)
       for (const location of await this.#locationsOf(filename.slice(0, mark)))

@@ -9,7 +9,10 @@ export const CONTENT_ENCODING = headerName('Content-Encoding');
 type Body = AsyncIterable<Buffer>;
 
 export async function* dechunk(payload: Body, http: Head | undefined): AsyncGenerator<Buffer> {
-  if (!isChunked(http)) { yield* payload; return; }
+  if (!isChunked(http)) {
+    yield* payload;
+    return;
+  }
   const dechunker = new Dechunker();
   for await (const piece of payload) yield* dechunker.push(piece, false);
   yield* dechunker.push(Buffer.alloc(0), true);

@@ -103,14 +103,18 @@ export async function openHandler(
       const lease = live.lease();
       const parameters = new URLSearchParams(url.slice(url.indexOf('?') >>> 0));
       const { outgoing } = (context.env ?? {}) as Partial<HttpBindings>;
-    const hangUp = outgoing && (() => void outgoing.destroy());
-    const exchange: Exchange = {
+      const hangUp = outgoing && (() => void outgoing.destroy());
+      const exchange: Exchange = {
         request,
         parameters,
         lease,
         signal,
         base: baseUrl ?? origin,
-        maxResults, replayUrl, hangUp, onFailure };
+        maxResults,
+        replayUrl,
+        hangUp,
+        onFailure,
+      };
       let response: Response;
       try {
         response = await route(exchange, url.slice(origin.length + path.length - 1));

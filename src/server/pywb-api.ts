@@ -22,7 +22,8 @@ function parseFilter(text: string): Filter {
 
 /** pywb shows every column of a classic line, even an empty one. */
 const legendOf = ({ isCdxj, origin }: IndexLine): readonly string[] | undefined => (isCdxj ? undefined : origin.legend);
-const namesOf = (line: IndexLine): readonly string[] => legendOf(line) ?? ['urlkey', 'timestamp', ...fieldNames(line.capture)];
+const namesOf = (line: IndexLine): readonly string[] =>
+  legendOf(line) ?? ['urlkey', 'timestamp', ...fieldNames(line.capture)];
 
 function toObject(line: IndexLine, names: readonly string[]): string {
   const members = names.flatMap((name) => {
@@ -40,7 +41,9 @@ const OUTPUTS = new Map<string, [type: string, write: Writer]>(
       'text/x-cdxj',
       (line, fields) => {
         if (!fields && line.isCdxj) return line.text;
-        return `${line.position} ${toObject(line, (fields ?? namesOf(line)).filter((name) => name !== 'urlkey' && name !== 'timestamp'),
+        return `${line.position} ${toObject(
+          line,
+          (fields ?? namesOf(line)).filter((name) => name !== 'urlkey' && name !== 'timestamp'),
         )}`;
       },
     ],
@@ -49,9 +52,7 @@ const OUTPUTS = new Map<string, [type: string, write: Writer]>(
       'text/plain',
       (line, fields) =>
         encodeUtf8(
-          (fields ?? namesOf(line))
-            .map((name) => escapeBlanks(fieldText(line.capture, name) || '-'))
-            .join(' '),
+          (fields ?? namesOf(line)).map((name) => escapeBlanks(fieldText(line.capture, name) || '-')).join(' '),
         ),
     ],
     link: [

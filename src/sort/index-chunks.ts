@@ -74,7 +74,10 @@ async function* gunzip(pieces: Pieces, file: string): AsyncGenerator<Buffer> {
 }
 
 async function* chunksOfText(pieces: Pieces, head: Head, origin: LineOrigin): AsyncGenerator<IndexChunk> {
-  if (head.kind === 'gzip') { yield* chunksOfStream(gunzip(pieces, origin.name), origin, true); return; }
+  if (head.kind === 'gzip') {
+    yield* chunksOfStream(gunzip(pieces, origin.name), origin, true);
+    return;
+  }
   if (head.kind === 'summary' || head.kind === 'parquet') {
     throw new SurtkitError('unsupported', 'a ZipNum summary or Parquet cannot be read as a stream; name the file', {
       file: origin.name,
@@ -148,8 +151,10 @@ export async function* chunksOfFile(
   onRead: (bytes: number) => void,
 ): AsyncGenerator<IndexChunk> {
   const { head, source } = file;
-  if (head.kind !== 'summary' && head.kind !== 'parquet')
-    { yield* chunksOfText(piecesOf(source, onRead), head, originOfFile(file)); return; }
+  if (head.kind !== 'summary' && head.kind !== 'parquet') {
+    yield* chunksOfText(piecesOf(source, onRead), head, originOfFile(file));
+    return;
+  }
   const pieces =
     head.kind === 'summary'
       ? zipNumPieces(file, head.metaShard, context, onRead)

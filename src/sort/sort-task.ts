@@ -22,7 +22,8 @@ const CACHE_LINE = 64;
 function findRuns(lines: LineTable): number[] | undefined {
   const ends: number[] = [];
   for (let line = 1; line < lines.count; line++) {
-    if (lines.compare(line - 1, line, 0) > 0 && ends.push(lines.starts[line]) > 64 + line / MIN_AVERAGE_RUN) return undefined;
+    if (lines.compare(line - 1, line, 0) > 0 && ends.push(lines.starts[line]) > 64 + line / MIN_AVERAGE_RUN)
+      return undefined;
   }
   return [...ends, lines.starts[lines.count]];
 }
@@ -34,7 +35,8 @@ function copyInOrder(bytes: Uint8Array, lines: LineTable, order: Int32Array, at:
     // Touched in one tight loop, scattered lines are fetched from memory side by side instead of one by one.
     let touched = 0;
     for (let i = from; i < to; i++) {
-      for (let byte = starts[order[i]], end = starts[order[i] + 1]; byte < end; byte += CACHE_LINE) touched |= bytes[byte];
+      for (let byte = starts[order[i]], end = starts[order[i] + 1]; byte < end; byte += CACHE_LINE)
+        touched |= bytes[byte];
     }
     bytes[at] = touched;
     for (let i = from; i < to; i++) {

@@ -83,7 +83,7 @@ export class Sorter {
     let batch: Buffer | undefined;
     let [filled, size] = [0, 0];
     for await (const chunk of chunks) {
-      for (let rest = asBuffer(chunk); rest.length > 0; ) {
+      for (let rest = asBuffer(chunk); rest.length > 0;) {
         if (!batch) size = this.#batchSize;
         const fitting = filled < size ? rest.lastIndexOf(LF, size - filled - 1) + 1 : 0;
         const length = fitting || (batch ? 0 : rest.indexOf(LF) + 1);
@@ -99,7 +99,9 @@ export class Sorter {
   }
 
   async *#sortBatches(batches: AsyncIterable<Batch>): AsyncGenerator<Buffer> {
-    for await (const sorted of this.#pool.map(batches, (batch) => this.#pool.run(sortTask, batch, batch.end <= FIRST_BATCH))) {
+    for await (const sorted of this.#pool.map(batches, (batch) =>
+      this.#pool.run(sortTask, batch, batch.end <= FIRST_BATCH),
+    )) {
       yield linesOf(sorted);
       if (sorted.buffer.byteLength === roomToSort(this.#batchSize)) this.#spareBuffers.push(sorted.buffer);
     }

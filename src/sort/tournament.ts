@@ -83,14 +83,17 @@ class Tournament {
     else {
       const end = this.#bytes.indexOf(LF, start);
       const depth = this.#parting(previous, start, Math.min(previousEnd - previous, end - start), 0);
-      const isRepeat = end - start === previousEnd - previous && this.#value(start, end, depth) === this.#value(previous, previousEnd, depth);
+      const isRepeat =
+        end - start === previousEnd - previous &&
+        this.#value(start, end, depth) === this.#value(previous, previousEnd, depth);
       codes[run] = isRepeat ? 0 : this.#code(start, end, depth);
       this.#starts[run] = start;
       this.#ends[run] = end;
     }
     for (let node = (run + losers.length) >> 1; node > 0; node >>= 1) {
       const other = losers[node];
-      const winner = codes[run] === codes[other] ? this.#breakTie(run, other) : run ^ ((run ^ other) & -(codes[other] < codes[run]));
+      const winner =
+        codes[run] === codes[other] ? this.#breakTie(run, other) : run ^ ((run ^ other) & -(codes[other] < codes[run]));
       losers[node] = run + other - winner;
       run = winner;
     }
@@ -113,4 +116,5 @@ class Tournament {
 }
 
 /** Merges the runs that fill the start of `buffer` into the room after them, without repeats. Returns where that ends. */
-export const mergeRuns = (buffer: ArrayBuffer, runEnds: readonly number[]): number => new Tournament(buffer, runEnds).writeAt(runEnds.at(-1)!);
+export const mergeRuns = (buffer: ArrayBuffer, runEnds: readonly number[]): number =>
+  new Tournament(buffer, runEnds).writeAt(runEnds.at(-1)!);

@@ -17,7 +17,9 @@ export const originOf = (location: string): string =>
 export function resolveUrl(base: string, path: string): string {
   if (isUrl(path)) return path;
   if (base.startsWith('s3:'))
-    return (path.startsWith('/') ? originOf(base) : base.slice(0, base.lastIndexOf('/') + 1)) + path;
+    return (
+      (path.startsWith('/') ? originOf(base) : base.slice(0, base.lastIndexOf('/') + 1)) + path.replace(/^\.\//, '')
+    );
   return new URL(path.split('/').map(encodeURIComponent).join('/'), base).href;
 }
 

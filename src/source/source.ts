@@ -81,6 +81,9 @@ export async function collectBytes(
 }
 
 /** Goes on at once if the value is at hand, and otherwise when it comes. */
-export function whenReady<Value, Result>(value: Value | Promise<Value>, next: (value: Value) => Result | Promise<Result>): Result | Promise<Result> {
+export function whenReady<Value, Result>(
+  value: Value | Promise<Value>,
+  next: (value: Value) => Result | Promise<Result>,
+): Result | Promise<Result> {
   return value instanceof Promise ? value.then(next) : next(value);
 }

@@ -46,8 +46,13 @@ function simpler(url: string): string[] {
       candidates.push(characters.toSpliced(at, length).join(''));
   }
   const hasStandardHost = (text: string): boolean => /^https?:\/\/a\.test\b/.test(text);
-  const isSimpler = (other: string): boolean => (hasStandardHost(url) ? hasStandardHost(other) && other.length < url.length : hasStandardHost(other) || other.length < url.length);
-  const kept = [...new Set(candidates)].filter((other) => isSimpler(other) && (WEB_URL.test(other) || !WEB_URL.test(url)));
+  const isSimpler = (other: string): boolean =>
+    hasStandardHost(url)
+      ? hasStandardHost(other) && other.length < url.length
+      : hasStandardHost(other) || other.length < url.length;
+  const kept = [...new Set(candidates)].filter(
+    (other) => isSimpler(other) && (WEB_URL.test(other) || !WEB_URL.test(url)),
+  );
   return kept.sort((a, b) => +hasStandardHost(b) - +hasStandardHost(a) || a.length - b.length);
 }
 

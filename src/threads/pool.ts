@@ -63,7 +63,11 @@ export class Pool {
   }
 
   /** A failure is no unhandled rejection while the caller is still waiting for an earlier job. */
-  run<Input extends object, Output extends object>(task: Task<Input, Output>, input: Input, isLight = false): Promise<Output> {
+  run<Input extends object, Output extends object>(
+    task: Task<Input, Output>,
+    input: Input,
+    isLight = false,
+  ): Promise<Output> {
     const output = new Promise<Output>((resolve, reject) => {
       this.#signal.throwIfAborted();
       this.#queue.push({ task, input, isLight, resolve, reject });
@@ -98,7 +102,8 @@ export class Pool {
     }
     if (this.#waiters > 0 && this.#queue.length > 0) this.#ownJob ??= this.#runHere();
     const starting = this.#lanes.filter((lane) => !lane.isReady).length;
-    const waiting = performance.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
+    const waiting =
+      performance.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
     if (waiting.length > starting + 1 && this.#lanes.length < this.threads - 1) this.#startWorker();
   }
 

@@ -11,7 +11,9 @@ const WITH_STRAY_BYTES = ['zero-padding.warc.gz', 'text-between-members.warc.gz'
 describe.each(cases.filter(({ captures }) => captures))('$file', ({ file, damaged, captures }) => {
   test('gives its captures and exit status', () => {
     const { status, stdout } = surtkit(['index', '--no-sort', awkward(file)]);
-    const checked = captures.map((capture) => Object.fromEntries(Object.entries(capture).filter(([, value]) => value !== null)));
+    const checked = captures.map((capture) =>
+      Object.fromEntries(Object.entries(capture).filter(([, value]) => value !== null)),
+    );
     expect(linesOf(stdout).map(parseCdxj)).toMatchObject(checked);
     expect(status).toBe(damaged || WITH_STRAY_BYTES.includes(file) ? 3 : 0);
   });
@@ -25,5 +27,9 @@ describe.each(cases.filter(({ captures }) => captures))('$file', ({ file, damage
 });
 
 test('one gzip stream for the whole file is refused with the remedy', () => {
-  expect(surtkit(['index', awkward('whole-file-gzip.warc.gz')])).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(/no offsets; rewrite the file/) });
+  expect(surtkit(['index', awkward('whole-file-gzip.warc.gz')])).toEqual({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringMatching(/no offsets; rewrite the file/),
+  });
 });

@@ -7,85 +7,127 @@ import { gzipped, indexed, noise, offsetsOf, pages, record } from '../support/ar
 import { awkward, filesBelow, fileWith, runs, toArray } from '../support/files.js';
 import { readFileSync } from 'node:fs';
 
-const injuries = fc.array(fc.record({ kind: fc.constantFrom('flip', 'cut', 'zero', 'insert', 'splice'), at: fc.nat(), length: fc.integer({ min: 1, max: 1500 }) }), { minLength: 1, maxLength: 4 });
+const injuries = fc.array(
+  fc.record({
+    kind: fc.constantFrom('flip', 'cut', 'zero', 'insert', 'splice'),
+    at: fc.nat(),
+    length: fc.integer({ min: 1, max: 1500 }),
+  }),
+  { minLength: 1, maxLength: 4 },
+);
 
 /** Returns the damaged bytes, and for each the offset that it had before, or -1. */
 function injure(original, list) {
   let cells = Array.from(original, (byte, offset) => [byte, offset]);
   for (const { kind, at: place, length } of list) {
     const at = place % (cells.length || 1);
-    const change = (count, byteOf) => cells.slice(at, at + count).map(([byte, offset]) => (byteOf(byte) === byte ? [byte, offset] : [byteOf(byte), -1]));
+    const change = (count, byteOf) =>
+      cells
+        .slice(at, at + count)
+        .map(([byte, offset]) => (byteOf(byte) === byte ? [byte, offset] : [byteOf(byte), -1]));
     const foreign = (bytes) => Array.from(bytes, (byte) => [byte, -1]);
-    if (kind === 'flip') cells = cells.toSpliced(at, 1, ...change(1, (byte) => byte ^ (1 << length % 8)));
+    if (kind === 'flip') cells = cells.toSpliced(at, 1, ...change(1, (byte) => byte ^ (1 << (length % 8))));
     if (kind === 'zero') cells = cells.toSpliced(at, length, ...change(length, () => 0));
     if (kind === 'cut') cells = cells.toSpliced(at, length);
     if (kind === 'insert') cells = cells.toSpliced(at, 0, ...foreign(noise(length, at)));
-    if (kind === 'splice') cells = cells.toSpliced(at, 0, ...foreign(original.subarray((at * 31) % original.length).subarray(0, length)));
+    if (kind === 'splice')
+      cells = cells.toSpliced(at, 0, ...foreign(original.subarray((at * 31) % original.length).subarray(0, length)));
   }
   return { bytes: Buffer.from(cells.map(([byte]) => byte)), origins: cells.map(([, offset]) => offset) };
 }
 
 test('random damage to gzip loses no untouched record, lists no broken one, and is reported', async () => {
-  const property = fc.asyncProperty(fc.integer({ min: 2, max: 12 }), fc.constantFrom(0, 6), injuries, fc.integer({ min: 200, max: 3000 }), async (count, level, list, rangeSize) => {
-    const records = pages(count);
-    const members = records.map((bytes) => gzipSync(bytes, { level }));
-    const { bytes, origins } = injure(Buffer.concat(members), list);
-    const untouched = offsetsOf(members).flatMap((start, i) => {
-      const at = origins.indexOf(start);
-      return at !== -1 && members[i].every((_, k) => origins[at + k] === start + k) ? [at] : [];
-    });
-    fc.pre(untouched.length > 0);
-    const path = fileWith('a.warc.gz', bytes);
-    const result = await indexed(path);
-    const { captures, damage, warnings } = result;
+  const property = fc.asyncProperty(
+    fc.integer({ min: 2, max: 12 }),
+    fc.constantFrom(0, 6),
+    injuries,
+    fc.integer({ min: 200, max: 3000 }),
+    async (count, level, list, rangeSize) => {
+      const records = pages(count);
+      const members = records.map((bytes) => gzipSync(bytes, { level }));
+      const { bytes, origins } = injure(Buffer.concat(members), list);
+      const untouched = offsetsOf(members).flatMap((start, i) => {
+        const at = origins.indexOf(start);
+        return at !== -1 && members[i].every((_, k) => origins[at + k] === start + k) ? [at] : [];
+      });
+      fc.pre(untouched.length > 0);
+      const path = fileWith('a.warc.gz', bytes);
+      const result = await indexed(path);
+      const { captures, damage, warnings } = result;
 
-    expect(captures.map(({ offset }) => offset)).toEqual(expect.arrayContaining(untouched));
-    for (const { url, offset, length } of captures) expect(gunzipSync(bytes.subarray(offset, offset + length)).equals(records[url.split('/').at(-1)])).toBe(true);
-    const unaccounted = bytes.length - [...captures, ...damage].reduce((sum, { length }) => sum + length, 0);
-    if (warnings.length === 0) expect(unaccounted).toBe(0);
-    else expect(unaccounted).toBeLessThan(16 * list.length);
-    expect(await indexed(path, { rangeSize })).toEqual(result);
-  });
+      expect(captures.map(({ offset }) => offset)).toEqual(expect.arrayContaining(untouched));
+      for (const { url, offset, length } of captures)
+        expect(gunzipSync(bytes.subarray(offset, offset + length)).equals(records[url.split('/').at(-1)])).toBe(true);
+      const unaccounted = bytes.length - [...captures, ...damage].reduce((sum, { length }) => sum + length, 0);
+      if (warnings.length === 0) expect(unaccounted).toBe(0);
+      else expect(unaccounted).toBeLessThan(16 * list.length);
+      expect(await indexed(path, { rangeSize })).toEqual(result);
+    },
+  );
   await fc.assert(property, runs(300));
 });
 
 test('random damage to any container ends in captures or a clear error, the same in any ranges', async () => {
-  const samples = filesBelow(awkward('')).filter((path) => !/json|large/.test(path)).map((path) => readFileSync(path));
-  const property = fc.asyncProperty(fc.nat(samples.length - 1), injuries, fc.integer({ min: 200, max: 3000 }), fc.boolean(), async (sample, list, rangeSize, postAppend) => {
-    const { bytes } = injure(samples[sample], list);
-    const path = fileWith('a', bytes);
-    const outcome = (options) => indexed(path, { postAppend, ...options }).catch((error) => (error instanceof SurtkitError ? error.message : Promise.reject(error)));
-    const whole = await outcome({});
-    for (const { offset, length } of [...(whole.captures ?? []), ...(whole.damage ?? [])]) expect(offset + length).toBeLessThanOrEqual(bytes.length);
-    expect(await outcome({ rangeSize })).toEqual(whole);
-  });
+  const samples = filesBelow(awkward(''))
+    .filter((path) => !/json|large/.test(path))
+    .map((path) => readFileSync(path));
+  const property = fc.asyncProperty(
+    fc.nat(samples.length - 1),
+    injuries,
+    fc.integer({ min: 200, max: 3000 }),
+    fc.boolean(),
+    async (sample, list, rangeSize, postAppend) => {
+      const { bytes } = injure(samples[sample], list);
+      const path = fileWith('a', bytes);
+      const outcome = (options) =>
+        indexed(path, { postAppend, ...options }).catch((error) =>
+          error instanceof SurtkitError ? error.message : Promise.reject(error),
+        );
+      const whole = await outcome({});
+      for (const { offset, length } of [...(whole.captures ?? []), ...(whole.damage ?? [])])
+        expect(offset + length).toBeLessThanOrEqual(bytes.length);
+      expect(await outcome({ rangeSize })).toEqual(whole);
+    },
+  );
   await fc.assert(property, runs(400));
 });
 
 describe('an archive inside a payload', () => {
   const [before, after] = [record({ url: 'http://a.com/before' }), record({ url: 'http://a.com/after' })];
   const holding = (body) => record({ url: 'http://a.com/inner.warc.gz', body });
-  const urlsIn = async (bytes) => (await indexed(fileWith('a', bytes), { rangeSize: 700 })).captures.map(({ url }) => url.slice(7));
+  const urlsIn = async (bytes) =>
+    (await indexed(fileWith('a', bytes), { rangeSize: 700 })).captures.map(({ url }) => url.slice(7));
 
   test('is not listed', async () => {
-    expect(await urlsIn(gzipped([before, holding(gzipped(pages(9))), after], 0))).toEqual(['a.com/before', 'a.com/inner.warc.gz', 'a.com/after']);
+    expect(await urlsIn(gzipped([before, holding(gzipped(pages(9))), after], 0))).toEqual([
+      'a.com/before',
+      'a.com/inner.warc.gz',
+      'a.com/after',
+    ]);
   });
 
   test('is not listed when the outer member is corrupt', async () => {
     const outer = gzipSync(holding(gzipped(pages(9))), { level: 0 });
     outer[2000] ^= 1;
-    expect(await urlsIn(Buffer.concat([gzipSync(before), outer, gzipSync(after)]))).toEqual(['a.com/before', 'a.com/after']);
+    expect(await urlsIn(Buffer.concat([gzipSync(before), outer, gzipSync(after)]))).toEqual([
+      'a.com/before',
+      'a.com/after',
+    ]);
   });
 
   test.each([
     ['gzip', (bytes) => gzipSync(bytes, { level: 0 }), gzipped(pages(9))],
     ['plain', (bytes) => bytes, Buffer.concat(pages(9))],
   ])('is not listed when the %s file is cut in it', async (_, pack, inner) => {
-    expect(await urlsIn(Buffer.concat([pack(before), pack(holding(inner)).subarray(0, 3000)]))).toEqual(['a.com/before']);
+    expect(await urlsIn(Buffer.concat([pack(before), pack(holding(inner)).subarray(0, 3000)]))).toEqual([
+      'a.com/before',
+    ]);
   });
 
   test('is listed as uncertain when the outer head is gone', async () => {
-    const { damage, captures } = await indexed(fileWith('a', Buffer.concat([before, holding(Buffer.concat(pages(3))).fill(0, 0, 200), after])));
+    const { damage, captures } = await indexed(
+      fileWith('a', Buffer.concat([before, holding(Buffer.concat(pages(3))).fill(0, 0, 200), after])),
+    );
     expect(captures).toHaveLength(5);
     expect(damage[0].uncertain.offset).toBe(captures[1].offset);
   });
@@ -105,15 +147,24 @@ test.each([
 });
 
 // Quadratic recovery would far outlast the test's time limit.
-test.each([['\x1f\x8b\x08\0'], ['WARC/1.0\r\n'], ['WARC/1.0\r\nWARC-Type: resource\r\nContent-Length: 99999999\r\n\r\n']])('a megabyte of false starts %j is passed', async (unit) => {
+test.each([
+  ['\x1f\x8b\x08\0'],
+  ['WARC/1.0\r\n'],
+  ['WARC/1.0\r\nWARC-Type: resource\r\nContent-Length: 99999999\r\n\r\n'],
+])('a megabyte of false starts %j is passed', async (unit) => {
   const pack = unit.startsWith('WARC') ? (bytes) => bytes : gzipSync;
   const junk = Buffer.from(`${unit.repeat((1 << 20) / unit.length)}\r\n\r\n`, 'latin1');
-  const { captures } = await indexed(fileWith('a', Buffer.concat([pack(record()), junk, pack(record({ url: 'http://last.example/' }))])));
+  const { captures } = await indexed(
+    fileWith('a', Buffer.concat([pack(record()), junk, pack(record({ url: 'http://last.example/' }))])),
+  );
   expect(captures.at(-1).url).toBe('http://last.example/');
 });
 
 test('without onDamage, damage is thrown after the last capture; with strict, at once', async () => {
-  for (const [options, count] of [[{}, 4], [{ strict: true }, 1]]) {
+  for (const [options, count] of [
+    [{}, 4],
+    [{ strict: true }, 1],
+  ]) {
     const captures = [];
     const reading = async () => {
       for await (const capture of indexArchives(awkward('corrupt-member.warc.gz'), options)) captures.push(capture);
@@ -125,7 +176,9 @@ test('without onDamage, damage is thrown after the last capture; with strict, at
 
 test('a head of up to 1 MiB is read, and a longer one reported', async () => {
   const withUrl = (length) => record({ url: `http://a.com/${'a'.repeat(length)}` });
-  const { captures, damage } = await indexed(fileWith('a', gzipped([withUrl(1_000_000), withUrl(1_100_000), withUrl(1)])));
+  const { captures, damage } = await indexed(
+    fileWith('a', gzipped([withUrl(1_000_000), withUrl(1_100_000), withUrl(1)])),
+  );
   expect(captures.map(({ url }) => url.length - 13)).toEqual([1_000_000, 1]);
   expect(damage).toMatchObject([{ cause: expect.stringContaining('limit of 1 MiB') }]);
 });

@@ -11,7 +11,17 @@ import { runs } from '../support/files.js';
 
 const text = fc.oneof(fc.string({ minLength: 1 }), fc.string({ unit: 'binary', minLength: 1 }));
 const captures = fc.record(
-  { urlkey: fc.constantFrom('com,a)/', 'com,a)/{"x'), timestamp: fc.constant('20200102030405'), url: text, mime: text, status: fc.nat(999), digest: text, length: fc.nat(), offset: fc.maxSafeNat(), filename: text },
+  {
+    urlkey: fc.constantFrom('com,a)/', 'com,a)/{"x'),
+    timestamp: fc.constant('20200102030405'),
+    url: text,
+    mime: text,
+    status: fc.nat(999),
+    digest: text,
+    length: fc.nat(),
+    offset: fc.maxSafeNat(),
+    filename: text,
+  },
   { requiredKeys: ['urlkey', 'timestamp', 'url'] },
 );
 
@@ -26,13 +36,19 @@ test('a capture survives CDXJ, in ASCII, by the short way as by the long', () =>
 });
 
 test('the quick parsers accept and read just what JSON.parse does', () => {
-  const property = fc.property(captures, fc.nat(), fc.constantFrom('', '"', '\\', ',', '}', ' ', '0', '\t'), fc.nat(2), (capture, place, insert, cut) => {
-    const line = formatCdxj(capture);
-    const at = line.indexOf(' {') + 2 + (place % (line.length - line.indexOf(' {') - 1));
-    const changed = line.slice(0, at) + insert + line.slice(at + cut);
-    expect(tryParseCdxj(changed)).toEqual(parseAnyLine(changed));
-    expect(IndexLine.parse(changed)?.capture).toEqual(parseAnyLine(changed));
-  });
+  const property = fc.property(
+    captures,
+    fc.nat(),
+    fc.constantFrom('', '"', '\\', ',', '}', ' ', '0', '\t'),
+    fc.nat(2),
+    (capture, place, insert, cut) => {
+      const line = formatCdxj(capture);
+      const at = line.indexOf(' {') + 2 + (place % (line.length - line.indexOf(' {') - 1));
+      const changed = line.slice(0, at) + insert + line.slice(at + cut);
+      expect(tryParseCdxj(changed)).toEqual(parseAnyLine(changed));
+      expect(IndexLine.parse(changed)?.capture).toEqual(parseAnyLine(changed));
+    },
+  );
   fc.assert(property, runs(3000));
 });
 
@@ -42,7 +58,9 @@ test('unknown fields survive a round trip', () => {
 });
 
 test('no value can shift a classic column', () => {
-  fc.assert(fc.property(captures, (capture) => /^[^\0- ]+(?: [^\0- ]+){10}$/.test(formatClassic(capture, parseLegend(CDX11)))));
+  fc.assert(
+    fc.property(captures, (capture) => /^[^\0- ]+(?: [^\0- ]+){10}$/.test(formatClassic(capture, parseLegend(CDX11)))),
+  );
 });
 
 test('Base32 is that of RFC 4648, and equals hex', () => {
@@ -63,5 +81,15 @@ test.each([
 
 test('the usual date form is read as any other', () => {
   const two = (max) => fc.nat(max).map((number) => String(number).padStart(2, '0'));
-  fc.assert(fc.property(two(30), two(13), two(32), two(25), two(61), (y, m, d, h, s) => parseDate(`20${y}-${m}-${d}T${h}:00:${s}Z`) === parseAnyDate(`20${y}-${m}-${d}T${h}:00:${s}Z`)), runs(3000));
+  fc.assert(
+    fc.property(
+      two(30),
+      two(13),
+      two(32),
+      two(25),
+      two(61),
+      (y, m, d, h, s) => parseDate(`20${y}-${m}-${d}T${h}:00:${s}Z`) === parseAnyDate(`20${y}-${m}-${d}T${h}:00:${s}Z`),
+    ),
+    runs(3000),
+  );
 });

@@ -6,11 +6,28 @@ import { gzipped, pages } from '../support/archives.js';
 import { awkward, CLI, fileWith, folderWith, linesOf, surtkit } from '../support/files.js';
 import { indexOf, line, manyLines } from '../support/indexes.js';
 
-const COMMANDS = ['surt', 'index', 'lookup', 'get', 'merge', 'audit', 'rekey', 'filter-urls', 'stats', 'sample', 'serve', 'cluster', 'conform'];
+const COMMANDS = [
+  'surt',
+  'index',
+  'lookup',
+  'get',
+  'merge',
+  'audit',
+  'rekey',
+  'filter-urls',
+  'stats',
+  'sample',
+  'serve',
+  'cluster',
+  'conform',
+];
 const clean = awkward('clean.warc.gz');
 
 test.each(COMMANDS)('%s has help with examples', (name) => {
-  expect(surtkit([name, '--help'])).toMatchObject({ status: 0, stdout: expect.stringContaining(`Examples:\n  surtkit ${name} `) });
+  expect(surtkit([name, '--help'])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining(`Examples:\n  surtkit ${name} `),
+  });
 });
 
 test.each([
@@ -36,8 +53,12 @@ describe('surt', () => {
   });
 
   test('explains and compares', () => {
-    expect(surtkit(['surt', '--explain', 'http://www.a.com/x/']).stdout).toMatch(/stripWww +com,a\)\/x\/\n +stripTrailingSlash +com,a\)\/x\n$/);
-    expect(surtkit(['surt', '--compare', 'http://bücher.test:81/x/']).stdout).toMatch(/outbackcdx +test,xn--bcher-kva\):81\/x\n +warcio +test,xn--bcher-kva:81\)\/x\/\n/);
+    expect(surtkit(['surt', '--explain', 'http://www.a.com/x/']).stdout).toMatch(
+      /stripWww +com,a\)\/x\/\n +stripTrailingSlash +com,a\)\/x\n$/,
+    );
+    expect(surtkit(['surt', '--compare', 'http://bücher.test:81/x/']).stdout).toMatch(
+      /outbackcdx +test,xn--bcher-kva\):81\/x\n +warcio +test,xn--bcher-kva:81\)\/x\/\n/,
+    );
   });
 });
 
@@ -45,21 +66,35 @@ describe('index', () => {
   test("takes cdxj-indexer's command lines", () => {
     const first = (...args) => linesOf(surtkit(['index', ...args, clean]).stdout)[0];
     expect([first('-11'), first('-9', '-s')]).toEqual([' CDX N b a m s k r M S V g', ' CDX N b a m s k r V g']);
-    expect(first('-rf', 'offset,warc-type,http:status')).toBe('com,example)/notes.txt 20170114141958 {"offset": "2698", "warc-type": "resource"}');
-    expect(first('-p', '--dir-root', awkward('..'), '-f', 'method', '--records', 'response')).toMatch(/"filename": "archives\/clean.warc.gz", "method": "GET"}$/);
+    expect(first('-rf', 'offset,warc-type,http:status')).toBe(
+      'com,example)/notes.txt 20170114141958 {"offset": "2698", "warc-type": "resource"}',
+    );
+    expect(first('-p', '--dir-root', awkward('..'), '-f', 'method', '--records', 'response')).toMatch(
+      /"filename": "archives\/clean.warc.gz", "method": "GET"}$/,
+    );
   });
 
   test('reads stdin and a list of inputs', () => {
-    expect(surtkit(['index', '-'], { input: readFileSync(clean) }).stdout).toBe(surtkit(['index', clean]).stdout.replaceAll('clean.warc.gz', '-'));
-    expect(surtkit(['index', '--input-list', fileWith('list', `\ufeff# mine\r\n"${clean}"\r\n\r\n`)])).toEqual(surtkit(['index', clean]));
+    expect(surtkit(['index', '-'], { input: readFileSync(clean) }).stdout).toBe(
+      surtkit(['index', clean]).stdout.replaceAll('clean.warc.gz', '-'),
+    );
+    expect(surtkit(['index', '--input-list', fileWith('list', `\ufeff# mine\r\n"${clean}"\r\n\r\n`)])).toEqual(
+      surtkit(['index', clean]),
+    );
   });
 
   test('goes on after damage, reports it as JSON and exits with 3, or with --strict stops', () => {
     const [report, damaged] = [join(folderWith(), 'report.json'), awkward('corrupt-member.warc.gz')];
     const { status, stdout } = surtkit(['index', damaged, clean, '--report', report]);
     expect([status, linesOf(stdout).length]).toEqual([3, 8]);
-    expect(JSON.parse(readFileSync(report, 'utf8'))).toEqual([{ file: damaged, offset: 687, length: 471, cause: expect.stringContaining('corrupt gzip member') }]);
-    expect(surtkit(['index', damaged, clean, '--strict'])).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('offset 687') });
+    expect(JSON.parse(readFileSync(report, 'utf8'))).toEqual([
+      { file: damaged, offset: 687, length: 471, cause: expect.stringContaining('corrupt gzip member') },
+    ]);
+    expect(surtkit(['index', damaged, clean, '--strict'])).toMatchObject({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringContaining('offset 687'),
+    });
   });
 
   test('gives the same in a hostile locale and time zone', () => {
@@ -70,13 +105,21 @@ describe('index', () => {
 
   test.skipIf(process.platform === 'win32')('ends quietly at a closed pipe', () => {
     const script = '("$@"; echo $? >&2) | head -n 1';
-    const { stdout, stderr } = spawnSync('sh', ['-c', script, 'sh', process.execPath, CLI, 'index', fileWith('a', gzipped(pages(3000)))], { encoding: 'utf8' });
+    const { stdout, stderr } = spawnSync(
+      'sh',
+      ['-c', script, 'sh', process.execPath, CLI, 'index', fileWith('a', gzipped(pages(3000)))],
+      { encoding: 'utf8' },
+    );
     expect([linesOf(stdout).length, stderr]).toEqual([1, '0\n']);
   });
 });
 
 describe('lookup', () => {
-  const lines = [line('http://a.com/', '20190101000000').replaceAll('": ', '":'), line('http://a.com/', '20200101000000'), line('http://b.com/')];
+  const lines = [
+    line('http://a.com/', '20190101000000').replaceAll('": ', '":'),
+    line('http://a.com/', '20200101000000'),
+    line('http://b.com/'),
+  ];
   const lookup = (args, input) => surtkit(['lookup', indexOf(lines), ...args], { input });
 
   test('prints lines as stored, and exits with 1 if there are none', () => {
@@ -85,7 +128,9 @@ describe('lookup', () => {
   });
 
   test('takes URLs on stdin, and chooses fields', () => {
-    expect(lookup(['--limit', '1', '--fields', 'url,status', '--format', 'json'], 'b.com\na.com\n').stdout).toBe('{"url":"http://b.com/","status":200}\n{"url":"http://a.com/","status":200}\n');
+    expect(lookup(['--limit', '1', '--fields', 'url,status', '--format', 'json'], 'b.com\na.com\n').stdout).toBe(
+      '{"url":"http://b.com/","status":200}\n{"url":"http://a.com/","status":200}\n',
+    );
   });
 
   test('goes on from a cursor', () => {
@@ -95,6 +140,8 @@ describe('lookup', () => {
 });
 
 test('cluster says what to install if Spark is missing', () => {
-  const { status, stderr } = surtkit(['cluster', fileWith('list', clean), '-o', folderWith()], { env: { PATH: folderWith() } });
+  const { status, stderr } = surtkit(['cluster', fileWith('list', clean), '-o', folderWith()], {
+    env: { PATH: folderWith() },
+  });
   expect([status, stderr]).toEqual([2, expect.stringContaining('install Apache Spark')]);
 });

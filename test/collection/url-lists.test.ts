@@ -36,18 +36,29 @@ test('what is ambiguous is refused with the cause', async () => {
 });
 
 test.each([
-  ['example.com', ['https://example.com', 'http://a.EXAMPLE.com:81/x', 'http://me@example.com./'], ['http://example-shop.com/', 'http://example.com.evil.org/', 'http://example.com@evil.org/']],
+  [
+    'example.com',
+    ['https://example.com', 'http://a.EXAMPLE.com:81/x', 'http://me@example.com./'],
+    ['http://example-shop.com/', 'http://example.com.evil.org/', 'http://example.com@evil.org/'],
+  ],
   ['www.example.com', ['http://example.com/a', 'www.example.com'], ['http://blog.example.com/']],
   ['.ac.uk', ['http://ox.ac.uk/'], ['http://ox.co.uk/']],
   ['192.0.2.1', ['http://192.0.2.1:81/'], ['http://192.0.2.10/']],
-  ['https://example.com/docs', ['http://www.example.com/docs', 'example.com/docs/a', 'example.com/Docs?a'], ['example.com/docsy', 'example.com/', 'a.example.com/docs']],
+  [
+    'https://example.com/docs',
+    ['http://www.example.com/docs', 'example.com/docs/a', 'example.com/Docs?a'],
+    ['example.com/docsy', 'example.com/', 'a.example.com/docs'],
+  ],
   ['https://example.com/docs/', ['example.com/docs/', 'example.com/docs/a'], ['example.com/docsy']],
   ['http://(com,example,', ['https://a.example.com/'], ['http://examples.com/']],
   ['http://(com,example,www,)/a/', ['https://www.example.com/a/b'], ['http://example.com/a/b']],
   ['com,example)/a/', ['https://www.example.com/a/b'], ['http://example.com/b']],
   ['bücher.example', ['http://xn--bcher-kva.example/'], ['http://bucher.example/']],
 ])('the rule %s', async (rule, inside, outside) => {
-  for (const scope of [new Scope([rule]), await Scope.read(fileWith('scope', `\ufeffOur scope\r\n+${rule} # why\r\n`))]) {
+  for (const scope of [
+    new Scope([rule]),
+    await Scope.read(fileWith('scope', `\ufeffOur scope\r\n+${rule} # why\r\n`)),
+  ]) {
     expect([...inside, ...outside].filter((url) => scope.covers(url))).toEqual(inside);
   }
 });
@@ -65,9 +76,18 @@ describe('the commands', () => {
   ]);
 
   test('filter-urls keeps, drops and counts', () => {
-    const input = textOf(['http://A.com/old', 'https://www.a.com/old/', 'http://a.com/new', 'http://a.com/private/1', 'http://b.com/', 'a.com/never']);
+    const input = textOf([
+      'http://A.com/old',
+      'https://www.a.com/old/',
+      'http://a.com/new',
+      'http://a.com/private/1',
+      'http://b.com/',
+      'a.com/never',
+    ]);
     const rules = ['--allow', fileWith('allow', 'a.com'), '--deny', fileWith('deny', 'a.com/private')];
-    expect(surtkit(['filter-urls', ...rules, '--unique', '--missing-from', index, '--since', '2015'], { input })).toEqual({
+    expect(
+      surtkit(['filter-urls', ...rules, '--unique', '--missing-from', index, '--since', '2015'], { input }),
+    ).toEqual({
       status: 0,
       stdout: 'http://A.com/old\na.com/never\n',
       stderr: 'surtkit: kept 2 of 6 URLs; 2 out of scope; 1 repeated; 1 already archived\n',
@@ -75,8 +95,20 @@ describe('the commands', () => {
   });
 
   test('lookup gives one row for each URL, with its earliest or closest good capture', () => {
-    const rows = (...args) => linesOf(surtkit(['lookup', index, '--one-per-url', '--replay-url', 'https://r.example/{timestamp}/{url}', ...args], { input: 'a.com/new\nb.com\n' }).stdout);
-    expect(rows()).toEqual(['url,found,timestamp,status,archivedUrl,replayUrl', 'a.com/new,true,20210101000000,200,http://a.com/new,https://r.example/20210101000000/http://a.com/new', 'b.com,false,,,,']);
-    expect(rows('--closest', '2024', '--format', 'json').map((row) => JSON.parse(row).timestamp)).toEqual(['20230101000000', null]);
+    const rows = (...args) =>
+      linesOf(
+        surtkit(['lookup', index, '--one-per-url', '--replay-url', 'https://r.example/{timestamp}/{url}', ...args], {
+          input: 'a.com/new\nb.com\n',
+        }).stdout,
+      );
+    expect(rows()).toEqual([
+      'url,found,timestamp,status,archivedUrl,replayUrl',
+      'a.com/new,true,20210101000000,200,http://a.com/new,https://r.example/20210101000000/http://a.com/new',
+      'b.com,false,,,,',
+    ]);
+    expect(rows('--closest', '2024', '--format', 'json').map((row) => JSON.parse(row).timestamp)).toEqual([
+      '20230101000000',
+      null,
+    ]);
   });
 });

@@ -3,9 +3,24 @@ import { basename, join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { openIndex, writeIndex } from '../../src/node.js';
 import { indexed } from '../support/archives.js';
-import { external, filesBelow, inByteOrder, lacksExternal, linesOf, readLines, ROOT, written } from '../support/files.js';
+import {
+  external,
+  filesBelow,
+  inByteOrder,
+  lacksExternal,
+  linesOf,
+  readLines,
+  ROOT,
+  written,
+} from '../support/files.js';
 
-const MODES = { default: {}, cdx11: { format: 'cdx' }, cdx09: { format: 'cdx9' }, 'post-append': { postAppend: true }, 'records-all': { records: 'all' } };
+const MODES = {
+  default: {},
+  cdx11: { format: 'cdx' },
+  cdx09: { format: 'cdx9' },
+  'post-append': { postAppend: true },
+  'records-all': { records: 'all' },
+};
 
 const without = (pattern) => (lines) => lines.map((line) => line.replace(pattern, ''));
 const isClassic = (mode) => mode.startsWith('cdx');
@@ -15,16 +30,31 @@ const UNSAFE = 'cdxj-indexer writes control characters into a classic line';
 
 /** Where cdxj-indexer is wrong, and what holds instead. */
 const EXCEPTIONS = {
-  'clipped.warc.gz': ['it lists a record that is cut short', (ours) => expect(ours.filter((line) => !line.startsWith(' CDX'))).toEqual([])],
-  'example-wrong-chunks.warc.gz': ["its length covers only the record's first member", (ours) => expect(ours.join()).toMatch(/1130|B2LT\w+ - 0 /)],
-  'alexa_charset_in_header.arc.gz': [ARC_FIELDS, (ours) => expect(ours.at(-1)).toMatch(/^fr,allocine,free\)\/tv\/cineaction.asp 20000824015105 /)],
+  'clipped.warc.gz': [
+    'it lists a record that is cut short',
+    (ours) => expect(ours.filter((line) => !line.startsWith(' CDX'))).toEqual([]),
+  ],
+  'example-wrong-chunks.warc.gz': [
+    "its length covers only the record's first member",
+    (ours) => expect(ours.join()).toMatch(/1130|B2LT\w+ - 0 /),
+  ],
+  'alexa_charset_in_header.arc.gz': [
+    ARC_FIELDS,
+    (ours) => expect(ours.at(-1)).toMatch(/^fr,allocine,free\)\/tv\/cineaction.asp 20000824015105 /),
+  ],
   'transposed_header.arc.gz': [ARC_FIELDS, (ours) => expect(ours.at(-1)).toContain(' 20031219215023 ')],
   'v2.arc': [ARC_FIELDS, (ours) => expect(ours.at(-1)).toMatch(/^org,e\)\/ 20200102030405 /)],
-  'alexa_short_header.arc.gz': [NO_HTTP, (ours) => expect(ours.at(-1)).toMatch(/^(?!.*Debian)net,killerjo\)\/robots.txt 20110804181142 /)],
+  'alexa_short_header.arc.gz': [
+    NO_HTTP,
+    (ours) => expect(ours.at(-1)).toMatch(/^(?!.*Debian)net,killerjo\)\/robots.txt 20110804181142 /),
+  ],
   'bad.arc': [NO_HTTP, without(/(?:sha1:)?[A-Z2-7]{32}/)],
   'carriage_return_in_url.arc.gz': [UNSAFE, without(/\r|%0D/)],
   'formfeed_in_url.arc.gz': [UNSAFE, without(/[\0-\x1f]|%[01][0-9A-F]/g)],
-  'empty-gzips.warc.gz': ['it counts empty members as part of the next record', without(/"length": "\d+", "offset": "\d+"(?=.*$)(?<=^- .*)/)],
+  'empty-gzips.warc.gz': [
+    'it counts empty members as part of the next record',
+    without(/"length": "\d+", "offset": "\d+"(?=.*$)(?<=^- .*)/),
+  ],
 };
 const REFUSED = /\.lz4$|example-bad(?:-non-chunked)?\.warc\.gz|invalid_example_1/;
 
@@ -40,7 +70,9 @@ async function compare(archive, recorded, mode) {
   if (mode === 'post-append') {
     const masked = (line) => line.replace(/"digest": "\w+:\w+"/, '');
     const faulty = new Set(theirs.filter((line) => line.includes('3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ')).map(masked));
-    [ours, theirs] = [ours, theirs].map((lines) => lines.map((line) => (faulty.has(masked(line)) ? masked(line) : line)));
+    [ours, theirs] = [ours, theirs].map((lines) =>
+      lines.map((line) => (faulty.has(masked(line)) ? masked(line) : line)),
+    );
   }
   // The stated length of an ARC's first record is often wrong, and it corrects that in another way.
   if (name.endsWith('.arc')) [ours, theirs] = [ours, theirs].map(without(/(?<=^- .*)"length": "\d+"/));
@@ -56,27 +88,39 @@ async function compare(archive, recorded, mode) {
 describe.each(Object.keys(MODES))('the output of cdxj-indexer, %s', (mode) => {
   const recordedFor = (root, name) => `${join(root, `cdxj-indexer-${mode}`, name)}.${isClassic(mode) ? 'cdx' : 'cdxj'}`;
 
-  test.each(['misc.warc', 'post.warc', 'v2.arc'])('%s', (name) => compare(join(ROOT, 'test/fixtures/probes', name), recordedFor(join(ROOT, 'test/fixtures'), name), mode));
+  test.each(['misc.warc', 'post.warc', 'v2.arc'])('%s', (name) =>
+    compare(join(ROOT, 'test/fixtures/probes', name), recordedFor(join(ROOT, 'test/fixtures'), name), mode),
+  );
 
-  const names = lacksExternal ? [] : filesBelow(external('archives/public')).map((path) => relative(external('archives/public'), path));
+  const names = lacksExternal
+    ? []
+    : filesBelow(external('archives/public')).map((path) => relative(external('archives/public'), path));
   const recorded = names.filter((name) => existsSync(recordedFor(external('archives/expected'), name)));
   test.skipIf(lacksExternal)('is recorded for the public files', () => expect(recorded.length).toBeGreaterThan(100));
-  test.each(recorded)('%s', (name) => compare(external('archives/public', name), recordedFor(external('archives/expected'), name), mode));
+  test.each(recorded)('%s', (name) =>
+    compare(external('archives/public', name), recordedFor(external('archives/expected'), name), mode),
+  );
 });
 
 describe.skipIf(lacksExternal)('public files that no recorded peer reads', () => {
   test.each(['nodict', 'dict', 'dict-compressed'])('%s.warc.zst', async (name) => {
     const path = external('archives/made/zstd', `${name}.warc.zst`);
-    expect(linesOf(await written((stream) => writeIndex(path, stream, { rangeSize: 20_000 })))).toEqual(inByteOrder(readLines(`${path}.cdxj`)));
+    expect(linesOf(await written((stream) => writeIndex(path, stream, { rangeSize: 20_000 })))).toEqual(
+      inByteOrder(readLines(`${path}.cdxj`)),
+    );
   });
 
   test('a WACZ agrees with its own index', async () => {
-    const packages = filesBelow(external('archives/public')).filter((path) => path.endsWith('.wacz') && !REFUSED.test(path));
+    const packages = filesBelow(external('archives/public')).filter(
+      (path) => path.endsWith('.wacz') && !REFUSED.test(path),
+    );
     expect(packages).toHaveLength(7);
     for (const path of packages) {
       const index = await openIndex(path);
       const places = (captures) => captures.map(({ url, offset, length }) => `${url} ${offset} ${length}`);
-      expect(places((await indexed(path)).captures), path).toEqual(expect.arrayContaining(places(await index.scan().toArray())));
+      expect(places((await indexed(path)).captures), path).toEqual(
+        expect.arrayContaining(places(await index.scan().toArray())),
+      );
       await index.close();
     }
   });

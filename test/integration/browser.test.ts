@@ -22,7 +22,11 @@ async function pageWith(name, folder) {
 test('a bundle of surt alone runs, and holds neither tldts nor Node code', async () => {
   const folder = folderWith();
   const page = await pageWith('surt', folder);
-  expect(await page.evaluate(`[surt('https://www.Bücher.example/a/?b=2&a=1'), surt('http://straße.test/', { dialect: 'warcio' })]`)).toEqual(['example,xn--bcher-kva)/a?a=1&b=2', 'test,xn--strae-oqa)/']);
+  expect(
+    await page.evaluate(
+      `[surt('https://www.Bücher.example/a/?b=2&a=1'), surt('http://straße.test/', { dialect: 'warcio' })]`,
+    ),
+  ).toEqual(['example,xn--bcher-kva)/a?a=1&b=2', 'test,xn--strae-oqa)/']);
   expect(readFileSync(join(folder, 'bundle.js'), 'utf8')).not.toMatch(/node:|publicSuffix|Buffer\./);
 });
 
@@ -30,8 +34,14 @@ test('a browser searches a remote ZipNum, and a WACZ in a Blob', async () => {
   const folder = folderWith({ 'a.wacz': await zip({ 'indexes/index.cdx': line('http://a.com/') }, 6) });
   await mergeIndexes(indexOf(manyLines(5000)), join(folder, 'cluster.idx'), { linesPerBlock: 100 });
   const page = await pageWith('openIndex', folder);
-  expect(await page.evaluate(`openIndex('cluster.idx').then((index) => index.lookup('host0.example/page/997').toArray())`)).toMatchObject([{ offset: 997 }]);
-  expect(await page.evaluate(`fetch('a.wacz').then((answer) => answer.blob()).then(openIndex).then((index) => index.lookup('a.com').toArray())`)).toMatchObject([{ status: 200 }]);
+  expect(
+    await page.evaluate(`openIndex('cluster.idx').then((index) => index.lookup('host0.example/page/997').toArray())`),
+  ).toMatchObject([{ offset: 997 }]);
+  expect(
+    await page.evaluate(
+      `fetch('a.wacz').then((answer) => answer.blob()).then(openIndex).then((index) => index.lookup('a.com').toArray())`,
+    ),
+  ).toMatchObject([{ status: 200 }]);
 });
 
 test('a person searches by keyboard and opens captures, whose scripts can neither read /cdx nor reach the web', async () => {
@@ -39,8 +49,13 @@ test('a person searches by keyboard and opens captures, whose scripts can neithe
   const live = await listening((_, response) => response.end(String(++liveRequests)));
   const body = `<meta http-equiv="refresh" content="0; url=${live}/refresh"><h1>Archived</h1><img src="${live}/image"><iframe src="${live}/frame"></iframe>
     <script>fetch('/cdx?url=*.example').then((answer) => answer.text()).then((text) => { document.body.append(text); location = '${live}'; })</script>`;
-  const many = Array.from({ length: 60 }, (_, i) => record({ url: `https://saved.example/z/${i}`, date: `${2015 + (i % 5)}-03-01T00:00:00Z` }));
-  const folder = folderWith({ 'page.html': FREEZE_DRY, 'a.warc.gz': gzipped([record({ url: 'https://saved.example/', body }), ...many]) });
+  const many = Array.from({ length: 60 }, (_, i) =>
+    record({ url: `https://saved.example/z/${i}`, date: `${2015 + (i % 5)}-03-01T00:00:00Z` }),
+  );
+  const folder = folderWith({
+    'page.html': FREEZE_DRY,
+    'a.warc.gz': gzipped([record({ url: 'https://saved.example/', body }), ...many]),
+  });
   await writeIndex(folder, join(folder, 'index.cdxj'));
   const { base } = await serving(join(folder, 'index.cdxj'));
   const page = await openPage({ viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
@@ -59,7 +74,11 @@ test('a person searches by keyboard and opens captures, whose scripts can neithe
   await page.goBack();
   await page.getByRole('link', { name: '2020-01-02 03:04:05' }).click();
   await page.waitForLoadState('networkidle');
-  expect([(await page.locator('body').innerText()).trim(), await page.evaluate('origin'), liveRequests]).toEqual(['Archived', 'null', 0]);
+  expect([(await page.locator('body').innerText()).trim(), await page.evaluate('origin'), liveRequests]).toEqual([
+    'Archived',
+    'null',
+    0,
+  ]);
   expect(await page.evaluate(`fetch('/cdx?url=*.example').then(() => 'read', () => 'refused')`)).toBe('refused');
   expect(answered.filter((url) => !url.startsWith(base) || url.includes('/cdx'))).toEqual([]);
 

@@ -13,13 +13,24 @@ print(json.dumps([len(table), groups, dict(zip(table.columns, map(str, table.typ
 
 test('DuckDB reads our Parquet', async () => {
   const filename = 'crawl-data/CC-MAIN-2024-30/segments/17.1/warc/a.warc.gz';
-  const last = line('https://me.blogspot.co.uk:8443/é?q=1', '20240722120756', { offset: String(2 ** 40), languages: 'eng', filename });
+  const last = line('https://me.blogspot.co.uk:8443/é?q=1', '20240722120756', {
+    offset: String(2 ** 40),
+    languages: 'eng',
+    filename,
+  });
   const path = join(folderWith(), 'a.parquet');
   expect(surtkit(['merge', indexOf([...manyLines(120_000), last]), '-o', path]).status).toBe(0);
 
   const [rows, groups, types, row] = JSON.parse((await run('python3', ['-c', QUERY, path])).stdout);
   expect([rows, groups, Object.keys(types).length]).toEqual([120_001, 3, 32]);
-  expect(types).toMatchObject({ url: 'VARCHAR', url_port: 'INTEGER', fetch_time: 'TIMESTAMP', fetch_status: 'SMALLINT', warc_record_offset: 'BIGINT', warc_record_length: 'BIGINT' });
+  expect(types).toMatchObject({
+    url: 'VARCHAR',
+    url_port: 'INTEGER',
+    fetch_time: 'TIMESTAMP',
+    fetch_status: 'SMALLINT',
+    warc_record_offset: 'BIGINT',
+    warc_record_length: 'BIGINT',
+  });
   expect(row).toMatchObject({
     url: 'https://me.blogspot.co.uk:8443/é?q=1',
     url_host_name_reversed: 'uk.co.blogspot.me',

@@ -8,7 +8,10 @@ import { fileWith, folderWith, start, surtkit, textOf } from '../support/files.j
 import { serveFolder } from '../support/http.js';
 
 function archive(number) {
-  const urls = Array.from({ length: 20 }, (_, i) => `http://${['a', 'bücher', '日本'][i % 3]}${(number * i) % 17}.example/é😀\uffee/${number}/${i}/`);
+  const urls = Array.from(
+    { length: 20 },
+    (_, i) => `http://${['a', 'bücher', '日本'][i % 3]}${(number * i) % 17}.example/é😀\uffee/${number}/${i}/`,
+  );
   const bytes = gzipped(urls.map((url) => record({ url })));
   return number % 25 === 0 ? bytes.fill(0, 1000, 1100) : bytes;
 }
@@ -18,15 +21,30 @@ const archives = folderWith(Object.fromEntries(names.map((name, i) => [name, arc
 const listOf = (locations) => fileWith('list.txt', textOf(locations));
 const list = listOf(names.map((name) => join(archives, name)));
 
-const SETTINGS = ['spark.ui.enabled=false', 'spark.driver.host=127.0.0.1', 'spark.driver.bindAddress=127.0.0.1'].flatMap((setting) => ['--conf', setting]);
+const SETTINGS = [
+  'spark.ui.enabled=false',
+  'spark.driver.host=127.0.0.1',
+  'spark.driver.bindAddress=127.0.0.1',
+].flatMap((setting) => ['--conf', setting]);
 
 function cluster(inputs, output, flags, master = 'local-cluster[2,1,1024]') {
-  const env = { ...process.env, SPARK_LOCAL_IP: '127.0.0.1', SPARK_LOCAL_HOSTNAME: 'localhost', SPARK_SCALA_VERSION: '2.13' };
+  const env = {
+    ...process.env,
+    SPARK_LOCAL_IP: '127.0.0.1',
+    SPARK_LOCAL_HOSTNAME: 'localhost',
+    SPARK_SCALA_VERSION: '2.13',
+  };
   return start(['cluster', inputs, '-o', output, '--master', master, ...flags, '--', ...SETTINGS], { env });
 }
 
-const shardsIn = (folder) => readdirSync(folder).filter((name) => name.endsWith('.cdx.gz')).sort();
-const linesIn = (folder) => shardsIn(folder).map((name) => gunzipSync(readFileSync(join(folder, name)))).join('');
+const shardsIn = (folder) =>
+  readdirSync(folder)
+    .filter((name) => name.endsWith('.cdx.gz'))
+    .sort();
+const linesIn = (folder) =>
+  shardsIn(folder)
+    .map((name) => gunzipSync(readFileSync(join(folder, name))))
+    .join('');
 
 test('two executors give the lines and the damage that one machine does', async () => {
   const [output, report] = [join(folderWith(), 'the index [1]'), join(folderWith(), 'report.json')];
@@ -40,14 +58,29 @@ test('two executors give the lines and the damage that one machine does', async 
 
   const rekeyed = folderWith();
   const inputs = listOf([join(output, 'cluster.idx'), fileWith('again.cdxj', alone.stdout)]);
-  expect((await cluster(inputs, rekeyed, ['--mode', 'rekey', '--dialect', 'warcio', '--shards', '2', '--batch-size', '8M'], 'local[2]').done).status).toBe(0);
+  expect(
+    (
+      await cluster(
+        inputs,
+        rekeyed,
+        ['--mode', 'rekey', '--dialect', 'warcio', '--shards', '2', '--batch-size', '8M'],
+        'local[2]',
+      ).done
+    ).status,
+  ).toBe(0);
   expect(linesIn(rekeyed) === surtkit(['index', '--input-list', list, '--dialect', 'warcio']).stdout).toBe(true);
 });
 
 function executorsBelow(root) {
-  const processes = execFileSync('ps', ['-e', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).trim().split('\n').map((row) => /(\d+) +(\d+) (.*)/.exec(row));
-  const below = (pid) => processes.filter(([, , parent]) => parent === pid).flatMap((child) => [child, ...below(child[1])]);
-  return below(String(root)).filter(([, , , command]) => command.includes('CoarseGrainedExecutorBackend')).map(([, pid]) => Number(pid));
+  const processes = execFileSync('ps', ['-e', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' })
+    .trim()
+    .split('\n')
+    .map((row) => /(\d+) +(\d+) (.*)/.exec(row));
+  const below = (pid) =>
+    processes.filter(([, , parent]) => parent === pid).flatMap((child) => [child, ...below(child[1])]);
+  return below(String(root))
+    .filter(([, , , command]) => command.includes('CoarseGrainedExecutorBackend'))
+    .map(([, pid]) => Number(pid));
 }
 
 test('the same holds when an executor is killed midway, and finished batches are not read again', async () => {
@@ -58,7 +91,12 @@ test('the same holds when an executor is killed midway, and finished batches are
     if (opened.size === 100 && !isKilled) isKilled = process.kill(executorsBelow(job.child.pid)[0], 'SIGKILL');
   });
   const output = folderWith();
-  job = cluster(listOf(names.map((name) => `${url}/${encodeURI(name)}`)), output, ['--shards', '2', '--batch-size', '20G']);
+  job = cluster(listOf(names.map((name) => `${url}/${encodeURI(name)}`)), output, [
+    '--shards',
+    '2',
+    '--batch-size',
+    '20G',
+  ]);
   await vi.waitFor(() => expect(isKilled, job.output.stderr).toBe(true), 300_000);
   const { status, stderr } = await job.done;
   expect([status, stderr]).toEqual([3, expect.stringMatching(/Lost executor/)]);
@@ -71,7 +109,18 @@ test.each([
   ['Node is missing', ['--node', 'no-such-node'], /install Node.js/],
 ])('nothing is published if %s', async (_, flags, message) => {
   const [{ url }, output] = [await serveFolder(archives), folderWith()];
-  const { status, stderr } = await cluster(listOf([join(archives, names[5]), `${url}/absent.warc`]), output, flags, 'local[2]').done;
-  expect([status, stderr.trim().split('\n').findLast((text) => message.test(text))]).toEqual([2, expect.stringMatching(/^surtkit: /)]);
+  const { status, stderr } = await cluster(
+    listOf([join(archives, names[5]), `${url}/absent.warc`]),
+    output,
+    flags,
+    'local[2]',
+  ).done;
+  expect([
+    status,
+    stderr
+      .trim()
+      .split('\n')
+      .findLast((text) => message.test(text)),
+  ]).toEqual([2, expect.stringMatching(/^surtkit: /)]);
   expect([existsSync(join(output, 'cluster.idx')), readdirSync(output)]).toEqual([false, []]);
 });

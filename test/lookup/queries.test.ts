@@ -9,10 +9,37 @@ import { fieldsOf, indexOf, line } from '../support/indexes.js';
 
 const HOSTS = ['a.com', 'a.com:81', 'x.a.com', 'x.a.com:81', 'a-shop.com', 'ab.com', 'b.org'];
 const PATHS = ['/', '/p', '/p/q', '/pq', '/p?x=1'];
-const TIMES = ['20190101000000', '20191231235959', '20200101000000', '20200101000002', '20200615120000', '20210101000000'];
+const TIMES = [
+  '20190101000000',
+  '20191231235959',
+  '20200101000000',
+  '20200101000002',
+  '20200615120000',
+  '20210101000000',
+];
 
-const rows = fc.array(fc.tuple(fc.constantFrom(...HOSTS), fc.constantFrom(...PATHS), fc.constantFrom(...TIMES), fc.constantFrom('200', '404'), fc.constantFrom('AAAA', 'BBBB')), { minLength: 1, maxLength: 250, size: 'max' });
-const toLines = (list) => inByteOrder(list.map(([host, path, time, status, digest], i) => line(`http://${host}${path}`, time, { status, digest, length: '1', offset: String(1000 + i), filename: 'f'.repeat(1 + (i % 400)) })));
+const rows = fc.array(
+  fc.tuple(
+    fc.constantFrom(...HOSTS),
+    fc.constantFrom(...PATHS),
+    fc.constantFrom(...TIMES),
+    fc.constantFrom('200', '404'),
+    fc.constantFrom('AAAA', 'BBBB'),
+  ),
+  { minLength: 1, maxLength: 250, size: 'max' },
+);
+const toLines = (list) =>
+  inByteOrder(
+    list.map(([host, path, time, status, digest], i) =>
+      line(`http://${host}${path}`, time, {
+        status,
+        digest,
+        length: '1',
+        offset: String(1000 + i),
+        filename: 'f'.repeat(1 + (i % 400)),
+      }),
+    ),
+  );
 
 const converted = (name, options) => async (lines) => {
   const path = join(folderWith(), name);
@@ -27,11 +54,26 @@ const LAYOUTS = {
   cdx: converted('a.cdx', {}),
   zipnum: converted('a.idx', { linesPerBlock: 3, shardSize: 900 }),
   'zipnum with !meta': converted('a.idx', { format: 'zipnum-meta', linesPerBlock: 4, shardSize: 2000 }),
-  folder: async (lines) => folderWith(Object.fromEntries([0, 1, 2].map((part) => [`${part}.cdxj`, textOf(lines.filter((_, i) => i % 3 === part || i % 7 === 0))]))),
+  folder: async (lines) =>
+    folderWith(
+      Object.fromEntries(
+        [0, 1, 2].map((part) => [`${part}.cdxj`, textOf(lines.filter((_, i) => i % 3 === part || i % 7 === 0))]),
+      ),
+    ),
   async wacz(lines) {
     const folder = folderWith();
-    await mergeIndexes(indexOf(lines), join(folder, 'index.idx'), { dataFile: join(folder, 'index.cdx.gz'), linesPerBlock: 5 });
-    return fileWith('a.wacz', await zip(Object.fromEntries(['index.idx', 'index.cdx.gz'].map((name) => [`indexes/${name}`, readFileSync(join(folder, name))]))));
+    await mergeIndexes(indexOf(lines), join(folder, 'index.idx'), {
+      dataFile: join(folder, 'index.cdx.gz'),
+      linesPerBlock: 5,
+    });
+    return fileWith(
+      'a.wacz',
+      await zip(
+        Object.fromEntries(
+          ['index.idx', 'index.cdx.gz'].map((name) => [`indexes/${name}`, readFileSync(join(folder, name))]),
+        ),
+      ),
+    );
   },
 };
 
@@ -68,10 +110,23 @@ function naive(lines, { host, path, match, from = '', to = '9', closest, reverse
     host: (url) => new URL(url).hostname === name,
     domain: (url) => `.${new URL(url).hostname}`.endsWith(`.${name}`),
   }[match];
-  let found = lines.map(fieldsOf).filter((row) => matches(row.url) && row.timestamp >= from && row.timestamp.slice(0, to.length) <= to && (!filter || FILTERS[filter](row)));
+  let found = lines
+    .map(fieldsOf)
+    .filter(
+      (row) =>
+        matches(row.url) &&
+        row.timestamp >= from &&
+        row.timestamp.slice(0, to.length) <= to &&
+        (!filter || FILTERS[filter](row)),
+    );
   const valueOf = (row) => row[collapse.split(':')[0]].slice(0, collapse.split(':')[1]);
-  const collapsed = () => (collapse ? found.filter((row, i) => i === 0 || valueOf(row) !== valueOf(found[i - 1])) : found);
-  const byDistance = (list) => list.toSorted((a, b) => Math.abs(secondsOf(a.timestamp) - secondsOf(closest)) - Math.abs(secondsOf(b.timestamp) - secondsOf(closest)));
+  const collapsed = () =>
+    collapse ? found.filter((row, i) => i === 0 || valueOf(row) !== valueOf(found[i - 1])) : found;
+  const byDistance = (list) =>
+    list.toSorted(
+      (a, b) =>
+        Math.abs(secondsOf(a.timestamp) - secondsOf(closest)) - Math.abs(secondsOf(b.timestamp) - secondsOf(closest)),
+    );
   if (closest && match !== 'exact') return byDistance(collapsed());
   found = closest ? byDistance(found) : reverse ? found.toReversed() : found;
   return collapsed();
@@ -88,7 +143,9 @@ test.each(Object.keys(LAYOUTS))('every query on %s equals a scan, and pages give
       for (let cursor, page = 0; page === 0 || cursor; page++) {
         const results = index.lookup(host + path, { ...query, cursor });
         const offsets = (await results.toArray()).map(({ offset }) => offset);
-        expect(offsets, JSON.stringify({ host, path, query, page })).toEqual(expected.slice(found.length, query.limit && found.length + query.limit));
+        expect(offsets, JSON.stringify({ host, path, query, page })).toEqual(
+          expected.slice(found.length, query.limit && found.length + query.limit),
+        );
         found.push(...offsets);
         cursor = await results.nextCursor();
       }

@@ -9,31 +9,55 @@ describe.skipIf(lacksExternal)('the answers of pywb', () => {
   const recorded = lacksExternal ? [] : readJsonLines(external('archives/expected/pywb-server/queries.jsonl'));
   const rowCount = (count) => (body) => expect(linesOf(body)).toHaveLength(count);
   const DIFFERENCES = [
-    [/filter==mime:revisit|filter=~mime:revisit|\?_=123&fl/, 'no fuzzy retry, which in pywb drops the filter or the query', rowCount(0)],
+    [
+      /filter==mime:revisit|filter=~mime:revisit|\?_=123&fl/,
+      'no fuzzy retry, which in pywb drops the filter or the query',
+      rowCount(0),
+    ],
     [/collapse=digest/, 'collapse works, where pywb ignores it', rowCount(1)],
     [/matchType=bad/, 'the message lists the choices', (body) => expect(body).toContain('choose from exact')],
-    [/^url=iana.org&matchType=domain&fl=/, 'without a page all rows come, where pywb gives the first page in silence', rowCount(184)],
-    [/resolveRevisits/, "a revisit also has its original's URL and time", (body) => expect(JSON.parse(linesOf(body)[1])).toMatchObject({ mime: 'application/octet-stream', status: '200', 'orig.offset': '198285' })],
+    // 37 blocks of 5 lines and one of 3, of which 4 lines are of example.com.
+    [
+      /^url=iana.org&matchType=domain&fl=/,
+      'without a page all rows come, where pywb gives the first page in silence',
+      rowCount(37 * 5 + 3 - 4),
+    ],
+    [
+      /resolveRevisits/,
+      "a revisit also has its original's URL and time",
+      (body) =>
+        expect(JSON.parse(linesOf(body)[1])).toMatchObject({
+          mime: 'application/octet-stream',
+          status: '200',
+          'orig.offset': '198285',
+        }),
+    ],
   ];
   // These name pywb's collection.
-  const withoutSource = (body) => body.replace(/, "source": "\w+", "source-coll": "\w+"| (cdxj?) \1$|; collection="\w+"/gm, '');
+  const withoutSource = (body) =>
+    body.replace(/, "source": "\w+", "source-coll": "\w+"| (cdxj?) \1$|; collection="\w+"/gm, '');
 
   test.each(recorded)('$index $query', async ({ index, query, status, contentType, body }) => {
     const answer = await (await serving(external('archives/public/webrecorder+pywb', index))).get(`/cdx?${query}`);
     expect([answer.status, answer.headers['content-type']]).toEqual([status, contentType]);
     const difference = DIFFERENCES.find(([pattern]) => pattern.test(query));
-    const normal = (text) => (query.includes('showPagedIndex=true&output=json') ? linesOf(text).map((row) => JSON.parse(row)) : text);
+    const normal = (text) =>
+      query.includes('showPagedIndex=true&output=json') ? linesOf(text).map((row) => JSON.parse(row)) : text;
     if (difference) difference[2](answer.body);
     else expect(normal(answer.body)).toEqual(normal(withoutSource(body)));
   });
 });
 
-const LINES = ['2019', '2020', '2021', '2022'].map((year, i) => line('http://a.com/', `${year}0101000000`, { status: ['200', '404', '200', '301'][i], digest: `sha1:D${i >> 1}` }));
+const LINES = ['2019', '2020', '2021', '2022'].map((year, i) =>
+  line('http://a.com/', `${year}0101000000`, { status: ['200', '404', '200', '301'][i], digest: `sha1:D${i >> 1}` }),
+);
 
 test('the queries that pywb sends to a remote index', async () => {
   const { get } = await serving(indexOf(LINES));
   expect(linesOf((await get('/cdx?url=http%3A//a.com/&closest=&sort=closest&matchType=prefix')).body)).toEqual(LINES);
-  expect(linesOf((await get('/cdx?url=http%3A//a.com/&closest=20210101&sort=closest&limit=1&matchType=exact')).body)).toEqual([LINES[2]]);
+  expect(
+    linesOf((await get('/cdx?url=http%3A//a.com/&closest=20210101&sort=closest&limit=1&matchType=exact')).body),
+  ).toEqual([LINES[2]]);
 });
 
 describe("the Wayback Machine's API", () => {
@@ -58,7 +82,10 @@ describe("the Wayback Machine's API", () => {
 
   test('a resume key goes on exactly', async () => {
     const { get } = await serving(indexOf(LINES));
-    const page = async (more) => JSON.parse((await get(`/cdx/search/cdx?url=a.com&fl=statuscode&output=json&limit=3&showResumeKey=true${more}`)).body);
+    const page = async (more) =>
+      JSON.parse(
+        (await get(`/cdx/search/cdx?url=a.com&fl=statuscode&output=json&limit=3&showResumeKey=true${more}`)).body,
+      );
     const first = await page('');
     expect(first).toEqual([['statuscode'], ['200'], ['404'], ['200'], [], [expect.any(String)]]);
     expect(await page(`&resumeKey=${first.at(-1)}`)).toEqual([['statuscode'], ['301']]);
@@ -67,8 +94,21 @@ describe("the Wayback Machine's API", () => {
   test('availability gives the latest or closest good capture', async () => {
     const { get, base } = await serving(indexOf(LINES));
     const ask = async (query) => JSON.parse((await get(`/wayback/available?${query}`)).body);
-    expect(await ask('url=a.com')).toEqual({ url: 'a.com', archived_snapshots: { closest: { status: '200', available: true, url: `${base}/web/20210101000000/http://a.com/`, timestamp: '20210101000000' } } });
-    expect(await ask('url=a.com&timestamp=20191201')).toMatchObject({ timestamp: '20191201', archived_snapshots: { closest: { timestamp: '20190101000000' } } });
+    expect(await ask('url=a.com')).toEqual({
+      url: 'a.com',
+      archived_snapshots: {
+        closest: {
+          status: '200',
+          available: true,
+          url: `${base}/web/20210101000000/http://a.com/`,
+          timestamp: '20210101000000',
+        },
+      },
+    });
+    expect(await ask('url=a.com&timestamp=20191201')).toMatchObject({
+      timestamp: '20191201',
+      archived_snapshots: { closest: { timestamp: '20190101000000' } },
+    });
     expect(await ask('url=b.com')).toEqual({ url: 'b.com', archived_snapshots: {} });
   });
 });
@@ -77,7 +117,7 @@ test.each([7, 900])('an answer cut at %i rows links to the rest', async (maxResu
   const lines = inByteOrder(manyLines(maxResults * 2 + 1));
   const { get } = await serving(indexOf(lines), { maxResults });
   const rows = [];
-  for (let query = '?url=*.example'; query; ) {
+  for (let query = '?url=*.example'; query;) {
     const { body, headers } = await get(`/cdx${query}`);
     rows.push(...linesOf(body));
     query = /<(.*)>; rel="next"/.exec(headers.link)?.[1];
@@ -90,11 +130,16 @@ test('the pages of a ZipNum hold each row once', async () => {
   await mergeIndexes(indexOf(lines), path, { linesPerBlock: 7 });
   const { get } = await serving(path);
   const { pages } = JSON.parse((await get('/cdx?url=*.example&showNumPages=true')).body);
-  const bodies = await Promise.all(Array.from({ length: pages }, async (_, page) => (await get(`/cdx?url=*.example&page=${page}`)).body));
+  const bodies = await Promise.all(
+    Array.from({ length: pages }, async (_, page) => (await get(`/cdx?url=*.example&page=${page}`)).body),
+  );
   expect([pages, linesOf(bodies.join(''))]).toEqual([8, lines]);
 });
 
 test('a pattern that would backtrack for ages is answered', async () => {
   const { get } = await serving(indexOf([line(`http://a.com/${'a'.repeat(5000)}`)]));
-  expect(await get(`/cdx?url=a.com/*&filter=~url:${encodeURIComponent('.*(a+)+b')}`)).toMatchObject({ status: 200, body: '' });
+  expect(await get(`/cdx?url=a.com/*&filter=~url:${encodeURIComponent('.*(a+)+b')}`)).toMatchObject({
+    status: 200,
+    body: '',
+  });
 });

@@ -14,9 +14,15 @@ const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 100
 test('foreign host names are refused, and CORS is off, unless asked for', async () => {
   const index = indexOf(manyLines(1));
   const [strict, open] = [await serving(index), await serving(index, { hosts: ['archive.example'], cors: '*' })];
-  for (const path of ['/', '/cdx?url=a', '/health']) expect((await strict.get(path, { host: 'archive.example' })).status).toBe(403);
-  expect((await strict.get('/cdx?url=a', { host: 'localhost:1' })).headers).not.toHaveProperty('access-control-allow-origin');
-  expect(await open.get('/cdx?url=a', { host: 'archive.example' })).toMatchObject({ status: 200, headers: { 'access-control-allow-origin': '*' } });
+  for (const path of ['/', '/cdx?url=a', '/health'])
+    expect((await strict.get(path, { host: 'archive.example' })).status).toBe(403);
+  expect((await strict.get('/cdx?url=a', { host: 'localhost:1' })).headers).not.toHaveProperty(
+    'access-control-allow-origin',
+  );
+  expect(await open.get('/cdx?url=a', { host: 'archive.example' })).toMatchObject({
+    status: 200,
+    headers: { 'access-control-allow-origin': '*' },
+  });
 });
 
 test('an index that is replaced or added is picked up, and a broken one is not', async () => {
@@ -46,14 +52,18 @@ test('a failure in the middle of an answer breaks the connection', async () => {
 test('a scan goes only as fast as its client reads, stalls no other, and stops when the client leaves', async () => {
   const folder = folderWith();
   const padding = 'x'.repeat(4000);
-  await mergeIndexes(indexOf(manyLines(20_000).map((text) => text.replace('a.warc.gz', padding))), join(folder, 'a.cdxj'));
+  await mergeIndexes(
+    indexOf(manyLines(20_000).map((text) => text.replace('a.warc.gz', padding))),
+    join(folder, 'a.cdxj'),
+  );
   const { url, traffic } = await serveFolder(folder);
   const server = await serving(`${url}/a.cdxj`);
   const slow = request(`${server.base}/cdx?url=*.example&limit=99999`).on('error', () => undefined);
   await new Promise((resolve) => slow.end().on('response', resolve));
   expect((await server.get('/cdx?url=host1.example/*&limit=1')).status).toBe(200);
   const settled = async () => {
-    for (let before = -1; before !== traffic.bytes; await new Promise((resume) => setTimeout(resume, 400))) before = traffic.bytes;
+    for (let before = -1; before !== traffic.bytes; await new Promise((resume) => setTimeout(resume, 400)))
+      before = traffic.bytes;
     return traffic.bytes;
   };
   const whileWaiting = await settled();
@@ -65,19 +75,33 @@ test('a scan goes only as fast as its client reads, stalls no other, and stops w
 test('the handler can be mounted under a path', async () => {
   const handler = await createHandler(indexOf([line('http://a.com/')]), { baseUrl: 'https://x.example/archive/' });
   onTestFinished(() => handler.close());
-  const base = await listening((incoming, outgoing) => handler.listener(Object.assign(incoming, { url: incoming.url.slice('/archive'.length) }), outgoing));
-  expect((await get(base, '/archive/timegate/a.com')).headers.location).toBe('https://x.example/archive/web/20200102030405/http://a.com/');
+  const base = await listening((incoming, outgoing) =>
+    handler.listener(Object.assign(incoming, { url: incoming.url.slice('/archive'.length) }), outgoing),
+  );
+  expect((await get(base, '/archive/timegate/a.com')).headers.location).toBe(
+    'https://x.example/archive/web/20200102030405/http://a.com/',
+  );
   expect(await (await handler.fetch(new Request('http://any/health'))).json()).toEqual({ status: 'ok' });
 });
 
-test.skipIf(process.platform === 'win32').each(['1', '2'])('the command with %s workers indexes a folder first, follows it, logs, and stops on SIGTERM', async (workers) => {
-  const folder = folderWith({ 'deep/page.html': FREEZE_DRY });
-  const { child, output, done } = start(['serve', folder, '--port', '0', '--workers', workers], { env: { ...process.env, XDG_CACHE_HOME: folderWith() } });
-  onTestFinished(() => void child.kill('SIGKILL'));
-  const base = await eventually(() => /serving at (\S+)/.exec(output.stderr)[1]);
-  expect((await get(base, '/web/20180818180220/https://saved.example/a?x=1&y=2')).body).toBe(FREEZE_DRY);
-  writeFileSync(join(folder, 'new.warc'), record());
-  await eventually(async () => expect((await get(base, '/web/20200102030405/http://example.com/')).body).toBe('hello'));
-  child.kill('SIGTERM');
-  expect(await done).toMatchObject({ status: 0, stderr: expect.stringMatching(/127\.0\.0\.1 GET "\/web\/2018\S+" 200 \d+ms/) });
-});
+test.skipIf(process.platform === 'win32').each(['1', '2'])(
+  'the command with %s workers indexes a folder first, follows it, logs, and stops on SIGTERM',
+  async (workers) => {
+    const folder = folderWith({ 'deep/page.html': FREEZE_DRY });
+    const { child, output, done } = start(['serve', folder, '--port', '0', '--workers', workers], {
+      env: { ...process.env, XDG_CACHE_HOME: folderWith() },
+    });
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const base = await eventually(() => /serving at (\S+)/.exec(output.stderr)[1]);
+    expect((await get(base, '/web/20180818180220/https://saved.example/a?x=1&y=2')).body).toBe(FREEZE_DRY);
+    writeFileSync(join(folder, 'new.warc'), record());
+    await eventually(async () =>
+      expect((await get(base, '/web/20200102030405/http://example.com/')).body).toBe('hello'),
+    );
+    child.kill('SIGTERM');
+    expect(await done).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/127\.0\.0\.1 GET "\/web\/2018\S+" 200 \d+ms/),
+    });
+  },
+);

@@ -8,12 +8,18 @@ import { zip } from '../support/archives.js';
 import { fileWith, folderWith, inByteOrder, linesOf, readLines, textOf, written } from '../support/files.js';
 import { indexOf, line, manyLines } from '../support/indexes.js';
 
-const merged = async (inputs, options = {}) => linesOf(await written((stream) => mergeIndexes(inputs, stream, options)));
+const merged = async (inputs, options = {}) =>
+  linesOf(await written((stream) => mergeIndexes(inputs, stream, options)));
 
 test('sorted, unsorted, gzipped and streamed indexes merge into one, also onto an input', async () => {
   const lines = manyLines(40_000);
   const sorted = indexOf(lines.slice(0, 15_000));
-  const inputs = [sorted, fileWith('b.cdxj', textOf(lines.slice(10_000, 30_000))), fileWith('c.gz', gzipSync(textOf(lines.slice(30_000)))), Readable.from([Buffer.from(lines[0])])];
+  const inputs = [
+    sorted,
+    fileWith('b.cdxj', textOf(lines.slice(10_000, 30_000))),
+    fileWith('c.gz', gzipSync(textOf(lines.slice(30_000)))),
+    Readable.from([Buffer.from(lines[0])]),
+  ];
   await mergeIndexes(inputs, sorted, { memory: 4 << 20, threads: 2 });
   expect(readLines(sorted)).toEqual(inByteOrder(lines));
 });
@@ -21,7 +27,9 @@ test('sorted, unsorted, gzipped and streamed indexes merge into one, also onto a
 test('sorted inputs are merged without spilling', async () => {
   const lines = manyLines(30_000);
   const options = { memory: 4 << 20, tempDir: join(folderWith(), 'absent') };
-  expect(await merged([indexOf(lines.slice(0, 15_000)), indexOf(lines.slice(15_000))], options)).toEqual(inByteOrder(lines));
+  expect(await merged([indexOf(lines.slice(0, 15_000)), indexOf(lines.slice(15_000))], options)).toEqual(
+    inByteOrder(lines),
+  );
   await expect(merged(fileWith('a.cdxj', textOf(lines)), options)).rejects.toThrow(/temporary file in .*absent/);
 });
 
@@ -33,21 +41,32 @@ test('CRLF, a byte order mark, blank lines and a missing last line end change no
 test('a malformed line is reported and kept', async () => {
   const damage = [];
   const [good] = manyLines(1);
-  expect(await merged(fileWith('a.cdxj', `${good}\nzz 2020 {"cut`), { onDamage: (range) => damage.push(range) })).toEqual([good, 'zz 2020 {"cut']);
+  expect(
+    await merged(fileWith('a.cdxj', `${good}\nzz 2020 {"cut`), { onDamage: (range) => damage.push(range) }),
+  ).toEqual([good, 'zz 2020 {"cut']);
   expect(damage).toMatchObject([{ offset: good.length + 1, cause: 'malformed index line' }]);
 });
 
-const AWKWARD = [line('http://a.com/=1,"x"', '20200102030405123', { digest: '=CMD', offset: String(2 ** 40), redirect: '-x' }), line('http://b.com/', undefined, { status: undefined, digest: "'=A" })];
+const AWKWARD = [
+  line('http://a.com/=1,"x"', '20200102030405123', { digest: '=CMD', offset: String(2 ** 40), redirect: '-x' }),
+  line('http://b.com/', undefined, { status: undefined, digest: "'=A" }),
+];
 
-test.each(['a.json', 'a.csv', 'a.csv.gz', 'a.parquet', 'a.idx', 'a.cdx'])('captures come back from %s', async (name) => {
-  const path = join(folderWith(), name);
-  await mergeIndexes(indexOf(AWKWARD), path);
-  expect(await merged(path)).toEqual(AWKWARD);
-});
+test.each(['a.json', 'a.csv', 'a.csv.gz', 'a.parquet', 'a.idx', 'a.cdx'])(
+  'captures come back from %s',
+  async (name) => {
+    const path = join(folderWith(), name);
+    await mergeIndexes(indexOf(AWKWARD), path);
+    expect(await merged(path)).toEqual(AWKWARD);
+  },
+);
 
 test.each(['cdx9', 'parquet'])('%s names the fields that it cannot hold', async (format) => {
   const warnings = [];
-  await merged(indexOf([line('http://a.com/', undefined, { colour: 'red' })]), { format, onWarning: (text) => warnings.push(text) });
+  await merged(indexOf([line('http://a.com/', undefined, { colour: 'red' })]), {
+    format,
+    onWarning: (text) => warnings.push(text),
+  });
   expect(warnings).toEqual([expect.stringMatching(/left out: (?:length, )?colour/)]);
 });
 
@@ -57,8 +76,16 @@ test('CSV keeps formulas from running', async () => {
 
 test('classic CDX is read under any legend, and under one in the middle', async () => {
   const old = fileWith('a.cdx', ' CDX a b N V g\nhttp://a.com/ 20200102030405 com,a)/ 7 a.arc\n');
-  const joined = fileWith('b.cdx', ' CDX N b a V g\ncom,b)/ 2020 http://b.com/ 1 b\n CDX N b a g\ncom,c)/ 2020 http://c.com/ c\n');
-  expect(await merged([old, joined], { legend: 'N b g' })).toEqual([' CDX N b g', 'com,a)/ 20200102030405 a.arc', 'com,b)/ 2020 b', 'com,c)/ 2020 c']);
+  const joined = fileWith(
+    'b.cdx',
+    ' CDX N b a V g\ncom,b)/ 2020 http://b.com/ 1 b\n CDX N b a g\ncom,c)/ 2020 http://c.com/ c\n',
+  );
+  expect(await merged([old, joined], { legend: 'N b g' })).toEqual([
+    ' CDX N b g',
+    'com,a)/ 20200102030405 a.arc',
+    'com,b)/ 2020 b',
+    'com,c)/ 2020 c',
+  ]);
 });
 
 test("a package's lines name the package", async () => {
@@ -67,9 +94,23 @@ test("a package's lines name the package", async () => {
 });
 
 test('archives and URL prefixes can be dropped', async () => {
-  const kept = [line('http://a.com/docsy'), line('http://b-shop.com/'), line('http://c.com/', undefined, { filename: 'xold.warc' })];
-  const dropped = [line('http://a.com/docs/1'), line('http://a.com/docs/'), line('http://x.b.com/'), line('http://c.com/', undefined, { filename: 'x/old.warc' })];
-  expect(await merged(indexOf([...kept, ...dropped]), { dropArchives: ['old.warc'], dropPrefixes: ['a.com/docs/', '*.b.com'] })).toEqual(inByteOrder(kept));
+  const kept = [
+    line('http://a.com/docsy'),
+    line('http://b-shop.com/'),
+    line('http://c.com/', undefined, { filename: 'xold.warc' }),
+  ];
+  const dropped = [
+    line('http://a.com/docs/1'),
+    line('http://a.com/docs/'),
+    line('http://x.b.com/'),
+    line('http://c.com/', undefined, { filename: 'x/old.warc' }),
+  ];
+  expect(
+    await merged(indexOf([...kept, ...dropped]), {
+      dropArchives: ['old.warc'],
+      dropPrefixes: ['a.com/docs/', '*.b.com'],
+    }),
+  ).toEqual(inByteOrder(kept));
 });
 
 test('the parts of an index add up to it', async () => {
@@ -83,5 +124,7 @@ test('the parts of an index add up to it', async () => {
 });
 
 test('a line past the limit is refused', async () => {
-  await expect(merged(fileWith('a.cdxj', `${line('http://a.com/')}\n${'x'.repeat(17 << 20)}`))).rejects.toThrow(/offset \d+: a line is longer than the limit of 16 MiB/);
+  await expect(merged(fileWith('a.cdxj', `${line('http://a.com/')}\n${'x'.repeat(17 << 20)}`))).rejects.toThrow(
+    /offset \d+: a line is longer than the limit of 16 MiB/,
+  );
 });

@@ -24,14 +24,24 @@ test('any lines come out in byte order, once each, in any memory', async () => {
   const line = fc.string({ unit: fc.constantFrom('a', 'b', '\0', '\t', '\x0b', '\xff', 'aaaaaaa'), maxLength: 9 });
   const lines = fc.array(line, { maxLength: 900, size: 'max' });
   const tempDir = folderWith();
-  const property = fc.asyncProperty(lines, fc.array(lines, { maxLength: 3 }), fc.constantFrom(1024, 9000, 1e6), fc.boolean(), async (unsorted, presorted, memory, isAscending) => {
-    expect(await sort(isAscending ? unsorted.toSorted() : unsorted, presorted, { memory, tempDir })).toBe(toBytes(sorted([...unsorted, ...presorted.flat()])).toString('latin1'));
-  });
+  const property = fc.asyncProperty(
+    lines,
+    fc.array(lines, { maxLength: 3 }),
+    fc.constantFrom(1024, 9000, 1e6),
+    fc.boolean(),
+    async (unsorted, presorted, memory, isAscending) => {
+      expect(await sort(isAscending ? unsorted.toSorted() : unsorted, presorted, { memory, tempDir })).toBe(
+        toBytes(sorted([...unsorted, ...presorted.flat()])).toString('latin1'),
+      );
+    },
+  );
   await fc.assert(property, runs(150));
   expect(readdirSync(tempDir)).toEqual([]);
 });
 
 test('lines that agree for a megabyte are told apart', async () => {
   const lines = ['c', 'a', '', 'b', 'a', 'ab'].map((end) => 'x'.repeat(1 << 20) + end);
-  expect((await sort(lines, [lines.slice(0, 3)], { memory: 1 << 20 }, 2)) === toBytes(sorted(lines)).toString()).toBe(true);
+  expect((await sort(lines, [lines.slice(0, 3)], { memory: 1 << 20 }, 2)) === toBytes(sorted(lines)).toString()).toBe(
+    true,
+  );
 });

@@ -10,7 +10,15 @@ export function noise(length, seed = 0) {
   return createCipheriv('aes-128-ctr', key, key).update(Buffer.alloc(length));
 }
 
-export function record({ type = 'response', url = 'http://example.com/', date = '2020-01-02T03:04:05Z', body = 'hello', http = undefined, fields = {}, lengthError = 0 } = {}) {
+export function record({
+  type = 'response',
+  url = 'http://example.com/',
+  date = '2020-01-02T03:04:05Z',
+  body = 'hello',
+  http = undefined,
+  fields = {},
+  lengthError = 0,
+} = {}) {
   const head = http ?? (type === 'response' ? 'HTTP/1.1 200 OK\r\nContent-Type: text/html' : undefined);
   const block = Buffer.concat([Buffer.from(head ? `${head}\r\n\r\n` : '', 'latin1'), Buffer.from(body)]);
   const all = {
@@ -29,20 +37,29 @@ export function record({ type = 'response', url = 'http://example.com/', date = 
 export const gzipped = (records, level = 6) => Buffer.concat(records.map((bytes) => gzipSync(bytes, { level })));
 
 export const pages = (count, host = 'example.com') =>
-  Array.from({ length: count }, (_, i) => record({ url: `http://${host}/${i}`, body: noise(100 + ((i * 37) % 900), i) }));
+  Array.from({ length: count }, (_, i) =>
+    record({ url: `http://${host}/${i}`, body: noise(100 + ((i * 37) % 900), i) }),
+  );
 
 export const offsetsOf = (parts) => parts.map((_, i) => parts.slice(0, i).reduce((sum, part) => sum + part.length, 0));
 
 export async function zip(entries, level = 0) {
   const writer = new ZipWriter(new Uint8ArrayWriter(), { level, useWebWorkers: false });
-  for (const [name, bytes] of Object.entries(entries)) await writer.add(name, new Uint8ArrayReader(new Uint8Array(Buffer.from(bytes))));
+  for (const [name, bytes] of Object.entries(entries))
+    await writer.add(name, new Uint8ArrayReader(new Uint8Array(Buffer.from(bytes))));
   return writer.close();
 }
 
 export async function indexed(inputs, options = {}) {
   const damage = [];
   const warnings = [];
-  const captures = await toArray(indexArchives(inputs, { onDamage: (range) => damage.push(range), onWarning: (text) => warnings.push(text), ...options }));
+  const captures = await toArray(
+    indexArchives(inputs, {
+      onDamage: (range) => damage.push(range),
+      onWarning: (text) => warnings.push(text),
+      ...options,
+    }),
+  );
   return { captures, damage, warnings };
 }
 

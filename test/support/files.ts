@@ -35,8 +35,12 @@ export const linesOf = (text) => text.split('\n').filter(Boolean);
 export const textOf = (lines) => lines.map((line) => `${line}\n`).join('');
 export const readLines = (path) => linesOf(readFileSync(path, 'utf8'));
 export const readJsonLines = (path) => readLines(path).map((line) => JSON.parse(line));
-export const inByteOrder = (lines) => [...new Set(lines)].sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
-export const filesBelow = (folder) => readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name));
+export const inByteOrder = (lines) =>
+  [...new Set(lines)].sort((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b)));
+export const filesBelow = (folder) =>
+  readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
 
 export async function toArray(items) {
   const all = [];
@@ -52,7 +56,12 @@ export async function written(write) {
 }
 
 export function surtkit(args, options = {}) {
-  const { status, stdout, stderr } = spawnSync(process.execPath, [CLI, ...args], { encoding: 'utf8', maxBuffer: 1 << 30, input: '', ...options });
+  const { status, stdout, stderr } = spawnSync(process.execPath, [CLI, ...args], {
+    encoding: 'utf8',
+    maxBuffer: 1 << 30,
+    input: '',
+    ...options,
+  });
   return { status, stdout, stderr };
 }
 

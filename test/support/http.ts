@@ -27,7 +27,8 @@ export async function serveFolder(folder, sabotage = () => false) {
     closeSync(descriptor);
     response.statusCode = request.headers.range ? 206 : 200;
     response.setHeader('etag', `"${mtimeMs}"`).setHeader('content-length', bytes.length);
-    if (request.headers.range) response.setHeader('content-range', `bytes ${first}-${+first + bytes.length - 1}/${size}`);
+    if (request.headers.range)
+      response.setHeader('content-range', `bytes ${first}-${+first + bytes.length - 1}/${size}`);
     else response.setHeader('content-type', path.endsWith('.js') ? 'text/javascript' : 'text/html');
     traffic.bytes += bytes.length;
     if (!sabotage(request, response, bytes)) response.end(bytes);

@@ -7,7 +7,8 @@ export function get(base, path, headers = {}) {
   return new Promise((resolve, reject) => {
     const sent = request(base, { path, headers, agent: false }, async (response) => {
       const chunks = await response.toArray().catch(reject);
-      if (chunks) resolve({ status: response.statusCode, headers: response.headers, body: Buffer.concat(chunks).toString() });
+      if (chunks)
+        resolve({ status: response.statusCode, headers: response.headers, body: Buffer.concat(chunks).toString() });
     });
     sent.on('error', reject).end();
   });

@@ -25,22 +25,32 @@ const OPTION_NAMES = {
 };
 
 function withOptions({ url, options }) {
-  return surt(url, { dialect: pywbDialect(Object.fromEntries(Object.entries(options).map(([name, value]) => [OPTION_NAMES[name], value]))) });
+  return surt(url, {
+    dialect: pywbDialect(
+      Object.fromEntries(Object.entries(options).map(([name, value]) => [OPTION_NAMES[name], value])),
+    ),
+  });
 }
 
 describe.each(['cases.jsonl', 'bulk.jsonl'])('%s', (name) => {
   const cases = corpus(name);
 
   test.each(Object.keys(dialects))('%s gives the frozen keys', (dialect) => {
-    expect(cases.map(({ url }) => [url, surt(url, { dialect })])).toEqual(cases.map(({ url, keys }) => [url, keys[dialect]]));
+    expect(cases.map(({ url }) => [url, surt(url, { dialect })])).toEqual(
+      cases.map(({ url, keys }) => [url, keys[dialect]]),
+    );
   });
 
   test('the Heritrix forms are the frozen ones', () => {
-    expect(cases.map(({ url }) => [toHeritrixSurt(url), toSurtPrefix(url)])).toEqual(cases.map((row) => [row.heritrix, row.heritrixPrefix]));
+    expect(cases.map(({ url }) => [toHeritrixSurt(url), toSurtPrefix(url)])).toEqual(
+      cases.map((row) => [row.heritrix, row.heritrixPrefix]),
+    );
   });
 
   test("Heritrix's form of a web URL leads back to it", () => {
-    const urls = cases.filter(({ url }) => /^https?:\/\/(?:\w+@)?[a-z\d-]+(?:\.[a-z\d-]+)*(?::\d+)?\/[!-~]*$/.test(url));
+    const urls = cases.filter(({ url }) =>
+      /^https?:\/\/(?:\w+@)?[a-z\d-]+(?:\.[a-z\d-]+)*(?::\d+)?\/[!-~]*$/.test(url),
+    );
     expect(urls.length).toBeGreaterThan(100);
     expect(urls.map((row) => fromHeritrixSurt(row.heritrix))).toEqual(urls.map(({ url }) => url.toLowerCase()));
   });
@@ -68,7 +78,8 @@ describe.skipIf(lacksExternal)('all vectors of the peers', () => {
     const misses = (rows) =>
       rows.filter((row) => {
         const expected = row[column];
-        if (expected === null || (isKey && escaped(expected) !== expected) || (dialect === 'warcio' && hasNodeBug(row))) return false;
+        if (expected === null || (isKey && escaped(expected) !== expected) || (dialect === 'warcio' && hasNodeBug(row)))
+          return false;
         return (isKey ? surt(row.url, { dialect }) : dialect(row.url)) !== expected;
       });
     const [real, generated] = [vectors('real'), vectors('generated')];

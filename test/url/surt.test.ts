@@ -1,14 +1,32 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { canonicalize, dialects, domainOfKey, explainSurt, parseKey, PrefixSet, requestUrl, surt, toSurtPrefix, waybackDialect } from '../../src/index.js';
+import {
+  canonicalize,
+  dialects,
+  domainOfKey,
+  explainSurt,
+  parseKey,
+  PrefixSet,
+  requestUrl,
+  surt,
+  toSurtPrefix,
+  waybackDialect,
+} from '../../src/index.js';
 import { messyUrls, realisticUrls } from '../../src/testing.js';
 import { comparableSurt, repairedSurt } from '../../src/url/heritrix.js';
 import { otherKeys, speller, spellings } from '../../src/url/spellings.js';
 import { runs } from '../support/files.js';
 
 const NAMES = Object.keys(dialects);
-const piece = fc.constantFrom(...'a B 1 0 . .. / // ? & = - _ ~ , + % %41 : :80 # www. xn-- sid= a=1 a=2 a-b=1 .com ( ^'.split(' '));
-const nearlyPlain = fc.tuple(fc.constantFrom('http://a.com', 'https://www.b.org/', 'http://', 'http://www.'), fc.array(piece, { maxLength: 8 })).map(([start, rest]) => start + rest.join(''));
+const piece = fc.constantFrom(
+  ...'a B 1 0 . .. / // ? & = - _ ~ , + % %41 : :80 # www. xn-- sid= a=1 a=2 a-b=1 .com ( ^'.split(' '),
+);
+const nearlyPlain = fc
+  .tuple(
+    fc.constantFrom('http://a.com', 'https://www.b.org/', 'http://', 'http://www.'),
+    fc.array(piece, { maxLength: 8 }),
+  )
+  .map(([start, rest]) => start + rest.join(''));
 const urls = fc.oneof(realisticUrls(), messyUrls(), nearlyPlain, nearlyPlain);
 
 describe('shortcuts equal the general path', () => {
@@ -16,12 +34,19 @@ describe('shortcuts equal the general path', () => {
   const general = Object.fromEntries(NAMES.map((name) => [name, { ...dialects[name] }]));
 
   test('for keys', () => {
-    fc.assert(fc.property(urls, (url) => NAMES.every((dialect) => surt(url, { dialect }) === surt(url, { dialect: general[dialect] }))), runs(10_000));
+    fc.assert(
+      fc.property(urls, (url) =>
+        NAMES.every((dialect) => surt(url, { dialect }) === surt(url, { dialect: general[dialect] })),
+      ),
+      runs(10_000),
+    );
   });
 
   test('for the keys of all spellings', () => {
     const property = fc.property(urls, (url) => {
-      const keys = spellings.map(({ name, keyOf }, i) => (i < NAMES.length ? surt(url, { dialect: general[name] }) : keyOf(url)));
+      const keys = spellings.map(({ name, keyOf }, i) =>
+        i < NAMES.length ? surt(url, { dialect: general[name] }) : keyOf(url),
+      );
       expect(spellings.map(speller(url))).toEqual(keys);
       expect(new Set([surt(url), ...otherKeys(url, surt(url))])).toEqual(new Set(keys));
     });
@@ -29,30 +54,50 @@ describe('shortcuts equal the general path', () => {
   });
 
   test("for Heritrix's comparable form", () => {
-    fc.assert(fc.property(urls, (url) => comparableSurt(url) === repairedSurt(url)), runs(10_000));
+    fc.assert(
+      fc.property(urls, (url) => comparableSurt(url) === repairedSurt(url)),
+      runs(10_000),
+    );
   });
 });
 
 test('any string has a key that fits in an index line', () => {
-  const anything = fc.tuple(fc.constantFrom('', 'http://', 'http://a.com/'), fc.string({ unit: fc.oneof(piece, fc.string({ unit: 'binary', maxLength: 1 }), fc.constant('\ud800')) }));
-  fc.assert(fc.property(anything, (parts) => NAMES.every((dialect) => /^[^\0- \x7f]+$/.test(surt(parts.join(''), { dialect })))), runs(3000));
+  const anything = fc.tuple(
+    fc.constantFrom('', 'http://', 'http://a.com/'),
+    fc.string({ unit: fc.oneof(piece, fc.string({ unit: 'binary', maxLength: 1 }), fc.constant('\ud800')) }),
+  );
+  fc.assert(
+    fc.property(anything, (parts) =>
+      NAMES.every((dialect) => /^[^\0- \x7f]+$/.test(surt(parts.join(''), { dialect }))),
+    ),
+    runs(3000),
+  );
 });
 
 // Quadratic time would far outlast the test's time limit.
-test.each(['%25', '/../', '&sid=', '/(', 'www.', '.', ' ', '&cfid=1', 'é', 'http://', '@', ':'])('a long run of %j has a key', (unit) => {
-  const run = unit.repeat(200_000 / unit.length);
-  for (const url of [`http://a.com/%${run}x`, `http://a.com/?${run}x`, `http://${run}x/`]) {
-    for (const dialect of NAMES) expect(surt(url, { dialect })).not.toBe('');
-  }
-});
+test.each(['%25', '/../', '&sid=', '/(', 'www.', '.', ' ', '&cfid=1', 'é', 'http://', '@', ':'])(
+  'a long run of %j has a key',
+  (unit) => {
+    const run = unit.repeat(200_000 / unit.length);
+    for (const url of [`http://a.com/%${run}x`, `http://a.com/?${run}x`, `http://${run}x/`]) {
+      for (const dialect of NAMES) expect(surt(url, { dialect })).not.toBe('');
+    }
+  },
+);
 
 test('nested escapes are decoded to the end', () => {
   expect(surt(`http://a.com/%${'25'.repeat(500_000)}41`)).toBe('com,a)/a');
 });
 
 test.each([
-  ['http://api.buzzurl.jp/api/counter/http:///www.e-research.biz/statistics/sta_13/002740.html', 'jp,buzzurl,api)/api/counter/http://www.e-research.biz/statistics/sta_13/002740.html'],
-  ['http://www.viciouscycleworks.us/khxc/index.php?app=ccp0&ns=catshow&ref=kawasaki&prodsort=PRICEUP&sid=ze2509b1v54ldiu17199jlcf8n88cquz', 'us,viciouscycleworks)/khxc/index.php?app=ccp0&ns=catshow&prodsort=priceup&ref=kawasaki'],
+  [
+    'http://api.buzzurl.jp/api/counter/http:///www.e-research.biz/statistics/sta_13/002740.html',
+    'jp,buzzurl,api)/api/counter/http://www.e-research.biz/statistics/sta_13/002740.html',
+  ],
+  [
+    'http://www.viciouscycleworks.us/khxc/index.php?app=ccp0&ns=catshow&ref=kawasaki&prodsort=PRICEUP&sid=ze2509b1v54ldiu17199jlcf8n88cquz',
+    'us,viciouscycleworks)/khxc/index.php?app=ccp0&ns=catshow&prodsort=priceup&ref=kawasaki',
+  ],
   [
     'http://www.highschoolmusicalgames.us/frame/frame.php?url=www.simpy.com/simpy/LinkAdd.do?href=www.highschoolmusicalgames.us/play-flash-7593.html-Naruto%20Games%20Sakura%20dress',
     'us,highschoolmusicalgames)/frame/frame.php?href=www.highschoolmusicalgames.us/play-flash-7593.html-naruto%20games%20sakura%20dress?url=www.simpy.com/simpy/linkadd.do',
@@ -94,8 +139,16 @@ test('a dialect can be composed of named steps and functions', () => {
 });
 
 test.each([
-  ['uk,ac,ox,www:81)/a?b', { host: 'www.ox.ac.uk', port: 81, path: '/a?b' }, { registeredDomain: 'ox.ac.uk', publicSuffix: 'ac.uk' }],
-  ['com,example):8080/', { host: 'example.com', port: 8080, path: '/' }, { registeredDomain: 'example.com', publicSuffix: 'com' }],
+  [
+    'uk,ac,ox,www:81)/a?b',
+    { host: 'www.ox.ac.uk', port: 81, path: '/a?b' },
+    { registeredDomain: 'ox.ac.uk', publicSuffix: 'ac.uk' },
+  ],
+  [
+    'com,example):8080/',
+    { host: 'example.com', port: 8080, path: '/' },
+    { registeredDomain: 'example.com', publicSuffix: 'com' },
+  ],
   ['1,2,0,192)/', { host: '192.0.2.1', path: '/' }, {}],
   ['urn:isbn:1', undefined, {}],
 ])('the parts of the key %s', (key, parts, domain) => {
@@ -104,9 +157,19 @@ test.each([
 
 test('a prefix set covers what one of its prefixes starts', () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'b', ','), maxLength: 6 });
-  fc.assert(fc.property(fc.array(text), text, (prefixes, one) => new PrefixSet(prefixes).covers(one) === prefixes.some((prefix) => one.startsWith(prefix))), runs(3000));
+  fc.assert(
+    fc.property(
+      fc.array(text),
+      text,
+      (prefixes, one) => new PrefixSet(prefixes).covers(one) === prefixes.some((prefix) => one.startsWith(prefix)),
+    ),
+    runs(3000),
+  );
   const scope = new PrefixSet([toSurtPrefix('example.com')]);
-  expect(['https://a.example.com/', 'http://example-shop.com/'].map((url) => scope.coversUrl(url))).toEqual([true, false]);
+  expect(['https://a.example.com/', 'http://example-shop.com/'].map((url) => scope.coversUrl(url))).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test.each([

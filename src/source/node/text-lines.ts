@@ -28,7 +28,10 @@ export async function* readLines(input: TextInput): AsyncGenerator<string[]> {
     try {
       return decoder?.decode(bytes, { stream: bytes !== undefined }) ?? '';
     } catch {
-      const before = new TextDecoder().decode(bytes).replace(/^\ufffd+/, '').split('\ufffd')[0];
+      const before = new TextDecoder()
+        .decode(bytes)
+        .replace(/^\ufffd+/, '')
+        .split('\ufffd')[0];
       throw refuse('is not valid UTF-8; save the file as UTF-8', count + before.split('\n').length);
     }
   };
