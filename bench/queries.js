@@ -1,4 +1,4 @@
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { median, NODE, printRace, printRow, quote, race, runOnce, SURTKIT } from './measure.js';
 
@@ -40,11 +40,11 @@ export async function lookup(context) {
     '50,000 lookups, stdin',
     race(context, { surtkit: `${SURTKIT} lookup ${quote(sorted)} --limit 1 < ${urls}` }),
   );
-  const [scan] = race(context, { surtkit: `${SURTKIT} lookup ${quote(sorted)} '*.com'` }, true);
+  const [scan] = race(context, { surtkit: `${SURTKIT} lookup ${quote(sorted)} '*.com' | wc -c` }, true);
   printRow(
     'scan of *.com',
     'surtkit',
-    `${(statSync(scan.output).size / 1e6 / scan.seconds).toFixed(0)} MB/s`,
+    `${(Number(readFileSync(scan.output, 'utf8')) / 1e6 / scan.seconds).toFixed(0)} MB/s`,
     `${scan.megabytes.toFixed(0)} MB`,
   );
 }

@@ -1,6 +1,6 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -15,7 +15,7 @@ function init()
 end
 function request() count = count + 1 return requests[count % #requests + 1] end`;
 
-async function requestsPerSecond(commandFor, script, rounds) {
+async function requestsPerSecond(commandFor, { script, known, rounds }) {
   const probe = createServer().listen(0, '127.0.0.1');
   await once(probe, 'listening');
   const { port } = probe.address();
@@ -29,6 +29,8 @@ async function requestsPerSecond(commandFor, script, rounds) {
       if (child.exitCode !== null) throw new Error(`${commandFor(port)} ended`);
       await sleep(100);
     }
+    const answer = await (await fetch(`${url}/cdx?url=${encodeURIComponent(known)}`)).text();
+    if (!answer.includes(known)) throw new Error(`${commandFor(port)} does not find ${known}`);
     const rates = Array.from({ length: rounds }, () => {
       const report = execFileSync('wrk', ['-t1', '-c32', '-d5s', '--timeout', '10s', '-s', script, url], {
         encoding: 'utf8',
@@ -45,16 +47,17 @@ async function requestsPerSecond(commandFor, script, rounds) {
 export async function server(context) {
   if (spawnSync('wrk', ['-v']).error) return console.log('wrk is not on the PATH');
   const [sorted, script] = [quote(await context.inputs.sorted()), join(context.work, 'requests.lua')];
-  writeFileSync(script, wrkScript(await context.inputs.urls(50_000)));
+  const urls = await context.inputs.urls(50_000);
+  writeFileSync(script, wrkScript(urls));
+  const load = { script, known: readFileSync(urls, 'utf8').split('\n', 1)[0], rounds: context.rounds };
   const peer =
     context['pywb-server'] &&
-    (await requestsPerSecond((port) => `${context['pywb-server']} ${sorted} ${port}`, script, context.rounds));
+    (await requestsPerSecond((port) => `${context['pywb-server']} ${sorted} ${port}`, load));
   if (peer) printRow('limit=10', 'pywb', `${Math.round(peer)}/s`);
   for (const workers of [1, 2]) {
     const rate = await requestsPerSecond(
       (port) => `${SURTKIT} serve ${sorted} --port ${port} --workers ${workers}`,
-      script,
-      context.rounds,
+      load
     );
     printRow(
       'limit=10',

@@ -40,12 +40,15 @@ export function formatCdxj(capture: Capture): string {
 /** What {@link formatCdxj} writes when nothing needs escaping. Matching it is three times as fast as `JSON.parse`. */
 const USUAL_LINE = /* @__PURE__ */ new RegExp(
   /^([^ ]+) ([^ ]+) \{"url": TEXT(?:, "mime": TEXT)?(?:, "status": NUMBER)?(?:, "digest": TEXT)?, "length": NUMBER, "offset": NUMBER, "filename": TEXT\}$/.source
-    .replaceAll('TEXT', '"([^"\\\\\\0-\\x1f]*)"')
+    .replaceAll('TEXT', '"([^"]*)"')
     .replaceAll('NUMBER', '"(0|[1-9]\\d{0,14})"'),
 );
 
+/** Two searches cost less than a larger character class in a pattern. */
+export const hasEscapeOrNul = (line: string): boolean => line.includes('\\') || line.includes('\0');
+
 function parseUsualLine(line: string): Capture | undefined {
-  const match = USUAL_LINE.exec(line);
+  const match = hasEscapeOrNul(line) ? null : USUAL_LINE.exec(line);
   if (!match) return undefined;
   const capture: Capture = { urlkey: match[1], timestamp: match[2], url: match[3] };
   if (match[4] !== undefined) capture.mime = match[4];
@@ -63,7 +66,8 @@ export function parseAnyLine(line: string): Capture | undefined {
   if (keyEnd < 1 || timeEnd <= keyEnd + 1 || line[timeEnd + 1] !== '{') return undefined;
   let fields: Record<string, unknown>;
   try {
-    fields = JSON.parse(line.slice(timeEnd + 1)) as Record<string, unknown>;
+    // Some indexers leave a tab in a URL. Zeros are damage.
+    fields = JSON.parse(line.slice(timeEnd + 1).replace(/[\x01-\x1f]/g, escapeUnit)) as Record<string, unknown>;
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 import { decodeUtf8, encodeUtf8, type ByteString } from '../url/byte-string.js';
-import type { Capture } from './capture.js';
-import { formatCdxj, tryParseCdxj } from './cdxj.js';
+import { fieldText, type Capture } from './capture.js';
+import { formatCdxj, hasEscapeOrNul, tryParseCdxj } from './cdxj.js';
 import { tryParseClassic, type Legend } from './classic.js';
 
 export const LF = 0x0a;
@@ -19,14 +19,16 @@ const NO_ORIGIN: LineOrigin = { name: '' };
 
 /** A key, a timestamp, and more. */
 const OUTLINE = /[^\0- ]+ \d{4,}(?= )/y;
-/** Nearly every CDXJ object. Matching it is several times as fast as parsing it. */
-const FLAT_OBJECT = / \{(?:"[^"\\\0-\x1f]*": ?(?:"[^"\\\0-\x1f]*"|[1-9]\d*)(?:, ?(?=")|(?=\}))){1,64}\}$/y;
+/** Nearly every CDXJ object, given that it has no escapes. Matching it is several times as fast as parsing it. */
+const FLAT_OBJECT = / \{(?:"[^"]*": ?(?:"[^"]*"|[1-9]\d{0,14})(?:, ?(?=")|(?=\}))){1,64}\}$/y;
+const QUOTE = 0x22;
 
 /** A well-formed line of an index, as the bytes it was read in. Its fields are decoded only when they are asked for. */
 export class IndexLine {
   /** `key timestamp`: what lines are ordered by. */
   readonly position: ByteString;
   #capture: Capture | undefined;
+  #isFlat = false;
 
   private constructor(
     readonly text: ByteString,
@@ -42,7 +44,8 @@ export class IndexLine {
     if (!OUTLINE.test(text)) return undefined;
     const line = new IndexLine(text, OUTLINE.lastIndex, origin);
     FLAT_OBJECT.lastIndex = OUTLINE.lastIndex;
-    return FLAT_OBJECT.test(text) || line.#decode() ? line : undefined;
+    line.#isFlat = !hasEscapeOrNul(text) && FLAT_OBJECT.test(text);
+    return line.#isFlat || line.#decode() ? line : undefined;
   }
 
   /** The position of what has the outline of a line. */
@@ -80,6 +83,20 @@ export class IndexLine {
     return this.text.slice(this.text.indexOf(' ') + 1, this.position.length);
   }
 
+  /** One field after key and timestamp, as text. In a flat line it is found without reading the others. */
+  field(name: string): string | undefined {
+    const { text } = this;
+    if (this.#capture || !this.#isFlat) return fieldText(this.capture, name);
+    // Quotes are frequent, so the search is for the name.
+    for (let at = text.indexOf(name, this.position.length); at !== -1; at = text.indexOf(name, at + 1)) {
+      let start = at + name.length + 2;
+      if (text.charCodeAt(at - 1) !== QUOTE || text.charCodeAt(start - 2) !== QUOTE || text.charCodeAt(start - 1) !== 0x3a) continue;
+      if (text.charCodeAt(start) === 0x20) start++;
+      return text.charCodeAt(start) === QUOTE ? decodeUtf8(text.slice(start + 1, text.indexOf('"', start + 1))) : String(parseInt(text.slice(start)));
+    }
+    return undefined;
+  }
+
   get capture(): Capture {
     return this.#capture ?? this.#decode()!;
   }
@@ -102,5 +119,5 @@ export function lineBetween(text: ByteString, start: number, end: number): ByteS
 /** Blank lines, a legend (`CDX …`), metadata (`!meta …`, `@context …`) and comments describe no capture and are no fault. */
 export const isHeaderOrBlank = (line: ByteString): boolean => /^(?:$|CDX\s|[!@][a-zA-Z][\w-]* |#)/.test(line);
 
-/** A copy that does not keep the large text alive from which `text` was sliced. */
-export const detach = (text: string): string => ` ${text}`.slice(1);
+/** A copy that does not keep the large text alive from which `text` was sliced, and that compares faster than a slice. */
+export const detach = (text: string): string => [text.charAt(0), text.slice(1)].join('');

@@ -83,13 +83,18 @@ export function parseDate(text: string): string | undefined {
   );
 }
 
-const FIRST_YEAR_OF_THE_WEB = '1991';
+const START_OF_THE_WEB = 1991e10;
 const DAY = 86_400_000;
-const WELL_FORMED =
-  /^\d{4}(?:(?:0[1-9]|1[0-2])(?:(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-3])(?:[0-5]\d(?:[0-6]\d(?:\d{3})?)?)?)?)?)?$/;
 
-/** Makes a test of whether a timestamp is a date on which a page can have been captured. */
-export function plausibleDates(): (timestamp: string) => boolean {
-  const tomorrow = toTimestamp(new Date(Date.now() + DAY));
-  return (timestamp) => timestamp >= FIRST_YEAR_OF_THE_WEB && timestamp <= tomorrow && WELL_FORMED.test(timestamp);
+/** Makes a function that gives a timestamp's first 14 digits as a number, or 0 if no page can have been captured then. */
+export function plausibleTimes(): (timestamp: string) => number {
+  const tomorrow = Number(toTimestamp(new Date(Date.now() + DAY)));
+  return (timestamp) => {
+    const digits = timestamp.length >= 14 ? timestamp : startOfPeriod(timestamp);
+    const pair = (at: number): number => 10 * digits.charCodeAt(at) + digits.charCodeAt(at + 1) - 11 * 0x30;
+    const [month, day, hour, minute, second] = [pair(4), pair(6), pair(8), pair(10), pair(12)];
+    const time = (pair(0) * 100 + pair(2)) * 1e10 + month * 1e8 + day * 1e6 + hour * 1e4 + minute * 100 + second;
+    const isDate = month >= 1 && month <= 12 && day >= 1 && day <= 31 && hour < 24 && minute < 60 && second <= 60;
+    return isDate && time >= START_OF_THE_WEB && time <= tomorrow ? time : 0;
+  };
 }

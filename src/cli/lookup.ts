@@ -32,7 +32,7 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Flag
       for (const url of batch) {
         const results = index.lookup(url, query);
         for (let lines; (lines = await nextFilled(results.nextLines)); isFound = true)
-          if (found.push(...lines) > 200) yield found.splice(0);
+          if (found.push(...lines) > 50) yield found.splice(0);
         if (Array.isArray(urls)) cursor = await results.nextCursor();
       }
       yield* [found.splice(0), []];

@@ -61,7 +61,7 @@ function readBody(path: string): Uint8Array {
 export async function withIndex(
   location: string,
   flags: QueryFlags,
-  work: (index: Index, query: Query) => Promise<void>,
+  work: (index: Index, query: QueryFlags) => Promise<void>,
 ): Promise<void> {
   const index = await openIndex([location, ...(flags.also ?? [])], { ...flags, onDamage: new Reporter().onDamage });
   try {

@@ -1,5 +1,5 @@
 import { detach } from '../cdx/line.js';
-import { plausibleDates } from '../cdx/timestamp.js';
+import { plausibleTimes } from '../cdx/timestamp.js';
 import { visitLines, type MovableChunk } from '../sort/chunk-lines.js';
 import type { Task } from '../threads/task.js';
 import { decodeUtf8 } from '../url/byte-string.js';
@@ -41,7 +41,7 @@ export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
   name: 'audit',
   run(chunk) {
     const options = { dialect: resolveDialect(chunk) };
-    const isPlausible = plausibleDates();
+    const plausibleTime = plausibleTimes();
     const file = chunk.origin.name;
     const found = {
       unexplainedKeys: noFinding(),
@@ -61,7 +61,7 @@ export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
       first ??= { position: detach(line.position), line: number };
       if (line.position < lastPosition) note(found.disorder, file, number, disorderDetail(line.position, lastPosition));
       lastPosition = line.position;
-      if (!isPlausible(line.timestamp)) note(found.implausibleDates, file, number, line.timestamp);
+      if (!plausibleTime(line.timestamp)) note(found.implausibleDates, file, number, line.timestamp);
 
       const lineKey = new LineKey(line);
       const { key, url } = lineKey;

@@ -1,5 +1,5 @@
 import { detach, type IndexLine } from '../cdx/line.js';
-import { plausibleDates } from '../cdx/timestamp.js';
+import { plausibleTimes } from '../cdx/timestamp.js';
 import { isRevisit } from '../lookup/revisits.js';
 import { decodeUtf8, encodeUtf8, type ByteString } from '../url/byte-string.js';
 import { parseKey } from '../url/key-parts.js';
@@ -39,6 +39,9 @@ export const noCounts = (): Counts => ({
 export const IMPLAUSIBLE = 'implausible';
 const NONE = '-';
 
+/** `time` is the timestamp as a number, or 0 if it is implausible. */
+type Reader = (line: IndexLine, time: number) => string;
+
 interface Host {
   /** As keys start. */
   readonly labels: ByteString;
@@ -48,10 +51,18 @@ interface Host {
   readonly groups: Set<string>;
 }
 
-interface Group extends Counts {
+interface Group extends Omit<Counts, 'first' | 'last'> {
   readonly name: ByteString;
+  /** As numbers, which compare faster. */
+  first: number;
+  last: number;
   lastUrl: number;
   lastHost: Host | undefined;
+}
+
+export function countsOf({ captures, urls, hosts, bytes, revisits, implausibleDates, first, last }: Group): Counts {
+  const [earliest, latest] = first > last ? [] : [String(first), String(last)];
+  return { captures, urls, hosts, bytes, revisits, implausibleDates, first: earliest, last: latest };
 }
 
 const AUTHORITY_END = /[)/]|$/;
@@ -60,8 +71,8 @@ const AUTHORITY_END = /[)/]|$/;
 export class Counter {
   readonly total = this.#newGroup('');
   groups = new Map<ByteString, Group>();
-  readonly #readers: ((line: IndexLine, isPlausible: boolean) => string)[];
-  readonly #isPlausible = plausibleDates();
+  readonly #readers: Reader[];
+  readonly #timeOf = plausibleTimes();
   /** Hosts whose keys on other ports may be still to come, after those of their subdomains. */
   readonly #hosts: Host[] = [];
   #host!: Host;
@@ -72,33 +83,20 @@ export class Counter {
   constructor(by: readonly Dimension[], domainOf: (host: string) => Domain) {
     const text = (value: string | undefined): string => (value ? encodeUtf8(escapeBlanks(value)) : NONE);
     const domain = (): Domain => (this.#host.domain ??= domainOf(this.#host.name ?? ''));
-    const readers: Record<Dimension, (line: IndexLine, isPlausible: boolean) => string> = {
-      year: ({ timestamp }, isPlausible) => (isPlausible ? timestamp.slice(0, 4) : IMPLAUSIBLE),
-      month: ({ timestamp }, isPlausible) =>
-        isPlausible ? `${timestamp.slice(0, 4)}-${timestamp.slice(4, 6) || '01'}` : IMPLAUSIBLE,
+    const readers: Record<Dimension, Reader> = {
+      year: (_, time) => (time ? String(Math.floor(time / 1e10)) : IMPLAUSIBLE),
+      month: (_, time) => (time ? `${Math.floor(time / 1e10)}-${String(Math.floor(time / 1e8)).slice(4)}` : IMPLAUSIBLE),
       host: () => text(this.#host.name),
       domain: () => text(domain().registeredDomain),
       suffix: () => text(domain().publicSuffix),
-      mime: ({ capture }) => text(capture.mime?.toLowerCase()),
-      status: ({ capture }) => String(capture.status ?? NONE),
+      mime: (line) => text(line.field('mime')?.toLowerCase()),
+      status: (line) => text(line.field('status')),
     };
     this.#readers = by.map((dimension) => readers[dimension]);
   }
 
   #newGroup(name: ByteString): Group {
-    return {
-      name,
-      captures: 0,
-      urls: 0,
-      hosts: 0,
-      bytes: 0,
-      revisits: 0,
-      implausibleDates: 0,
-      first: undefined,
-      last: undefined,
-      lastUrl: -1,
-      lastHost: undefined,
-    };
+    return { name, captures: 0, urls: 0, hosts: 0, bytes: 0, revisits: 0, implausibleDates: 0, first: Infinity, last: -Infinity, lastUrl: -1, lastHost: undefined };
   }
 
   /** Whether `line` starts another URL. Only then may the groups be taken away. */
@@ -117,34 +115,32 @@ export class Counter {
   }
 
   add(line: IndexLine): void {
-    const { key, timestamp } = line;
+    const { key, text } = line;
     if (key !== this.#key) {
       this.#key = key;
       this.#urls++;
       if (!key.startsWith(this.#authority)) this.#enterHost(key);
     }
-    const isPlausible = this.#isPlausible(timestamp);
-    const { capture } = line;
-    const [bytes, revisits] = [capture.length ?? 0, +(isRevisit(capture) || capture.extra?.revisit !== undefined)];
-    this.#count(this.total, isPlausible ? timestamp : undefined, bytes, revisits);
+    const time = this.#timeOf(line.timestamp);
+    const bytes = Number(line.field('length')) || 0;
+    const revisits = +(text.includes('visit', line.position.length) && (isRevisit(line.capture) || line.field('revisit') !== undefined));
+    this.#count(this.total, time, bytes, revisits);
     if (this.#readers.length === 0) return;
 
-    let name = this.#readers[0](line, isPlausible);
-    for (let i = 1; i < this.#readers.length; i++) name += ` ${this.#readers[i](line, isPlausible)}`;
+    let name = this.#readers[0](line, time);
+    for (let i = 1; i < this.#readers.length; i++) name += ` ${this.#readers[i](line, time)}`;
     let group = this.groups.get(name);
     if (!group) this.groups.set((group = this.#newGroup(detach(name))).name, group);
-    this.#count(group, isPlausible ? timestamp : undefined, bytes, revisits);
+    this.#count(group, time, bytes, revisits);
   }
 
-  #count(group: Group, timestamp: string | undefined, bytes: number, revisits: number): void {
+  #count(group: Group, time: number, bytes: number, revisits: number): void {
     group.captures++;
     group.bytes += bytes;
     group.revisits += revisits;
-    if (timestamp === undefined) group.implausibleDates++;
-    else {
-      if (group.first === undefined || timestamp < group.first) group.first = detach(timestamp);
-      if (group.last === undefined || timestamp > group.last) group.last = detach(timestamp);
-    }
+    if (time === 0) group.implausibleDates++;
+    if (time !== 0 && time < group.first) group.first = time;
+    if (time !== 0 && time > group.last) group.last = time;
     if (group.lastUrl === this.#urls) return;
     group.lastUrl = this.#urls;
     group.urls++;

@@ -1,17 +1,9 @@
-import { fieldText } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import { decodeUtf8 } from '../url/byte-string.js';
 import { cut } from '../url/parts.js';
 import { speller, type Spelling } from '../url/spellings.js';
 
 const METHOD_ARGUMENT = /[?&]__wb_method=/i;
-const URL_FIELD = / \{"url": ?"([ !#-[\]-~]*)"/y;
-
-/** The URL column, without parsing the rest of the line where that can be helped. */
-export function urlOf(line: IndexLine): string {
-  URL_FIELD.lastIndex = line.position.length;
-  return URL_FIELD.exec(line.text)?.[1] ?? fieldText(line.capture, 'url') ?? '';
-}
 
 /** The arguments of `key` less those of `own`, if they are all there and the rest of the keys agrees. */
 function surplusArguments(key: string, own: string): string[] | undefined {
@@ -33,7 +25,7 @@ export class LineKey {
 
   constructor(line: IndexLine) {
     this.key = decodeUtf8(line.key);
-    this.url = urlOf(line);
+    this.url = line.field('url') ?? '';
   }
 
   get hasRequest(): boolean {

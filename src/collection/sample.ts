@@ -1,7 +1,7 @@
 import type { Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
-import { plausibleDates } from '../cdx/timestamp.js';
+import { plausibleTimes } from '../cdx/timestamp.js';
 import { requireInteger } from '../errors.js';
 import type { Index } from '../lookup/open.js';
 import { captureOf } from '../lookup/results.js';
@@ -41,12 +41,12 @@ export async function sampleLines(index: Index, options: SampleOptions): Promise
   requireInteger('the sample size', size, 1, MAX_SIZE);
   requireInteger('the seed', seed, 0);
   const random = seededRandom(seed);
-  const isPlausible = plausibleDates();
+  const plausibleTime = plausibleTimes();
   const reservoirs = new Map<string, { seen: number; lines: IndexLine[] }>();
   let previous = '';
   for await (const lines of linesByKey(index, options)) {
     for (const line of lines) {
-      if (perYear && !isPlausible(line.timestamp)) continue;
+      if (perYear && !plausibleTime(line.timestamp)) continue;
       const year = perYear ? line.timestamp.slice(0, 4) : '';
       if (distinctUrls && previous === (previous = line.position.slice(0, line.key.length + 1 + year.length))) continue;
       let reservoir = reservoirs.get(year);

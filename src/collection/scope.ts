@@ -1,6 +1,7 @@
 import { SurtkitError } from '../errors.js';
 import { completeUrl } from '../lookup/ranges.js';
-import { comparableSurt } from '../url/heritrix.js';
+import { trimEnd } from '../url/byte-string.js';
+import { comparableSurt, soundSurt } from '../url/heritrix.js';
 import { PrefixSet } from '../url/prefix-set.js';
 import { nameOfInput, readLines, type TextInput } from '../source/node/text-lines.js';
 import { looksLikeUrl } from './url-list.js';
@@ -11,7 +12,7 @@ const KEY_PREFIX = /^[a-z\d-]+,(?:[\w-]+,)*(?:[\w-]+(?::\d+)?\).*)?$/i;
 
 /** A URL in the form that prefixes are made for. The blank marks its end. User info must not get it past a rule. */
 export const scopeForm = (url: string): string =>
-  `${comparableSurt(completeUrl(url).replace(/^(\w+:\/\/)[^/?#]*@/, '$1'))} `;
+  soundSurt(url, ' ') ?? `${comparableSurt(completeUrl(url).replace(/^(\w+:\/\/)[^/?#]*@/, '$1'))} `;
 
 /** With and without `www`, which keys do not tell apart. */
 function withWww(form: string): string[] {
@@ -44,6 +45,14 @@ function prefixesOf(rule: string): string[] | undefined {
     : [`${host})`, `${host}:`];
 }
 
+/** Without a comment, Heritrix's plus sign, or what a spreadsheet adds. A SURT prefix may end in a comma of its own. */
+function ruleIn(line: string): string {
+  let rule = line.trim();
+  if (/[\s";]|,$/.test(rule)) rule = rule.replace(/\s#.*/, '').trim().replace(/^"(.*)"[,;]*$/, '$1').trim();
+  const padding = /[(,].*\w,[,;]*$/.test(rule) && !rule.includes(')') ? ';' : ',;';
+  return trimEnd(rule.replace(/^\+\s*/, ''), (code) => padding.includes(String.fromCharCode(code))).replace(/,,+$/, ',');
+}
+
 /** A part of the web, made of hosts with their subdomains, URLs with what lies below them, and Heritrix SURT prefixes. */
 export class Scope {
   /** @internal */
@@ -71,13 +80,9 @@ export class Scope {
       for await (const lines of readLines(input)) {
         for (const line of lines) {
           number++;
-          const cell = line.trim().replace(/\s+#.*|(?<!\(.*)[;,\t]+$|(?<=,)[;\t]+$/, '');
-          const rule = (cell.startsWith('"') ? cell.replace(/^"(.*)"[,;\t]*$/, '$1').trim() : cell).replace(
-            /^\+\s*/,
-            '',
-          );
+          const rule = ruleIn(line);
           if (rule === '' || rule.startsWith('#')) continue;
-          const own = prefixesOf(rule) ?? prefixesOf(line.trim());
+          const own = prefixesOf(rule);
           if (own) prefixes.push(...own);
           else stray = `line ${number} is not a host, a URL or a SURT prefix: ${JSON.stringify(rule.slice(0, 60))}`;
           if (!own && prefixes.length > before) throw new SurtkitError('bad-option', stray!, { file });

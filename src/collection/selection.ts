@@ -12,6 +12,7 @@ import type { ByteString } from '../url/byte-string.js';
 /** Some of an index's captures: those of a lookup, or without `url` those of the whole index. */
 export interface Selection extends Query, SortOptions {
   readonly url?: string;
+  readonly signal?: AbortSignal;
 }
 
 /** Sorts lines on this thread, in bounded memory. */

@@ -1,7 +1,7 @@
 import { choose } from '../errors.js';
 import type { Index } from '../lookup/open.js';
 import { decodeUtf8, type ByteString } from '../url/byte-string.js';
-import { Counter, noCounts, type Counts, type Dimension } from './counter.js';
+import { Counter, countsOf, noCounts, type Counts, type Dimension } from './counter.js';
 import { linesByKey, sortTexts, type Selection } from './selection.js';
 
 /** Options of {@link collectStats}. */
@@ -97,7 +97,8 @@ export async function collectStats(index: Index, options: StatsOptions = {}): Pr
       const period = periodOf(group.name.split(' '));
       periods.set(period, (periods.get(period) ?? 0) + group.captures);
       // The serial keeps two equal parts from passing for one.
-      return [group.name, serial++, group.first, group.last, ...SUMS.map((sum) => group[sum])].join(' ');
+      const { first, last } = countsOf(group);
+      return [group.name, serial++, first, last, ...SUMS.map((sum) => group[sum])].join(' ');
     });
     counter.groups = new Map();
     return parts;
@@ -123,8 +124,5 @@ export async function collectStats(index: Index, options: StatsOptions = {}): Pr
     if (!first.done) yield first.value;
     yield* groups;
   }
-  const total = Object.fromEntries(
-    Object.keys(noCounts()).map((name) => [name, counter.total[name as keyof Counts]]),
-  ) as unknown as Counts;
-  return { by, total, groups: allGroups() };
+  return { by, total: countsOf(counter.total), groups: allGroups() };
 }

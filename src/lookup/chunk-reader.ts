@@ -1,6 +1,6 @@
 import { MAX_LINE_LENGTH } from '../cdx/line.js';
 import { SurtkitError } from '../errors.js';
-import { Pace } from '../source/pace.js';
+import { Pace, type Stop } from '../source/pace.js';
 import type { ByteSource } from '../source/source.js';
 import type { ByteString } from '../url/byte-string.js';
 import type { Context } from './context.js';
@@ -35,7 +35,7 @@ export class ChunkReader {
     private readonly context: Context,
     private offset: number,
     private size: number,
-    private readonly signal?: AbortSignal,
+    private readonly signal?: Stop,
   ) {}
 
   async #breathe(): Promise<void> {

@@ -1,4 +1,3 @@
-import { fieldText } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import { choose, SurtkitError } from '../errors.js';
 import { decodeUtf8 } from '../url/byte-string.js';
@@ -24,7 +23,7 @@ function readerOf(field: string | undefined): (line: IndexLine) => string {
   if (field === 'timestamp') return (line) => line.timestamp;
   if (field === 'urlkey') return (line) => decodeUtf8(line.key);
   const name = fieldName(field);
-  return (line) => fieldText(line.capture, name) ?? '';
+  return (line) => line.field(name) ?? '';
 }
 
 /** Reads `status=200`, `status!=200`, `mime:html` and `url~regex`, and pywb's `=status:200` and `~url:regex`. */

@@ -23,7 +23,7 @@ export interface Syntax<Line extends Positioned> {
   onDamage(damage: Damage): void;
 }
 
-const FIRST_BATCH = 4;
+const FIRST_BATCH = 1;
 const MAX_BATCH = 1024;
 
 export function unsortedError(file: string, offset: number): SurtkitError {
@@ -44,6 +44,8 @@ class LineWalker<Line extends Positioned> {
   #previous: ByteString | undefined;
   #batchSize = FIRST_BATCH;
   #isDone = false;
+  /** Whether the chunk is known to end within the range. */
+  #isInside = false;
 
   constructor(
     private readonly chunks: Chunks,
@@ -59,15 +61,25 @@ class LineWalker<Line extends Positioned> {
       if (!chunk) return undefined;
       this.#chunk = chunk;
       this.#at = this.reverse ? chunk.text.length : 0;
+      this.#isInside = this.#previous !== undefined && !this.reverse && this.#endsBefore(this.range.end);
       if (this.#previous === undefined) this.#at = this.#find(this.reverse ? this.range.end : this.range.start);
     }
     const lines = this.#take();
     return this.#isDone && lines.length === 0 ? undefined : lines;
   }
 
+  #endsBefore(bound: ByteString): boolean {
+    const { text } = this.#chunk;
+    const position = this.syntax.positionOf(text.slice(lineStart(text, Math.max(0, text.length - 1))));
+    return position !== undefined && position < bound;
+  }
+
   /** The start of the chunk's first line that does not sort before `bound`. */
   #find(bound: ByteString): number {
     const { text } = this.#chunk;
+    // Most searches are for a key that is there.
+    const found = bound.endsWith(' ') && !text.startsWith(bound) ? text.indexOf(`\n${bound}`) : -1;
+    if (found !== -1 && text.charCodeAt(0) > 0x20 && text.charCodeAt(0) < 0x7f) return found + 1;
     let low = 0;
     for (let high = text.length; low < high;) {
       const middle = lineStart(text, (low + high) >>> 1);
@@ -97,11 +109,11 @@ class LineWalker<Line extends Positioned> {
       if (reverse ? position > previous : position < previous)
         throw unsortedError(this.#chunk.file, this.#place(start, end).offset);
       this.#previous = position;
-      this.#isDone = reverse ? position < range.start : position >= range.end;
+      this.#isDone = !this.#isInside && (reverse ? position < range.start : position >= range.end);
       if (this.#isDone) break;
       lines.push(line);
     }
-    this.#batchSize = Math.min(MAX_BATCH, this.#batchSize * 4);
+    this.#batchSize = Math.min(MAX_BATCH, this.#batchSize * 8);
     return lines;
   }
 

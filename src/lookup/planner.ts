@@ -1,6 +1,7 @@
 import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
 import { SurtkitError } from '../errors.js';
+import type { Stop } from '../source/pace.js';
 import { closestOf, outwards } from './closest.js';
 import type { Cursor } from './cursor.js';
 import { compileCollapse, compileFilters } from './filters.js';
@@ -45,7 +46,7 @@ export class Planner {
     stretch: Stretch,
     range: KeyRange,
     reverse: boolean,
-    signal: AbortSignal | undefined,
+    signal: Stop | undefined,
   ): Scan<IndexLine> | undefined {
     if (range.start >= range.end || (stretch.isRare && this.#gaps.covers(stretch))) return undefined;
     const all = this.table.scan(range, reverse, signal);
@@ -59,7 +60,7 @@ export class Planner {
   }
 
   /** One URL's captures by time, from all its keys. Time bounds are sought, not scanned for. */
-  #byTime({ stretches }: Target, times: KeyRange, reverse: boolean, signal: AbortSignal | undefined): Scan<IndexLine> {
+  #byTime({ stretches }: Target, times: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> {
     const scans: Scan<IndexLine>[] = [];
     for (const stretch of stretches) {
       const scan = this.#scan(

@@ -47,7 +47,7 @@ export interface Query extends KeyedRequest {
   readonly cursor?: string;
   /** Add each revisit's original. A function tells what a revisit refers to, where the index does not. */
   readonly resolveRevisits?: boolean | ((revisit: Capture) => Promise<Reference | undefined>);
-  readonly signal?: AbortSignal;
+  readonly signal?: Pick<AbortSignal, 'throwIfAborted'>;
 }
 
 /** As many digits of a timestamp as a time gives. */

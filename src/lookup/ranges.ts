@@ -40,7 +40,7 @@ function hostRanges(key: string, withSubdomains: boolean): KeyRange[] {
 function prefixRanges(key: string, url: string): Stretch[] {
   if (url.endsWith('?') && !key.includes('?')) return [startingWith(`${key}?`)];
   if (!url.endsWith('/') || url.includes('?') || key.endsWith('/')) return [startingWith(key)];
-  const keep = (line: IndexLine): boolean => pathEndsInSlash(line.capture.url);
+  const keep = (line: IndexLine): boolean => pathEndsInSlash(line.field('url') ?? '');
   return [{ ...startingWith(`${key} `), keep }, startingWith(`${key}/`), { ...startingWith(`${key}?`), keep }];
 }
 
@@ -93,7 +93,7 @@ export function targetOf(typed: string, query: Query): Target {
     rangesOf(encodeUtf8(other), url).map(({ start, end }) => ({ start, end, keep, isRare: !isSurt(other) }));
   // Another dialect may file other URLs under its key, so each line's own URL decides.
   function keep(line: IndexLine): boolean {
-    const lineKey = surt(line.capture.url);
+    const lineKey = surt(line.field('url') ?? '');
     if (match === 'exact') return lineKey === (url === plainUrl ? key : surt(plainUrl));
     return own.some((range) => holds(range, `${encodeUtf8(lineKey)} `) && (range.keep?.(line) ?? true));
   }

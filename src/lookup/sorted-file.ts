@@ -1,16 +1,17 @@
 import { detach, lineBetween, lineEnd } from '../cdx/line.js';
 import type { ByteSource } from '../source/source.js';
 import type { ByteString } from '../url/byte-string.js';
+import type { Stop } from '../source/pace.js';
 import { ChunkReader, readText } from './chunk-reader.js';
 import type { Context } from './context.js';
-import { unsortedError, walkLines, type Chunks, type Syntax } from './line-walker.js';
+import { unsortedError, walkLines, type Chunk, type Chunks, type Syntax } from './line-walker.js';
 import { EVERYTHING, LAST, type KeyRange, type Positioned, type Scan } from './scan.js';
 
 /** Below this, one read costs less than further probes. */
 const LEAF_SIZE = 12 << 10;
-const PROBE_SIZE = 768;
+const PROBE_SIZE = 640;
 /** Bisection always probes the same offsets, so what it found in its top levels serves every later search. */
-const KEPT_PROBES = 1 << 17;
+const KEPT_PROBES = 1 << 18;
 const EVEN_SAMPLES = 32;
 
 interface Probe {
@@ -18,10 +19,21 @@ interface Probe {
   readonly offset: number;
 }
 
+/** The first line after `low` sorts before `bound`, and the first line after `high` does not. */
+interface Search {
+  readonly bound: ByteString;
+  node: number;
+  low: number;
+  lowPosition: ByteString;
+  high: number;
+  highPosition: ByteString;
+}
+
 /** A text file in the order of its lines' positions, searched by bisection. */
 export class SortedFile<Line extends Positioned> {
   /** By node: the root is 1, and the halves of `n` are `2n` and `2n + 1`. */
   readonly #kept: (ByteString | undefined)[];
+  #lastSearch: Search | undefined;
 
   constructor(
     readonly source: ByteSource,
@@ -43,11 +55,10 @@ export class SortedFile<Line extends Positioned> {
   /** The first line that starts after `offset`. */
   #probe(offset: number): Probe | Promise<Probe> {
     const text = this.source.remote ? '' : readText(this.source, offset, PROBE_SIZE, this.context);
-    const probe =
-      typeof text === 'string' &&
-      offset > 0 &&
-      this.#firstIn(text.slice(0, text.lastIndexOf('\n') + 1), text.indexOf('\n') + 1, offset);
-    return probe || this.#probeFar(offset);
+    // The position is whole once a blank follows it, so the line need not be.
+    const start = typeof text === 'string' && offset > 0 ? text.indexOf('\n') + 1 : 0;
+    const position = start > 0 ? this.syntax.positionOf(lineBetween(text as string, start, lineEnd(text as string, start))) : undefined;
+    return position === undefined ? this.#probeFar(offset) : { position, offset: offset + start };
   }
 
   async #probeFar(offset: number): Promise<Probe> {
@@ -59,49 +70,53 @@ export class SortedFile<Line extends Positioned> {
     return { position: LAST, offset: this.source.size };
   }
 
-  /** Offsets such that the first line after one sorts before `bound`, and the first line after the other does not. */
-  async #bisect(bound: ByteString): Promise<[number, number]> {
+  /** Narrows a search by the positions that are kept or can be read at once. Returns the probe that it must wait for. */
+  #narrow(search: Search, awaited?: Probe): Promise<Probe> | undefined {
     const kept = this.#kept;
-    let [low, lowPosition] = [0, ''];
-    let [high, highPosition] = [this.source.size, LAST];
-    for (let node = 1; high - low > LEAF_SIZE;) {
-      const middle = Math.floor((low + high) / 2);
-      let position = node < kept.length ? kept[node] : undefined;
+    while (search.high - search.low > LEAF_SIZE) {
+      const { node } = search;
+      const middle = Math.floor((search.low + search.high) / 2);
+      let position = node < kept.length && !awaited ? kept[node] : undefined;
       if (position === undefined) {
-        const probing = this.#probe(middle);
-        const probe = probing instanceof Promise ? await probing : probing;
-        position = probe.position;
-        if (position < lowPosition || position > highPosition) throw unsortedError(this.source.name, probe.offset);
-        if (node < kept.length && position.length < PROBE_SIZE && this.context.spareProbes-- > 0)
-          kept[node] = detach(position);
+        const probe = awaited ?? this.#probe(middle);
+        if (probe instanceof Promise) return probe;
+        awaited = undefined;
+        position = detach(probe.position);
+        if (position < search.lowPosition || position > search.highPosition) throw unsortedError(this.source.name, probe.offset);
+        if (node < kept.length && position.length < PROBE_SIZE && this.context.spareProbes-- > 0) kept[node] = position;
       }
-      if (position < bound) {
-        low = middle;
-        lowPosition = position;
-        node = 2 * node + 1;
+      if (position < search.bound) {
+        search.low = middle;
+        search.lowPosition = position;
+        search.node = 2 * node + 1;
       } else {
-        high = middle;
-        highPosition = position;
-        node = 2 * node;
+        search.high = middle;
+        search.highPosition = position;
+        search.node = 2 * node;
       }
     }
-    return [low, high];
+    return undefined;
   }
 
-  chunks(range: KeyRange, reverse: boolean, signal?: AbortSignal): Chunks {
+  chunks(range: KeyRange, reverse: boolean, signal?: Stop): Chunks {
     let reader: ChunkReader | undefined;
-    return async () => {
-      const isFirst = !reader;
-      if (!reader) {
-        const [low, high] = await this.#bisect(reverse ? range.end : range.start);
-        const start = reverse ? (await this.#probe(high)).offset : low;
-        reader = new ChunkReader(this.source, this.context, start, high - low + PROBE_SIZE, signal);
+    const seek = async (): Promise<Chunk | undefined> => {
+      const bound = reverse ? range.end : range.start;
+      let search = this.#lastSearch;
+      // The other keys of a URL mostly lie beside its first.
+      if (!search || bound <= search.lowPosition || bound > search.highPosition) {
+        search = { bound, node: 1, low: 0, lowPosition: '', high: this.source.size, highPosition: LAST };
+        for (let waiting = this.#narrow(search); waiting; ) waiting = this.#narrow(search, await waiting);
+        this.#lastSearch = search;
       }
-      return await (reverse ? reader.backwards(isFirst) : reader.forwards(isFirst));
+      const { low, high } = search;
+      reader = new ChunkReader(this.source, this.context, reverse ? (await this.#probe(high)).offset : low, high - low + PROBE_SIZE, signal);
+      return await (reverse ? reader.backwards(true) : reader.forwards(true));
     };
+    return () => (!reader ? seek() : reverse ? reader.backwards(false) : reader.forwards(false));
   }
 
-  scan(range: KeyRange, reverse: boolean, signal?: AbortSignal): Scan<Line> {
+  scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<Line> {
     return walkLines(this.chunks(range, reverse, signal), this.syntax, range, reverse);
   }
 

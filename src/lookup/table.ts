@@ -1,6 +1,7 @@
 import { IndexLine, type LineOrigin } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
 import { SurtkitError } from '../errors.js';
+import type { Stop } from '../source/pace.js';
 import type { Context } from './context.js';
 import type { IndexFile } from './discover.js';
 import type { Syntax } from './line-walker.js';
@@ -13,7 +14,7 @@ import { ZipNum } from './zipnum.js';
 
 /** Index lines in order, whatever their layout. */
 export interface Table {
-  scan(range: KeyRange, reverse: boolean, signal?: AbortSignal): Scan<IndexLine>;
+  scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<IndexLine>;
 }
 
 const UNSEARCHABLE = {

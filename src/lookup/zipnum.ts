@@ -1,5 +1,5 @@
 import type { IndexLine } from '../cdx/line.js';
-import { Pace } from '../source/pace.js';
+import { Pace, type Stop } from '../source/pace.js';
 import type { ByteString } from '../url/byte-string.js';
 import { walkLines, type Chunk, type Syntax } from './line-walker.js';
 import { batchesOf, LAST, type KeyRange, type Scan } from './scan.js';
@@ -39,12 +39,12 @@ export class ZipNum {
   }
 
   /** The blocks that may hold lines of `range`. */
-  async *blocks({ start, end }: KeyRange, reverse: boolean, signal?: AbortSignal): AsyncGenerator<Block[]> {
+  async *blocks({ start, end }: KeyRange, reverse: boolean, signal?: Stop): AsyncGenerator<Block[]> {
     if (start < LAST)
       yield* batchesOf(this.summary.scan({ start: await this.#firstBlock(start), end }, reverse, signal));
   }
 
-  async *#chunks(range: KeyRange, reverse: boolean, signal?: AbortSignal): AsyncGenerator<Chunk, undefined> {
+  async *#chunks(range: KeyRange, reverse: boolean, signal?: Stop): AsyncGenerator<Chunk, undefined> {
     const pace = new Pace(signal);
     let readAhead = 0;
     let previous = '';
@@ -69,7 +69,7 @@ export class ZipNum {
     }
   }
 
-  scan(range: KeyRange, reverse: boolean, signal?: AbortSignal): Scan<IndexLine> {
+  scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<IndexLine> {
     const chunks = this.#chunks(range, reverse, signal);
     return walkLines(async () => (await chunks.next()).value, this.syntax, range, reverse);
   }

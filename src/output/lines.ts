@@ -1,12 +1,12 @@
 import { fieldNames, type Capture } from '../cdx/capture.js';
-import { formatCdxj } from '../cdx/cdxj.js';
+import { formatCdxj, tryParseCdxj } from '../cdx/cdxj.js';
 import { formatClassic, type Legend } from '../cdx/classic.js';
-import { IndexLine, lineEnd } from '../cdx/line.js';
-import { toByteString } from '../source/node/file.js';
+import { LF, type IndexLine } from '../cdx/line.js';
+import { asBuffer } from '../source/node/file.js';
 import { encodeUtf8, type ByteString } from '../url/byte-string.js';
 import type { Chunks } from './atomic-file.js';
 
-const PIECE = 256 << 10;
+const PIECE = 64 << 10;
 
 export const toChunk = (lines: readonly ByteString[]): Buffer =>
   Buffer.from(lines.length > 0 ? `${lines.join('\n')}\n` : '', 'latin1');
@@ -36,14 +36,13 @@ export class LineFormat {
 /** The captures in chunks of CDXJ lines, in batches. Malformed lines were reported when they were first read. */
 export async function* capturesIn(chunks: Chunks): AsyncGenerator<Capture[]> {
   for await (const chunk of chunks) {
-    const text = toByteString(chunk);
-    for (let start = 0; start < text.length;) {
+    const bytes = asBuffer(chunk);
+    for (let start = 0, end; start < bytes.length; start = end) {
+      end = bytes.indexOf(LF, Math.min(bytes.length - 1, start + PIECE)) + 1 || bytes.length;
       const captures: Capture[] = [];
-      for (const stop = Math.min(text.length, start + PIECE); start < stop;) {
-        const end = lineEnd(text, start);
-        const line = IndexLine.parse(text.slice(start, end));
-        if (line) captures.push(line.capture);
-        start = end + 1;
+      for (const text of bytes.toString('utf8', start, end).split('\n')) {
+        const capture = tryParseCdxj(text);
+        if (capture) captures.push(capture);
       }
       yield captures;
     }

@@ -2,7 +2,7 @@ import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import type { Capture } from '../cdx/capture.js';
 import { COLUMNS, FIELD_OF_COLUMN, toRow, type Row } from './parquet-columns.js';
 
-const ROWS_PER_GROUP = 50_000;
+const ROWS_PER_GROUP = 20_000;
 
 const TYPES = {
   text: { type: 'BYTE_ARRAY', converted_type: 'UTF8' },
@@ -33,8 +33,7 @@ export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set
     ...TYPES[type],
   }));
   const bytes = new ByteWriter();
-  const file = new ParquetWriter({
-    writer: bytes,
+  const file = new ParquetWriter({ writer: bytes, statistics: false,
     schema: [{ name: 'root', num_children: columns.length }, ...columns],
   });
   const takeWritten = (): Uint8Array => {

@@ -1,5 +1,5 @@
 import { fieldText, type Capture } from '../cdx/capture.js';
-import type { IndexLine } from '../cdx/line.js';
+import { LF, type IndexLine } from '../cdx/line.js';
 import { SurtkitError } from '../errors.js';
 import { fieldName } from '../lookup/filters.js';
 import { captureOf } from '../lookup/results.js';
@@ -25,15 +25,23 @@ async function* toChunks<Item>(
   batches: Many<readonly Item[]>,
   textOf: (item: Item) => ByteString,
 ): AsyncGenerator<Buffer> {
-  let texts: ByteString[] = [];
+  // One buffer serves for all, since the first touch of new memory costs more than filling it.
+  const buffer = Buffer.allocUnsafeSlow(CHUNK_LENGTH);
   let length = 0;
   for await (const batch of batches) {
-    for (const item of batch) length += texts[texts.push(textOf(item)) - 1].length + 1;
-    if (length === 0 || (length < CHUNK_LENGTH && batch.length > 0)) continue;
-    yield toChunk(texts);
-    [texts, length] = [[], 0];
+    const text = batch.length > 0 ? batch.map(textOf).join('\n') : undefined;
+    if (length > 0 && (text === undefined || length + text.length >= buffer.length)) {
+      yield buffer.subarray(0, length);
+      length = 0;
+    }
+    if (text === undefined) continue;
+    if (text.length >= buffer.length) yield toChunk([text]);
+    else {
+      length += buffer.write(text, length, 'latin1');
+      buffer[length++] = LF;
+    }
   }
-  if (length > 0) yield toChunk(texts);
+  if (length > 0) yield buffer.subarray(0, length);
 }
 
 /** Writes lines as they are stored, or their chosen fields as columns, unless a format is given or implied. */

@@ -1,6 +1,7 @@
 import type { Capture } from '../cdx/capture.js';
 import { SurtkitError } from '../errors.js';
-import { encodeUtf8 } from '../url/byte-string.js';
+import type { Stop } from '../source/pace.js';
+import { encodeUtf8, isAscii } from '../url/byte-string.js';
 import { escaper } from '../url/percent.js';
 import type { Lease } from './live-index.js';
 
@@ -9,8 +10,8 @@ export interface Exchange {
   readonly request: Request;
   readonly parameters: URLSearchParams;
   readonly lease: Lease;
-  /** Aborted when the client leaves. */
-  readonly signal: AbortSignal;
+  /** Throws once the client has left. */
+  readonly signal: Stop;
   /** The URL of the server's root, without the last slash. */
   readonly base: string;
   readonly maxResults: number;
@@ -49,7 +50,7 @@ export const isSet = ({ parameters }: Exchange, name: string): boolean =>
 
 /** Reads only as fast as the client does. A failure breaks the connection, so that a part never looks like the whole. */
 export function toBody(
-  { lease, onFailure, signal, hangUp }: Exchange,
+  { lease, onFailure, request: { signal }, hangUp }: Exchange,
   chunks: AsyncIterator<Uint8Array>,
   close?: () => Promise<void>,
 ): ReadableStream<Uint8Array> {
@@ -94,12 +95,9 @@ export async function respond(
   let start = '';
   let piece: string | undefined;
   while (start.length < WHOLE_ANSWER && (piece = await next()) !== undefined) start += piece;
-  const headers = {
-    'content-type': type,
-    'x-content-type-options': 'nosniff',
-    ...(await moreHeaders?.(piece === undefined)),
-  };
-  if (piece === undefined) return new Response(Buffer.from(start, 'latin1'), { headers });
+  const headers = { 'content-type': type, 'x-content-type-options': 'nosniff' };
+  if (moreHeaders) Object.assign(headers, await moreHeaders(piece === undefined));
+  if (piece === undefined) return new Response(isAscii(start) ? start : Buffer.from(start, 'latin1'), { headers });
   if (exchange.request.method === 'HEAD') return new Response(null, { headers });
   async function* chunks(): AsyncGenerator<Buffer> {
     for (let text: string | undefined = start; text !== undefined; text = await next())

@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { getRequestListener, type HttpBindings } from '@hono/node-server';
-import { Hono, type Context } from 'hono';
 import { replayUrls } from '../collection/best-capture.js';
 import { requireInteger, SurtkitError } from '../errors.js';
 import type { OpenOptions } from '../lookup/open.js';
@@ -32,7 +31,7 @@ export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'arch
 /** The CDX, availability and Memento APIs and the search page, to mount in a server of your own. */
 export interface Handler {
   /** For Hono and other servers that speak `Request` and `Response`. */
-  readonly fetch: (request: Request) => Response | Promise<Response>;
+  readonly fetch: (request: Request) => Promise<Response>;
   /** For `node:http` and Express. */
   readonly listener: (request: IncomingMessage, response: ServerResponse) => void;
   close(): Promise<void>;
@@ -40,17 +39,23 @@ export interface Handler {
 
 type Route = (exchange: Exchange, rest: string) => Promise<Response>;
 
-const APIS: Record<string, Route> = {
-  '/cdx': pywbApi,
-  '/cdx/search/cdx': waybackApi,
-  '/wayback/available': availability,
-};
-const OTHER_ROUTES: Record<string, Route> = {
-  '/': searchPage,
-  '/timegate/*': timeGate,
-  '/timemap/link/*': timeMap,
-  '/web/*': memento,
-};
+const APIS = new Map<string, Route>([['/cdx', pywbApi], ['/cdx/search/cdx', waybackApi], ['/wayback/available', availability]]);
+/** What follows a path that ends in a slash is a URL, with its query. */
+const ROUTES = new Map<string, Route>([
+  ...APIS,
+  ['/', searchPage],
+  ['/health', async () => Response.json({ status: 'ok' })],
+  ['/timegate/', timeGate],
+  ['/timemap/link/', timeMap],
+  ['/web/', memento],
+]);
+const REQUEST_URL = /^(\w+:\/\/([^/]*?)(?::\d+)?)(\/(?:web|timegate|timemap\/link)\/|\/[^?]*)/;
+
+const refusal = (status: number, message: string, headers?: Record<string, string>): Response => new Response(`${message}\n`, { status, headers });
+
+function requireOpen({ destroyed }: HttpBindings['outgoing']): void {
+  if (destroyed) throw new Error('the client has left');
+}
 
 /** A client is told the cause, but not the server's paths. */
 function failure(error: unknown, isJson: boolean): Response {
@@ -83,61 +88,36 @@ export async function openHandler(
     if (error instanceof SurtkitError && error.code === 'changed') live.suspect();
     onWarning?.(error instanceof SurtkitError ? error.message : String((error as Error).stack));
   };
-  const originOf = (url: string): string => url.slice(0, url.indexOf('/', 8));
-  const isForeign = (url: string): boolean =>
-    hosts !== undefined &&
-    !hosts.includes(
-      originOf(url)
-        .replace(/^\w+:\/\/|:\d+$/g, '')
-        .toLowerCase(),
-    );
-  const refuseHost = (): Response => new Response('this server does not answer for that host name\n', { status: 403 });
 
-  const handle =
-    (path: string, route: Route) =>
-    async (context: Context): Promise<Response> => {
-      const request = context.req.raw;
-      const { url, signal } = request;
-      if (isForeign(url)) return refuseHost();
-      const origin = originOf(url);
-      const lease = live.lease();
-      const parameters = new URLSearchParams(url.slice(url.indexOf('?') >>> 0));
-      const { outgoing } = (context.env ?? {}) as Partial<HttpBindings>;
-      const hangUp = outgoing && (() => void outgoing.destroy());
-      const exchange: Exchange = {
-        request,
-        parameters,
-        lease,
-        signal,
-        base: baseUrl ?? origin,
-        maxResults,
-        replayUrl,
-        hangUp,
-        onFailure,
-      };
-      let response: Response;
-      try {
-        response = await route(exchange, url.slice(origin.length + path.length - 1));
-      } catch (error) {
-        response = failure(error, route === pywbApi || route === availability);
-        if (response.status === 500 && !signal.aborted) onFailure(error);
-      } finally {
-        lease.release();
-      }
-      if (cors !== undefined && path in APIS) {
-        response.headers.set('access-control-allow-origin', cors);
-        response.headers.set('access-control-expose-headers', 'link');
-      }
-      return response;
-    };
+  async function answer(request: Request, outgoing?: HttpBindings['outgoing']): Promise<Response> {
+    const { url, method } = request;
+    const [start, origin, host, path] = REQUEST_URL.exec(url) ?? [];
+    const route = ROUTES.get(path);
+    if (hosts && !hosts.includes(host?.toLowerCase())) return refusal(403, 'this server does not answer for that host name');
+    if (!route) return refusal(404, 'there is no such page');
+    if (method !== 'GET' && method !== 'HEAD') return refusal(405, 'only GET and HEAD are answered', { allow: 'GET, HEAD' });
 
-  const app = new Hono();
-  for (const [path, route] of Object.entries({ ...APIS, ...OTHER_ROUTES })) app.get(path, handle(path, route));
-  app.get('/health', (context) => (isForeign(context.req.url) ? refuseHost() : context.json({ status: 'ok' })));
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: ownsProcess });
-  return {
-    fetch: app.fetch,
-    listener: (request, response) => void listener(request, response),
-    close: () => live.close(),
-  };
+    const rest = url.slice(start!.length);
+    // Making the request's own signal costs a third as much as a lookup.
+    const signal = outgoing ? { throwIfAborted: () => requireOpen(outgoing) } : request.signal;
+    const hangUp = outgoing && (() => void outgoing.destroy());
+    const [lease, parameters, base] = [live.lease(), new URLSearchParams(rest), baseUrl ?? origin];
+    let response: Response;
+    try {
+      response = await route({ request, parameters, lease, signal, base, maxResults, replayUrl, hangUp, onFailure }, rest);
+    } catch (error) {
+      response = failure(error, route === pywbApi || route === availability);
+      if (response.status === 500 && !(outgoing?.destroyed ?? request.signal.aborted)) onFailure(error);
+    } finally {
+      lease.release();
+    }
+    if (cors !== undefined && APIS.has(path)) {
+      response.headers.set('access-control-allow-origin', cors);
+      response.headers.set('access-control-expose-headers', 'link');
+    }
+    return response;
+  }
+
+  const listener = getRequestListener((request, { outgoing }) => answer(request, outgoing as ServerResponse), { overrideGlobalObjects: ownsProcess });
+  return { fetch: (request) => answer(request), listener: (request, response) => void listener(request, response), close: () => live.close() };
 }

@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
 import type { Capture } from '../cdx/capture.js';
-import { plausibleDates, toDate } from '../cdx/timestamp.js';
+import { plausibleTimes, toDate } from '../cdx/timestamp.js';
 import { columnChart, page, type Column, type Markup } from '../collection/page-style.js';
 import { SurtkitError } from '../errors.js';
 import type { MatchType, Query } from '../lookup/query.js';
@@ -60,7 +60,7 @@ function form({ url, match }: Search): Markup {
 /** Captures per year, or per month once a year is chosen. */
 async function chart({ lease, maxResults }: Exchange, search: Search, query: Query): Promise<Markup> {
   const year = search.period.slice(0, 4);
-  const isPlausible = plausibleDates();
+  const plausibleTime = plausibleTimes();
   const counts = new Map<string, number>();
   const results = lease.index.lookup(search.url, {
     ...query,
@@ -73,7 +73,7 @@ async function chart({ lease, maxResults }: Exchange, search: Search, query: Que
     total += lines.length;
     for (const { timestamp } of lines) {
       const period = timestamp.slice(0, year ? 6 : 4);
-      if (isPlausible(timestamp)) counts.set(period, (counts.get(period) ?? 0) + 1);
+      if (plausibleTime(timestamp)) counts.set(period, (counts.get(period) ?? 0) + 1);
     }
   }
   const years = [...counts.keys()].map(Number);

@@ -2,12 +2,15 @@ const SLICE_MILLISECONDS = 4;
 
 const defer: (resume: () => void) => unknown = 'setImmediate' in globalThis ? setImmediate : setTimeout;
 
+/** An `AbortSignal`, or anything cheaper that can say the same. */
+export type Stop = Pick<AbortSignal, 'throwIfAborted'>;
+
 /** Local files are read synchronously, so long work must hand the event loop back now and then. */
 export class Pace {
-  readonly #signal: AbortSignal | undefined;
+  readonly #signal: Stop | undefined;
   #deadline = 0;
 
-  constructor(signal?: AbortSignal) {
+  constructor(signal?: Stop) {
     this.#signal = signal;
   }
 

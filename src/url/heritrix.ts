@@ -79,12 +79,15 @@ export const repairedSurt = (url: string): string =>
 const SOUND_URL =
   /^https?:\/\/((?:[\w-]+\.)+[a-z][\w-]*)((?:\/(?!\.)[-\w~.*=&+,:;@$!()%|']*)*(?:\?[-\w~.*/=&+,:;@$!()%|'{}[\]^?]+)?)$/;
 
-/** What Heritrix compares with its prefixes: the repaired URL in SURT form, with `https` as `http`. */
-export function comparableSurt(url: string): string {
+/** {@link repairedSurt} followed by `end`, for a URL that needs no repair. */
+export function soundSurt(url: string, end: string): string | undefined {
   const match = url.length < MAX_REPAIRED_LENGTH ? SOUND_URL.exec(url) : null;
-  if (!match) return repairedSurt(url);
-  return `http://(${reverseLabels(match[1])},)${match[2].startsWith('/') ? '' : '/'}${match[2]}`.toLowerCase();
+  if (!match) return undefined;
+  return `http://(${reverseLabels(match[1])}${match[2].startsWith('/') ? ',)' : ',)/'}${match[2]}${end}`.toLowerCase();
 }
+
+/** What Heritrix compares with its prefixes: the repaired URL in SURT form, with `https` as `http`. */
+export const comparableSurt = (url: string): string => soundSurt(url, '') ?? repairedSurt(url);
 
 /**
  * The SURT prefix that Heritrix derives from a seed. A bare host covers its subdomains; any other URL covers its folder.

@@ -12,9 +12,12 @@ const SCHEME_AND_WWW = /https?:\/\/(?:[wW]{3}\d*\.)?/y;
 const HOST_NAME = /[-.0-9A-Z_a-z]*/y;
 const NORMAL_ADDRESS = /^(?:(?:0|[1-9]\d*)\.){3}(?:0|[1-9]\d*)$/;
 const PORT = /:[1-9]\d{0,3}/y;
+/** An escape that would be decoded only to be escaped again. */
+const STABLE_ESCAPE = '%(?:20|[89a-fA-F][0-9a-fA-F])';
+const cleanRun = (characters: string): string => `${characters}*(?:${STABLE_ESCAPE}${characters}*)*`;
 /** Segments that are not empty, start with neither `.` nor `(`, and hold nothing to decode or escape. */
-const CLEAN_SEGMENTS = /(?:\/[!$&')-\-0-;=@-[\]_a-z~][!$&-.0-;=@-[\]_a-z~]*)*/y;
-const CLEAN_QUERY = /[!"$&-~]*/y;
+const CLEAN_SEGMENTS = new RegExp(`(?:/(?:[!$&')-\\-0-;=@-[\\]_a-z~]|${STABLE_ESCAPE})${cleanRun('[!$&-.0-;=@-[\\]_a-z~]')})*`, 'y');
+const CLEAN_QUERY = new RegExp(cleanRun('[!"$&-~]'), 'y');
 const UNBROKEN_TEXT = /[^\0-\x1f#]*/y;
 
 const HASH = 0x23;
@@ -40,16 +43,16 @@ function queryKey(query: string): string {
   return sorted && `?${sorted}`;
 }
 
-/** The key of the path and query that begin at `start`. `lower` is the URL in lower case. */
-function resourceKey(url: string, lower: string, start: number): string | undefined {
+/** The key of the path and query that begin at `start`. Its path is still to be lowered. */
+function resourceKey(url: string, start: number): string | undefined {
   const pathEnd = matchEnd(CLEAN_SEGMENTS, url, start);
   const end = codeAt(url, pathEnd) === SLASH ? pathEnd + 1 : pathEnd;
   const next = codeAt(url, end);
   if (next === HASH || next === QUESTION_MARK) {
-    const path = pathEnd === start ? '/' : lower.slice(start, pathEnd);
+    const path = pathEnd === start ? '/' : url.slice(start, pathEnd);
     if (next === HASH) return path;
     const queryEnd = matchEnd(CLEAN_QUERY, url, end + 1);
-    if (codeAt(url, queryEnd) === HASH) return path + queryKey(lower.slice(end + 1, queryEnd));
+    if (codeAt(url, queryEnd) === HASH) return path + queryKey(url.slice(end + 1, queryEnd).toLowerCase());
   }
 
   const stop = matchEnd(UNBROKEN_TEXT, url, end);
@@ -67,21 +70,20 @@ export function ordinaryKey(url: string): string | undefined {
   const hostStart = url.length <= MAX_LENGTH ? matchEnd(SCHEME_AND_WWW, url, 0) : -1;
   if (hostStart === -1) return undefined;
   const hostEnd = matchEnd(HOST_NAME, url, hostStart);
-  const lower = url.toLowerCase();
 
   let labels = '';
   let labelStart = hostStart;
   for (
-    let dot = lower.indexOf('.', labelStart);
+    let dot = url.indexOf('.', labelStart);
     dot > labelStart && dot < hostEnd;
-    dot = lower.indexOf('.', labelStart)
+    dot = url.indexOf('.', labelStart)
   ) {
-    labels = ',' + lower.slice(labelStart, dot) + labels;
+    labels = ',' + url.slice(labelStart, dot) + labels;
     labelStart = dot + 1;
   }
   if (labelStart === hostEnd || codeAt(url, labelStart) === DOT) return undefined;
   if (codeAt(url, labelStart) <= NINE && !NORMAL_ADDRESS.test(url.slice(hostStart, hostEnd))) return undefined;
-  let authority = lower.slice(labelStart, hostEnd) + labels;
+  let authority = url.slice(labelStart, hostEnd) + labels;
 
   let pathStart = hostEnd;
   if (codeAt(url, hostEnd) === COLON) {
@@ -90,6 +92,7 @@ export function ordinaryKey(url: string): string | undefined {
     const port = url.slice(hostEnd + 1, pathStart);
     if (!isDefaultPort(port, url.charCodeAt(4) === COLON ? 'http' : 'https')) authority += `:${port}`;
   }
-  const resource = resourceKey(url, lower, pathStart);
-  return resource && authority + ')' + resource;
+  const resource = resourceKey(url, pathStart);
+  // Lowering also joins the pieces, which any use of the key would have to do.
+  return resource && (authority + ')' + resource).toLowerCase();
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fieldNames } from '../../src/cdx/capture.js';
+import { fieldNames, fieldText } from '../../src/cdx/capture.js';
 import { formatCdxjFields, parseAnyLine, tryParseCdxj } from '../../src/cdx/cdxj.js';
 import { CDX11, formatClassic, parseLegend } from '../../src/cdx/classic.js';
 import { comparableDigest, toBase32 } from '../../src/cdx/digest.js';
@@ -47,6 +47,7 @@ test('the quick parsers accept and read just what JSON.parse does', () => {
       const changed = line.slice(0, at) + insert + line.slice(at + cut);
       expect(tryParseCdxj(changed)).toEqual(parseAnyLine(changed));
       expect(IndexLine.parse(changed)?.capture).toEqual(parseAnyLine(changed));
+    for (const name of parseAnyLine(changed) ? ['url', 'status', 'length', 'absent'] : []) expect(IndexLine.parse(changed).field(name) || undefined).toBe(fieldText(parseAnyLine(changed), name) || undefined);
     },
   );
   fc.assert(property, runs(3000));

@@ -22,7 +22,7 @@ test('DuckDB reads our Parquet', async () => {
   expect(surtkit(['merge', indexOf([...manyLines(120_000), last]), '-o', path]).status).toBe(0);
 
   const [rows, groups, types, row] = JSON.parse((await run('python3', ['-c', QUERY, path])).stdout);
-  expect([rows, groups, Object.keys(types).length]).toEqual([120_001, 3, 32]);
+  expect([rows, groups, Object.keys(types).length]).toEqual([120_001, 6, 32]);
   expect(types).toMatchObject({
     url: 'VARCHAR',
     url_port: 'INTEGER',
