@@ -1,4 +1,4 @@
-import { decodeUtf8, encodeUtf8, type ByteString } from '../url/byte-string.js';
+import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../url/byte-string.js';
 import { fieldText, type Capture } from './capture.js';
 import { formatCdxj, hasEscapeOrNul, tryParseCdxj } from './cdxj.js';
 import { tryParseClassic, type Legend } from './classic.js';
@@ -118,6 +118,3 @@ export function lineBetween(text: ByteString, start: number, end: number): ByteS
 
 /** Blank lines, a legend (`CDX …`), metadata (`!meta …`, `@context …`) and comments describe no capture and are no fault. */
 export const isHeaderOrBlank = (line: ByteString): boolean => /^(?:$|CDX\s|[!@][a-zA-Z][\w-]* |#)/.test(line);
-
-/** A copy that does not keep the large text alive from which `text` was sliced, and that compares faster than a slice. */
-export const detach = (text: string): string => [text.charAt(0), text.slice(1)].join('');

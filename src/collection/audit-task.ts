@@ -1,8 +1,7 @@
-import { detach } from '../cdx/line.js';
 import { plausibleTimes } from '../cdx/timestamp.js';
 import { visitLines, type MovableChunk } from '../sort/chunk-lines.js';
 import type { Task } from '../threads/task.js';
-import { decodeUtf8 } from '../url/byte-string.js';
+import { detach, decodeUtf8 } from '../url/byte-string.js';
 import { spellings } from '../url/spellings.js';
 import { resolveDialect, surt, type SurtOptions } from '../url/surt.js';
 import { noFinding, note, type Finding } from './findings.js';

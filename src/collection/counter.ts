@@ -1,7 +1,7 @@
-import { detach, type IndexLine } from '../cdx/line.js';
+import { type IndexLine } from '../cdx/line.js';
 import { plausibleTimes } from '../cdx/timestamp.js';
 import { isRevisit } from '../lookup/revisits.js';
-import { decodeUtf8, encodeUtf8, type ByteString } from '../url/byte-string.js';
+import { detach, decodeUtf8, encodeUtf8, type ByteString } from '../url/byte-string.js';
 import { parseKey } from '../url/key-parts.js';
 import { escapeBlanks } from '../url/percent.js';
 import type { Domain } from '../url/domain.js';

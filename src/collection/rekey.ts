@@ -1,5 +1,5 @@
 import type { Destination } from '../output/destination.js';
-import { convertLines, type Conversion, type Converted } from '../sort/convert.js';
+import { convertLines, type Conversion, type Converted, type Rewrite } from '../sort/convert.js';
 import type { IndexInput } from '../sort/index-reader.js';
 import { rewriteIndexes, type MergeOptions, type MergeSummary } from '../sort/merge.js';
 import type { Task } from '../threads/task.js';
@@ -24,6 +24,9 @@ export interface RekeySummary extends MergeSummary {
 
 type Counts = Record<Exclude<keyof RekeySummary, keyof MergeSummary>, number>;
 
+/** A URL in ASCII and without escapes, as the first field. */
+const KEY_AND_URL = /^([^ ]+) \d{14} \{"url": ?"([#-[\]-~]+)"/;
+
 export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Counts }> = {
   name: 'rekey',
   run(chunk) {
@@ -32,7 +35,11 @@ export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Cou
     const keyColumn = chunk.legend?.indexOf('urlkey') ?? 0;
     // The spelling that explained the last key is tried first.
     const likeliest = [...spellings];
-    const converted = convertLines(chunk, (line, text) => {
+    const keeps = (text: string): boolean => {
+      const match = text.endsWith('}') ? KEY_AND_URL.exec(text) : null;
+      return match !== null && surt(match[2], options) === match[1] && ++counts.lines > 0;
+    };
+    const change: Rewrite['change'] = (line, text) => {
       counts.lines++;
       const old = new LineKey(line);
       let key = old.hasRequest ? undefined : surt(old.url, options);
@@ -45,8 +52,8 @@ export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Cou
       counts.changedKeys++;
       if (keyColumn === 0) return encodeUtf8(key) + text.slice(text.indexOf(' '));
       return keyColumn === -1 ? text : text.split(' ').with(keyColumn, encodeUtf8(key)).join(' ');
-    });
-    return { ...converted, counts };
+    };
+    return { ...convertLines(chunk, { keeps, change }), counts };
   },
 };
 

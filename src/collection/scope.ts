@@ -49,7 +49,7 @@ function prefixesOf(rule: string): string[] | undefined {
 function ruleIn(line: string): string {
   let rule = line.trim();
   if (/[\s";]|,$/.test(rule)) rule = rule.replace(/\s#.*/, '').trim().replace(/^"(.*)"[,;]*$/, '$1').trim();
-  const padding = /[(,].*\w,[,;]*$/.test(rule) && !rule.includes(')') ? ';' : ',;';
+  const padding = !rule.includes(')') && /[(,].*\w,[,;]*$/.test(rule) ? ';' : ',;';
   return trimEnd(rule.replace(/^\+\s*/, ''), (code) => padding.includes(String.fromCharCode(code))).replace(/,,+$/, ',');
 }
 

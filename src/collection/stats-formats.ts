@@ -1,8 +1,8 @@
-import { detach } from '../cdx/line.js';
 import { toDate } from '../cdx/timestamp.js';
 import type { Chunks } from '../output/atomic-file.js';
 import type { Cell } from '../output/csv.js';
 import { formatBytes, formatCount } from '../units.js';
+import { detach } from '../url/byte-string.js';
 import type { Counts } from './counter.js';
 import { periodLength, type Stats, type StatsGroup } from './stats.js';
 

@@ -1,4 +1,4 @@
-import { detach } from '../cdx/line.js';
+import { detach } from '../url/byte-string.js';
 import { LAST, nextFilled, type KeyRange } from './scan.js';
 import type { Table } from './table.js';
 

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { fieldText, setField, type Capture } from '../cdx/capture.js';
 import { comparableDigest } from '../cdx/digest.js';
-import { detach, IndexLine } from '../cdx/line.js';
+import { IndexLine } from '../cdx/line.js';
 import { parseDate } from '../cdx/timestamp.js';
-import { encodeUtf8 } from '../url/byte-string.js';
+import { detach, encodeUtf8 } from '../url/byte-string.js';
 import type { Query, Reference } from './query.js';
 import { batchesOf, type KeyRange, type Scan } from './scan.js';
 

@@ -1,6 +1,6 @@
-import { detach, lineBetween, lineEnd } from '../cdx/line.js';
+import { lineBetween, lineEnd } from '../cdx/line.js';
 import type { ByteSource } from '../source/source.js';
-import type { ByteString } from '../url/byte-string.js';
+import { detach, type ByteString } from '../url/byte-string.js';
 import type { Stop } from '../source/pace.js';
 import { ChunkReader, readText } from './chunk-reader.js';
 import type { Context } from './context.js';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { detach, IndexLine, LF } from '../cdx/line.js';
+import { IndexLine, LF } from '../cdx/line.js';
 import { asBuffer } from '../source/node/file.js';
 import { mapInOrder } from '../threads/in-order.js';
-import type { ByteString } from '../url/byte-string.js';
+import { detach, type ByteString } from '../url/byte-string.js';
 import { AtomicFile, type Chunks } from './atomic-file.js';
 import { compress, COMPRESSED_AT_ONCE } from './destination.js';
 

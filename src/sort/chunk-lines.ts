@@ -51,11 +51,12 @@ function parseUnkeyedLine(text: ByteString, origin: LineOrigin): IndexLine | und
 
 /**
  * Calls `visit` for each line that is no header and not blank, with `undefined` for one that is malformed. Returns the
- * number of all lines.
+ * number of all lines. A line that `takeUnparsed` takes is not visited.
  */
 export function visitLines(
   { buffer, length, origin, offset, isJson }: MovableChunk,
   visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
+  takeUnparsed?: (text: ByteString) => boolean,
 ): number {
   const bytes = Buffer.from(buffer, 0, length);
   const isUnkeyed = origin.legend !== undefined && (origin.legend[0] !== 'urlkey' || origin.legend[1] !== 'timestamp');
@@ -65,6 +66,7 @@ export function visitLines(
     const piece = bytes.toString('latin1', from, to);
     for (let start = 0, end; start < piece.length; start = end + 1, number++) {
       const text = lineBetween(piece, start, (end = lineEnd(piece, start)));
+      if (takeUnparsed?.(text)) continue;
       const line = isJson
         ? parseJsonLine(text, origin)
         : isUnkeyed

@@ -19,6 +19,8 @@ export interface DropOptions {
 
 export interface Conversion extends MovableChunk, DropOptions {
   readonly legend: Legend | undefined;
+  /** Whether the outline of a CDXJ line is all that has to be checked. */
+  readonly keepsUnparsed: boolean;
 }
 
 export interface Converted {
@@ -71,8 +73,16 @@ export function unpackaged(line: IndexLine): IndexLine {
   return IndexLine.of({ ...line.capture, filename: entryName(name, `archive/${line.capture.filename}`) });
 }
 
+/** A change to each line. */
+export interface Rewrite {
+  /** `text` is the line in the output's format. */
+  change(line: IndexLine, text: ByteString): ByteString;
+  /** Tells of most CDXJ lines that need no change, without their being parsed. */
+  keeps(text: ByteString): boolean;
+}
+
 /** Writes a chunk's lines in one format. A malformed line is reported, and kept as it is. */
-export function convertLines(chunk: Conversion, change?: (line: IndexLine, text: ByteString) => ByteString): Converted {
+export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
   const format = new LineFormat(chunk.legend);
   const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
   const damage: Damage[] = [];
@@ -86,14 +96,18 @@ export function convertLines(chunk: Conversion, change?: (line: IndexLine, text:
     size += output.write(pending, size, 'latin1');
     pending = '';
   };
-  visitLines(chunk, (parsed, text, offset) => {
-    const line = parsed && unpackaged(parsed);
-    if (line && isDropped?.(line)) return void droppedLines++;
-    if (line) text = change ? change(line, format.ofLine(line)) : format.ofLine(line);
-    else damage.push({ file: chunk.origin.name, offset, length: text.length, cause: 'malformed index line' });
+  const add = (text: ByteString): true => {
     pending += `${text}\n`;
     if (pending.length > 1 << 15) flush();
-  });
+    return true;
+  };
+  const visit = (parsed: IndexLine | undefined, text: ByteString, offset: number): void => {
+    const line = parsed && unpackaged(parsed);
+    if (!line) damage.push({ file: chunk.origin.name, offset, length: text.length, cause: 'malformed index line' });
+    if (line && isDropped?.(line)) droppedLines++;
+    else add(!line ? text : rewrite ? rewrite.change(line, format.ofLine(line)) : format.ofLine(line));
+  };
+  visitLines(chunk, visit, rewrite && chunk.keepsUnparsed && !chunk.origin.packageLocation ? (text) => rewrite.keeps(text) && add(text) : undefined);
   flush();
   return { lines: output.buffer, size, damage, droppedFields: [...format.droppedFields], droppedLines };
 }

@@ -21,7 +21,7 @@ export interface MergeSummary {
   readonly droppedLines: number;
 }
 
-/** Takes the lines that need no change, and gives those of the rest once they are changed. */
+/** Converts a chunk on some thread of a pool. */
 export type Converter = (chunk: Conversion, pool: Pool) => Promise<Converted>;
 
 /** Whether a file is CDXJ in strictly ascending order, with nothing to tidy. Most unsorted files fail at once. */
@@ -53,15 +53,16 @@ export async function rewriteIndexes(
   const { dropArchives, dropPrefixes } = options;
   for (const url of dropPrefixes ?? []) targetOf(url, {});
   const output = new Output(destination, options);
-  const keepsLines = !convert && !output.legend && !dropArchives?.length && !dropPrefixes?.length;
-  // Tables parse every line, and must not pass over one in silence.
-  const keepsUnparsed = keepsLines && (output.name === 'cdxj' || output.needsOrder);
+  // Other formats parse every line, and must not pass over one in silence.
+  const isCdxj = !output.legend && (output.name === 'cdxj' || output.needsOrder);
+  const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length;
+  const isCopying = keepsUnparsed && !convert;
   const summary = { malformedLines: 0, droppedLines: 0 };
   const pool = Pool.for(options);
 
   async function* converted(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<Uint8Array> {
     const results = pool.map(toMovable(chunks), (movable) => {
-      const chunk = { ...movable, legend: output.legend, dropArchives, dropPrefixes };
+      const chunk = { ...movable, legend: output.legend, keepsUnparsed, dropArchives, dropPrefixes };
       return convert ? convert(chunk, pool) : pool.run(convertTask, chunk);
     });
     for await (const { lines, size, damage, droppedFields, droppedLines } of results) {
@@ -76,7 +77,7 @@ export async function rewriteIndexes(
   /** Plain CDXJ goes straight to the sorter, until a file shows that it needs more. */
   async function* linesOf(chunks: AsyncGenerator<IndexChunk>): AsyncGenerator<Uint8Array> {
     const isReady = ({ bytes, origin, isJson }: IndexChunk): boolean =>
-      keepsUnparsed && !isJson && !origin.packageLocation && isPlainCdxj(bytes);
+      isCopying && !isJson && !origin.packageLocation && isPlainCdxj(bytes);
     let next = await chunks.next();
     async function* unready(): AsyncGenerator<IndexChunk> {
       for (; !next.done && !isReady(next.value); next = await chunks.next()) yield next.value;
@@ -94,7 +95,7 @@ export async function rewriteIndexes(
       for (const file of reader.files) {
         const { source, head, packagePlace } = file;
         const mayBeRun =
-          keepsUnparsed && head.kind === 'lines' && !source.remote && !packagePlace && source.size > CHUNK_SIZE;
+          isCopying && head.kind === 'lines' && !source.remote && !packagePlace && source.size > CHUNK_SIZE;
         if (!mayBeRun || !(await isRun(file))) unsorted.push(file);
         else {
           sorter.addRun(source);

@@ -5,9 +5,10 @@ const NON_ASCII = /[^\0-\x7f]/;
 const CHARACTERS_PER_CALL = 8192;
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
-/** One well-formed multi-byte UTF-8 sequence (RFC 3629 section 4), or else one stray byte, which is captured. */
-const SEQUENCE_OR_STRAY_BYTE =
-  /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}|([\x80-\xff])/g;
+/** One well-formed multi-byte UTF-8 sequence (RFC 3629 section 4). */
+const SEQUENCE =
+  /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]|\xed[\x80-\x9f])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}/g;
+const SEQUENCE_OR_STRAY_BYTE = /* @__PURE__ */ new RegExp(`${SEQUENCE.source}|([\\x80-\\xff])`, 'g');
 
 export const isAscii = (text: string): boolean => !NON_ASCII.test(text);
 
@@ -36,10 +37,11 @@ export const decodeUtf8 = (bytes: ByteString): string => (isAscii(bytes) ? bytes
 
 /** Rewrites each byte that is not part of a well-formed UTF-8 sequence. */
 export function replaceStrayBytes(bytes: ByteString, replace: (byte: string) => string): ByteString {
+  if (isUtf8(bytes)) return bytes;
   return bytes.replace(SEQUENCE_OR_STRAY_BYTE, (sequence, stray?: string) => (stray ? replace(stray) : sequence));
 }
 
-export const isUtf8 = (bytes: ByteString): boolean => replaceStrayBytes(bytes, () => '').length === bytes.length;
+export const isUtf8 = (bytes: ByteString): boolean => isAscii(bytes.replace(SEQUENCE, ''));
 
 export function lowercaseAscii(text: string): string {
   return isAscii(text) ? text.toLowerCase() : text.replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase());
@@ -57,3 +59,6 @@ export function trimEnd(text: string, isPadding: (code: number) => boolean): str
   while (end > 0 && isPadding(text.charCodeAt(end - 1))) end--;
   return text.slice(0, end);
 }
+
+/** A copy that does not keep the large text alive from which `text` was sliced, and that compares faster than a slice. */
+export const detach = (text: string): string => [text.charAt(0), text.slice(1)].join('');

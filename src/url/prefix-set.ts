@@ -1,3 +1,4 @@
+import { detach } from './byte-string.js';
 import { comparableSurt } from './heritrix.js';
 
 /** Up to the second comma, which in a SURT is the end of the domain's second label; or `''` if there is none. */
@@ -15,7 +16,8 @@ function startsWithOne(text: string, prefixes: readonly string[] | undefined): b
     if (prefixes[middle] <= text) low = middle + 1;
     else high = middle;
   }
-  return low > 0 && text.startsWith(prefixes[low - 1]);
+  // Several times as fast as `startsWith`, which compares in steps of one character.
+  return low > 0 && text.lastIndexOf(prefixes[low - 1], 0) === 0;
 }
 
 /** A set of SURT prefixes. A search costs about the same however many there are. */
@@ -25,17 +27,12 @@ export class PrefixSet {
   constructor(prefixes: Iterable<string>) {
     for (const prefix of prefixes) {
       const name = bucketOf(prefix);
-      if (!this.#buckets.get(name)?.push(prefix)) this.#buckets.set(name, [prefix]);
+      if (!this.#buckets.get(name)?.push(prefix)) this.#buckets.set(detach(name), [prefix]);
     }
     for (const [name, bucket] of this.#buckets) {
-      let last: string | undefined;
-      if (bucket.length > 1)
-        this.#buckets.set(
-          name,
-          bucket
-            .sort()
-            .filter((prefix) => (last === undefined || !prefix.startsWith(last)) && (last = prefix) === prefix),
-        );
+      const shortest: string[] = [];
+      for (const prefix of bucket.map(detach).sort()) if (shortest.length === 0 || !prefix.startsWith(shortest.at(-1)!)) shortest.push(prefix);
+      this.#buckets.set(name, shortest);
     }
   }
 

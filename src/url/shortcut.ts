@@ -8,8 +8,8 @@ import { stripAspNetIds, stripLastSessionIds } from './session-ids.js';
 /** Bounds the patterns' backtracking. */
 const MAX_LENGTH = 4096;
 
-const SCHEME_AND_WWW = /https?:\/\/(?:[wW]{3}\d*\.)?/y;
-const HOST_NAME = /[-.0-9A-Z_a-z]*/y;
+const SCHEME_AND_HOST = /https?:\/\/[-.0-9_a-z]*/y;
+const WWW = /www\d*\./y;
 const NORMAL_ADDRESS = /^(?:(?:0|[1-9]\d*)\.){3}(?:0|[1-9]\d*)$/;
 const PORT = /:[1-9]\d{0,3}/y;
 /** An escape that would be decoded only to be escaped again. */
@@ -17,6 +17,8 @@ const STABLE_ESCAPE = '%(?:20|[89a-fA-F][0-9a-fA-F])';
 const cleanRun = (characters: string): string => `${characters}*(?:${STABLE_ESCAPE}${characters}*)*`;
 /** Segments that are not empty, start with neither `.` nor `(`, and hold nothing to decode or escape. */
 const CLEAN_SEGMENTS = new RegExp(`(?:/(?:[!$&')-\\-0-;=@-[\\]_a-z~]|${STABLE_ESCAPE})${cleanRun('[!$&-.0-;=@-[\\]_a-z~]')})*`, 'y');
+/** The most common of them, which need not even be lowered. */
+const SMALL_SEGMENTS = /(?:\/[-0-9_a-z][-.0-9_a-z]*)*/y;
 const CLEAN_QUERY = new RegExp(cleanRun('[!"$&-~]'), 'y');
 const UNBROKEN_TEXT = /[^\0-\x1f#]*/y;
 
@@ -26,6 +28,7 @@ const SLASH = 0x2f;
 const NINE = 0x39;
 const COLON = 0x3a;
 const QUESTION_MARK = 0x3f;
+const LETTER_W = 0x77;
 
 /** Where a match of `pattern` at `start` ends, or -1. */
 function matchEnd(pattern: RegExp, url: string, start: number): number {
@@ -43,13 +46,17 @@ function queryKey(query: string): string {
   return sorted && `?${sorted}`;
 }
 
-/** The key of the path and query that begin at `start`. Its path is still to be lowered. */
+/** The key of the path and query that begin at `start`. */
 function resourceKey(url: string, start: number): string | undefined {
-  const pathEnd = matchEnd(CLEAN_SEGMENTS, url, start);
+  const smallEnd = matchEnd(SMALL_SEGMENTS, url, start);
+  const after = codeAt(url, smallEnd);
+  if (after === HASH) return smallEnd === start ? '/' : url.slice(start, smallEnd);
+  const isSmall = after === QUESTION_MARK || (after === SLASH && smallEnd + 1 === url.length);
+  const pathEnd = isSmall ? smallEnd : matchEnd(CLEAN_SEGMENTS, url, start);
   const end = codeAt(url, pathEnd) === SLASH ? pathEnd + 1 : pathEnd;
   const next = codeAt(url, end);
   if (next === HASH || next === QUESTION_MARK) {
-    const path = pathEnd === start ? '/' : url.slice(start, pathEnd);
+    const path = pathEnd === start ? '/' : isSmall ? url.slice(start, pathEnd) : url.slice(start, pathEnd).toLowerCase();
     if (next === HASH) return path;
     const queryEnd = matchEnd(CLEAN_QUERY, url, end + 1);
     if (codeAt(url, queryEnd) === HASH) return path + queryKey(url.slice(end + 1, queryEnd).toLowerCase());
@@ -67,9 +74,10 @@ function resourceKey(url: string, start: number): string | undefined {
 
 /** The `pywb` key of an http(s) URL with a plain host name and no control characters, which is nearly every URL. */
 export function ordinaryKey(url: string): string | undefined {
-  const hostStart = url.length <= MAX_LENGTH ? matchEnd(SCHEME_AND_WWW, url, 0) : -1;
-  if (hostStart === -1) return undefined;
-  const hostEnd = matchEnd(HOST_NAME, url, hostStart);
+  const hostEnd = url.length <= MAX_LENGTH ? matchEnd(SCHEME_AND_HOST, url, 0) : -1;
+  if (hostEnd === -1) return undefined;
+  let hostStart = url.charCodeAt(4) === COLON ? 'http://'.length : 'https://'.length;
+  if (codeAt(url, hostStart) === LETTER_W) hostStart = Math.max(hostStart, matchEnd(WWW, url, hostStart));
 
   let labels = '';
   let labelStart = hostStart;
@@ -93,6 +101,5 @@ export function ordinaryKey(url: string): string | undefined {
     if (!isDefaultPort(port, url.charCodeAt(4) === COLON ? 'http' : 'https')) authority += `:${port}`;
   }
   const resource = resourceKey(url, pathStart);
-  // Lowering also joins the pieces, which any use of the key would have to do.
-  return resource && (authority + ')' + resource).toLowerCase();
+  return resource && authority + ')' + resource;
 }
