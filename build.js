@@ -51,7 +51,7 @@ const buildPrograms = (entryPoints, ...plugins) =>
     entryPoints,
     outExtension: { '.js': '.cjs' },
     platform: 'node',
-    minifyWhitespace: !process.env.PLAIN,
+    minifyWhitespace: true,
     lineLimit: 200,
     define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },
     plugins: [lateTr46('./tr46.cjs'), lateSpawn, ...plugins],

@@ -51,13 +51,12 @@ export async function server(context) {
   writeFileSync(script, wrkScript(urls));
   const load = { script, known: readFileSync(urls, 'utf8').split('\n', 1)[0], rounds: context.rounds };
   const peer =
-    context['pywb-server'] &&
-    (await requestsPerSecond((port) => `${context['pywb-server']} ${sorted} ${port}`, load));
+    context['pywb-server'] && (await requestsPerSecond((port) => `${context['pywb-server']} ${sorted} ${port}`, load));
   if (peer) printRow('limit=10', 'pywb', `${Math.round(peer)}/s`);
   for (const workers of [1, 2]) {
     const rate = await requestsPerSecond(
       (port) => `${SURTKIT} serve ${sorted} --port ${port} --workers ${workers}`,
-      load
+      load,
     );
     printRow(
       'limit=10',

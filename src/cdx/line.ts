@@ -90,9 +90,16 @@ export class IndexLine {
     // Quotes are frequent, so the search is for the name.
     for (let at = text.indexOf(name, this.position.length); at !== -1; at = text.indexOf(name, at + 1)) {
       let start = at + name.length + 2;
-      if (text.charCodeAt(at - 1) !== QUOTE || text.charCodeAt(start - 2) !== QUOTE || text.charCodeAt(start - 1) !== 0x3a) continue;
+      if (
+        text.charCodeAt(at - 1) !== QUOTE ||
+        text.charCodeAt(start - 2) !== QUOTE ||
+        text.charCodeAt(start - 1) !== 0x3a
+      )
+        continue;
       if (text.charCodeAt(start) === 0x20) start++;
-      return text.charCodeAt(start) === QUOTE ? decodeUtf8(text.slice(start + 1, text.indexOf('"', start + 1))) : String(parseInt(text.slice(start)));
+      return text.charCodeAt(start) === QUOTE
+        ? decodeUtf8(text.slice(start + 1, text.indexOf('"', start + 1)))
+        : String(parseInt(text.slice(start)));
     }
     return undefined;
   }

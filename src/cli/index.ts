@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { SurtkitError, type Damage } from '../errors.js';
 import { writeIndex, type WriteIndexOptions } from '../indexer/index-archives.js';
 import { readInputList } from '../indexer/inputs.js';
@@ -32,6 +33,8 @@ const describe = ({ captures, archives }: IndexSummary): string =>
   `${plural(captures, 'capture')} from ${plural(archives, 'archive')}`;
 
 async function run(given: string[], flags: Flags): Promise<void> {
+  // Every thread compiles the reader anew. With less inlining that takes half as long, and the code is no slower.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
   const { inputList, output, report } = flags;
   const inputs = withStdin([
     ...given,

@@ -85,7 +85,8 @@ export class Counter {
     const domain = (): Domain => (this.#host.domain ??= domainOf(this.#host.name ?? ''));
     const readers: Record<Dimension, Reader> = {
       year: (_, time) => (time ? String(Math.floor(time / 1e10)) : IMPLAUSIBLE),
-      month: (_, time) => (time ? `${Math.floor(time / 1e10)}-${String(Math.floor(time / 1e8)).slice(4)}` : IMPLAUSIBLE),
+      month: (_, time) =>
+        time ? `${Math.floor(time / 1e10)}-${String(Math.floor(time / 1e8)).slice(4)}` : IMPLAUSIBLE,
       host: () => text(this.#host.name),
       domain: () => text(domain().registeredDomain),
       suffix: () => text(domain().publicSuffix),
@@ -96,7 +97,19 @@ export class Counter {
   }
 
   #newGroup(name: ByteString): Group {
-    return { name, captures: 0, urls: 0, hosts: 0, bytes: 0, revisits: 0, implausibleDates: 0, first: Infinity, last: -Infinity, lastUrl: -1, lastHost: undefined };
+    return {
+      name,
+      captures: 0,
+      urls: 0,
+      hosts: 0,
+      bytes: 0,
+      revisits: 0,
+      implausibleDates: 0,
+      first: Infinity,
+      last: -Infinity,
+      lastUrl: -1,
+      lastHost: undefined,
+    };
   }
 
   /** Whether `line` starts another URL. Only then may the groups be taken away. */
@@ -123,7 +136,10 @@ export class Counter {
     }
     const time = this.#timeOf(line.timestamp);
     const bytes = Number(line.field('length')) || 0;
-    const revisits = +(text.includes('visit', line.position.length) && (isRevisit(line.capture) || line.field('revisit') !== undefined));
+    const revisits = +(
+      text.includes('visit', line.position.length) &&
+      (isRevisit(line.capture) || line.field('revisit') !== undefined)
+    );
     this.#count(this.total, time, bytes, revisits);
     if (this.#readers.length === 0) return;
 

@@ -48,9 +48,17 @@ function prefixesOf(rule: string): string[] | undefined {
 /** Without a comment, Heritrix's plus sign, or what a spreadsheet adds. A SURT prefix may end in a comma of its own. */
 function ruleIn(line: string): string {
   let rule = line.trim();
-  if (/[\s";]|,$/.test(rule)) rule = rule.replace(/\s#.*/, '').trim().replace(/^"(.*)"[,;]*$/, '$1').trim();
+  if (/[\s";]|,$/.test(rule))
+    rule = rule
+      .replace(/\s#.*/, '')
+      .trim()
+      .replace(/^"(.*)"[,;]*$/, '$1')
+      .trim();
   const padding = !rule.includes(')') && /[(,].*\w,[,;]*$/.test(rule) ? ';' : ',;';
-  return trimEnd(rule.replace(/^\+\s*/, ''), (code) => padding.includes(String.fromCharCode(code))).replace(/,,+$/, ',');
+  return trimEnd(rule.replace(/^\+\s*/, ''), (code) => padding.includes(String.fromCharCode(code))).replace(
+    /,,+$/,
+    ',',
+  );
 }
 
 /** A part of the web, made of hosts with their subdomains, URLs with what lies below them, and Heritrix SURT prefixes. */

@@ -42,12 +42,7 @@ export class Planner {
     this.#gaps = new Gaps(table);
   }
 
-  #scan(
-    stretch: Stretch,
-    range: KeyRange,
-    reverse: boolean,
-    signal: Stop | undefined,
-  ): Scan<IndexLine> | undefined {
+  #scan(stretch: Stretch, range: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> | undefined {
     if (range.start >= range.end || (stretch.isRare && this.#gaps.covers(stretch))) return undefined;
     const all = this.table.scan(range, reverse, signal);
     const scan = stretch.keep ? filterScan(all, stretch.keep) : all;

@@ -57,7 +57,10 @@ export class SortedFile<Line extends Positioned> {
     const text = this.source.remote ? '' : readText(this.source, offset, PROBE_SIZE, this.context);
     // The position is whole once a blank follows it, so the line need not be.
     const start = typeof text === 'string' && offset > 0 ? text.indexOf('\n') + 1 : 0;
-    const position = start > 0 ? this.syntax.positionOf(lineBetween(text as string, start, lineEnd(text as string, start))) : undefined;
+    const position =
+      start > 0
+        ? this.syntax.positionOf(lineBetween(text as string, start, lineEnd(text as string, start)))
+        : undefined;
     return position === undefined ? this.#probeFar(offset) : { position, offset: offset + start };
   }
 
@@ -82,7 +85,8 @@ export class SortedFile<Line extends Positioned> {
         if (probe instanceof Promise) return probe;
         awaited = undefined;
         position = detach(probe.position);
-        if (position < search.lowPosition || position > search.highPosition) throw unsortedError(this.source.name, probe.offset);
+        if (position < search.lowPosition || position > search.highPosition)
+          throw unsortedError(this.source.name, probe.offset);
         if (node < kept.length && position.length < PROBE_SIZE && this.context.spareProbes-- > 0) kept[node] = position;
       }
       if (position < search.bound) {
@@ -106,11 +110,17 @@ export class SortedFile<Line extends Positioned> {
       // The other keys of a URL mostly lie beside its first.
       if (!search || bound <= search.lowPosition || bound > search.highPosition) {
         search = { bound, node: 1, low: 0, lowPosition: '', high: this.source.size, highPosition: LAST };
-        for (let waiting = this.#narrow(search); waiting; ) waiting = this.#narrow(search, await waiting);
+        for (let waiting = this.#narrow(search); waiting;) waiting = this.#narrow(search, await waiting);
         this.#lastSearch = search;
       }
       const { low, high } = search;
-      reader = new ChunkReader(this.source, this.context, reverse ? (await this.#probe(high)).offset : low, high - low + PROBE_SIZE, signal);
+      reader = new ChunkReader(
+        this.source,
+        this.context,
+        reverse ? (await this.#probe(high)).offset : low,
+        high - low + PROBE_SIZE,
+        signal,
+      );
       return await (reverse ? reader.backwards(true) : reader.forwards(true));
     };
     return () => (!reader ? seek() : reverse ? reader.backwards(false) : reader.forwards(false));

@@ -14,6 +14,9 @@ const unfinished = new Set<string>();
 const sweptFolders = new Set<string>();
 const removeUnfinished = (): void => unfinished.forEach((path) => rmSync(path, { force: true }));
 
+export const temporaryPathIn = (folder: string): string =>
+  join(folder, `${PREFIX}${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+
 function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -33,18 +36,17 @@ function sweep(folder: string): void {
 
 /** A file that appears under its name whole, or not at all. */
 export class AtomicFile {
-  readonly temporaryPath: string;
+  readonly #temporaryPath: string;
   size = 0;
   #descriptor: number | undefined;
   #flushing: Promise<unknown> = Promise.resolve();
 
   constructor(readonly path: string) {
-    const unique = `${process.pid}-${Math.random().toString(36).slice(2)}`;
-    this.temporaryPath = join(dirname(path), `${PREFIX}${unique}.tmp`);
+    this.#temporaryPath = temporaryPathIn(dirname(path));
     try {
       sweep(dirname(path));
-      this.#descriptor = openSync(this.temporaryPath, 'wx');
-      if (unfinished.add(this.temporaryPath).size === 1) process.on('exit', removeUnfinished);
+      this.#descriptor = openSync(this.#temporaryPath, 'wx');
+      if (unfinished.add(this.#temporaryPath).size === 1) process.on('exit', removeUnfinished);
       const old = statSync(path, { throwIfNoEntry: false });
       if (old) fchmodSync(this.#descriptor, old.mode);
     } catch (error) {
@@ -73,7 +75,7 @@ export class AtomicFile {
     try {
       await this.#flush();
       this.#close();
-      renameSync(this.temporaryPath, path);
+      renameSync(this.#temporaryPath, path);
     } catch (error) {
       throw explainSystemError(error, 'unwritable', path);
     } finally {
@@ -91,9 +93,9 @@ export class AtomicFile {
   async discard(): Promise<void> {
     await this.#flushing.catch(() => undefined);
     this.#close();
-    if (!unfinished.delete(this.temporaryPath)) return;
+    if (!unfinished.delete(this.#temporaryPath)) return;
     if (unfinished.size === 0) process.off('exit', removeUnfinished);
-    rmSync(this.temporaryPath, { force: true });
+    rmSync(this.#temporaryPath, { force: true });
   }
 }
 

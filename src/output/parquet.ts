@@ -33,7 +33,9 @@ export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set
     ...TYPES[type],
   }));
   const bytes = new ByteWriter();
-  const file = new ParquetWriter({ writer: bytes, statistics: false,
+  const file = new ParquetWriter({
+    writer: bytes,
+    statistics: false,
     schema: [{ name: 'root', num_children: columns.length }, ...columns],
   });
   const takeWritten = (): Uint8Array => {

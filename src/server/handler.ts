@@ -39,7 +39,11 @@ export interface Handler {
 
 type Route = (exchange: Exchange, rest: string) => Promise<Response>;
 
-const APIS = new Map<string, Route>([['/cdx', pywbApi], ['/cdx/search/cdx', waybackApi], ['/wayback/available', availability]]);
+const APIS = new Map<string, Route>([
+  ['/cdx', pywbApi],
+  ['/cdx/search/cdx', waybackApi],
+  ['/wayback/available', availability],
+]);
 /** What follows a path that ends in a slash is a URL, with its query. */
 const ROUTES = new Map<string, Route>([
   ...APIS,
@@ -51,7 +55,8 @@ const ROUTES = new Map<string, Route>([
 ]);
 const REQUEST_URL = /^(\w+:\/\/([^/]*?)(?::\d+)?)(\/(?:web|timegate|timemap\/link)\/|\/[^?]*)/;
 
-const refusal = (status: number, message: string, headers?: Record<string, string>): Response => new Response(`${message}\n`, { status, headers });
+const refusal = (status: number, message: string, headers?: Record<string, string>): Response =>
+  new Response(`${message}\n`, { status, headers });
 
 function requireOpen({ destroyed }: HttpBindings['outgoing']): void {
   if (destroyed) throw new Error('the client has left');
@@ -93,9 +98,11 @@ export async function openHandler(
     const { url, method } = request;
     const [start, origin, host, path] = REQUEST_URL.exec(url) ?? [];
     const route = ROUTES.get(path);
-    if (hosts && !hosts.includes(host?.toLowerCase())) return refusal(403, 'this server does not answer for that host name');
+    if (hosts && !hosts.includes(host?.toLowerCase()))
+      return refusal(403, 'this server does not answer for that host name');
     if (!route) return refusal(404, 'there is no such page');
-    if (method !== 'GET' && method !== 'HEAD') return refusal(405, 'only GET and HEAD are answered', { allow: 'GET, HEAD' });
+    if (method !== 'GET' && method !== 'HEAD')
+      return refusal(405, 'only GET and HEAD are answered', { allow: 'GET, HEAD' });
 
     const rest = url.slice(start!.length);
     // Making the request's own signal costs a third as much as a lookup.
@@ -104,7 +111,10 @@ export async function openHandler(
     const [lease, parameters, base] = [live.lease(), new URLSearchParams(rest), baseUrl ?? origin];
     let response: Response;
     try {
-      response = await route({ request, parameters, lease, signal, base, maxResults, replayUrl, hangUp, onFailure }, rest);
+      response = await route(
+        { request, parameters, lease, signal, base, maxResults, replayUrl, hangUp, onFailure },
+        rest,
+      );
     } catch (error) {
       response = failure(error, route === pywbApi || route === availability);
       if (response.status === 500 && !(outgoing?.destroyed ?? request.signal.aborted)) onFailure(error);
@@ -118,6 +128,12 @@ export async function openHandler(
     return response;
   }
 
-  const listener = getRequestListener((request, { outgoing }) => answer(request, outgoing as ServerResponse), { overrideGlobalObjects: ownsProcess });
-  return { fetch: (request) => answer(request), listener: (request, response) => void listener(request, response), close: () => live.close() };
+  const listener = getRequestListener((request, { outgoing }) => answer(request, outgoing as ServerResponse), {
+    overrideGlobalObjects: ownsProcess,
+  });
+  return {
+    fetch: (request) => answer(request),
+    listener: (request, response) => void listener(request, response),
+    close: () => live.close(),
+  };
 }

@@ -107,7 +107,13 @@ export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
     if (line && isDropped?.(line)) droppedLines++;
     else add(!line ? text : rewrite ? rewrite.change(line, format.ofLine(line)) : format.ofLine(line));
   };
-  visitLines(chunk, visit, rewrite && chunk.keepsUnparsed && !chunk.origin.packageLocation ? (text) => rewrite.keeps(text) && add(text) : undefined);
+  visitLines(
+    chunk,
+    visit,
+    rewrite && chunk.keepsUnparsed && !chunk.origin.packageLocation
+      ? (text) => rewrite.keeps(text) && add(text)
+      : undefined,
+  );
   flush();
   return { lines: output.buffer, size, damage, droppedFields: [...format.droppedFields], droppedLines };
 }

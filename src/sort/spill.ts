@@ -1,7 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import { open, unlink, type FileHandle } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { FileHandle } from 'node:fs/promises';
 import { explainSystemError } from '../errors.js';
+import { temporaryPathIn } from '../output/atomic-file.js';
 import { readFully } from '../source/node/file.js';
 import { sliceSource, type ByteSource } from '../source/source.js';
 
@@ -18,7 +17,8 @@ export class SpillFile implements ByteSource {
   }
 
   static async create(folder: string): Promise<SpillFile> {
-    const path = join(folder, `.surtkit-${randomUUID()}.tmp`);
+    const { open, unlink } = await import('node:fs/promises');
+    const path = temporaryPathIn(folder);
     const name = `temporary file in ${folder}`;
     try {
       const handle = await open(path, 'wx+', 0o600);

@@ -15,7 +15,7 @@ export class Pace {
   }
 
   get isDue(): boolean {
-    const now = performance.now();
+    const now = Date.now();
     this.#deadline ||= now + SLICE_MILLISECONDS;
     return now > this.#deadline;
   }

@@ -40,7 +40,7 @@ export class Pool {
   readonly #signal: AbortSignal;
   readonly #queue: Job[] = [];
   readonly #lanes: Lane[] = [];
-  readonly #startTime = performance.now();
+  readonly #startTime = Date.now();
   #waiters = 0;
   #ownJob: Promise<void> | undefined;
 
@@ -103,7 +103,7 @@ export class Pool {
     if (this.#waiters > 0 && this.#queue.length > 0) this.#ownJob ??= this.#runHere();
     const starting = this.#lanes.filter((lane) => !lane.isReady).length;
     const waiting =
-      performance.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
+      Date.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
     if (waiting.length > starting + 1 && this.#lanes.length < this.threads - 1) this.#startWorker();
   }
 
@@ -149,7 +149,7 @@ export class Pool {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort();
+    this.#closing.abort(new Error('the pool is closed'));
     await Promise.all([this.#ownJob, ...this.#lanes.map((lane) => lane.worker.terminate())]);
   }
 }

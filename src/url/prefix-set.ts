@@ -31,7 +31,8 @@ export class PrefixSet {
     }
     for (const [name, bucket] of this.#buckets) {
       const shortest: string[] = [];
-      for (const prefix of bucket.map(detach).sort()) if (shortest.length === 0 || !prefix.startsWith(shortest.at(-1)!)) shortest.push(prefix);
+      for (const prefix of bucket.map(detach).sort())
+        if (shortest.length === 0 || !prefix.startsWith(shortest.at(-1)!)) shortest.push(prefix);
       this.#buckets.set(name, shortest);
     }
   }

@@ -16,7 +16,10 @@ const PORT = /:[1-9]\d{0,3}/y;
 const STABLE_ESCAPE = '%(?:20|[89a-fA-F][0-9a-fA-F])';
 const cleanRun = (characters: string): string => `${characters}*(?:${STABLE_ESCAPE}${characters}*)*`;
 /** Segments that are not empty, start with neither `.` nor `(`, and hold nothing to decode or escape. */
-const CLEAN_SEGMENTS = new RegExp(`(?:/(?:[!$&')-\\-0-;=@-[\\]_a-z~]|${STABLE_ESCAPE})${cleanRun('[!$&-.0-;=@-[\\]_a-z~]')})*`, 'y');
+const CLEAN_SEGMENTS = new RegExp(
+  `(?:/(?:[!$&')-\\-0-;=@-[\\]_a-z~]|${STABLE_ESCAPE})${cleanRun('[!$&-.0-;=@-[\\]_a-z~]')})*`,
+  'y',
+);
 /** The most common of them, which need not even be lowered. */
 const SMALL_SEGMENTS = /(?:\/[-0-9_a-z][-.0-9_a-z]*)*/y;
 const CLEAN_QUERY = new RegExp(cleanRun('[!"$&-~]'), 'y');
@@ -56,7 +59,8 @@ function resourceKey(url: string, start: number): string | undefined {
   const end = codeAt(url, pathEnd) === SLASH ? pathEnd + 1 : pathEnd;
   const next = codeAt(url, end);
   if (next === HASH || next === QUESTION_MARK) {
-    const path = pathEnd === start ? '/' : isSmall ? url.slice(start, pathEnd) : url.slice(start, pathEnd).toLowerCase();
+    const path =
+      pathEnd === start ? '/' : isSmall ? url.slice(start, pathEnd) : url.slice(start, pathEnd).toLowerCase();
     if (next === HASH) return path;
     const queryEnd = matchEnd(CLEAN_QUERY, url, end + 1);
     if (codeAt(url, queryEnd) === HASH) return path + queryKey(url.slice(end + 1, queryEnd).toLowerCase());
@@ -81,11 +85,7 @@ export function ordinaryKey(url: string): string | undefined {
 
   let labels = '';
   let labelStart = hostStart;
-  for (
-    let dot = url.indexOf('.', labelStart);
-    dot > labelStart && dot < hostEnd;
-    dot = url.indexOf('.', labelStart)
-  ) {
+  for (let dot = url.indexOf('.', labelStart); dot > labelStart && dot < hostEnd; dot = url.indexOf('.', labelStart)) {
     labels = ',' + url.slice(labelStart, dot) + labels;
     labelStart = dot + 1;
   }

@@ -47,7 +47,10 @@ test('the quick parsers accept and read just what JSON.parse does', () => {
       const changed = line.slice(0, at) + insert + line.slice(at + cut);
       expect(tryParseCdxj(changed)).toEqual(parseAnyLine(changed));
       expect(IndexLine.parse(changed)?.capture).toEqual(parseAnyLine(changed));
-    for (const name of parseAnyLine(changed) ? ['url', 'status', 'length', 'absent'] : []) expect(IndexLine.parse(changed).field(name) || undefined).toBe(fieldText(parseAnyLine(changed), name) || undefined);
+      for (const name of parseAnyLine(changed) ? ['url', 'status', 'length', 'absent'] : [])
+        expect(IndexLine.parse(changed).field(name) || undefined).toBe(
+          fieldText(parseAnyLine(changed), name) || undefined,
+        );
     },
   );
   fc.assert(property, runs(3000));

@@ -36,7 +36,9 @@ export async function* readLines(input: TextInput): AsyncGenerator<string[]> {
     }
   };
   try {
-    for await (const bytes of typeof input === 'string' ? (createReadStream(input, { highWaterMark: 100 << 10 }) as AsyncIterable<Buffer>) : input) {
+    for await (const bytes of typeof input === 'string'
+      ? (createReadStream(input, { highWaterMark: 100 << 10 }) as AsyncIterable<Buffer>)
+      : input) {
       decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true });
       yield split(begun + decode(bytes), false);
     }
