@@ -93,7 +93,9 @@ class Tournament {
     for (let node = (run + losers.length) >> 1; node > 0; node >>= 1) {
       const other = losers[node];
       const winner =
-        codes[run] === codes[other] ? this.#breakTie(run, other) : run ^ ((run ^ other) & -(codes[other] < codes[run]));
+        codes[run] === codes[other]
+          ? this.#breakTie(run, other)
+          : run ^ ((run ^ other) & -Number(codes[other] < codes[run]));
       losers[node] = run + other - winner;
       run = winner;
     }

@@ -53,7 +53,7 @@ const escapeHostDelimiters = escaper(/[\0- #%),/:?@[\]\x7f-\xff]/);
 const escapePathDelimiters = escaper(/[\0- #%?\x7f-\xff]/);
 const escapeQueryDelimiters = escaper(/[\0- #%&?\x7f-\xff]/);
 
-/** The steps that dialects are made of, by name. docs/dialects.md describes each. */
+/** The steps that dialects are made of, by name. docs/dialects.md describes their kinds. */
 export const steps = {
   decodeHost: onHost(fullyDecode),
   decodeHostToText: onHost(fullyDecodeToText),
