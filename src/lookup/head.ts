@@ -10,9 +10,12 @@ export const HEAD_SIZE = 8 << 10;
 export type Head =
   | { readonly kind: 'lines' | 'unkeyed' | 'json'; readonly legend?: Legend }
   | { readonly kind: 'summary'; readonly metaShard?: string }
-  | { readonly kind: 'gzip' | 'csv' | 'parquet' | 'empty' };
+  | { readonly kind: 'csv'; readonly delimiter: string; readonly linesAbove: number }
+  | { readonly kind: 'gzip' | 'parquet' | 'empty' };
 
 const isKeyed = (legend: Legend): boolean => legend[0] === 'urlkey' && legend[1] === 'timestamp';
+
+const isColumnIn = (name: string, line: string): boolean => /^[\w\s",;|.:-]+$/.test(line) && line.toLowerCase().split(/[,;\t|]/).some((cell) => cell.replaceAll('"', '').trim() === name);
 
 /** Tells an index's format from its first bytes, or says what else the file is. */
 export function parseHead(text: ByteString, file: string): Head {
@@ -34,7 +37,8 @@ export function parseHead(text: ByteString, file: string): Head {
   // What cdxj-indexer writes as the summary of no lines at all.
   if (content[0] === '{"offset": 0, "length": 20}') return { kind: 'empty' };
   if (/^\{ ?"/.test(content[0] ?? '')) return { kind: 'json' };
-  if (/^"?urlkey"?[,;]"?timestamp\b/.test(content[0] ?? '')) return { kind: 'csv' };
+  const linesAbove = lines.findIndex((line) => isColumnIn('urlkey', line) && isColumnIn('timestamp', line));
+  if (linesAbove !== -1) return { kind: 'csv', delimiter: /[,;\t|]/.exec(lines[linesAbove])![0], linesAbove };
 
   const letters = lines.find((line) => /^CDX\s/.test(line));
   const legend = letters === undefined ? undefined : parseLegend(letters);

@@ -83,7 +83,7 @@ async function* chunksOfText(pieces: Pieces, head: Head, origin: LineOrigin): As
       file: origin.name,
     });
   }
-  if (head.kind === 'csv') pieces = (await import('./tables.js')).csvToLines(copies(pieces), origin.name);
+  if (head.kind === 'csv') pieces = (await import('./tables.js')).csvToLines(copies(pieces), head, origin.name);
   const lineOrigin = { ...origin, legend: 'legend' in head ? head.legend : undefined };
   let offset = 0;
   for await (const bytes of wholeLines(pieces, origin.name)) {

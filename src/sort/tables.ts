@@ -3,6 +3,7 @@ import { blankCapture, setField, type Capture } from '../cdx/capture.js';
 import { formatCdxj } from '../cdx/cdxj.js';
 import { toTimestamp } from '../cdx/timestamp.js';
 import { SurtkitError } from '../errors.js';
+import type { Head } from '../lookup/head.js';
 import { unguard } from '../output/csv.js';
 import { FIELD_OF_COLUMN } from '../output/parquet-columns.js';
 import type { ByteSource } from '../source/source.js';
@@ -21,25 +22,34 @@ const unreadable = (error: unknown, format: string, file: string): unknown =>
     ? error
     : new SurtkitError('damaged', `unreadable ${format}: ${(error as Error).message.slice(0, 200)}`, { file });
 
+/** A column without a heading is passed over. */
+function toFieldName(heading: string | null | undefined): string | undefined {
+  const name = heading?.trim();
+  return /^(?:urlkey|timestamp|url|mime|status|digest|length|offset|filename|extra)$/i.test(name ?? '') ? name!.toLowerCase() : name || undefined;
+}
+
 /** Reads the CSV that surtkit writes, as CDXJ. */
-export async function* csvToLines(pieces: AsyncIterable<Buffer>, file: string): AsyncGenerator<Buffer> {
+export async function* csvToLines(pieces: AsyncIterable<Buffer>, { delimiter, linesAbove }: Extract<Head, { kind: 'csv' }>, file: string): AsyncGenerator<Buffer> {
   const { parse } = await import('fast-csv');
   const lines: string[] = [];
-  let row = 1;
+  let row = linesAbove + 1;
   try {
     const rows = Readable.from(pieces, { objectMode: false }).compose<Readable>(
-      parse({ headers: (names) => names.map((name) => name?.trim()), ignoreEmpty: true }),
+      parse({ delimiter, skipLines: linesAbove, trim: true, headers: (names) => names.map(toFieldName) }),
     );
     for await (const { urlkey, timestamp, extra, ...cells } of rows as AsyncIterable<Record<string, string>>) {
+      row++;
+      if (!urlkey && !timestamp) continue;
       const fields = Object.entries(cells).flatMap(([name, cell]): [string, unknown][] =>
         cell ? [[name, unguard(cell)]] : [],
       );
       // A spreadsheet turns a timestamp into 2.01401E+13.
-      if (!/^\d{4,}$/.test(timestamp)) throw new Error(`the timestamp of row ${row + 1} is "${timestamp}"`);
+      if (!/^\d{4,}$/.test(timestamp)) throw new Error(`the timestamp of row ${row} is "${timestamp}"`);
+      if (cells.url === '' && unguard(urlkey) !== '-') throw new Error(`row ${row} has no URL`);
       lines.push(
         toLine(unguard(urlkey), timestamp, [...fields, ...Object.entries(JSON.parse(extra || '{}') as object)]),
       );
-      if (++row % LINES_PER_CHUNK === 0) yield Buffer.from(lines.splice(0).join(''));
+      if (lines.length === LINES_PER_CHUNK) yield Buffer.from(lines.splice(0).join(''));
     }
   } catch (error) {
     throw unreadable(error, 'CSV', file);

@@ -70,6 +70,12 @@ test.each(['cdx9', 'parquet'])('%s names the fields that it cannot hold', async 
   expect(warnings).toEqual([expect.stringMatching(/left out: (?:length, )?colour/)]);
 });
 
+test('CSV is read as a spreadsheet saves it', async () => {
+  const path = fileWith('a.csv', '\ufeffMy export\r\n\r\nURL; Timestamp; Urlkey\r\nhttp://a.com/; 2020; com,a)/\r\n;;\r\n');
+  expect(await merged(path)).toEqual(['com,a)/ 2020 {"url": "http://a.com/"}']);
+  await expect(merged(fileWith('a.csv', 'urlkey,timestamp\na)/,2.02E+13'))).rejects.toThrow(/timestamp of row 2 is "2.02E\+13"/);
+});
+
 test('CSV keeps formulas from running', async () => {
   expect((await merged(indexOf(AWKWARD), { format: 'csv' }))[1]).toContain(",'=CMD,");
 });
