@@ -34,28 +34,38 @@ const UNSUPPORTED: [RegExp, string][] = [
   [/^\x1f\x9d/, compressedBy('LZW')],
   [/^PK\x03\x04/, 'a ZIP or WACZ cannot be read from a stream or inside another; save it to a file first'],
   [/^[^]{257}ustar[\0 ]/, 'a tar file is not supported; unpack it first'],
+  [
+    /^\W*(?:doctype )?html\b/i,
+    'an HTML page that does not say where and when it was saved; save it with SingleFile or freeze-dry',
+  ],
 ];
 
-const SEARCH_STEP = 1 << 20;
+const START = 512;
+const GZIP_START = gzip.magic.toString('latin1');
+const SEARCH_STEP = 16 << 20;
 
-/** A gzip member may hold its record verbatim, but then its own last bytes come before the next record. */
-async function leadsToRecord(framing: Framing, offset: number): Promise<boolean> {
-  const reading = await framing.read(offset, HEADS_ONLY);
-  return !isFault(reading) && (reading.next >= framing.window.size || (await framing.peek(reading.next)) !== undefined);
+/** How far the records of a container reach. One that nothing follows may just lie verbatim in a gzip member. */
+async function reachOfRecords(framing: Framing, from: number, limit: number): Promise<number> {
+  let reach = 0;
+  for (let at = await findHead(framing, from, limit); at < Math.min(limit, framing.window.size);) {
+    const reading = await framing.read(at, HEADS_ONLY);
+    at = await findHead(framing, isFault(reading) ? reading.searchFrom : reading.next, limit);
+    const isLinked =
+      !isFault(reading) && (framing instanceof MemberFraming || at === reading.next || reading.next > limit);
+    reach = Math.max(reach, isLinked ? reading.next : 1);
+  }
+  return reach;
 }
 
-/** The container of the first readable head, wherever it is: a file may start in the middle of a record. */
+/** A file may start in the middle of a record, even of one that holds another archive. Its own records reach farthest. */
 async function searchForRecords(window: Window): Promise<Container | undefined> {
   for (let from = 0; from < window.size; from += SEARCH_STEP) {
-    let limit = from + SEARCH_STEP;
-    let found: Container | undefined;
+    let best: { container?: Container; reach: number } = { reach: 0 };
     for (const container of ['gzip', 'zstd', 'warc', 'arc'] as const) {
-      const framing = await openFraming(window, container);
-      const offset = await findHead(framing, from, limit);
-      if (offset < Math.min(limit, window.size) && (!found || (await leadsToRecord(framing, offset))))
-        [found, limit] = [container, offset];
+      const reach = await reachOfRecords(await openFraming(window, container), from, from + SEARCH_STEP);
+      if (reach > best.reach) best = { container, reach };
     }
-    if (found) return found;
+    if (best.container) return best.container;
   }
   return undefined;
 }
@@ -67,35 +77,36 @@ async function announcedContainer(window: Window): Promise<Container | undefined
   return (await readSnapshotHead(window)) && 'snapshot';
 }
 
-/** Whether the file is compressed with `container`, and what it starts with could not begin a WARC. */
-async function isForeign(window: Window, container: 'gzip' | 'zstd'): Promise<boolean> {
-  if (window.earliest > 0) return false;
-  let start = '';
-  const push = (bytes: Buffer, length: number): boolean => (start = bytes.toString('latin1', 0, length).trim()) !== '';
-  await (container === 'gzip' ? gzip : await openZstd(window)).decode(window, 0, { push, room: 128 });
-  return start !== '' && !start.startsWith('WARC/') && !'WARC/'.startsWith(start);
+/** The first bytes that a compressed file holds. */
+async function innerStart(window: Window, start: string): Promise<string> {
+  let inner = '';
+  const push = (bytes: Buffer, length: number): boolean =>
+    (inner += bytes.toString('latin1', 0, length)).length >= START;
+  await (startsZstd(start) ? await openZstd(window) : gzip).decode(window, 0, { push, room: 128 });
+  return inner;
 }
+
+const couldBeWarc = (start: string): boolean => 'WARC/'.startsWith(start.trim().slice(0, 5));
 
 /** Tells a file's container from its content, or says why it cannot be indexed. */
 export async function detectContainer(window: Window): Promise<Container> {
   const refuse = (reason: string): SurtkitError =>
     new SurtkitError('unsupported', reason, { file: window.source.name });
-  const start = (await window.view(0, 512)).toString('latin1');
-  const isZstd = startsZstd(start);
-  if (isZstd && !(await isForeign(window, 'zstd'))) return 'zstd';
+  const start = (await window.view(0, START)).toString('latin1');
   const announced = await announcedContainer(window);
   if (announced) return announced;
-  const unsupported = UNSUPPORTED.find(([magic]) => magic.test(start))?.[1];
+  const inner = await innerStart(window, start);
+  if (startsZstd(start) && couldBeWarc(inner)) return 'zstd';
+  if (inner.startsWith(GZIP_START) || startsZstd(inner))
+    throw refuse('the file is compressed twice; decompress it once');
+  const unsupported = UNSUPPORTED.find(([magic]) => magic.test(start) || magic.test(inner))?.[1];
   if (unsupported) throw refuse(unsupported);
   const found = await searchForRecords(window);
   if (found) return found;
 
   // No record is left. An archive that is empty or damaged from its first bytes on is still an archive.
-  if (/^(?:\0+$|WARC\/)/.test(start) || 'WARC/'.startsWith(start.trim())) return 'warc';
+  if (/^\0+$/.test(start) || couldBeWarc(start)) return 'warc';
   if (start.startsWith('filedesc:')) return 'arc';
-  if ('\x1f\x8b\x08'.startsWith(start.slice(0, 3)) && !(await isForeign(window, 'gzip'))) return 'gzip';
-  if (/^\W*(?:!doctype )?html/i.test(start)) {
-    throw refuse('an HTML page that does not say where and when it was saved; save it with SingleFile or freeze-dry');
-  }
+  if (GZIP_START.startsWith(start.slice(0, 3)) && couldBeWarc(inner)) return 'gzip';
   throw refuse('not a web archive: no WARC or ARC record was found in it');
 }

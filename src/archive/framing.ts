@@ -28,6 +28,8 @@ export type Reading = Passage | Fault;
 
 export const isFault = (reading: Reading): reading is Fault => 'cause' in reading;
 
+/** How far a record's end may lie from where it is declared, for the length to count as merely wrong. */
+export const LENGTH_SLACK = 512;
 export const WRONG_LENGTH = 'wrong Content-Length';
 
 /**

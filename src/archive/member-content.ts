@@ -1,7 +1,8 @@
 import { OUTPUT_SIZE, type Sink } from './codec.js';
 import { RecordParser, type NeedsOf } from './record-parser.js';
 
-const NEXT_WARC_HEAD = /\nWARC\/\d+\.\d+\r?\n[\w-]+:/;
+/** Or a field of it, since a length that is too long hides its start. */
+const NEXT_WARC_HEAD = /\nWARC\/\d+\.\d+\r?\n[\w-]+:|\nWARC-(?:Target-URI|Date|Record-ID): /;
 const NEXT_ARC_HEAD = /\n[a-z]+:\S+ [\d.]{7,15} \d{12,14} /;
 /** A head that the end of one piece cuts is seen whole with the next. */
 const OVERLAP = 2048;
@@ -14,6 +15,7 @@ export class MemberContent implements Sink {
   /** Whether every byte so far was a line end or the like. */
   isBlank = true;
   endsWithLineEnd = false;
+  endsWithBlankLine = false;
   /** Whether more than a separator follows the block. */
   hasExcess = false;
   holdsAnotherRecord = false;
@@ -31,6 +33,8 @@ export class MemberContent implements Sink {
     const { parser } = this;
     for (let at = 0; this.isBlank && at < length; at++) this.isBlank = isBlank(bytes[at]);
     this.endsWithLineEnd = bytes[length - 1] === 0x0a;
+    // A piece that is too short to tell gets the benefit of the doubt.
+    this.endsWithBlankLine = length < 3 || bytes[length - (bytes[length - 2] === 0x0d ? 3 : 2)] === 0x0a;
     const position = parser.size;
     parser.push(bytes, 0, length);
     if (parser.record) this.#inspectExcess(bytes, Math.max(0, parser.record.blockEnd - position), length);
@@ -44,7 +48,8 @@ export class MemberContent implements Sink {
     const isFirst = this.#excess.length === 1;
     this.#excess = this.#excess.slice(-OVERLAP) + bytes.toString('latin1', start, end);
     const found = this.#excess.search(record.format === 'warc' ? NEXT_WARC_HEAD : NEXT_ARC_HEAD);
-    this.holdsAnotherRecord = found !== -1 && (!record.mayHoldArchive || (isFirst && found <= record.separator.length));
+    this.holdsAnotherRecord =
+      found !== -1 && (!record.isNamedWebArchive || (isFirst && found <= 2 * record.separator.length));
   }
 }
 

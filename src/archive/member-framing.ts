@@ -1,6 +1,6 @@
 import { SurtkitError } from '../errors.js';
 import type { Codec, MemberFault } from './codec.js';
-import { isFault, WRONG_LENGTH, type Fault, type Framing, type Reading } from './framing.js';
+import { isFault, LENGTH_SLACK, WRONG_LENGTH, type Fault, type Framing, type Reading } from './framing.js';
 import { MemberContent, PeekedContent } from './member-content.js';
 import { HEADS_ONLY, type NeedsOf } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
@@ -17,10 +17,14 @@ export const sizeOf = (record: ArchiveRecord): number => record.blockEnd + recor
 const lacksBytes = ({ parser }: MemberContent): boolean =>
   !parser.cause && (!parser.record || parser.size < sizeOf(parser.record));
 
-/** Stops the file at once, where waiting for the member's end could take minutes. */
+/** A cut member that was stored uncompressed takes in up to one block of the members after it. */
+const LONGEST_OVERRUN = 128 << 10;
+
+/** Stops a file that is one stream early, where waiting for the member's end could take minutes. */
 class FirstMemberContent extends MemberContent {
   override push(bytes: Buffer, length: number): boolean {
-    return super.push(bytes, length) || this.holdsAnotherRecord;
+    super.push(bytes, length);
+    return this.holdsAnotherRecord && this.parser.size > this.parser.record!.blockEnd + LONGEST_OVERRUN;
   }
 }
 
@@ -75,7 +79,9 @@ export class MemberFraming implements Framing {
     record.offset = offset;
     record.length = end - offset;
     const missing = record.blockEnd - parser.size;
-    const isFinished = members === 1 && content.endsWithLineEnd && parser.size > parser.payloadStart;
+    const hasSeparator =
+      content.endsWithLineEnd && (content.endsWithBlankLine || record.format === 'arc' || missing < LENGTH_SLACK);
+    const isFinished = members === 1 && hasSeparator && parser.size > parser.payloadStart;
     if (missing > 0 && !isFinished) return { cause: 'record is cut short', searchFrom: end, isEndCertain: true };
     if (content.holdsAnotherRecord) {
       return {

@@ -1,17 +1,19 @@
-import { findHead, isFault, WRONG_LENGTH, type Framing, type Reading } from './framing.js';
+import { findArcLine } from './arc.js';
+import { findHead, isFault, LENGTH_SLACK, WRONG_LENGTH, type Framing, type Reading } from './framing.js';
 import { HEADS_ONLY, RecordParser, type NeedsOf } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
+import { holdsRecords } from './recovery.js';
 import { NO_RECORD, runsIntoNextHead, WARC_MAGIC } from './warc.js';
 import type { Window } from './window.js';
 
-/** How far a record's end may lie from where it is declared, for the length to count as merely wrong. */
-const LENGTH_SLACK = 512;
+/** An ARC that ends early ends in a line feed too often for that to mean much. */
+const ARC_END_SLACK = 32;
 const HEAD_READ = 2048;
 const MAX_STRAY_ZEROS = 8;
+const CUT_SHORT = 'record is cut short';
 const [LF, CR] = [0x0a, 0x0d];
 const WARC_NEEDLE = Buffer.from(WARC_MAGIC);
 const WARC_WORD = WARC_NEEDLE.readUInt32BE();
-const LINE_NEEDLE = Buffer.from('\n');
 
 /** Uncompressed records. Payloads are skipped, not read, unless something in them is needed. */
 export class PlainFraming implements Framing {
@@ -67,8 +69,19 @@ export class PlainFraming implements Framing {
         ? next + 4 <= window.end && window.bytes.readUInt32BE(next - window.start) === WARC_WORD
         : await this.peek(next);
     if (!startsRecord && next !== window.size) return this.#findEnd(record, offset + payloadStart);
-    const isRegular = next - end >= record.separator.length || next === window.size;
-    return { record, next, quirk: isRegular ? undefined : 'short or missing record separator' };
+    if (next - end >= record.separator.length) return { record, next, quirk: undefined };
+    if (await this.#swallowsRecords(record, next))
+      return { cause: CUT_SHORT, searchFrom: offset + record.headLength, broken: record };
+    return { record, next, quirk: next === window.size ? undefined : 'short or missing record separator' };
+  }
+
+  /** Whether a record is cut, and its declared end just happens to lie at that of a later one. */
+  async #swallowsRecords(record: ArchiveRecord, next: number): Promise<boolean> {
+    if (record.offset < this.window.earliest || (await holdsRecords(this, record))) return false;
+    let at = await findHead(this, record.offset + record.headLength, next);
+    const first = at;
+    for (let inner; at < next && (inner = await this.peek(at));) at = await this.#skipSeparator(at + inner.length);
+    return first < next && at === next;
   }
 
   async #textAt(start: number, end: number): Promise<string> {
@@ -84,17 +97,18 @@ export class PlainFraming implements Framing {
     const isWarc = this.#format === 'warc';
     const hasSeparator = (isWarc ? /^(?:\r\n\r\n|\n\n)/ : /^\n/).test(await this.#textAt(end, end + 4));
     let next = await findHead(this, blockStart, end + LENGTH_SLACK);
-    const holdsRecords = next < end && record.mayHoldArchive;
-    if (hasSeparator && (next >= end || holdsRecords)) return { record, next: await this.#skipSeparator(end) };
+    const isNested = next < end && (await holdsRecords(this, record));
+    // A line feed at the declared end of an ARC record may be any.
+    if (hasSeparator && (next >= end || (isNested && isWarc))) return { record, next: await this.#skipSeparator(end) };
 
-    if (holdsRecords) {
+    if (isNested) {
       // The stored archive's last separator and this record's own stand together.
       const from = Math.max(blockStart, end - LENGTH_SLACK);
-      const both = (await this.#textAt(from, end + LENGTH_SLACK)).lastIndexOf(record.separator.repeat(isWarc ? 2 : 1));
+      const both = (await this.#textAt(from, end + LENGTH_SLACK)).lastIndexOf(record.separator.repeat(2));
       next = both === -1 ? 0 : await this.#skipSeparator(from + both);
       if (next < this.window.size && !(await this.peek(next))) next = 0;
     }
-    if (Math.abs(next - end) < LENGTH_SLACK) {
+    if (Math.abs(next - end) < (isWarc || next < this.window.size ? LENGTH_SLACK : ARC_END_SLACK)) {
       const tail = await this.#textAt(Math.max(payloadStart, Math.min(next - 4, end)), next);
       const endsProperly = (isWarc ? /\n\r?\n$/ : /\n$/).test(tail) || (next === blockStart && !isWarc);
       // What lies beyond the declared end must not be the remains of another record.
@@ -106,7 +120,7 @@ export class PlainFraming implements Framing {
     }
     const isCut = next < end || end > this.window.size;
     return {
-      cause: isCut ? 'record is cut short' : 'record does not end where its head says',
+      cause: isCut ? CUT_SHORT : 'record does not end where its head says',
       searchFrom: blockStart,
       broken: record,
     };
@@ -117,12 +131,8 @@ export class PlainFraming implements Framing {
     return cause ? undefined : record;
   }
 
-  async findCandidate(from: number, limit: number): Promise<number> {
-    const window = this.window;
-    if (this.#format === 'warc') return window.find(WARC_NEEDLE, from, limit);
-    if (from === 0) return 0;
-    const lineStart = (await window.find(LINE_NEEDLE, from - 1, limit)) + 1;
-    return Math.min(await this.#skipSeparator(lineStart), limit, window.size);
+  findCandidate(from: number, limit: number): Promise<number> {
+    return this.#format === 'warc' ? this.window.find(WARC_NEEDLE, from, limit) : findArcLine(this.window, from, limit);
   }
 
   reachOf(record: ArchiveRecord): number {

@@ -8,10 +8,12 @@ export const SEGMENT_NUMBER = headerName('WARC-Segment-Number');
 
 const STATUS = /^\S+ +([1-9]\d\d)(?!\S)/;
 const GZIP_MAGIC = 0x1f8b08;
-/** `WARC`, `file` of `filedesc`, ZIP, a zstd frame and a zstd dictionary. */
-const ARCHIVE_MAGICS = new Set([0x57415243, 0x66696c65, 0x504b0304, 0x28b52ffd, 0x5d2a4d18]);
-const ARCHIVE_TYPE = /^application\/(?:x-)?(?:warc|wacz|g?zip|tar|zstd|internet-archive)(?![\w-])/i;
-const ARCHIVE_NAME = /\.(?:w?arc|wacz|gz|zst|tar|zip)(?:$|[?#])/i;
+const ZIP_MAGIC = 0x504b0304;
+/** `WARC`, `file` of `filedesc`, a zstd frame and a zstd dictionary. */
+const RECORD_MAGICS = new Set([0x57415243, 0x66696c65, 0x28b52ffd, 0x5d2a4d18]);
+const WEB_ARCHIVE_TYPE = /^application\/(?:x-)?(?:warc|wacz|internet-archive)(?![\w-])/i;
+const WEB_ARCHIVE_NAME = /\.(?:w?arc|wacz)(?:\.gz|\.zst)?(?:$|[?#])/i;
+const PACKAGE_NAME = /\.(?:gz|zst|tar|zip)(?:$|[?#])/i;
 
 /** What is kept of a WARC or ARC record: its place and heads, never its whole payload. */
 export class ArchiveRecord {
@@ -78,16 +80,22 @@ export class ArchiveRecord {
     return this.format === 'warc' ? '\r\n\r\n' : '\n';
   }
 
-  get startsWithArchive(): boolean {
-    return ARCHIVE_MAGICS.has(this.payloadMagic) || this.payloadMagic >>> 8 === GZIP_MAGIC;
+  /** Whether the payload starts as a record does, plain or compressed. */
+  get mayStartWithRecord(): boolean {
+    return RECORD_MAGICS.has(this.payloadMagic) || this.payloadMagic >>> 8 === GZIP_MAGIC;
   }
 
-  /** Whether records found inside this one are likely a part of its payload. */
+  get isNamedWebArchive(): boolean {
+    return WEB_ARCHIVE_TYPE.test((this.http ?? this.head).raw(CONTENT_TYPE) ?? '') || WEB_ARCHIVE_NAME.test(this.url);
+  }
+
+  /** Whether records found inside this one could well be a part of its payload. */
   get mayHoldArchive(): boolean {
     return (
-      this.startsWithArchive ||
-      ARCHIVE_TYPE.test((this.http ?? this.head).raw(CONTENT_TYPE) ?? '') ||
-      ARCHIVE_NAME.test(this.url)
+      this.mayStartWithRecord ||
+      this.payloadMagic === ZIP_MAGIC ||
+      this.isNamedWebArchive ||
+      PACKAGE_NAME.test(this.url)
     );
   }
 }

@@ -1,7 +1,8 @@
 import { findHead, isFault, type Fault, type Framing, type Reading } from './framing.js';
 import { HEADS_ONLY } from './record-parser.js';
+import type { ArchiveRecord } from './record.js';
 
-/** How far to look for signs of nesting when nothing suggests it. This bound keeps recovery linear. */
+/** How far to look for signs of nesting when little suggests it. This bound keeps recovery linear. */
 const LOOK_AHEAD = 128 << 10;
 /** Reading a larger record just to judge it could outrun a stream's look-back. */
 const MAX_PROBED_RECORD = 4 << 20;
@@ -14,42 +15,59 @@ export interface Resumption {
   readonly uncertainUntil?: number;
 }
 
+/** Where its payload would start if it were stored as it is, and a little more. */
+const payloadBound = ({ offset, headLength, http }: ArchiveRecord): number =>
+  offset + headLength + (http?.text.length ?? 0) + MEMBER_OVERHEAD;
+
+/** Whether a record says that its payload is a web archive, or shows it by starting with a record. */
+export async function holdsRecords(framing: Framing, record: ArchiveRecord): Promise<boolean> {
+  if (record.isNamedWebArchive) return true;
+  const bound = Math.min(payloadBound(record), framing.window.size);
+  return record.mayStartWithRecord && (await findHead(framing, record.offset + 1, bound)) < bound;
+}
+
 /**
  * Finds where to go on after a fault. The next readable head may belong to an archive stored in the damaged record.
  * Such records form chains that break off before that record's reach, or end with its own ending. The file's real
- * records run on past it.
+ * records run on past it. Records are left out only on good evidence, and are otherwise listed as uncertain.
  */
 export async function recover(framing: Framing, fault: Fault): Promise<Resumption> {
   const { window } = framing;
   const { broken } = fault;
-  const holdsArchive = broken?.mayHoldArchive === true;
+  const isNested = broken !== undefined && (await holdsRecords(framing, broken));
   const first = await findHead(framing, fault.searchFrom);
   if (fault.isEndCertain) return { offset: first };
-  const reach = Math.min(broken ? framing.reachOf(broken) : Infinity, holdsArchive ? Infinity : first + LOOK_AHEAD);
+  // A member's ending is strong evidence by itself, and a chain stored in a member soon breaks.
+  const isCompressed = framing.longestNestedRun < Infinity;
+  const looksFar = isNested || (isCompressed && broken?.mayHoldArchive === true);
+  const reach = Math.min(broken ? framing.reachOf(broken) : Infinity, looksFar ? Infinity : first + LOOK_AHEAD);
 
   let last: Reading = fault;
   let at = first;
   let chainStart = first;
   let lastBreak: number | undefined;
   for (;;) {
-    if (broken && (await framing.endsBefore(broken, at, last))) return { offset: at };
+    if (broken && (isNested || isCompressed) && (await framing.endsBefore(broken, at, last))) return { offset: at };
     if (at >= Math.min(reach, window.size) || at - chainStart > framing.longestNestedRun) break;
-    if (!holdsArchive && ((await framing.peek(at))?.blockLength ?? 0) > MAX_PROBED_RECORD) break;
+    if (!looksFar && ((await framing.peek(at))?.blockLength ?? 0) > MAX_PROBED_RECORD) break;
     last = await framing.read(at, HEADS_ONLY);
     if (!isFault(last)) {
       at = last.next;
       // With no head to go by, a doubled separator still hints at the end of a stored archive.
-      if (!broken && last.record && at - last.record.offset - last.record.length >= 8) lastBreak = at;
+      if (!isNested && last.record && at - last.record.offset - last.record.length >= 8) lastBreak = at;
       continue;
     }
     if (at > chainStart) lastBreak = at;
     at = chainStart = await findHead(framing, last.searchFrom);
+    // Nothing but the cut itself breaks an archive that is stored in a plain file.
+    if (isNested && !isCompressed) return { offset: at };
   }
-  if (!broken || !holdsArchive) return { offset: await reachable(framing, first), uncertainUntil: lastBreak };
-
+  if (!isNested) {
+    const offset = await reachable(framing, first);
+    return { offset, uncertainUntil: broken?.mayHoldArchive && at > offset ? at : lastBreak };
+  }
   // A chain from the very start of the payload to the end of the file is the stored archive, cut between two records.
-  const payloadStart = broken.offset + broken.headLength + (broken.http?.text.length ?? 0);
-  if (at >= window.size && at < reach && chainStart <= payloadStart + MEMBER_OVERHEAD && broken.startsWithArchive)
+  if (at >= window.size && at < reach && chainStart <= payloadBound(broken) && broken.mayStartWithRecord)
     return { offset: window.size };
   const offset = await reachable(framing, chainStart);
   return { offset, uncertainUntil: at > offset ? at : undefined };

@@ -14,7 +14,7 @@ const MIN_SKIPPED = 2048;
 /** A wrong Content-Length moves the size in the true ending by about this much at most. */
 const SIZE_SLACK = 64;
 /** A record that could reach further than these past its ending is inflated: it is small as stored. */
-const [MAX_LOOK_AHEAD, MAX_LINKS] = [32 << 20, 4096];
+const [MAX_LOOK_AHEAD, MAX_HELD_BYTES] = [32 << 20, 4 << 20];
 
 const [MIN_MEMBER, HEADER, SIZE_FIELD] = [18, 10, 4];
 
@@ -24,6 +24,8 @@ interface Link {
   readonly next: number;
   /** Uncompressed. */
   readonly size: number;
+  /** About how much memory its heads and body hold. */
+  readonly weight: number;
   readonly reading: Reading;
   readonly isClean: boolean;
   /** Whether its end was only searched for. */
@@ -31,9 +33,11 @@ interface Link {
 }
 
 function toLink(offset: number, reading: Reading, isSkimmed: boolean): Link {
-  if (isFault(reading)) return { offset, next: offset, size: 0, reading, isClean: false, isSkimmed };
+  if (isFault(reading)) return { offset, next: offset, size: 0, weight: 0, reading, isClean: false, isSkimmed };
   const { record, next, quirk, loss } = reading;
-  return { offset, next, size: record ? sizeOf(record) : 0, reading, isClean: !quirk && !loss, isSkimmed };
+  const weight =
+    FIRST_STEP + (record ? record.headLength + (record.http?.text.length ?? 0) + (record.body?.length ?? 0) : 0);
+  return { offset, next, weight, size: record ? sizeOf(record) : 0, reading, isClean: !quirk && !loss, isSkimmed };
 }
 
 /** Stops after the heads of a large record, unless its payload is needed. */
@@ -128,13 +132,13 @@ export class SkimFraming extends MemberFraming {
     const link = (chain[0] = pending instanceof Promise ? await pending : pending);
     const reach = link.isSkimmed ? Math.min(this.reachOf((link.reading as Passage).record!), this.window.size) : 0;
     let isSure = reach - link.next <= MAX_LOOK_AHEAD;
-    for (let i = 1; isSure && chain[i - 1].next < reach; i++) {
+    for (let i = 1, held = 0; isSure && chain[i - 1].next < reach; i++) {
       if (i === chain.length) {
         const made = this.#link(chain[i - 1].next, needsOf);
         chain.push(made instanceof Promise ? await made : made);
       }
-      const { isClean, size, next } = chain[i];
-      isSure = isClean && i < MAX_LINKS && !(next <= reach && isNear(size, link.size));
+      const { isClean, size, next, weight } = chain[i];
+      isSure = isClean && (held += weight) < MAX_HELD_BYTES && !(next <= reach && isNear(size, link.size));
     }
     chain.shift();
     return isSure ? link.reading : super.read(link.offset, needsOf);

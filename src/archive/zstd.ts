@@ -29,6 +29,11 @@ function headerLength(descriptor: number): number {
   return 6 - isSingleSegment + [0, 1, 2, 4][descriptor & 3] + [isSingleSegment, 2, 4, 8][descriptor >> 6];
 }
 
+async function startsFrameOrEnds(window: Window, offset: number): Promise<boolean> {
+  const start = await window.view(offset, MAGIC.length);
+  return start.length === 0 || start.equals(MAGIC);
+}
+
 /** Feeds the decoder one block at a time, so that no step can yield more than a block does. */
 async function decodeFrame(
   window: Window,
@@ -53,7 +58,12 @@ async function decodeFrame(
     try {
       outputs = isLast ? [stream.push(input), stream.finish()] : [stream.push(input)];
     } catch (error) {
-      return { cause: `corrupt zstd frame (${(error as Error).message.replace(/\s+/g, ' ')})`, soundUntil: fed };
+      const reason = (error as Error).message.replace(/\s+/g, ' ');
+      return {
+        cause: `corrupt zstd frame (${reason})`,
+        soundUntil: fed,
+        end: isLast && /checksum/i.test(reason) && (await startsFrameOrEnds(window, at)) ? at : undefined,
+      };
     }
     for (const output of outputs) if (output.length > 0 && sink.push(asBuffer(output), output.length)) return at;
     if (sink.drain) await sink.drain();

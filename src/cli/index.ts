@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { SurtkitError, type Damage } from '../errors.js';
 import { writeIndex, type WriteIndexOptions } from '../indexer/index-archives.js';
@@ -42,6 +43,11 @@ async function run(given: string[], flags: Flags): Promise<void> {
   ]);
   if (inputs.length === 0)
     throw new SurtkitError('bad-option', 'name an archive, a folder, or - for stdin; see --help');
+  const outputs = [output, report, flags.compress].flatMap((path) =>
+    path === undefined || path === '-' ? [] : [resolve(path)],
+  );
+  if (new Set(outputs).size < outputs.length)
+    throw new SurtkitError('bad-option', 'the index, its data file and the report need a name each');
   if (report !== undefined) checkOutput(report);
   const reporter = Reporter.for(flags);
   const damage: Damage[] = [];

@@ -1,7 +1,7 @@
 import type { Capture } from '../cdx/capture.js';
 import type { Legend } from '../cdx/classic.js';
 import { SurtkitError, type Damage } from '../errors.js';
-import type { Destination } from '../output/destination.js';
+import { refuseOverwriting, type Destination } from '../output/destination.js';
 import { Output, type OutputOptions } from '../output/formats.js';
 import { capturesIn } from '../output/lines.js';
 import type { ReportOptions } from '../sort/index-reader.js';
@@ -118,7 +118,10 @@ export async function writeIndex(
   ];
   for (const name of dropped ?? []) if (!output.legend!.includes(name)) output.lineFormat.droppedFields.add(name);
   const resolved = await resolveInputs(inputs, options);
-  output.refuseOverwriting(resolved.map(({ source }) => source));
+  refuseOverwriting(
+    destination,
+    resolved.map(({ source }) => source),
+  );
   const pool = Pool.for(options);
   try {
     const [parts, tally] = startReading(resolved, pool, job, options);

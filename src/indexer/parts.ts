@@ -1,3 +1,4 @@
+import { SurtkitError } from '../errors.js';
 import { isUrl } from '../source/location.js';
 import type { Pool } from '../threads/pool.js';
 import { reviveError } from '../threads/task.js';
@@ -38,6 +39,9 @@ async function* readStream(
     for (let next = 0, isAtEnd = false; !isAtEnd;) {
       const [summary, pieces] = await reader.read(next + STREAM_RANGE);
       ({ next, isAtEnd } = summary);
+      // A download that failed must not pass for an empty archive.
+      if (next === 0 && step.size === 0)
+        throw new SurtkitError('unreadable', 'it ended before its first byte', { file: source.name });
       yield {
         input,
         summary,

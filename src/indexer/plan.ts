@@ -96,7 +96,7 @@ export class Planner {
     let entries: ZipEntry[] | undefined;
     try {
       entries = isZip(await file.read(0, 4))
-        ? await listZip(file, (path) => path.startsWith('archive/') || ARCHIVE_NAME.test(path))
+        ? await listZip(file, (path) => ARCHIVE_NAME.test(path) && !/(?:^|\/)\./.test(path))
         : undefined;
     } finally {
       await file.close?.();

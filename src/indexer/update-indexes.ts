@@ -38,8 +38,14 @@ interface Entry extends State {
 
 const CHECKED_AT_ONCE = 16;
 
-const readState = (path: string): State | undefined =>
-  existsSync(path) ? (JSON.parse(readFileSync(path, 'utf8')) as State) : undefined;
+/** A state that cannot be read is as good as none. */
+function readState(path: string): State | undefined {
+  try {
+    return existsSync(path) ? (JSON.parse(readFileSync(path, 'utf8')) as State) : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 async function versionOf(location: string, options: WriteIndexOptions): Promise<string | undefined> {
   if (!isUrl(location)) return (({ size, mtimeMs }) => `${size} ${mtimeMs}`)(statFile(location));
@@ -48,7 +54,7 @@ async function versionOf(location: string, options: WriteIndexOptions): Promise<
   return source.version;
 }
 
-/** An archive whose name is taken by another that still exists gets a name of its own. */
+/** An archive keeps the name that it was once given. One whose name is taken gets more of its path. */
 async function entryOf(
   input: Input,
   folder: string,
@@ -61,25 +67,32 @@ async function entryOf(
   const archive = isUrl(source) ? displayName(source) : resolve(source);
   const extension = FORMATS[impliedFormat('', options) ?? 'cdxj'].extensions[0] ?? '.idx';
   const segments = archive.split(/[/\\:]/).filter(Boolean);
-  for (let name = filename; ; name = segments.slice(-name.split('/').length - 1).join('/')) {
+  const version = await versionOf(source, options);
+  const placeOf = (name: string): Pick<Entry, 'path' | 'statePath'> & { name: string; old?: State } => {
     const safeName = name.replace(/(?<=^|\/)\.+/g, (dots) => '_'.repeat(dots.length)) + extension;
     const statePath = join(folder, '.surtkit', `${safeName}.json`);
-    const old = readState(statePath);
-    const isTaken = old && old.archive !== archive && (isUrl(old.archive) || existsSync(old.archive));
-    if (isTaken && name.split('/').length < segments.length) continue;
-    if (isTaken)
-      throw new SurtkitError('unwritable', `its index would replace that of ${old.archive}`, { file: archive });
-    const stamp = `${await versionOf(source, options)} ${name} ${settings}`;
-    return {
-      input: { ...input, filename: name },
-      archive,
-      stamp,
-      damage: [],
-      path: join(folder, safeName),
-      statePath,
-      old,
-    };
-  }
+    return { name, path: join(folder, safeName), statePath, old: readState(statePath) };
+  };
+  const isOwn = ({ old }: { old?: State }): boolean =>
+    old?.archive === archive ||
+    (old?.stamp?.startsWith(`${version} `) === true && !isUrl(old.archive) && !existsSync(old.archive));
+  const given = placeOf(filename);
+  const others =
+    isOwn(given) || options.dirRoot !== undefined
+      ? []
+      : segments.map((_, i) => placeOf(segments.slice(-i - 1).join('/')));
+  const place =
+    [given, ...others].find(isOwn) ??
+    [given, ...others].find(({ name, old }) => !old && name.length >= filename.length);
+  if (!place)
+    throw new SurtkitError('unwritable', `its index would replace that of ${given.old!.archive}`, { file: archive });
+  return {
+    ...place,
+    input: { ...input, filename: place.name },
+    archive,
+    stamp: `${version} ${place.name} ${settings}`,
+    damage: [],
+  };
 }
 
 function makeFolder(path: string): void {

@@ -30,7 +30,11 @@ export async function listZip(source: ByteSource, isWanted: (path: string) => bo
   const entries = await new ZipReader(reader).getEntries().catch((error: Error) => {
     throw error instanceof SurtkitError
       ? error
-      : new SurtkitError('unreadable', `not a readable ZIP file: ${error.message}`, { file: source.name });
+      : new SurtkitError(
+          'unreadable',
+          `not a readable ZIP file (${error.message}); fetch it again, or repair it with \`zip -FF\``,
+          { file: source.name },
+        );
   });
   return entries
     .filter(({ directory, filename }) => !directory && isWanted(filename))

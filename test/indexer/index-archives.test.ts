@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { gzipSync } from 'node:zlib';
@@ -149,6 +149,18 @@ describe('one index for each archive', () => {
     for (const name of ['x', 'y', 'x', 'y']) await updateIndexes(join(archives, name), indexes);
     expect(readLines(join(indexes, 'a.warc.cdxj'))).toEqual([expect.stringMatching(/x\.com.*"a\.warc"/)]);
     expect(readLines(join(indexes, 'y/a.warc.cdxj'))).toEqual([expect.stringMatching(/y\.com.*"y\/a\.warc"/)]);
+  });
+
+  test('keeps the index of an absent archive, and the name of one whose namesake appears', async () => {
+    const [archives, indexes] = [
+      folderWith({ 'x/a.warc': record(), 'y/a.warc': record({ body: 'other' }) }),
+      folderWith(),
+    ];
+    await updateIndexes(join(archives, 'x'), indexes);
+    expect(await updateIndexes(archives, indexes)).toMatchObject({ archives: 1, skipped: 1 });
+    renameSync(join(archives, 'x'), join(archives, 'away'));
+    const { indexes: written } = await updateIndexes(folderWith({ 'a.warc': record({ body: 'a third' }) }), indexes);
+    expect(written).not.toContain(join(indexes, 'a.warc.cdxj'));
   });
 
   test('goes on after an archive that is refused, and keeps its old index', async () => {
