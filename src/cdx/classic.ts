@@ -49,7 +49,7 @@ export function checkLegend(letters: string): void {
   const unknown = letters
     .trim()
     .split(/\s+/)
-    .find((letter) => !Object.hasOwn(FIELD_OF_LETTER, letter));
+    .find((letter) => !/^[a-z]$/i.test(letter));
   if (unknown === undefined) return;
   throw new SurtkitError(
     'bad-option',

@@ -3,12 +3,20 @@ import { explainSystemError } from '../errors.js';
 import { openIndex } from '../lookup/node/open.js';
 import type { Index, OpenOptions } from '../lookup/open.js';
 import type { Query } from '../lookup/query.js';
+import { refuseOverwriting } from '../output/destination.js';
 import { Option, type Command } from 'commander';
 import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';
 import { Reporter } from './reporter.js';
 
 export type QueryFlags = Query &
-  OpenOptions & { readonly bodyFile?: string; readonly archives?: string[]; readonly also?: string[] };
+  OpenOptions & {
+    readonly bodyFile?: string;
+    readonly archives?: string[];
+    readonly also?: string[];
+    readonly output?: string;
+    readonly onePerUrl?: boolean;
+    readonly replayUrl?: string;
+  };
 
 export const addCaptureChoiceOptions = (command: Command): Command =>
   addIndexReadingOptions(command)
@@ -65,7 +73,9 @@ export async function withIndex(
 ): Promise<void> {
   const index = await openIndex([location, ...(flags.also ?? [])], { ...flags, onDamage: new Reporter().onDamage });
   try {
-    const { archives, resolveRevisits, bodyFile } = flags;
+    refuseOverwriting(flags.output, index.files);
+    const { archives, bodyFile } = flags;
+    const resolveRevisits = flags.resolveRevisits ?? flags.onePerUrl ?? flags.replayUrl !== undefined;
     const retriever =
       archives && resolveRevisits
         ? new (await import('../retrieve/retriever.js')).Retriever({ ...flags, index })

@@ -1,3 +1,4 @@
+import { writeToStream } from '../output/stream.js';
 import { dialects, type DialectName } from '../url/dialects.js';
 import { canonicalize, explainSurt, surt } from '../url/surt.js';
 import { Option, type Command } from 'commander';
@@ -36,15 +37,12 @@ function describer(flags: Flags): (url: string) => string {
 async function run(urls: string[], flags: Flags): Promise<void> {
   const describe = describer(flags);
   const textOf = (batch: string[]): string => batch.reduce((text, url) => `${text}${describe(url)}\n`, '');
-  if (urls.length > 0) return void process.stdout.on('error', () => undefined).write(textOf(urls));
-  const [{ readLines }, { writeTo }] = await Promise.all([
-    import('../source/node/text-lines.js'),
-    import('../output/destination.js'),
-  ]);
+  if (urls.length > 0) return writeToStream(process.stdout, [Buffer.from(textOf(urls))], 'output');
+  const { readLines } = await import('../source/node/text-lines.js');
   async function* chunks(): AsyncGenerator<Buffer> {
     for await (const lines of readLines(standardInput('URLs'))) yield Buffer.from(textOf(lines));
   }
-  await writeTo(process.stdout, chunks());
+  await writeToStream(process.stdout, chunks(), 'output');
 }
 
 export function define(command: Command): void {

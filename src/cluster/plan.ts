@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { SurtkitError } from '../errors.js';
 import { readInputList, resolveInputs } from '../indexer/inputs.js';
+import type { LocatedPlace } from '../lookup/place.js';
 import { IndexReader } from '../sort/index-reader.js';
 import { isUrl } from '../source/location.js';
-import { listFolder, statFile } from '../source/node/open.js';
-import { pickIndexFiles } from '../lookup/discover.js';
+import { statFile } from '../source/node/open.js';
 import type { Batch, ClusterJob } from './job.js';
 
 const GIGABYTE = 1e9;
@@ -35,15 +35,14 @@ async function sizeArchives(
 async function sizeIndexes(locations: string[], job: ClusterJob): Promise<Sized[]> {
   const sized: Sized[] = [];
   for (const location of locations) {
-    const listed = await listFolder(location, job);
-    for (const source of listed?.length ? pickIndexFiles(listed) : [location]) {
-      const size = await IndexReader.use(source, job, async ({ files }) =>
-        files.reduce(
-          (sum, file) => sum + file.source.size * (file.head.kind === 'summary' ? LINES_PER_SUMMARY_BYTE : 1),
-          0,
-        ),
-      );
-      sized.push({ source: absolute(source), filename: '', size });
+    for (const { place, packagePlace, source, head } of await IndexReader.use(
+      location,
+      job,
+      async ({ files }) => files,
+    )) {
+      const own = absolute(((packagePlace ?? place) as LocatedPlace).location);
+      const size = source.size * (head.kind === 'summary' ? LINES_PER_SUMMARY_BYTE : 1);
+      if (sized.at(-1)?.source !== own) sized.push({ source: own, filename: '', size });
     }
   }
   return sized;

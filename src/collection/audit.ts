@@ -147,6 +147,7 @@ export async function auditIndex(
       'an index on a stream cannot be checked against archives; save it to a file first',
     );
   }
+  if (checksRecords) new (await import('../retrieve/retriever.js')).Retriever(options);
   const pool = Pool.for(options);
   try {
     const ofLines = await IndexReader.use(inputs, options, (reader) => auditLines(reader, pool, options));

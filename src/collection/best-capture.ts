@@ -5,23 +5,24 @@ import type { Query } from '../lookup/query.js';
 import { isRevisit } from '../lookup/revisits.js';
 import { escapeBlanks } from '../url/percent.js';
 
-const isSuccess = (capture: Capture): boolean =>
-  !isRevisit(capture) && (capture.status === undefined || (capture.status >= 200 && capture.status < 300));
-
 /**
- * The earliest good capture of a URL, or with `closest` the nearest. A capture is good if it has a status of 2xx or none,
- * and is no revisit whose original is lost.
+ * The earliest good capture of a URL, or with `closest` the nearest: one with a status of 2xx that is no revisit whose
+ * original is lost. A part (206), or a capture with no status, which may be a crawler's notes, counts only if there is no other.
  */
 export async function bestCapture(index: Index, url: string, query: Query = {}): Promise<Capture | undefined> {
+  let lesser: Capture | undefined;
   for await (const capture of index.lookup(url, {
     match: 'exact',
     ...query,
     resolveRevisits: query.resolveRevisits || true,
     limit: undefined,
   })) {
-    if (isSuccess(capture)) return capture;
+    const { status } = capture;
+    if (isRevisit(capture)) continue;
+    if (status === undefined || status === 206) lesser ??= capture;
+    else if (status >= 200 && status < 300) return capture;
   }
-  return undefined;
+  return lesser;
 }
 
 /** Makes the function that fills in a template such as `https://replay.example/{timestamp}/{url}`. */

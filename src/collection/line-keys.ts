@@ -9,12 +9,12 @@ const METHOD_ARGUMENT = /[?&]__wb_method=/i;
 function surplusArguments(key: string, own: string): string[] | undefined {
   const [[base, query = ''], [ownBase, ownQuery = '']] = [cut(key, '?'), cut(own, '?')];
   const surplus = query.split('&');
-  for (const argument of ownQuery.split('&').filter(Boolean)) {
+  for (const argument of ownQuery === '' ? [] : ownQuery.split('&')) {
     const at = surplus.indexOf(argument);
     if (at === -1) return undefined;
     surplus.splice(at, 1);
   }
-  return base === ownBase ? surplus.filter(Boolean) : undefined;
+  return base === ownBase ? surplus : undefined;
 }
 
 /** A line's key, and the ways in which its URL could have led to it. */

@@ -1,7 +1,7 @@
 import type { Destination } from '../output/destination.js';
 import { convertLines, type Conversion, type Converted, type Rewrite } from '../sort/convert.js';
-import type { IndexInput } from '../sort/index-reader.js';
-import { rewriteIndexes, type MergeOptions, type MergeSummary } from '../sort/merge.js';
+import { IndexReader, type IndexInput } from '../sort/index-reader.js';
+import { rewrite, type Converter, type MergeOptions, type MergeSummary } from '../sort/merge.js';
 import type { Task } from '../threads/task.js';
 import { encodeUtf8 } from '../url/byte-string.js';
 import type { Dialect, DialectName } from '../url/dialects.js';
@@ -68,10 +68,11 @@ export async function rekeyIndexes(
 ): Promise<RekeySummary> {
   resolveDialect(options);
   const total: Counts = { lines: 0, changedKeys: 0, unexplainedKeys: 0 };
-  const summary = await rewriteIndexes(inputs, destination, options, async (chunk, pool) => {
+  const convert: Converter = async (chunk, pool) => {
     const { counts, ...converted } = await pool.run(rekeyTask, { ...chunk, dialect: options.dialect });
     for (const name of Object.keys(total) as (keyof Counts)[]) total[name] += counts[name];
     return converted;
-  });
+  };
+  const summary = await IndexReader.use(inputs, options, (reader) => rewrite(reader, destination, options, convert));
   return { ...summary, ...total };
 }

@@ -1,5 +1,5 @@
-import { Readable } from 'node:stream';
 import { SurtkitError } from '../errors.js';
+import { through } from '../source/node/through.js';
 import { nameOfInput, readLines, type TextInput } from '../source/node/text-lines.js';
 
 /** Options of {@link readUrlList}. */
@@ -95,7 +95,7 @@ async function* columnOf(
   }
   const cells: string[] = [];
   try {
-    for await (const row of Readable.from(text()).compose<Readable>(parse({ delimiter })) as AsyncIterable<string[]>) {
+    for await (const row of through<string[]>(text(), parse({ delimiter }))) {
       if (cells.push(row[column] ?? '') === 1000) yield cells.splice(0);
     }
   } catch (error) {

@@ -6,6 +6,7 @@ import { isZip, listZip } from '../source/zip.js';
 import type { Context } from './context.js';
 import { HEAD_SIZE, parseHead, type Head } from './head.js';
 import { GivenPlace, LocatedPlace, PackagedPlace, type Opener, type Place } from './place.js';
+import { Shards } from './shards.js';
 
 /** Where an index is. In a browser a string is a URL; in Node it can also be a path. */
 export type IndexLocation = string | URL | Blob | ByteSource;
@@ -20,16 +21,29 @@ export interface IndexFile {
 }
 
 const OPENED_AT_ONCE = 16;
-const SUMMARY = /\.(?:idx|summary)$/i;
-const COMPRESSED = /\.cdxj?\.gz$/i;
-const SEARCHABLE = /\.(?:cdxj?|wacz|idx|summary)$/i;
+const INDEX_NAME = /\.(?:cdx[j9]?(?:\.gz)?|wacz|idx|summary)$/i;
+/** Such a shard may belong to a summary that is still to be published. */
+const OWN_SHARD = /-\d{5,}-[0-9a-f]{12}\.cdx\.gz$/;
 
-const folderOf = (path: string): string => path.replace(/[^/\\]*$/, '');
+/** The index files among those of a folder. The compressed ones may turn out to be shards. */
+export const pickIndexFiles = (paths: readonly string[]): string[] =>
+  paths.filter((path) => INDEX_NAME.test(path) && !OWN_SHARD.test(path));
 
-/** The index files among those of a folder. A compressed one beside a summary is that summary's shard. */
-export function pickIndexFiles(paths: readonly string[]): string[] {
-  const withSummary = new Set(paths.filter((path) => SUMMARY.test(path)).map(folderOf));
-  return paths.filter((path) => SEARCHABLE.test(path) || (COMPRESSED.test(path) && !withSummary.has(folderOf(path))));
+/** Leaves out the compressed files that a summary names. */
+async function withoutShards(files: IndexFile[], context: Context): Promise<IndexFile[]> {
+  if (!files.some(({ head }) => head.kind === 'gzip')) return files;
+  const named = await mapFew(files, async ({ place, head }) =>
+    head.kind === 'summary' ? (await Shards.open(place, head.metaShard, context)).names : [],
+  );
+  const shards = new Set(named.flat());
+  // Without a .loc, a shard starts with its summary's name.
+  const stems = files.flatMap(({ place, head }, i) =>
+    head.kind === 'summary' && named[i].length === 0 ? [place.name.replace(/\.\w+$/, '')] : [],
+  );
+  return files.filter(
+    ({ place, head }) =>
+      head.kind !== 'gzip' || !(shards.has(place.baseName) || stems.some((stem) => place.name.startsWith(stem))),
+  );
 }
 
 async function placesOf(location: IndexLocation, opener: Opener): Promise<Place[]> {
@@ -83,8 +97,9 @@ export async function discover(
   opener: Opener,
   context: Context,
 ): Promise<IndexFile[]> {
-  const places = (await mapFew(locations, (location) => placesOf(location, opener))).flat();
-  return (await mapFew(places, (place) => filesAt(place, opener, context)))
-    .flat()
-    .filter(({ head }) => head.kind !== 'empty');
+  const found = await mapFew(locations, async (location) => {
+    const files = (await mapFew(await placesOf(location, opener), (place) => filesAt(place, opener, context))).flat();
+    return withoutShards(files, context);
+  });
+  return found.flat().filter(({ head }) => head.kind !== 'empty');
 }

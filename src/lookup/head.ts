@@ -8,14 +8,24 @@ export const HEAD_SIZE = 8 << 10;
 
 /** What the first lines of a file say about it. */
 export type Head =
-  | { readonly kind: 'lines' | 'unkeyed' | 'json'; readonly legend?: Legend }
+  | {
+      readonly kind: 'lines' | 'unkeyed' | 'json';
+      readonly legend?: Legend;
+      readonly letters?: string;
+      readonly isCdxj?: boolean;
+    }
   | { readonly kind: 'summary'; readonly metaShard?: string }
   | { readonly kind: 'csv'; readonly delimiter: string; readonly linesAbove: number }
   | { readonly kind: 'gzip' | 'parquet' | 'empty' };
 
 const isKeyed = (legend: Legend): boolean => legend[0] === 'urlkey' && legend[1] === 'timestamp';
 
-const isColumnIn = (name: string, line: string): boolean => /^[\w\s",;|.:-]+$/.test(line) && line.toLowerCase().split(/[,;\t|]/).some((cell) => cell.replaceAll('"', '').trim() === name);
+const isColumnIn = (name: string, line: string): boolean =>
+  /^[\w\s",;|.:-]+$/.test(line) &&
+  line
+    .toLowerCase()
+    .split(/[,;\t|]/)
+    .some((cell) => cell.replaceAll('"', '').trim() === name);
 
 /** Tells an index's format from its first bytes, or says what else the file is. */
 export function parseHead(text: ByteString, file: string): Head {
@@ -25,7 +35,7 @@ export function parseHead(text: ByteString, file: string): Head {
   if (isArchive) throw refuse('this is an archive, not an index; make one with `surtkit index`');
   if (text.startsWith('\x1f\x8b')) return { kind: 'gzip' };
   if (text.startsWith('PAR1')) return { kind: 'parquet' };
-  if (/^(?:\xff\xfe|\xfe\xff|.\0.\0|\0.\0.)/s.test(text))
+  if (/^(?:\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(text))
     throw refuse('the index is saved as UTF-16; convert it to UTF-8');
 
   const lines = text.split('\n').map((line) => lineBetween(line, 0, line.length));
@@ -47,5 +57,5 @@ export function parseHead(text: ByteString, file: string): Head {
   if (whole.length > 0 && !whole.some((line) => IndexLine.parse(line, { name: file, legend }))) {
     throw refuse('not an index: its first lines are neither CDXJ nor CDX');
   }
-  return { kind: 'lines', legend };
+  return { kind: 'lines', legend, letters, isCdxj: / \d+ \{/.test(content[0] ?? '') };
 }

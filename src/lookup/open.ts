@@ -66,6 +66,11 @@ export class Index {
     }
   }
 
+  /** @internal */
+  get files(): string[] {
+    return this.#opener.names;
+  }
+
   /** Whether one of its local files has been replaced or removed. The index goes on answering from the old ones. */
   get isStale(): boolean {
     return this.#opener.isStale;

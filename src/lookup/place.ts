@@ -26,6 +26,10 @@ export class Opener {
     return source;
   }
 
+  get names(): string[] {
+    return this.#opened.map(({ name }) => name);
+  }
+
   get isStale(): boolean {
     return this.#opened.some((source) => source.isStale?.());
   }

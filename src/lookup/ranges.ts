@@ -65,6 +65,12 @@ function combine(own: readonly Stretch[], others: readonly Stretch[], keep: Stre
 
 function splitWildcard(typed: string, match: MatchType | undefined): [string, MatchType] {
   if (match !== undefined) return [typed, match];
+  if (/^(?:https?:\/\/)?\*\.[^/]*\/(?!\*?$)/.test(typed)) {
+    throw new SurtkitError(
+      'bad-option',
+      '*.host stands for a whole domain, and cannot have a path; filter on the URL instead',
+    );
+  }
   if (/^(?:https?:\/\/)?\*\./.test(typed)) return [typed.replace('*.', '').replace(/\*$/, ''), 'domain'];
   return typed.endsWith('*') ? [typed.slice(0, -1), 'prefix'] : [typed, 'exact'];
 }

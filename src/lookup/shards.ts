@@ -51,6 +51,11 @@ export class Shards {
     return new Shards(summary, new Map([...others, ['', named]]), context);
   }
 
+  /** The base names that its shards may have. */
+  get names(): string[] {
+    return [...this.locations.values()].flat().map((location) => location.replace(/^.*[/\\]/s, ''));
+  }
+
   /** Opens the local shards now, so that they outlive a replacement of the index. A missing one matters only if it is read. */
   async hold(): Promise<void> {
     for (const [part, locations] of [...this.locations].slice(0, MAX_HELD_SHARDS)) {

@@ -1,4 +1,4 @@
-import { accessSync, constants, createWriteStream, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, createWriteStream, existsSync, realpathSync, statSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { promisify } from 'node:util';
@@ -7,6 +7,7 @@ import { explainSystemError, SurtkitError } from '../errors.js';
 import { asBuffer, FileSource } from '../source/node/file.js';
 import { mapInOrder } from '../threads/in-order.js';
 import { writeAtomically, type Chunks } from './atomic-file.js';
+import { writeToStream } from './stream.js';
 
 /** A path, whose file is replaced whole or not at all, or a stream, which is left open. */
 export type Destination = string | Writable;
@@ -48,25 +49,22 @@ export function checkOutput(path: string): string {
   }
 }
 
+/** Whether a destination is the same file as one of some inputs, under whatever name. */
+export function isAmong(destination: Destination | undefined, inputs: readonly unknown[]): destination is string {
+  const statOf = (path: unknown): Stats | undefined =>
+    typeof path === 'string' && existsSync(path) ? statSync(path) : undefined;
+  const own = statOf(destination);
+  return own?.isFile() === true && inputs.map(statOf).some((stats) => stats?.ino === own.ino && stats.dev === own.dev);
+}
+
+export function refuseOverwriting(destination: Destination | undefined, inputs: readonly unknown[]): void {
+  if (isAmong(destination, inputs))
+    throw new SurtkitError('unwritable', 'is an input, and will not be overwritten', { file: destination });
+}
+
 /** Whether a destination is a regular file, or will be one. */
 export const isFile = (destination: Destination): destination is string =>
   typeof destination === 'string' && (statSync(destination, { throwIfNoEntry: false })?.isFile() ?? true);
-
-/** Waits for each chunk to be taken, since its memory is used again. */
-async function writeToStream(stream: Writable, chunks: Chunks, name: string): Promise<void> {
-  const ignore = (): void => undefined;
-  stream.on('error', ignore);
-  // A stream that only queues what it is given calls back at once.
-  const isDirect = 'fd' in stream;
-  for await (const chunk of chunks) {
-    await new Promise<void>((resolve, reject) => {
-      stream.write(isDirect ? chunk : Buffer.from(chunk), (error) =>
-        error ? reject(explainSystemError(error, 'unwritable', name)) : resolve(),
-      );
-    });
-  }
-  stream.off('error', ignore);
-}
 
 /** A file whose name ends in `.gz` is gzipped. */
 export async function writeTo(destination: Destination, chunks: Chunks, signal?: AbortSignal): Promise<void> {

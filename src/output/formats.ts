@@ -1,8 +1,6 @@
-import { statSync } from 'node:fs';
 import { dirname, extname } from 'node:path';
 import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/classic.js';
 import { choose, requireInteger, SurtkitError } from '../errors.js';
-import { isUrl } from '../source/location.js';
 import type { Chunks } from './atomic-file.js';
 import { checkOutput, isFile, writeTo, type Destination } from './destination.js';
 import { toJsonLines } from './json.js';
@@ -104,19 +102,6 @@ export class Output {
 
   get needsOrder(): boolean {
     return this.#format.zipNumLayout !== undefined;
-  }
-
-  /** An input need not look like an archive to be one. */
-  refuseOverwriting(inputs: readonly unknown[]): void {
-    const { destination } = this;
-    const own = typeof destination === 'string' ? statSync(destination, { throwIfNoEntry: false }) : undefined;
-    const isSame = (input: unknown): boolean => {
-      const stats = typeof input === 'string' && !isUrl(input) ? statSync(input, { throwIfNoEntry: false }) : undefined;
-      return stats?.ino === own?.ino && stats?.dev === own?.dev;
-    };
-    if (own?.isFile() && inputs.some(isSame)) {
-      throw new SurtkitError('unwritable', 'is an input, and will not be overwritten', { file: destination as string });
-    }
   }
 
   async *#withHeader(lines: Chunks): AsyncGenerator<Uint8Array> {

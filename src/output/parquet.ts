@@ -1,5 +1,5 @@
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import type { Capture } from '../cdx/capture.js';
+import { NUMBER_FIELDS, type Capture } from '../cdx/capture.js';
 import { COLUMNS, FIELD_OF_COLUMN, toRow, type Row } from './parquet-columns.js';
 
 const ROWS_PER_GROUP = 20_000;
@@ -49,7 +49,7 @@ export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set
     file.write({ columnData: toColumns(rows.splice(0)), rowGroupSize: Infinity });
   for await (const captures of batches) {
     for (const capture of captures) {
-      for (const name in capture.extra) if (!STORED_FIELDS.has(name)) dropped.add(name);
+      for (const name in capture.extra) if (!STORED_FIELDS.has(name) || NUMBER_FIELDS.has(name)) dropped.add(name);
       rows.push(toRow(capture, rows.at(-1)));
     }
     if (rows.length < ROWS_PER_GROUP) continue;

@@ -66,11 +66,18 @@ export async function publishZipNum(
   hasDigests = false,
 ): Promise<void> {
   const loc = join(dirname(summary), `${stemOf(summary)}.loc`);
-  const locLines = Buffer.from(shards.map(({ name }) => `${name}\t${name}\n`).join(''));
+  const own = shards.map(({ name }) => `${name}\t${name}\n`);
+  const old = existsSync(loc)
+    ? readFileSync(loc, 'utf8')
+        .split('\n')
+        .flatMap((line) => (line === '' ? [] : [`${line}\n`]))
+    : [];
+  // A summary with another extension may share the file.
+  const foreign = old.filter((line) => !shardPattern(shardStem(summary)).test(line.split('\t')[0]));
   const hasLoc = layout === 'tab' || shards.length > 1;
-  if (hasLoc) await writeAtomically(loc, existsSync(loc) ? [locLines, readFileSync(loc)] : [locLines]);
+  if (hasLoc) await writeAtomically(loc, [Buffer.from([...own, ...old].join(''))]);
   await writeAtomically(summary, layout === 'tab' ? tabSummary(shards) : metaSummary(shards, hasDigests));
-  if (hasLoc) await writeAtomically(loc, [locLines]);
+  if (hasLoc) await writeAtomically(loc, [Buffer.from([...own, ...foreign].join(''))]);
   removeShards(summary, shardStem(summary), new Set(shards.map(({ name }) => name)));
 }
 

@@ -34,6 +34,7 @@ export class Archives {
     private readonly searchesBelow: boolean,
   ) {
     this.#roots = roots.map(toLocation);
+    for (const root of this.#roots) if (searchesBelow && !isUrl(root)) statFile(root);
   }
 
   async #inFolder(root: string, name: string): Promise<string[]> {

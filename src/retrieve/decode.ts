@@ -1,8 +1,17 @@
-import { Readable, type Duplex } from 'node:stream';
-import { constants, createBrotliDecompress, createGunzip, createInflate, createInflateRaw } from 'node:zlib';
+import { isUtf8 } from 'node:buffer';
+import {
+  brotliDecompressSync,
+  constants,
+  createBrotliDecompress,
+  createGunzip,
+  createInflate,
+  createInflateRaw,
+  inflateRawSync,
+} from 'node:zlib';
 import { Dechunker, isChunked } from '../archive/chunked.js';
 import { headerName, type Head } from '../archive/head.js';
 import { SurtkitError } from '../errors.js';
+import { through } from '../source/node/through.js';
 
 export const CONTENT_ENCODING = headerName('Content-Encoding');
 
@@ -22,7 +31,7 @@ export async function* dechunk(payload: Body, http: Head | undefined): AsyncGene
 export async function peekBody(body: Body): Promise<[Buffer, Body]> {
   const pieces = body[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  for (let next; start.length < 4 && !(next = await pieces.next()).done;) start = Buffer.concat([start, next.value]);
+  for (let next; start.length < 64 && !(next = await pieces.next()).done;) start = Buffer.concat([start, next.value]);
   async function* whole(): AsyncGenerator<Buffer> {
     if (start.length > 0) yield start;
     yield* { [Symbol.asyncIterator]: () => pieces };
@@ -30,14 +39,26 @@ export async function peekBody(body: Body): Promise<[Buffer, Body]> {
   return [start, whole()];
 }
 
-/** Some crawlers decode a body and keep the header. */
+/** Crawlers cut long bodies, and what they kept is still worth having. */
+const LENIENT = { finishFlush: constants.Z_SYNC_FLUSH };
+const LENIENT_BROTLI = { finishFlush: constants.BROTLI_OPERATION_FLUSH };
+
+const isZlib = (start: Buffer): boolean => (start[0] & 15) === 8 && (start[0] * 256 + start[1]) % 31 === 0;
+
+/** Some crawlers decode a body and keep the header. Two of the encodings have no magic, so they are tried. */
 export function isEncodedAs(encoding: string, start: Buffer): boolean {
   if (encoding === 'gzip' || encoding === 'x-gzip') return start[0] === 0x1f && start[1] === 0x8b;
-  return encoding === 'zstd' ? start[0] === 0x28 && start[1] === 0xb5 : start.length > 0;
+  if (encoding === 'zstd') return start[0] === 0x28 && start[1] === 0xb5;
+  const [sample, maxOutputLength] = [start.subarray(0, 2048), 1 << 20];
+  try {
+    if (encoding === 'br')
+      return brotliDecompressSync(sample, { ...LENIENT_BROTLI, maxOutputLength }).length > 0 || !isUtf8(sample);
+    if (encoding === 'deflate' && !isZlib(start)) return inflateRawSync(sample, LENIENT).length > 0 && !isUtf8(sample);
+  } catch (error) {
+    return error instanceof RangeError;
+  }
+  return start.length > 0;
 }
-
-const through = (body: Body, decoder: Duplex): Body =>
-  Readable.from(body, { objectMode: false }).compose<Readable>(decoder);
 
 async function* unzstd(body: Body): AsyncGenerator<Buffer> {
   const stream = await (await import('@structured-world/structured-zstd')).createDecompressStream();
@@ -51,21 +72,11 @@ async function* unzstd(body: Body): AsyncGenerator<Buffer> {
   }
 }
 
-/** Crawlers cut long bodies, and what they kept is still worth having. */
-const LENIENT = { finishFlush: constants.Z_SYNC_FLUSH };
-
 const DECODERS = new Map<string, (body: Body, start: Buffer) => Body>([
   ['gzip', (body) => through(body, createGunzip(LENIENT))],
   ['x-gzip', (body) => through(body, createGunzip(LENIENT))],
-  [
-    'deflate',
-    (body, start) =>
-      through(
-        body,
-        ((start[0] & 15) === 8 && (start[0] * 256 + start[1]) % 31 === 0 ? createInflate : createInflateRaw)(LENIENT),
-      ),
-  ],
-  ['br', (body) => through(body, createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH }))],
+  ['deflate', (body, start) => through(body, (isZlib(start) ? createInflate : createInflateRaw)(LENIENT))],
+  ['br', (body) => through(body, createBrotliDecompress(LENIENT_BROTLI))],
   ['zstd', unzstd],
 ]);
 

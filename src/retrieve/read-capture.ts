@@ -5,12 +5,29 @@ import { toDate } from '../cdx/timestamp.js';
 import { decodePayload } from './decode.js';
 import { Retriever, type Memento, type RetrieveOptions } from './retriever.js';
 
-async function* closing(bytes: AsyncIterable<Buffer>, memento: Memento): AsyncGenerator<Uint8Array> {
+async function* closing(bytes: AsyncIterable<Buffer>, memento: Memento): AsyncGenerator<Uint8Array, void> {
   try {
     yield* bytes;
   } finally {
     await memento.close();
   }
+}
+
+const READ_AHEAD = 1 << 20;
+
+/** A record has no way to be closed, so one whose payload is never read is closed when it is collected. */
+const abandoned = new FinalizationRegistry((memento: Memento) => void memento.close());
+
+/** Reads the start of a payload at once. For most that is all, and their archive is closed again. */
+async function payloadOf(memento: Memento): Promise<AsyncGenerator<Uint8Array>> {
+  const rest = closing(memento.payload, memento);
+  const start: Uint8Array[] = [];
+  for (let size = 0, next; size < READ_AHEAD && !(next = await rest.next()).done; size += next.value.length)
+    start.push(next.value);
+  return (async function* () {
+    yield* start.splice(0);
+    yield* rest;
+  })();
 }
 
 /**
@@ -43,7 +60,8 @@ export async function readCapture(capture: Capture, options: RetrieveOptions): P
       String(holder.blockLength - (holder.http?.text.length ?? 0) + (http?.text.length ?? 0)),
     );
   }
-  const reader = new LimitReader(new AsyncIterReader(closing(memento.payload, memento), null), Infinity);
+  const reader = new LimitReader(new AsyncIterReader(await payloadOf(memento), null), Infinity);
+  abandoned.register(reader, memento);
   const warcRecord = new WARCRecord({ warcHeaders, reader });
   warcRecord.httpHeaders = http ? await parse(http) : null;
   return warcRecord;

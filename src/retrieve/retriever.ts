@@ -95,15 +95,13 @@ export class Retriever {
   /** Reads a capture's whole record, and throws unless it is sound and the one that the capture describes. */
   async verify(capture: Capture): Promise<void> {
     await this.#archives.withArchive(capture, async (source, place) => {
-      const { offset = 0, length, timestamp } = capture;
+      const { offset = 0, length } = capture;
       const framing = await framingAt(windowOn(source, place, capture, this.#archives.options.signal), offset);
       const reading = await framing.read(offset, HEADS_ONLY);
       const record = requireRecord(reading, framing, offset).record!;
       const refuse = (reason: string): SurtkitError =>
         new SurtkitError('changed', reason, { file: source.name, offset });
       checkClaim(record, capture, source.name);
-      if (record.timestamp !== undefined && !record.timestamp.startsWith(timestamp.slice(0, 14)))
-        throw refuse(`the record is dated ${record.timestamp}, not ${timestamp}`);
       // Indexers differ on whether the separator counts.
       const isFitting =
         length === undefined || isFault(reading) || (length >= record.length && length <= reading.next - offset);

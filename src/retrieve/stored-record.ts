@@ -12,6 +12,7 @@ import { Pace } from '../source/pace.js';
 import type { ByteSource } from '../source/source.js';
 import { StreamSource } from '../source/stream.js';
 import { inflateSource } from '../source/zip.js';
+import { escapeBlanks } from '../url/percent.js';
 import { surt } from '../url/surt.js';
 import type { Archives } from './archives.js';
 import { framingAt, recordBytes } from './record-bytes.js';
@@ -92,14 +93,20 @@ export function windowOn(
   return new Window(source, new Pace(signal), source.remote ? offset + length + SLACK : Infinity);
 }
 
-/** An index that does not belong to the archive must not lead to another page. */
-export function checkClaim(record: ArchiveRecord, { url, offset }: Capture, file: string): void {
-  if (url === '' || record.url === url || surt(record.url) === surt(url)) return;
-  throw new SurtkitError(
-    'changed',
-    `the record is of ${JSON.stringify(record.url)}, not of ${JSON.stringify(url)}; the index does not match the archive`,
-    { file, offset },
-  );
+/** An index that does not belong to the archive must not lead to another capture. */
+export function checkClaim(record: ArchiveRecord, { url, timestamp, offset }: Capture, file: string): void {
+  const refuse = (found: string, claimed: string): SurtkitError =>
+    new SurtkitError('changed', `the record is of ${found}, not of ${claimed}; the index does not match the archive`, {
+      file,
+      offset,
+    });
+  const isSameUrl = url === '' || escapeBlanks(record.url) === escapeBlanks(url) || surt(record.url) === surt(url);
+  if (!isSameUrl) throw refuse(JSON.stringify(record.url), JSON.stringify(url));
+  // Some indexers ignore a date's zone, and some fill up a short date in another way.
+  const [claimed, written] = [timestamp.slice(0, 14), record.date.replace(/\D/g, '')];
+  const isSameTime =
+    record.timestamp?.startsWith(claimed) !== false || written.startsWith(claimed) || claimed.startsWith(written);
+  if (!isSameTime) throw refuse(record.timestamp!, timestamp);
 }
 
 export function openStoredRecord(capture: Capture, archives: Archives): Promise<StoredRecord> {

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import type { Capture } from '../cdx/capture.js';
 import { SurtkitError } from '../errors.js';
 import type { Stop } from '../source/pace.js';
@@ -16,8 +17,8 @@ export interface Exchange {
   readonly base: string;
   readonly maxResults: number;
   readonly replayUrl: ((capture: Capture) => string) | undefined;
-  /** Drops the connection, where the server allows that. */
-  readonly hangUp: (() => void) | undefined;
+  /** The connection, where the server shows it. */
+  readonly socket: Socket | undefined;
   readonly onFailure: (error: unknown) => void;
 }
 
@@ -30,7 +31,7 @@ const escapeForHeader = escaper(/[\0- "<>\\\x7f-\xff]/);
 export const safeUrl = (url: string): string => escapeForHeader(encodeUtf8(url));
 
 export const mementoUrl = ({ base }: Exchange, { timestamp, url }: Pick<Capture, 'timestamp' | 'url'>): string =>
-  `${base}/web/${timestamp}/${safeUrl(url).replaceAll('#', '%23')}`;
+  `${base}/web/${timestamp}/${safeUrl(url.split('#')[0])}`;
 
 /** Where people are sent to see a capture. */
 export const viewUrl = (exchange: Exchange, capture: Capture): string =>
@@ -50,7 +51,7 @@ export const isSet = ({ parameters }: Exchange, name: string): boolean =>
 
 /** Reads only as fast as the client does. A failure breaks the connection, so that a part never looks like the whole. */
 export function toBody(
-  { lease, onFailure, request: { signal }, hangUp }: Exchange,
+  { lease, onFailure, request: { signal }, socket }: Exchange,
   chunks: AsyncIterator<Uint8Array>,
   close?: () => Promise<void>,
 ): ReadableStream<Uint8Array> {
@@ -58,10 +59,13 @@ export function toBody(
   const finish = (): void => {
     if (!isOpen) return;
     isOpen = false;
+    socket?.off('close', finish);
     void Promise.resolve(chunks.return?.()).then(close).catch(onFailure).finally(lease.release);
   };
   lease.retain();
-  if (signal.aborted) finish();
+  // An answer that waits behind another on its connection is never aborted.
+  socket?.setMaxListeners(0).on('close', finish);
+  if (signal.aborted || socket?.destroyed) finish();
   signal.addEventListener('abort', finish);
   return new ReadableStream({
     async pull(controller) {
@@ -73,7 +77,7 @@ export function toBody(
       } catch (error) {
         if (!isOpen) return;
         onFailure(error);
-        if (hangUp) hangUp();
+        if (socket) socket.destroy();
         else controller.error(new Error('the answer was broken off'));
       }
       finish();

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { getRequestListener, type HttpBindings } from '@hono/node-server';
+import type { Socket } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
 import { replayUrls } from '../collection/best-capture.js';
 import { requireInteger, SurtkitError } from '../errors.js';
 import type { OpenOptions } from '../lookup/open.js';
@@ -58,7 +59,7 @@ const REQUEST_URL = /^(\w+:\/\/([^/]*?)(?::\d+)?)(\/(?:web|timegate|timemap\/lin
 const refusal = (status: number, message: string, headers?: Record<string, string>): Response =>
   new Response(`${message}\n`, { status, headers });
 
-function requireOpen({ destroyed }: HttpBindings['outgoing']): void {
+function requireOpen({ destroyed }: Socket): void {
   if (destroyed) throw new Error('the client has left');
 }
 
@@ -94,7 +95,7 @@ export async function openHandler(
     onWarning?.(error instanceof SurtkitError ? error.message : String((error as Error).stack));
   };
 
-  async function answer(request: Request, outgoing?: HttpBindings['outgoing']): Promise<Response> {
+  async function answer(request: Request, socket?: Socket): Promise<Response> {
     const { url, method } = request;
     const [start, origin, host, path] = REQUEST_URL.exec(url) ?? [];
     const route = ROUTES.get(path);
@@ -106,18 +107,17 @@ export async function openHandler(
 
     const rest = url.slice(start!.length);
     // Making the request's own signal costs a third as much as a lookup.
-    const signal = outgoing ? { throwIfAborted: () => requireOpen(outgoing) } : request.signal;
-    const hangUp = outgoing && (() => void outgoing.destroy());
+    const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal;
     const [lease, parameters, base] = [live.lease(), new URLSearchParams(rest), baseUrl ?? origin];
     let response: Response;
     try {
       response = await route(
-        { request, parameters, lease, signal, base, maxResults, replayUrl, hangUp, onFailure },
+        { request, parameters, lease, signal, base, maxResults, replayUrl, socket, onFailure },
         rest,
       );
     } catch (error) {
       response = failure(error, route === pywbApi || route === availability);
-      if (response.status === 500 && !(outgoing?.destroyed ?? request.signal.aborted)) onFailure(error);
+      if (response.status === 500 && !(socket?.destroyed ?? request.signal.aborted)) onFailure(error);
     } finally {
       lease.release();
     }
@@ -128,7 +128,8 @@ export async function openHandler(
     return response;
   }
 
-  const listener = getRequestListener((request, { outgoing }) => answer(request, outgoing as ServerResponse), {
+  const listener = getRequestListener((request, { incoming }) => answer(request, incoming.socket), {
+    hostname: 'localhost',
     overrideGlobalObjects: ownsProcess,
   });
   return {

@@ -6,6 +6,7 @@ import { isUrl } from '../source/location.js';
 import { listFolder } from '../source/node/open.js';
 
 const CHECK_INTERVAL = 1000;
+const REMOTE_LIFETIME = 60_000;
 
 /** An index as it was opened once. It is closed when it has been replaced and its last request has ended. */
 export class Lease {
@@ -39,6 +40,7 @@ export class LiveIndex {
   #timer: NodeJS.Timeout | undefined;
   #refreshing: Promise<void> | undefined;
   #isSuspect = false;
+  #openedAt = 0;
 
   private constructor(
     private readonly locations: readonly string[],
@@ -70,7 +72,9 @@ export class LiveIndex {
   }
 
   async #reopen(listing: string): Promise<void> {
-    const lease = new Lease(await openIndex(this.locations, this.options), this.options);
+    this.#openedAt = Date.now();
+    const index = await openIndex(this.locations, this.options);
+    const lease = new Lease(index, this.options);
     (this.#lease as Lease | undefined)?.release();
     [this.#lease, this.#listing, this.#lastFailure, this.#isSuspect] = [lease, listing, '', false];
   }
@@ -78,6 +82,7 @@ export class LiveIndex {
   async #refresh(): Promise<void> {
     try {
       const listing = await this.#list();
+      if (this.locations.some(isUrl) && Date.now() - this.#openedAt > REMOTE_LIFETIME) this.suspect();
       if (listing !== this.#listing || this.#isSuspect || this.#lease.index.isStale) await this.#reopen(listing);
     } catch (error) {
       const { message } = error as Error;

@@ -1,4 +1,5 @@
 // RFC 7089.
+import { headerName } from '../archive/head.js';
 import type { Capture } from '../cdx/capture.js';
 import { parseDate, toDate } from '../cdx/timestamp.js';
 import { SurtkitError } from '../errors.js';
@@ -7,6 +8,7 @@ import { archivedResponse } from './archived-response.js';
 import { badRequest, mementoUrl, respond, safeUrl, viewUrl, type Exchange } from './exchange.js';
 
 const LINK_FORMAT = 'application/link-format';
+const LOCATION = headerName('Location');
 const CANDIDATES = 32;
 
 const httpDate = ({ timestamp }: Capture): string => toDate(timestamp).toUTCString();
@@ -27,7 +29,16 @@ async function closestCapture({ lease, signal }: Exchange, url: string, closest:
   const candidates = await lease.index
     .lookup(url, { match: 'exact', closest, reverse: true, limit: CANDIDATES, signal })
     .toArray();
-  if (candidates.length === 0) throw noCapture(url);
+  if (candidates.length === 0) {
+    // The key of a POST request goes on with its body.
+    const filter = [
+      { field: 'url', value: url },
+      { field: 'timestamp', value: closest ?? '' },
+    ];
+    const posted = await lease.index.lookup(`${url.split('?')[0]}?`, { match: 'prefix', filter, signal }).first();
+    if (posted) return posted;
+    throw noCapture(url);
+  }
   const isAsSpelled = (capture: Capture): boolean => spelled(capture.url) === spelled(url);
   const isRedirect = ({ status = 0 }: Capture): boolean => status >= 300 && status < 400;
   const best = candidates.find((capture) => isAsSpelled(capture) || !isRedirect(capture)) ?? candidates[0];
@@ -81,7 +92,7 @@ export async function timeMap(exchange: Exchange, given: string): Promise<Respon
 
 /** `path` is `TIMESTAMP/URL`. With `id_` after the timestamp, it is served here even if there is a replay tool. */
 export async function memento(exchange: Exchange, path: string): Promise<Response> {
-  const [, timestamp, raw, given] = /^(\d{1,17})(id_)?\/(.+)$/s.exec(path) ?? [];
+  const [, timestamp, raw, given] = /^(\d{1,17})([a-z]{2}_)?\/(.+)$/s.exec(path) ?? [];
   if (given === undefined) throw badRequest('a memento is at /web/TIMESTAMP/URL');
   const url = completeUrl(given);
   const capture = await closestCapture(exchange, url, timestamp);
@@ -93,5 +104,16 @@ export async function memento(exchange: Exchange, path: string): Promise<Respons
     });
   }
   const headers = { 'memento-datetime': httpDate(capture), link: `${original}, ${timegate}, ${timemap}` };
-  return archivedResponse(exchange, capture, await exchange.lease.retriever.follow(capture), headers);
+  const found = await exchange.lease.retriever.follow(capture);
+  const target = found.http?.get(LOCATION);
+  if (
+    target !== undefined &&
+    spelled(capture.url) !== spelled(url) &&
+    URL.parse(target, capture.url)?.href === spelled(url)
+  ) {
+    // Only the redirect to it was captured.
+    await found.close();
+    throw noCapture(url);
+  }
+  return archivedResponse(exchange, capture, found, headers);
 }

@@ -60,7 +60,7 @@ function formatOf(exchange: Exchange): RowFormat {
 async function lastRows(exchange: Exchange, cdx: CdxQuery, count: number, format: RowFormat): Promise<Response> {
   let lines: IndexLine[] = [];
   // Collapsing keeps the first of a run, which cannot be known from its end.
-  const isBackwards = cdx.query.collapse === undefined && cdx.query.closest === undefined;
+  const isBackwards = (cdx.query.collapse ?? cdx.query.closest ?? cdx.query.cursor) === undefined;
   const query = isBackwards ? { ...cdx.query, reverse: !cdx.query.reverse, limit: count } : cdx.query;
   for await (const batch of batchesOf(run(exchange, { ...cdx, query }).nextLines)) {
     for (const line of batch) lines.push(line.detached());

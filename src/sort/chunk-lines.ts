@@ -3,6 +3,7 @@ import { parseLegend, tryParseClassic } from '../cdx/classic.js';
 import { IndexLine, isHeaderOrBlank, LF, lineBetween, lineEnd, type LineOrigin } from '../cdx/line.js';
 import { decodeUtf8, type ByteString } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
+import { surt } from '../url/surt.js';
 import { CHUNK_SIZE, type IndexChunk } from './index-chunks.js';
 
 /** Lines of one file that can be moved to a worker. */
@@ -42,10 +43,11 @@ function parseJsonLine(text: ByteString, origin: LineOrigin): IndexLine | undefi
   }
 }
 
-/** A classic line whose first columns are not key and timestamp. */
+/** A classic line whose first columns are not key and timestamp. wget's have no key at all. */
 function parseUnkeyedLine(text: ByteString, origin: LineOrigin): IndexLine | undefined {
   const capture = tryParseClassic(decodeUtf8(text), origin.legend);
   if (!capture || !/^\d{4,}$/.test(capture.timestamp)) return undefined;
+  if (!origin.legend?.includes('urlkey')) capture.urlkey = surt(capture.url);
   return IndexLine.of(capture, origin);
 }
 

@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { isHeaderOrBlank, LF, lineBetween, MAX_LINE_LENGTH, type LineOrigin } from '../cdx/line.js';
 import { SurtkitError } from '../errors.js';
@@ -10,6 +9,7 @@ import { Shards, takeAdjacent } from '../lookup/shards.js';
 import { summarySyntax, type Block } from '../lookup/summary.js';
 import { originOfFile } from '../lookup/table.js';
 import { asBuffer, toByteString } from '../source/node/file.js';
+import { through } from '../source/node/through.js';
 import type { ByteSource } from '../source/source.js';
 
 export const CHUNK_SIZE = 1 << 20;
@@ -63,9 +63,7 @@ async function* copies(pieces: Pieces): AsyncGenerator<Buffer> {
 
 async function* gunzip(pieces: Pieces, file: string): AsyncGenerator<Buffer> {
   try {
-    yield* Readable.from(copies(pieces), { objectMode: false }).compose<Readable>(
-      createGunzip({ chunkSize: CHUNK_SIZE / 4 }),
-    );
+    yield* through(copies(pieces), createGunzip({ chunkSize: CHUNK_SIZE / 4 }));
   } catch (error) {
     throw error instanceof SurtkitError
       ? error

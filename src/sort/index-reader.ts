@@ -8,7 +8,7 @@ import { nodePlatform } from '../lookup/node/platform.js';
 import { Opener, type ReachOptions } from '../lookup/place.js';
 import { isUrl } from '../source/location.js';
 import { asBuffer } from '../source/node/file.js';
-import { statFile } from '../source/node/open.js';
+import { listFolder, statFile } from '../source/node/open.js';
 import { Pace } from '../source/pace.js';
 import { sliceSource, type ByteSource } from '../source/source.js';
 import { chunksOfFile, chunksOfStream, type IndexChunk } from './index-chunks.js';
@@ -41,6 +41,8 @@ export interface ScanOptions extends ReachOptions, ReportOptions {
    */
   readonly share?: readonly [part: number, parts: number];
 }
+
+const TABLE_NAME = /(?<!damage)\.(?:jsonl?|ndjson|csv|parquet)$/i;
 
 const isStream = (input: IndexInput): input is AsyncIterable<Uint8Array> =>
   typeof input === 'object' && Symbol.asyncIterator in input;
@@ -107,6 +109,13 @@ export class IndexReader {
       this.#context,
     );
     this.files = share ? (await Promise.all(files.map((file) => shareOf(file, share)))).flat() : files;
+    for (const folder of locations.filter((location) => typeof location === 'string' && !isUrl(location)) as string[]) {
+      const tables = (await listFolder(folder, {}))?.filter((path) => TABLE_NAME.test(path)) ?? [];
+      if (tables.length > 0)
+        this.options.onWarning?.(
+          `${folder}: JSON, CSV and Parquet are read only if named, so ${tables[0]} and its like were passed over`,
+        );
+    }
     for (const stream of inputs.filter(isStream)) this.#streams.push([stream, 'standard input']);
     for (const path of locations.filter(isPipe)) this.#streams.push([createReadStream(path), path]);
     if (this.#streams.length === 0) this.#totalBytes = this.files.reduce((sum, { source }) => sum + source.size, 0);

@@ -2,8 +2,8 @@ import { LF } from '../cdx/line.js';
 import { compareBytes } from '../cdx/order.js';
 import type { IndexFile } from '../lookup/discover.js';
 import { targetOf } from '../lookup/ranges.js';
-import type { Destination } from '../output/destination.js';
-import { Output, type OutputOptions } from '../output/formats.js';
+import { isAmong, type Destination } from '../output/destination.js';
+import { impliedFormat, Output, type OutputOptions } from '../output/formats.js';
 import { Pool, type ThreadOptions } from '../threads/pool.js';
 import { toMovable } from './chunk-lines.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
@@ -43,16 +43,36 @@ async function isRun({ source }: IndexFile): Promise<boolean> {
   return true;
 }
 
-/** Reads indexes, passes their lines through `convert`, and sorts them. Without `convert`, only what needs it is converted. */
-export async function rewriteIndexes(
-  inputs: IndexInput | readonly IndexInput[],
+/** The format of inputs that share one, where the destination's name does not call for another kind. `.cdx` holds CDXJ as often as not. */
+function formatOfInputs(files: readonly IndexFile[], destination: Destination, options: MergeOptions): OutputOptions {
+  const implied = impliedFormat(destination, options);
+  if (options.format !== undefined || options.legend !== undefined || (implied !== undefined && implied !== 'cdx'))
+    return {};
+  const [format, ...others] = new Set(
+    files.map(({ head }) => (head.kind !== 'lines' ? undefined : head.isCdxj ? 'cdxj' : head.letters)),
+  );
+  return format === undefined || others.length > 0 ? {} : format === 'cdxj' ? { format } : { legend: format };
+}
+
+/** Passes an index's lines through `convert`, and sorts them. Without `convert`, only what needs it is converted. */
+export async function rewrite(
+  reader: IndexReader,
   destination: Destination,
   options: MergeOptions,
   convert?: Converter,
 ): Promise<MergeSummary> {
   const { dropArchives, dropPrefixes } = options;
   for (const url of dropPrefixes ?? []) targetOf(url, {});
-  const output = new Output(destination, options);
+  const keepsFormat =
+    convert !== undefined ||
+    isAmong(
+      destination,
+      reader.files.map(({ source }) => source.name),
+    );
+  const output = new Output(destination, {
+    ...options,
+    ...(keepsFormat && formatOfInputs(reader.files, destination, options)),
+  });
   // Other formats parse every line, and must not pass over one in silence.
   const isCdxj = !output.legend && (output.name === 'cdxj' || output.needsOrder);
   const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length;
@@ -89,21 +109,19 @@ export async function rewriteIndexes(
   }
 
   try {
-    await IndexReader.use(inputs, options, async (reader) => {
-      const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
-      const unsorted: IndexFile[] = [];
-      for (const file of reader.files) {
-        const { source, head, packagePlace } = file;
-        const mayBeRun =
-          isCopying && head.kind === 'lines' && !source.remote && !packagePlace && source.size > CHUNK_SIZE;
-        if (!mayBeRun || !(await isRun(file))) unsorted.push(file);
-        else {
-          sorter.addRun(source);
-          reader.countRead(source.size);
-        }
+    const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
+    const unsorted: IndexFile[] = [];
+    for (const file of reader.files) {
+      const { source, head, packagePlace } = file;
+      const mayBeRun =
+        isCopying && head.kind === 'lines' && !source.remote && !packagePlace && source.size > CHUNK_SIZE;
+      if (!mayBeRun || !(await isRun(file))) unsorted.push(file);
+      else {
+        sorter.addRun(source);
+        reader.countRead(source.size);
       }
-      await output.write(sorter.sort(linesOf(reader.chunks(unsorted))));
-    });
+    }
+    await output.write(sorter.sort(linesOf(reader.chunks(unsorted))));
   } finally {
     await pool.close();
   }
@@ -119,5 +137,5 @@ export function mergeIndexes(
   destination: Destination,
   options: MergeOptions = {},
 ): Promise<MergeSummary> {
-  return rewriteIndexes(inputs, destination, options);
+  return IndexReader.use(inputs, options, (reader) => rewrite(reader, destination, options));
 }

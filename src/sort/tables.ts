@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { blankCapture, setField, type Capture } from '../cdx/capture.js';
 import { formatCdxj } from '../cdx/cdxj.js';
 import { toTimestamp } from '../cdx/timestamp.js';
@@ -6,6 +5,7 @@ import { SurtkitError } from '../errors.js';
 import type { Head } from '../lookup/head.js';
 import { unguard } from '../output/csv.js';
 import { FIELD_OF_COLUMN } from '../output/parquet-columns.js';
+import { through } from '../source/node/through.js';
 import type { ByteSource } from '../source/source.js';
 import { escapeBlanks } from '../url/percent.js';
 
@@ -25,19 +25,26 @@ const unreadable = (error: unknown, format: string, file: string): unknown =>
 /** A column without a heading is passed over. */
 function toFieldName(heading: string | null | undefined): string | undefined {
   const name = heading?.trim();
-  return /^(?:urlkey|timestamp|url|mime|status|digest|length|offset|filename|extra)$/i.test(name ?? '') ? name!.toLowerCase() : name || undefined;
+  return /^(?:urlkey|timestamp|url|mime|status|digest|length|offset|filename|extra)$/i.test(name ?? '')
+    ? name!.toLowerCase()
+    : name || undefined;
 }
 
 /** Reads the CSV that surtkit writes, as CDXJ. */
-export async function* csvToLines(pieces: AsyncIterable<Buffer>, { delimiter, linesAbove }: Extract<Head, { kind: 'csv' }>, file: string): AsyncGenerator<Buffer> {
+export async function* csvToLines(
+  pieces: AsyncIterable<Buffer>,
+  { delimiter, linesAbove }: Extract<Head, { kind: 'csv' }>,
+  file: string,
+): AsyncGenerator<Buffer> {
   const { parse } = await import('fast-csv');
   const lines: string[] = [];
   let row = linesAbove + 1;
   try {
-    const rows = Readable.from(pieces, { objectMode: false }).compose<Readable>(
+    const rows = through<Record<string, string>>(
+      pieces,
       parse({ delimiter, skipLines: linesAbove, trim: true, headers: (names) => names.map(toFieldName) }),
     );
-    for await (const { urlkey, timestamp, extra, ...cells } of rows as AsyncIterable<Record<string, string>>) {
+    for await (const { urlkey, timestamp, extra, ...cells } of rows) {
       row++;
       if (!urlkey && !timestamp) continue;
       const fields = Object.entries(cells).flatMap(([name, cell]): [string, unknown][] =>

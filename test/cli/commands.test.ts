@@ -33,6 +33,9 @@ test.each(COMMANDS)('%s has help with examples', (name) => {
 test.each([
   [['indx'], /unknown command 'indx'.*index/],
   [['index'], /name an archive/],
+  [['index', '-'], /ended before its first byte/],
+  [['index', clean, '-o', 'same', '--report', 'same'], /a name each/],
+  [((index) => ['lookup', index, 'a.com', '-o', index])(indexOf(manyLines(1))), /is an input/],
   [['index', clean, '--threads', '0'], /threads must be a whole number from 1/],
   [['index', clean, '--memory', 'lots'], /a size such as 512M/],
   [['index', clean, '--format', 'xml'], /unknown format "xml"/],

@@ -71,6 +71,11 @@ test('rekeying keeps the request part of a key, and keeps and counts a key that 
   );
 });
 
+test('a request key with an empty argument is right as it is', async () => {
+  const lines = [line('http://a.com/', undefined, {}, 'com,a)/?&__wb_method=post&a=1')];
+  expect(await rekeyed(indexOf(lines), 'pywb')).toEqual(lines);
+});
+
 describe('audit', () => {
   const keyed = (...pairs) => indexOf(pairs.map(([url, key]) => line(url, undefined, {}, key)));
 

@@ -69,6 +69,8 @@ test('chunks and content encodings are removed, and claims of them that are fals
     ['Content-Encoding: br', brotliCompressSync('hello')],
     ['Content-Encoding: deflate', deflateSync('hello')],
     ['Content-Encoding: deflate', deflateRawSync('hello')],
+    ['Content-Encoding: br', 'hello'],
+    ['Content-Encoding: deflate', 'hello'],
     ['Content-Encoding: zstd', await compress(Buffer.from('hello'))],
     ['Transfer-Encoding: chunked\r\nContent-Encoding: gzip', 'hello'],
   ];
@@ -177,4 +179,14 @@ test('a wrong offset or a corrupt member is an error, never another page', async
   await expect(payloadOf({ ...second, offset: 5 }, { archives })).rejects.toThrow(/offset 5: not the start/);
   writeFileSync(archives, bytes.fill(0, 3000, 3010));
   await expect(payloadOf(second, { archives })).rejects.toThrow(/checksum/);
+});
+
+test('of two archives with one name, the one that holds the capture is read', async () => {
+  const archives = folderWith(
+    Object.fromEntries(
+      [2021, 2022].map((year) => [`${year}/a.warc`, record({ date: `${year}-01-01T00:00:00Z`, body: String(year) })]),
+    ),
+  );
+  const [capture] = (await indexed(join(archives, '2022'))).captures;
+  expect(String(await payloadOf(capture, { archives }))).toBe('2022');
 });

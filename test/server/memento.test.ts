@@ -17,6 +17,7 @@ const folder = folderWith({
     at(2020, { url: 'http://a.com/?q=1', http: 'HTTP/1.1 301 Moved\r\nLocation: https://a.com/?q=1' }),
     at(2020, { date: '2020-01-01T00:00:01Z' }),
     at(2021, { http: 'HTTP/1.1 200 OK\r\nContent-Encoding: gzip', body: gzipSync('zipped') }),
+    record({ url: 'http://d.com/', http: 'HTTP/1.1 301 Moved\r\nLocation: https://d.com/' }),
     record({ url: 'http://b.com/"><script>é\x01</script>' }),
   ]),
 });
@@ -73,6 +74,7 @@ test('an archived redirect stays inside, and does not lead back to itself', asyn
   const { base } = await serving(index);
   const response = await fetch(`${base}/web/20200101000000/http://a.com/?q=1`);
   expect([response.url, await response.text()]).toEqual([`${base}/web/20200101000001/https://a.com/?q=1`, 'in 2020']);
+  expect((await fetch(`${base}/web/2020/http://d.com/`)).status).toBe(404);
 });
 
 test('a replay tool is linked to instead', async () => {

@@ -71,9 +71,14 @@ test.each(['cdx9', 'parquet'])('%s names the fields that it cannot hold', async 
 });
 
 test('CSV is read as a spreadsheet saves it', async () => {
-  const path = fileWith('a.csv', '\ufeffMy export\r\n\r\nURL; Timestamp; Urlkey\r\nhttp://a.com/; 2020; com,a)/\r\n;;\r\n');
+  const path = fileWith(
+    'a.csv',
+    '\ufeffMy export\r\n\r\nURL; Timestamp; Urlkey\r\nhttp://a.com/; 2020; com,a)/\r\n;;\r\n',
+  );
   expect(await merged(path)).toEqual(['com,a)/ 2020 {"url": "http://a.com/"}']);
-  await expect(merged(fileWith('a.csv', 'urlkey,timestamp\na)/,2.02E+13'))).rejects.toThrow(/timestamp of row 2 is "2.02E\+13"/);
+  await expect(merged(fileWith('a.csv', 'urlkey,timestamp\na)/,2.02E+13'))).rejects.toThrow(
+    /timestamp of row 2 is "2.02E\+13"/,
+  );
 });
 
 test('CSV keeps formulas from running', async () => {
@@ -133,4 +138,30 @@ test('a line past the limit is refused', async () => {
   await expect(merged(fileWith('a.cdxj', `${line('http://a.com/')}\n${'x'.repeat(17 << 20)}`))).rejects.toThrow(
     /offset \d+: a line is longer than the limit of 16 MiB/,
   );
+});
+
+test('a gzipped index that is cut is an error', async () => {
+  await expect(merged(fileWith('a.gz', gzipSync(textOf(manyLines(3000))).subarray(0, 20_000)))).rejects.toMatchObject({
+    code: 'damaged',
+  });
+});
+
+test('an index that is rewritten in place keeps its format, whatever its name implies', async () => {
+  for (const text of [
+    textOf([line('http://a.com/', undefined, { colour: 'red' })]),
+    ' CDX N b a u\ncom,a)/ 2020 http://a.com/ x\n',
+  ]) {
+    const path = fileWith('a.cdx', text);
+    await mergeIndexes(path, path);
+    expect(readFileSync(path, 'utf8')).toBe(text);
+  }
+});
+
+test("in a folder, a gzipped index beside a ZipNum is read, and wget's CDX gets keys", async () => {
+  const folder = folderWith({ 'new.cdx.gz': gzipSync(' CDX a b a g\nhttp://B.com/ 2020 http://B.com/ b\n') });
+  await mergeIndexes(indexOf([line('http://a.com/')]), join(folder, 'all.idx'), {
+    dataFile: join(folder, 'data.cdx.gz'),
+  });
+  expect((await merged(folder)).map((text) => text.split(' ')[0])).toEqual(['com,a)/', 'com,b)/']);
+  await expect(merged(folder, { dropPrefixes: ['*.a.com/private/'] })).rejects.toThrow(/cannot have a path/);
 });
