@@ -106,7 +106,7 @@ export function checkClaim(record: ArchiveRecord, { url, timestamp, offset }: Ca
   const [claimed, written] = [timestamp.slice(0, 14), record.date.replace(/\D/g, '')];
   const isSameTime =
     record.timestamp?.startsWith(claimed) !== false || written.startsWith(claimed) || claimed.startsWith(written);
-  if (!isSameTime) throw refuse(record.timestamp!, timestamp);
+  if (!isSameTime) throw refuse(record.timestamp, timestamp);
 }
 
 export function openStoredRecord(capture: Capture, archives: Archives): Promise<StoredRecord> {
