@@ -16,6 +16,7 @@ const MAX_BLOCK = 128 << 10;
 const MAX_DICTIONARY = 16 << 20;
 const VERIFY_CHECKSUM = 2;
 const CUT_SHORT = 'zstd frame is cut short';
+const WINDOW_TOO_LARGE = 'zstd frame needs a window over the limit of 128 MiB; recompress it with less `--long`';
 
 type OpenStream = () => DecompressStream | Promise<DecompressStream>;
 
@@ -60,7 +61,7 @@ async function decodeFrame(
     } catch (error) {
       const reason = (error as Error).message.replace(/\s+/g, ' ');
       return {
-        cause: `corrupt zstd frame (${reason})`,
+        cause: reason.includes('WindowSizeTooBig') ? WINDOW_TOO_LARGE : `corrupt zstd frame (${reason})`,
         soundUntil: fed,
         end: isLast && /checksum/i.test(reason) && (await startsFrameOrEnds(window, at)) ? at : undefined,
       };

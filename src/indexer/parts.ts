@@ -42,6 +42,7 @@ async function* readStream(
       // A download that failed must not pass for an empty archive.
       if (next === 0 && step.size === 0)
         throw new SurtkitError('unreadable', 'it ended before its first byte', { file: source.name });
+      if (isAtEnd) summary.damage.push(...(source.damage ?? []));
       yield {
         input,
         summary,

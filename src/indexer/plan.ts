@@ -9,7 +9,8 @@ import { openSource, statFile } from '../source/node/open.js';
 import { Pace } from '../source/pace.js';
 import type { ByteSource } from '../source/source.js';
 import { StreamSource } from '../source/stream.js';
-import { entryName, inflateSource, isZip, listZip, type ZipEntry } from '../source/zip.js';
+import { entryName, isZip, listZip, type ZipEntry } from '../source/zip.js';
+import { openDeflatedEntry, type CheckedStream } from './deflated-entry.js';
 import type { Input } from './inputs.js';
 import type { Range, ReadOptions } from './range-task.js';
 
@@ -21,7 +22,7 @@ const FILE_OVERHEAD = 8 << 10;
 /** One thing to do for an input. */
 export type Step = { readonly input: Input } & (
   | { readonly range: Range; readonly size: number }
-  | { readonly openStream: () => Promise<ByteSource>; readonly filename: string; readonly size: number }
+  | { readonly openStream: () => Promise<CheckedStream>; readonly filename: string; readonly size: number }
   | { readonly error: unknown }
 );
 
@@ -58,17 +59,12 @@ export class Planner {
   }
 
   async *#archiveSteps(input: Input, place: ArchivePlace, filename: string, size: number): AsyncGenerator<Step> {
-    if (place.entry?.isDeflated) {
-      const openStream = async (): Promise<ByteSource> => {
-        const stored = await openArchive(place, this.options);
-        return Object.assign(new StreamSource(inflateSource(stored, 'deflate-raw'), stored.name), {
-          close: () => stored.close?.(),
-        });
-      };
-      {
-        yield { input, openStream, filename, size };
-        return;
-      }
+    const { entry } = place;
+    if (entry?.isDeflated) {
+      const openStream = async (): Promise<CheckedStream> =>
+        openDeflatedEntry(await openArchive(place, this.options), entry);
+      yield { input, openStream, filename, size };
+      return;
     }
     const container = size > this.#rangeSize ? await this.#containerOf(place) : undefined;
     let start = 0;
@@ -87,10 +83,8 @@ export class Planner {
         typeof location === 'string'
           ? new StreamSource(createReadStream(location), location)
           : new StreamSource(location, filename === '-' ? 'standard input' : filename);
-      {
-        yield { input, openStream, filename, size: 0 };
-        return;
-      }
+      yield { input, openStream, filename, size: 0 };
+      return;
     }
     const file: ByteSource & { version: string | undefined } = await openSource(location, this.options);
     let entries: ZipEntry[] | undefined;

@@ -9,6 +9,9 @@ export interface ZipEntry {
   readonly offset: number;
   readonly storedSize: number;
   readonly isDeflated: boolean;
+  /** Of the inflated bytes. */
+  readonly size: number;
+  readonly checksum: number | undefined;
 }
 
 const LOCAL_HEADER = 30;
@@ -38,14 +41,23 @@ export async function listZip(source: ByteSource, isWanted: (path: string) => bo
   });
   return entries
     .filter(({ directory, filename }) => !directory && isWanted(filename))
-    .map(({ filename, offset, compressedSize, compressionMethod, encrypted }) => {
-      if (encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
-        throw new SurtkitError('unsupported', 'the entry is encrypted or unusually compressed; unpack it first', {
-          file: entryName(source.name, filename),
-        });
-      }
-      return { path: filename, offset, storedSize: compressedSize, isDeflated: compressionMethod === DEFLATED };
-    })
+    .map(
+      ({ filename, offset, compressedSize, uncompressedSize: size, crc32: checksum, compressionMethod, encrypted }) => {
+        if (encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
+          throw new SurtkitError('unsupported', 'the entry is encrypted or unusually compressed; unpack it first', {
+            file: entryName(source.name, filename),
+          });
+        }
+        return {
+          path: filename,
+          offset,
+          storedSize: compressedSize,
+          isDeflated: compressionMethod === DEFLATED,
+          size,
+          checksum,
+        };
+      },
+    )
     .sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 

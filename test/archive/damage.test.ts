@@ -3,7 +3,7 @@ import { compress } from '@structured-world/structured-zstd';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { indexArchives, SurtkitError } from '../../src/node.js';
-import { gzipped, indexed, noise, offsetsOf, pages, record } from '../support/archives.js';
+import { gzipped, indexed, noise, offsetsOf, pages, record, zip } from '../support/archives.js';
 import { awkward, filesBelow, fileWith, runs, toArray } from '../support/files.js';
 import { readFileSync } from 'node:fs';
 
@@ -247,4 +247,23 @@ test.each([
   ['a plain page', '<!DOCTYPE html><p>hi', /does not say where and when/],
 ])('%s is refused', async (_, content, message) => {
   await expect(toArray(indexArchives(fileWith('a.warc', content)))).rejects.toThrow(message);
+});
+
+describe('a deflated ZIP entry', () => {
+  const records = pages(400);
+
+  test('that is corrupt keeps the records before the fault, and the rest is reported', async () => {
+    const bytes = Buffer.from(await zip({ 'a.warc': Buffer.concat(records), 'b.warc': record() }, 6));
+    const { captures, damage } = await indexed(fileWith('a.zip', bytes.fill(0xff, 150_000, 220_000)));
+    expect(captures.slice(0, 100).map(({ offset }) => offset)).toEqual(offsetsOf(records).slice(0, 100));
+    expect(captures.at(-1).filename).toBe('a.zip#b.warc');
+    expect(damage.at(-1).offset + damage.at(-1).length).toBe(Buffer.concat(records).length);
+  });
+
+  test('that fails its checksum is reported', async () => {
+    const bytes = Buffer.from(await zip({ 'a.warc': Buffer.concat(records) }, 6));
+    bytes[bytes.lastIndexOf('PK\x01\x02') + 16] ^= 1;
+    const { damage } = await indexed(fileWith('a.zip', bytes));
+    expect(damage).toMatchObject([{ offset: 0, cause: expect.stringContaining('checksum') }]);
+  });
 });

@@ -1,0 +1,36 @@
+import { crc32 } from 'node:zlib';
+import { SurtkitError, type Damage } from '../errors.js';
+import type { ByteSource } from '../source/source.js';
+import { StreamSource } from '../source/stream.js';
+import { inflateSource, type ZipEntry } from '../source/zip.js';
+
+/** A stream, and the damage to it that its records cannot show. That is known once it has ended. */
+export type CheckedStream = ByteSource & { readonly damage?: readonly Damage[] };
+
+/** An archive that a ZIP holds deflated. Corrupt data ends it early. */
+export function openDeflatedEntry(stored: ByteSource, entry: ZipEntry): CheckedStream {
+  const file = stored.name;
+  const damage: Damage[] = [];
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    let [size, checksum] = [0, 0];
+    try {
+      for await (const piece of inflateSource(stored, 'deflate-raw')) {
+        size += piece.length;
+        checksum = crc32(piece, checksum);
+        yield piece;
+      }
+    } catch (error) {
+      if (!(error instanceof SurtkitError) || error.code !== 'damaged') throw error;
+    }
+    if (size < entry.size)
+      damage.push({ file, offset: size, length: entry.size - size, cause: 'corrupt deflate data in the ZIP entry' });
+    else if (checksum !== entry.checksum)
+      damage.push({
+        file,
+        offset: 0,
+        length: size,
+        cause: 'the ZIP entry fails its checksum; any record may be broken',
+      });
+  }
+  return Object.assign(new StreamSource(pieces(), file), { damage, close: () => stored.close?.() });
+}
