@@ -18,7 +18,7 @@ function corpusUrls(): string[] {
 
 async function run(program: string[], flags: CheckOptions & { dialect?: string; json?: boolean }): Promise<void> {
   const { checkCommand } = await import('../testing/runner.js').catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'ERR_MODULE_NOT_FOUND'
+    throw error.code === 'MODULE_NOT_FOUND'
       ? new SurtkitError(
           'not-found',
           'this command needs fast-check; install it beside surtkit with `npm install fast-check`',
