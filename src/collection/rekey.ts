@@ -24,8 +24,9 @@ export interface RekeySummary extends MergeSummary {
 
 type Counts = Record<Exclude<keyof RekeySummary, keyof MergeSummary>, number>;
 
-/** A URL in ASCII and without escapes, as the first field. */
-const KEY_AND_URL = /^([^ ]+) \d{14} \{"url": ?"([#-[\]-~]+)"/;
+/** What follows the key, if the first field is the URL. */
+const UP_TO_URL = / \d{14} \{"url": ?"/y;
+const NEEDS_DECODING = /[^#-[\]-~]/;
 
 export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Counts }> = {
   name: 'rekey',
@@ -35,9 +36,23 @@ export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Cou
     const keyColumn = chunk.legend?.indexOf('urlkey') ?? 0;
     // The spelling that explained the last key is tried first.
     const likeliest = [...spellings];
-    const keeps = (text: string): boolean => {
-      const match = text.endsWith('}') ? KEY_AND_URL.exec(text) : null;
-      return match !== null && surt(match[2], options) === match[1] && ++counts.lines > 0;
+    // A URL's captures mostly follow each other.
+    let last = { url: '', oldKey: '', key: '', isChanged: false };
+    const changeUnparsed: Rewrite['changeUnparsed'] = (text) => {
+      const keyEnd = (UP_TO_URL.lastIndex = text.indexOf(' '));
+      if (keyEnd < 1 || !UP_TO_URL.test(text) || text[text.length - 1] !== '}') return undefined;
+      const oldKey = text.slice(0, keyEnd);
+      const url = text.slice(UP_TO_URL.lastIndex, text.indexOf('"', UP_TO_URL.lastIndex));
+      if (url !== last.url || oldKey !== last.oldKey) {
+        if (url === '' || NEEDS_DECODING.test(url)) return undefined;
+        const key = encodeUtf8(surt(url, options));
+        if (key !== oldKey && encodeUtf8(likeliest[0].keyOf(url)) !== oldKey) return undefined;
+        last = { url, oldKey, key, isChanged: key !== oldKey };
+      }
+      counts.lines++;
+      if (!last.isChanged) return text;
+      counts.changedKeys++;
+      return last.key + text.slice(oldKey.length);
     };
     const change: Rewrite['change'] = (line, text) => {
       counts.lines++;
@@ -53,7 +68,7 @@ export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Cou
       if (keyColumn === 0) return encodeUtf8(key) + text.slice(text.indexOf(' '));
       return keyColumn === -1 ? text : text.split(' ').with(keyColumn, encodeUtf8(key)).join(' ');
     };
-    return { ...convertLines(chunk, { keeps, change }), counts };
+    return { ...convertLines(chunk, { change, changeUnparsed }), counts };
   },
 };
 

@@ -12,6 +12,8 @@ export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {
   readonly length: number;
 }
 
+/** With less, a worker runs out of chunks while this thread sorts a batch. */
+const JOINED_SIZE = 3 * CHUNK_SIZE;
 /** Text of this size is collected young, at next to no cost. */
 const TEXT_PIECE = 64 << 10;
 
@@ -25,7 +27,7 @@ export async function* toMovable(chunks: AsyncIterable<IndexChunk>): AsyncGenera
       filling.length + bytes.length <= filling.buffer.byteLength;
     if (filling && !fits) yield filling;
     if (!filling || !fits)
-      filling = { ...chunk, buffer: Buffer.allocUnsafeSlow(bytes.length + CHUNK_SIZE).buffer, length: 0 };
+      filling = { ...chunk, buffer: Buffer.allocUnsafeSlow(bytes.length + JOINED_SIZE).buffer, length: 0 };
     filling.length += bytes.copy(new Uint8Array(filling.buffer), filling.length);
   }
   if (filling) yield filling;
@@ -58,7 +60,7 @@ function parseUnkeyedLine(text: ByteString, origin: LineOrigin): IndexLine | und
 export function visitLines(
   { buffer, length, origin, offset, isJson }: MovableChunk,
   visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
-  takeUnparsed?: (text: ByteString) => boolean,
+  takeUnparsed?: (text: ByteString, offset: number) => boolean,
 ): number {
   const bytes = Buffer.from(buffer, 0, length);
   const isUnkeyed = origin.legend !== undefined && (origin.legend[0] !== 'urlkey' || origin.legend[1] !== 'timestamp');
@@ -68,7 +70,7 @@ export function visitLines(
     const piece = bytes.toString('latin1', from, to);
     for (let start = 0, end; start < piece.length; start = end + 1, number++) {
       const text = lineBetween(piece, start, (end = lineEnd(piece, start)));
-      if (takeUnparsed?.(text)) continue;
+      if (takeUnparsed?.(text, offset + from + start)) continue;
       const line = isJson
         ? parseJsonLine(text, origin)
         : isUnkeyed

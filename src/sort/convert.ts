@@ -8,6 +8,7 @@ import { entryName } from '../source/zip.js';
 import type { Task } from '../threads/task.js';
 import type { ByteString } from '../url/byte-string.js';
 import { visitLines, type MovableChunk } from './chunk-lines.js';
+import { EditedChunk } from './edited-chunk.js';
 
 /** Which captures to leave out. */
 export interface DropOptions {
@@ -77,8 +78,8 @@ export function unpackaged(line: IndexLine): IndexLine {
 export interface Rewrite {
   /** `text` is the line in the output's format. */
   change(line: IndexLine, text: ByteString): ByteString;
-  /** Tells of most CDXJ lines that need no change, without their being parsed. */
-  keeps(text: ByteString): boolean;
+  /** The same for most CDXJ lines, without their being parsed. It gives `undefined` for the others. */
+  changeUnparsed(text: ByteString): ByteString | undefined;
 }
 
 /** Writes a chunk's lines in one format. A malformed line is reported, and kept as it is. */
@@ -87,35 +88,21 @@ export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
   const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
   const damage: Damage[] = [];
   let droppedLines = 0;
-  let output = Buffer.allocUnsafeSlow(chunk.length + (chunk.length >> 2));
-  let size = 0;
-  let pending = '';
-  const flush = (): void => {
-    if (size + pending.length > output.length)
-      output = Buffer.concat([output.subarray(0, size)], 2 * (size + pending.length) + Buffer.poolSize);
-    size += output.write(pending, size, 'latin1');
-    pending = '';
-  };
-  const add = (text: ByteString): true => {
-    pending += `${text}\n`;
-    if (pending.length > 1 << 15) flush();
-    return true;
-  };
+  const output = new EditedChunk(chunk.buffer, chunk.length);
   const visit = (parsed: IndexLine | undefined, text: ByteString, offset: number): void => {
     const line = parsed && unpackaged(parsed);
     if (!line) damage.push({ file: chunk.origin.name, offset, length: text.length, cause: 'malformed index line' });
-    if (line && isDropped?.(line)) droppedLines++;
-    else add(!line ? text : rewrite ? rewrite.change(line, format.ofLine(line)) : format.ofLine(line));
+    if (line && isDropped?.(line)) return void droppedLines++;
+    const formatted = line ? format.ofLine(line) : text;
+    output.add(line && rewrite ? rewrite.change(line, formatted) : formatted, text, offset - chunk.offset);
   };
-  visitLines(
-    chunk,
-    visit,
-    rewrite && chunk.keepsUnparsed && !chunk.origin.packageLocation
-      ? (text) => rewrite.keeps(text) && add(text)
-      : undefined,
-  );
-  flush();
-  return { lines: output.buffer, size, damage, droppedFields: [...format.droppedFields], droppedLines };
+  const takeUnparsed = (text: ByteString, offset: number): boolean => {
+    const changed = rewrite!.changeUnparsed(text);
+    if (changed !== undefined) output.add(changed, text, offset - chunk.offset);
+    return changed !== undefined;
+  };
+  visitLines(chunk, visit, rewrite && chunk.keepsUnparsed && !chunk.origin.packageLocation ? takeUnparsed : undefined);
+  return { ...output.finish(), damage, droppedFields: [...format.droppedFields], droppedLines };
 }
 
 export const convertTask: Task<Conversion, Converted> = { name: 'convert', run: (chunk) => convertLines(chunk) };

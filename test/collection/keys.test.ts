@@ -54,7 +54,9 @@ test('rekeying between any dialects changes the keys and nothing else', async ()
     name,
     async (urls, from, to) => {
       const linesIn = (dialect) =>
-        urls.map((url, i) => line(url, undefined, { offset: i, odd: [1.5, 'é'] }, surt(url, { dialect })));
+        urls
+          .flatMap((url, i) => Array(1 + (i % 3)).fill(url))
+          .map((url, i) => line(url, undefined, { offset: i, odd: [1.5, 'é'] }, surt(url, { dialect })));
       expect(await rekeyed(indexOf(linesIn(from)), to)).toEqual(inByteOrder(linesIn(to)));
     },
   );
