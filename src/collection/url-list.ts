@@ -11,6 +11,7 @@ export interface UrlListOptions {
 }
 
 const SAMPLE_LINES = 50;
+const WEB_URL = /^https?:\/\//;
 const DELIMITERS = ['\t', ',', ';', '|'];
 /** A scheme with something after it, or a host name that goes on like a URL. */
 const URL_START =
@@ -135,7 +136,7 @@ export async function* readUrlList(
     for (const text of texts) {
       row++;
       let url = text.trim();
-      if (!url.startsWith('http://') && !url.startsWith('https://')) {
+      if (!WEB_URL.test(url)) {
         if (url.startsWith('"') && url.endsWith('"')) url = url.slice(1, -1).replaceAll('""', '"').trim();
         if (url === '' || url.startsWith('#')) continue;
         if (!looksLikeUrl(url)) {

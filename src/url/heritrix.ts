@@ -83,7 +83,7 @@ const SOUND_URL =
 export function soundSurt(url: string, end: string): string | undefined {
   const match = url.length < MAX_REPAIRED_LENGTH ? SOUND_URL.exec(url) : null;
   if (!match) return undefined;
-  return `http://(${reverseLabels(match[1])}${match[2].startsWith('/') ? ',)' : ',)/'}${match[2]}${end}`.toLowerCase();
+  return ('http://(' + reverseLabels(match[1]) + (match[2][0] === '/' ? ',)' : ',)/') + match[2] + end).toLowerCase();
 }
 
 /** What Heritrix compares with its prefixes: the repaired URL in SURT form, with `https` as `http`. */

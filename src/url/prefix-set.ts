@@ -1,45 +1,54 @@
+import { SurtkitError } from '../errors.js';
 import { detach } from './byte-string.js';
 import { comparableSurt } from './heritrix.js';
 
-/** Up to the second comma, which in a SURT is the end of the domain's second label; or `''` if there is none. */
-function bucketOf(text: string): string {
-  const first = text.indexOf(',');
-  return first === -1 ? '' : text.slice(0, text.indexOf(',', first + 1) + 1);
-}
+const MAX_PREFIXES = 16_000_000;
+const BITS_PER_PREFIX = 64;
 
-/** `prefixes` are sorted, and none starts with another, so only the last that sorts before `text` can start it. */
-function startsWithOne(text: string, prefixes: readonly string[] | undefined): boolean {
-  if (!prefixes) return false;
-  let low = 0;
-  for (let high = prefixes.length; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (prefixes[middle] <= text) low = middle + 1;
-    else high = middle;
-  }
-  // Several times as fast as `startsWith`, which compares in steps of one character.
-  return low > 0 && text.lastIndexOf(prefixes[low - 1], 0) === 0;
-}
+/** Its high bits depend on every character so far. */
+const extend = (hash: number, code: number): number => Math.imul(hash ^ code, 0x9e3779b1);
 
 /** A set of SURT prefixes. A search costs about the same however many there are. */
 export class PrefixSet {
-  readonly #buckets = new Map<string, string[]>();
+  readonly #prefixes = new Set<string>();
+  /** A bit for the hash of each prefix. It rules out nearly every start of a text, and fits in the processor's cache. */
+  readonly #hashes: Int32Array;
+  readonly #shift: number;
+  /** By their low byte, the characters that some prefix ends in. */
+  readonly #endings = new Uint8Array(256);
+  readonly #coversAll: boolean;
+  #longest = 0;
 
   constructor(prefixes: Iterable<string>) {
     for (const prefix of prefixes) {
-      const name = bucketOf(prefix);
-      if (!this.#buckets.get(name)?.push(prefix)) this.#buckets.set(detach(name), [prefix]);
+      if (this.#prefixes.add(detach(prefix)).size > MAX_PREFIXES)
+        throw new SurtkitError('too-large', 'there are more prefixes than the limit of 16 million');
     }
-    for (const [name, bucket] of this.#buckets) {
-      const shortest: string[] = [];
-      for (const prefix of bucket.map(detach).sort())
-        if (shortest.length === 0 || !prefix.startsWith(shortest.at(-1)!)) shortest.push(prefix);
-      this.#buckets.set(name, shortest);
+    this.#shift = Math.clz32(BITS_PER_PREFIX * (this.#prefixes.size + 1));
+    this.#hashes = new Int32Array(2 ** (32 - this.#shift) / 32);
+    for (const prefix of this.#prefixes) {
+      let hash = 1;
+      for (let i = 0; i < prefix.length; i++) hash = extend(hash, prefix.charCodeAt(i));
+      const bit = hash >>> this.#shift;
+      this.#hashes[bit >>> 5] |= 1 << bit;
+      this.#endings[prefix.charCodeAt(prefix.length - 1) & 0xff] = 1;
+      this.#longest = Math.max(this.#longest, prefix.length);
     }
+    this.#coversAll = this.#prefixes.has('');
   }
 
   /** Whether `text` starts with one of the prefixes. */
   covers(text: string): boolean {
-    return startsWithOne(text, this.#buckets.get(bucketOf(text))) || startsWithOne(text, this.#buckets.get(''));
+    const end = Math.min(text.length, this.#longest);
+    const endings = this.#endings;
+    for (let i = 0, hash = 1; i < end; i++) {
+      const code = text.charCodeAt(i);
+      hash = extend(hash, code);
+      if (endings[code & 0xff] === 0) continue;
+      const bit = hash >>> this.#shift;
+      if (this.#hashes[bit >>> 5] & (1 << bit) && this.#prefixes.has(text.slice(0, i + 1))) return true;
+    }
+    return this.#coversAll;
   }
 
   /** Whether a URL is in the scope of prefixes that {@link toSurtPrefix} made, as Heritrix would decide. */
