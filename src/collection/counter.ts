@@ -65,6 +65,32 @@ export function countsOf({ captures, urls, hosts, bytes, revisits, implausibleDa
   return { captures, urls, hosts, bytes, revisits, implausibleDates, first: earliest, last: latest };
 }
 
+/** A group's counts as numbers, in the order of {@link Counts}. Without a plausible date, its times are 0. */
+export type Part = readonly number[];
+
+export const partOf = ({ captures, urls, hosts, bytes, revisits, implausibleDates, first, last }: Group): Part => [
+  captures,
+  urls,
+  hosts,
+  bytes,
+  revisits,
+  implausibleDates,
+  first > last ? 0 : first,
+  Math.max(0, last),
+];
+
+export function addPart(counts: Counts, part: Part): void {
+  counts.captures += part[0];
+  counts.urls += part[1];
+  counts.hosts += part[2];
+  counts.bytes += part[3];
+  counts.revisits += part[4];
+  counts.implausibleDates += part[5];
+  if (part[6] === 0) return;
+  if (!(Number(counts.first) <= part[6])) counts.first = String(part[6]);
+  if (!(Number(counts.last) >= part[7])) counts.last = String(part[7]);
+}
+
 const AUTHORITY_END = /[)/]|$/;
 
 /** Counts lines that come in the order of their keys. What is distinct then shows without remembering all that was seen. */
@@ -119,12 +145,14 @@ export class Counter {
 
   #enterHost(key: ByteString): void {
     this.#authority = detach(key.slice(0, key.search(AUTHORITY_END) + 1));
-    const labels = this.#authority.replace(/(?:(?<!:.*):\d+)?[)/]$/, '');
+    const isEnded = /[)/]$/.test(this.#authority);
+    let labels = isEnded ? this.#authority.slice(0, -1) : this.#authority;
+    if (isEnded && labels.includes(':')) labels = labels.replace(/(?<!:.*):\d+$/, '');
     while (this.#hosts.length > 0 && !labels.startsWith(this.#hosts.at(-1)!.labels)) this.#hosts.pop();
     if (this.#hosts.at(-1)?.labels !== labels)
       this.#hosts.push({ labels, name: parseKey(decodeUtf8(key))?.host, groups: new Set() });
     this.#host = this.#hosts.at(-1)!;
-    if (!/[)/]$/.test(this.#authority)) this.#authority = ' ';
+    if (!isEnded) this.#authority = ' ';
   }
 
   add(line: IndexLine): void {

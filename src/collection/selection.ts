@@ -4,8 +4,9 @@ import type { Query } from '../lookup/query.js';
 import { targetOf } from '../lookup/ranges.js';
 import { batchesOf } from '../lookup/scan.js';
 import { LineFormat, toChunk } from '../output/lines.js';
+import { textPieces } from '../sort/chunk-lines.js';
 import { Sorter, type SortOptions } from '../sort/sorter.js';
-import { toByteString } from '../source/node/file.js';
+import { asBuffer } from '../source/node/file.js';
 import { Pool } from '../threads/pool.js';
 import type { ByteString } from '../url/byte-string.js';
 
@@ -24,7 +25,8 @@ export async function* sortTexts(
     for await (const texts of batches) yield toChunk(texts);
   }
   const sorter = new Sorter(new Pool(1, options.signal), { memory: 64 << 20, ...options });
-  for await (const chunk of sorter.sort(chunks())) yield toByteString(chunk).split('\n').slice(0, -1);
+  for await (const chunk of sorter.sort(chunks()))
+    for (const { text } of textPieces(asBuffer(chunk))) yield text.split('\n').slice(0, -1);
 }
 
 /** The selected lines in the order of their keys, so that the captures of a URL, and the URLs of a host, come together. */

@@ -26,21 +26,21 @@ export const formatDay = (timestamp: string | undefined): string =>
 export async function digestOf({ by, groups }: Stats, top: number): Promise<Digest> {
   const isTimeline = by.every((dimension) => dimension === 'year' || dimension === 'month');
   const periods = new Map<string, StatsGroup[]>();
+  /** By period, a size that `top` groups have reached already. */
+  const smallest = new Map<string, number>();
   const prune = (members: StatsGroup[]): StatsGroup[] =>
     isTimeline ? members : members.sort((a, b) => b.captures - a.captures).slice(0, top);
+  const periodWidth = periodLength(by);
   let count = 0;
   for await (const batch of groups) {
     count += batch.length;
     for (const group of batch) {
-      const period = group.values.slice(0, periodLength(by)).join();
+      const period = group.values.slice(0, periodWidth).join();
       const members = periods.get(period) ?? [];
-      members.push({
-        ...group,
-        values: group.values.map(detach),
-        first: group.first && detach(group.first),
-        last: group.last && detach(group.last),
-      });
+      if (!isTimeline && group.captures <= (smallest.get(period) ?? 0)) continue;
+      members.push({ ...group, values: group.values.map(detach) });
       periods.set(period, members.length > 2 * top + 64 ? prune(members) : members);
+      if (members.length > 2 * top + 64) smallest.set(period, members[top].captures);
     }
   }
   const shown = [...periods.values()].flatMap(prune);

@@ -1,7 +1,7 @@
 import { choose } from '../errors.js';
 import type { Index } from '../lookup/open.js';
 import { decodeUtf8, type ByteString } from '../url/byte-string.js';
-import { Counter, countsOf, noCounts, type Counts, type Dimension } from './counter.js';
+import { addPart, Counter, countsOf, noCounts, partOf, type Counts, type Dimension, type Part } from './counter.js';
 import { linesByKey, sortTexts, type Selection } from './selection.js';
 
 /** Options of {@link collectStats}. */
@@ -37,7 +37,6 @@ const IS_PERIOD: Record<Dimension, boolean> = {
   status: false,
 };
 const MAX_GROUPS_IN_MEMORY = 20_000;
-const SUMS = ['captures', 'urls', 'hosts', 'bytes', 'revisits', 'implausibleDates'] as const;
 
 /** How many of the first dimensions make the period that shares are taken of. */
 export function periodLength(by: readonly Dimension[]): number {
@@ -48,26 +47,35 @@ export function periodLength(by: readonly Dimension[]): number {
 /** Adds up the parts of each group, which sorting has brought together. */
 async function* sumParts(
   batches: AsyncIterable<ByteString[]>,
-  width: number,
   shareOf: (values: string[], captures: number) => number,
 ): AsyncGenerator<StatsGroup[]> {
   let open: { name: ByteString; counts: Counts } | undefined;
   const close = ({ name, counts }: NonNullable<typeof open>): StatsGroup => {
     const values = decodeUtf8(name).split(' ');
-    return { values, share: shareOf(values, counts.captures), ...counts };
+    const { captures, urls, hosts, bytes, revisits, implausibleDates, first, last } = counts;
+    return {
+      values,
+      share: shareOf(values, captures),
+      captures,
+      urls,
+      hosts,
+      bytes,
+      revisits,
+      implausibleDates,
+      first,
+      last,
+    };
   };
   for await (const parts of batches) {
     const groups: StatsGroup[] = [];
     for (const part of parts) {
-      const cells = part.split(' ');
-      const name = cells.slice(0, width).join(' ');
-      if (open && open.name !== name) groups.push(close(open));
-      if (open?.name !== name) open = { name, counts: noCounts() };
-      const { counts } = open;
-      const [first, last] = cells.slice(width + 1);
-      SUMS.forEach((sum, i) => (counts[sum] += Number(cells[width + 3 + i])));
-      if (first && !(counts.first! <= first)) counts.first = first;
-      if (last && !(counts.last! >= last)) counts.last = last;
+      const nameEnd = part.indexOf('\t');
+      const name = part.slice(0, nameEnd);
+      if (open?.name !== name) {
+        if (open) groups.push(close(open));
+        open = { name, counts: noCounts() };
+      }
+      addPart(open.counts, JSON.parse(part.slice(nameEnd)) as Part);
     }
     yield groups;
   }
@@ -89,16 +97,17 @@ export async function collectStats(index: Index, options: StatsOptions = {}): Pr
   const { domainOfHost } = by.includes('domain') || by.includes('suffix') ? await import('../url/domain.js') : {};
   const counter = new Counter(by, domainOfHost!);
   const periods = new Map<string, number>();
-  const periodOf = (values: string[]): string => values.slice(0, periodLength(by)).join(' ');
+  const periodWidth = periodLength(by);
+  const periodOf = (values: string[]): string =>
+    periodWidth === 1 ? values[0] : values.slice(0, periodWidth).join(' ');
   let serial = 0;
 
   function takeParts(): ByteString[] {
     const parts = Array.from(counter.groups.values(), (group) => {
-      const period = periodOf(group.name.split(' '));
+      const period = periodOf(group.name.split(' ', periodWidth));
       periods.set(period, (periods.get(period) ?? 0) + group.captures);
       // The serial keeps two equal parts from passing for one.
-      const { first, last } = countsOf(group);
-      return [group.name, serial++, first, last, ...SUMS.map((sum) => group[sum])].join(' ');
+      return `${group.name}\t[${partOf(group).join()},${serial++}]`;
     });
     counter.groups = new Map();
     return parts;
@@ -113,11 +122,7 @@ export async function collectStats(index: Index, options: StatsOptions = {}): Pr
     yield takeParts();
   }
 
-  const groups = sumParts(
-    sortTexts(parts(), options),
-    by.length,
-    (values, captures) => captures / periods.get(periodOf(values))!,
-  );
+  const groups = sumParts(sortTexts(parts(), options), (values, captures) => captures / periods.get(periodOf(values))!);
   // Sorting yields nothing before it has seen everything, so the total is whole after this.
   const first = await groups.next();
   async function* allGroups(): AsyncGenerator<StatsGroup[]> {

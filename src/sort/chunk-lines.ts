@@ -17,6 +17,14 @@ const JOINED_SIZE = 3 * CHUNK_SIZE;
 /** Text of this size is collected young, at next to no cost. */
 const TEXT_PIECE = 64 << 10;
 
+/** Whole lines as text, a little at a time. */
+export function* textPieces(lines: Buffer): Generator<{ text: ByteString; from: number }> {
+  for (let from = 0, to; from < lines.length; from = to) {
+    to = lines.indexOf(LF, Math.min(lines.length - 1, from + TEXT_PIECE)) + 1;
+    yield { text: lines.toString('latin1', from, to), from };
+  }
+}
+
 /** Copies chunks into memory of their own, and joins small ones that follow each other. */
 export async function* toMovable(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<MovableChunk> {
   let filling: (MovableChunk & { length: number }) | undefined;
@@ -62,12 +70,9 @@ export function visitLines(
   visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
   takeUnparsed?: (text: ByteString, offset: number) => boolean,
 ): number {
-  const bytes = Buffer.from(buffer, 0, length);
   const isUnkeyed = origin.legend !== undefined && (origin.legend[0] !== 'urlkey' || origin.legend[1] !== 'timestamp');
   let number = 0;
-  for (let from = 0, to; from < length; from = to) {
-    to = bytes.indexOf(LF, Math.min(length - 1, from + TEXT_PIECE)) + 1;
-    const piece = bytes.toString('latin1', from, to);
+  for (const { text: piece, from } of textPieces(Buffer.from(buffer, 0, length))) {
     for (let start = 0, end; start < piece.length; start = end + 1, number++) {
       const text = lineBetween(piece, start, (end = lineEnd(piece, start)));
       if (takeUnparsed?.(text, offset + from + start)) continue;

@@ -28,15 +28,15 @@ export const isBareIpv6 = (host: string): boolean => /^[0-9a-f]*:[0-9a-f]*:[0-9a
 export const isDottedQuad = (host: string): boolean => /^\d{1,3}\.\d{1,3}\.\d{1,3}\.\d{1,3}$/.test(host);
 
 /** `a.example.com` becomes `com,example,a`. */
-export function reverseLabels(host: string): string {
-  let dot = host.indexOf('.');
-  if (dot === -1) return host;
-  let reversed = host.slice(0, dot);
+export function reverseLabels(host: string, separator = '.', joint = ','): string {
+  let end = host.indexOf(separator);
+  if (end === -1) return host;
+  let reversed = host.slice(0, end);
   for (;;) {
-    const start = dot + 1;
-    dot = host.indexOf('.', start);
-    if (dot === -1) return `${host.slice(start)},${reversed}`;
-    reversed = `${host.slice(start, dot)},${reversed}`;
+    const start = end + 1;
+    end = host.indexOf(separator, start);
+    if (end === -1) return host.slice(start) + joint + reversed;
+    reversed = host.slice(start, end) + joint + reversed;
   }
 }
 

@@ -1,4 +1,4 @@
-import { isBareIpv6 } from './host.js';
+import { isBareIpv6, reverseLabels } from './host.js';
 
 /** What a key says of its URL. */
 export interface KeyParts {
@@ -24,14 +24,8 @@ export function parseKey(key: string): KeyParts | undefined {
   const match = AUTHORITY.exec(key);
   if (!match || match[1] === '' || match[3] === key) return undefined;
   const [authority, labels, laterPort, plainHost, plainPort] = match as (string | undefined)[];
-  const innerPort = labels === undefined || isBareIpv6(labels) ? undefined : /:\d+$/.exec(labels)?.[0];
+  const innerPort = !labels?.includes(':') || isBareIpv6(labels) ? undefined : /:\d+$/.exec(labels)?.[0];
   const port = innerPort ?? laterPort ?? plainPort;
-  const host =
-    plainHost ??
-    labels!
-      .slice(0, labels!.length - (innerPort?.length ?? 0))
-      .split(',')
-      .reverse()
-      .join('.');
+  const host = plainHost ?? reverseLabels(labels!.slice(0, labels!.length - (innerPort?.length ?? 0)), ',', '.');
   return { host, port: port === undefined ? undefined : Number(port.slice(1)), path: key.slice(authority!.length) };
 }
