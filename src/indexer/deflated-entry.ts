@@ -14,10 +14,13 @@ export function openDeflatedEntry(stored: ByteSource, entry: ZipEntry): CheckedS
   async function* pieces(): AsyncGenerator<Uint8Array> {
     let [size, checksum] = [0, 0];
     try {
-      for await (const piece of inflateSource(stored, 'deflate-raw')) {
+      for await (const inflated of inflateSource(stored, 'deflate-raw')) {
+        // Corrupt data can inflate to any length.
+        const piece = inflated.subarray(0, entry.size - size);
         size += piece.length;
         checksum = crc32(piece, checksum);
         yield piece;
+        if (size === entry.size) break;
       }
     } catch (error) {
       if (!(error instanceof SurtkitError) || error.code !== 'damaged') throw error;
