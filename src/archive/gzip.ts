@@ -10,7 +10,7 @@ const TRAILER = 8;
 const [HAS_HEADER_CRC, HAS_EXTRA, HAS_NAME, HAS_COMMENT, RESERVED_FLAGS] = [2, 4, 8, 16, 0xe0];
 const MAX_TEXT_FIELD = 8192;
 const MAX_HEADER = FIXED_HEADER + 0x10002 + 2 * MAX_TEXT_FIELD + 2;
-const CUT_SHORT = 'gzip member is cut short';
+export const CUT_SHORT = 'gzip member is cut short';
 
 /** Where the deflate data starts, or -1. */
 function headerEnd(bytes: Buffer, start: number): number {

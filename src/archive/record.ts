@@ -15,6 +15,11 @@ const WEB_ARCHIVE_TYPE = /^application\/(?:x-)?(?:warc|wacz|internet-archive)(?!
 const WEB_ARCHIVE_NAME = /\.(?:w?arc|wacz)(?:\.gz|\.zst)?(?:$|[?#])/i;
 const PACKAGE_NAME = /\.(?:gz|zst|tar|zip)(?:$|[?#])/i;
 
+export function statusOf(http: Head): number | undefined {
+  const digits = STATUS.exec(http.firstLine)?.[1];
+  return digits === undefined ? undefined : +digits;
+}
+
 /** What is kept of a WARC or ARC record: its place and heads, never its whole payload. */
 export class ArchiveRecord {
   /** As stored, so of the compressed bytes if there are any. */
@@ -68,8 +73,7 @@ export class ArchiveRecord {
   /** Only if it is three digits. A saved page stands for a response that succeeded. */
   get status(): number | undefined {
     if (this.format === 'snapshot') return 200;
-    const digits = this.type === 'request' ? undefined : this.http && STATUS.exec(this.http.firstLine)?.[1];
-    return digits === undefined ? undefined : +digits;
+    return this.type === 'request' ? undefined : this.http && statusOf(this.http);
   }
 
   get method(): string | undefined {

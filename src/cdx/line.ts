@@ -1,7 +1,8 @@
 import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../url/byte-string.js';
 import { fieldText, type Capture } from './capture.js';
 import { formatCdxj, hasEscapeOrNul, tryParseCdxj } from './cdxj.js';
-import { tryParseClassic, type Legend } from './classic.js';
+import { tryParseClassic } from './classic.js';
+import type { Legend } from './legend.js';
 
 export const LF = 0x0a;
 export const MAX_LINE_LENGTH = 16 << 20;

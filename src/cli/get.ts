@@ -1,5 +1,5 @@
 import type { Capture } from '../cdx/capture.js';
-import { bestCapture } from '../collection/best-capture.js';
+import { bestCapture, choosePage, pagesNear } from '../collection/best-capture.js';
 import { writeTo } from '../output/destination.js';
 import { decodePayload } from '../retrieve/decode.js';
 import { Retriever } from '../retrieve/retriever.js';
@@ -33,7 +33,7 @@ function run(location: string, url: string, flags: Flags): Promise<void> {
     // Without a time, a page is wanted, not the redirect that led to it.
     const capture =
       (flags.closest === undefined && (await bestCapture(index, url, query))) ||
-      (await index.lookup(url, query).first());
+      choosePage(await pagesNear(index, url, query), url);
     if (capture) return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags));
     say(`no captures of ${url}`);
     process.exitCode ??= EXIT.nothing;

@@ -1,8 +1,9 @@
-import { basename, extname } from 'node:path';
+import { basename } from 'node:path';
 import { STATS_FORMATS } from '../collection/stats-formats.js';
 import { collectStats, type StatsOptions } from '../collection/stats.js';
 import { choose, requireInteger } from '../errors.js';
 import { checkOutput, writeTo } from '../output/destination.js';
+import { impliedFormat } from '../output/formats.js';
 import { displayName } from '../source/location.js';
 import type { Command } from 'commander';
 import {
@@ -21,13 +22,9 @@ type Flags = QueryFlags & StatsOptions & OutputFlags & { format?: string; top: n
 
 function run(location: string, url: string | undefined, flags: Flags): Promise<void> {
   const destination = destinationOf(flags);
-  const extension =
-    typeof destination === 'string'
-      ? extname(checkOutput(destination) && destination)
-          .slice(1)
-          .toLowerCase()
-      : '';
-  const name = flags.format ?? (Object.hasOwn(STATS_FORMATS, extension) ? extension : 'table');
+  if (typeof destination === 'string') checkOutput(destination);
+  const name =
+    flags.format ?? impliedFormat(destination, {}) ?? (/\.html?$/i.test(flags.output ?? '') ? 'html' : 'table');
   const format = choose('format', STATS_FORMATS, name);
   requireInteger('top', flags.top, 1);
   return withIndex(location, flags, async (index, query) => {

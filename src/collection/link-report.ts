@@ -4,7 +4,8 @@ import type { Query } from '../lookup/query.js';
 import { toCsv, type Cell } from '../output/csv.js';
 import { writeTo, type Destination } from '../output/destination.js';
 import { impliedFormat, type OutputOptions } from '../output/formats.js';
-import { bestCapture, replayUrls } from './best-capture.js';
+import { bestCapture } from './best-capture.js';
+import { replayUrls } from './replay-urls.js';
 
 const COLUMNS = ['url', 'found', 'timestamp', 'status', 'archivedUrl', 'replayUrl'];
 

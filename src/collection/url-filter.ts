@@ -3,7 +3,7 @@ import type { Query } from '../lookup/query.js';
 import { completeUrl } from '../lookup/ranges.js';
 import { resolveDialect, surt } from '../url/surt.js';
 import { detach } from '../url/byte-string.js';
-import { scopeForm, type Scope } from './scope.js';
+import type { Scope } from './scope.js';
 
 /** Which URLs a {@link UrlFilter} keeps. The query says which captures count for `missingFrom`: `from` for those since a date. */
 export interface UrlFilterOptions extends Query {
@@ -31,8 +31,7 @@ export class UrlFilter {
 
   #isInScope(url: string): boolean {
     const { allow, deny } = this.options;
-    const form = allow || deny ? scopeForm(url) : '';
-    return allow?.prefixes.covers(form) !== false && !deny?.prefixes.covers(form);
+    return allow?.covers(url) !== false && !deny?.covers(url);
   }
 
   #isNew(url: string): boolean {

@@ -57,8 +57,20 @@ function findTable(lines: readonly string[], file: string, wanted: string | unde
       data.some((row) => !looksLikeUrl(row[0])) ||
       data.every((row) => row.at(-1) === '') ||
       lines[first]?.trimStart().startsWith('"');
+    // A title or comment may hold the delimiter too. A heading is as wide as every row, and spaced as they are.
+    const isSpaced = (at: number): boolean => lines[at].includes(`${delimiter} `);
+    const fitsHeading = (): boolean => {
+      const at = rows.indexOf(heading);
+      const namesUrl = heading.some((cell) => /^[#\s]*(?:url|uri|link|href)s?$/i.test(cell));
+      return (
+        namesUrl ||
+        (!lines[at].startsWith('#') &&
+          isSpaced(at) === isSpaced(first) &&
+          data.every((row) => row.length >= heading.length))
+      );
+    };
     const isTable =
-      (heading.length > 1 && (isWide || (first === -1 && headingAt !== -1))) ||
+      (heading.length > 1 && ((isWide && fitsHeading()) || (first === -1 && headingAt !== -1))) ||
       (isWide && showsCells) ||
       (wanted !== undefined && headingAt !== -1);
     return isTable ? [{ delimiter, heading, data, skipped: headingAt !== -1 ? headingAt + 1 : first }] : [];
@@ -82,6 +94,10 @@ function findTable(lines: readonly string[], file: string, wanted: string | unde
   );
 }
 
+/** Most programs that write tabs quote nothing, so a cell may just happen to start with a quotation. */
+const UNQUOTED_CELL = /(?<=^|\t)"[^"\t\n]+"[^"\t\n]+[^\t\n]*/gm;
+const quote = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
+
 async function* columnOf(
   batches: AsyncIterable<string[]>,
   { delimiter, column, skipped }: Table,
@@ -90,7 +106,8 @@ async function* columnOf(
   const { parse } = await import('fast-csv');
   async function* text(): AsyncGenerator<string> {
     for await (const lines of batches) {
-      if (lines.length > skipped) yield `${lines.slice(skipped).join('\n')}\n`;
+      const joined = `${lines.slice(skipped).join('\n')}\n`;
+      if (lines.length > skipped) yield delimiter === '\t' ? joined.replace(UNQUOTED_CELL, quote) : joined;
       skipped = Math.max(0, skipped - lines.length);
     }
   }

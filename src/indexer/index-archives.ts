@@ -1,5 +1,5 @@
 import type { Capture } from '../cdx/capture.js';
-import type { Legend } from '../cdx/classic.js';
+import type { Legend } from '../cdx/legend.js';
 import { SurtkitError, type Damage } from '../errors.js';
 import { refuseOverwriting, type Destination } from '../output/destination.js';
 import { Output, type OutputOptions } from '../output/formats.js';

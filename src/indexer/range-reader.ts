@@ -2,7 +2,7 @@ import type { Framing } from '../archive/framing.js';
 import { headerName } from '../archive/head.js';
 import { ArchiveReader } from '../archive/reader.js';
 import { RECORD_ID, type ArchiveRecord } from '../archive/record.js';
-import type { Legend } from '../cdx/classic.js';
+import type { Legend } from '../cdx/legend.js';
 import type { Damage } from '../errors.js';
 import type { Recipe } from './recipe.js';
 

@@ -1,7 +1,7 @@
 import { detectContainer, openFraming, type Container } from '../archive/container.js';
 import { openArchive, type ArchivePlace } from '../archive/open.js';
 import { Window } from '../archive/window.js';
-import type { Legend } from '../cdx/classic.js';
+import type { Legend } from '../cdx/legend.js';
 import { SurtkitError } from '../errors.js';
 import type { RemoteOptions } from '../source/http.js';
 import { Pace } from '../source/pace.js';

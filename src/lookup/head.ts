@@ -1,4 +1,4 @@
-import { parseLegend, type Legend } from '../cdx/classic.js';
+import { parseLegend, type Legend } from '../cdx/legend.js';
 import { IndexLine, isHeaderOrBlank, lineBetween } from '../cdx/line.js';
 import { SurtkitError } from '../errors.js';
 import type { ByteString } from '../url/byte-string.js';

@@ -1,5 +1,5 @@
 import { dirname, extname } from 'node:path';
-import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/classic.js';
+import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/legend.js';
 import { choose, requireInteger, SurtkitError } from '../errors.js';
 import type { Chunks } from './atomic-file.js';
 import { checkOutput, isFile, writeTo, type Destination } from './destination.js';

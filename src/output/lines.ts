@@ -1,6 +1,7 @@
 import { fieldNames, type Capture } from '../cdx/capture.js';
 import { formatCdxj, tryParseCdxj } from '../cdx/cdxj.js';
-import { formatClassic, type Legend } from '../cdx/classic.js';
+import { formatClassic } from '../cdx/classic.js';
+import type { Legend } from '../cdx/legend.js';
 import { LF, type IndexLine } from '../cdx/line.js';
 import { asBuffer } from '../source/node/file.js';
 import { encodeUtf8, type ByteString } from '../url/byte-string.js';

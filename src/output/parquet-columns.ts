@@ -1,10 +1,12 @@
 import { fieldText, type Capture } from '../cdx/capture.js';
-import { toDate } from '../cdx/timestamp.js';
+import { startOfPeriod, toDate, toTimestamp } from '../cdx/timestamp.js';
 import { domainOfHost } from '../url/domain.js';
 
 /** What a row's columns are taken from. */
 export interface Row {
   readonly capture: Capture;
+  /** Missing if the timestamp names no moment. */
+  readonly time: number | undefined;
   readonly url: URL | null;
   readonly host: Host | undefined;
   /** The crawl, segment and subset in a file name of Common Crawl. */
@@ -64,7 +66,7 @@ export const COLUMNS: Readonly<Record<string, Column>> = {
   url_port: ['int32', ({ url }) => (url?.port ? Number(url.port) : undefined)],
   url_path: ['text', ({ url }) => url?.pathname],
   url_query: ['text', ({ url }) => url?.search.slice(1) || undefined],
-  fetch_time: ['time', ({ capture }) => toDate(capture.timestamp).getTime()],
+  fetch_time: ['time', ({ time }) => time],
   fetch_status: [
     'int16',
     ({ capture: { status } }) => (status !== undefined && Math.abs(status) < 0x8000 ? status : undefined),
@@ -102,5 +104,7 @@ export function toRow(capture: Capture, previous: Row | undefined): Row {
     : url.hostname === previous?.host?.name
       ? previous.host
       : describeHost(url.hostname);
-  return { capture, url, host, path: CRAWL_PATH.exec(capture.filename ?? '') };
+  const moment = toDate(capture.timestamp);
+  const time = toTimestamp(moment) === startOfPeriod(capture.timestamp) ? moment.getTime() : undefined;
+  return { capture, time, url, host, path: CRAWL_PATH.exec(capture.filename ?? '') };
 }

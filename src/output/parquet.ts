@@ -50,7 +50,9 @@ export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set
   for await (const captures of batches) {
     for (const capture of captures) {
       for (const name in capture.extra) if (!STORED_FIELDS.has(name) || NUMBER_FIELDS.has(name)) dropped.add(name);
-      rows.push(toRow(capture, rows.at(-1)));
+      const row = toRow(capture, rows.at(-1));
+      if (row.time === undefined) dropped.add('timestamps that are no dates');
+      rows.push(row);
     }
     if (rows.length < ROWS_PER_GROUP) continue;
     await writeGroup();

@@ -3,19 +3,25 @@ import {
   brotliDecompressSync,
   constants,
   createBrotliDecompress,
-  createGunzip,
   createInflate,
   createInflateRaw,
   inflateRawSync,
 } from 'node:zlib';
 import { Dechunker, isChunked } from '../archive/chunked.js';
-import { headerName, type Head } from '../archive/head.js';
+import type { Head } from '../archive/head.js';
 import { SurtkitError } from '../errors.js';
 import { through } from '../source/node/through.js';
-
-export const CONTENT_ENCODING = headerName('Content-Encoding');
+import { gunzipBody } from './gunzip.js';
 
 type Body = AsyncIterable<Buffer>;
+
+/** What was applied to a payload besides chunking, in that order. Each header may come several times. */
+export function encodingsOf(http: Head | undefined): string[] {
+  const text = http?.text.toLowerCase() ?? '';
+  return [/^content-encoding[ \t]*:(.*)/gm, /^transfer-encoding[ \t]*:(.*)/gm]
+    .flatMap((header) => Array.from(text.matchAll(header), (found) => found[1].match(/[\w-]+/g) ?? []).flat())
+    .filter((name) => name !== 'chunked' && name !== 'identity');
+}
 
 export async function* dechunk(payload: Body, http: Head | undefined): AsyncGenerator<Buffer> {
   if (!isChunked(http)) {
@@ -73,8 +79,8 @@ async function* unzstd(body: Body): AsyncGenerator<Buffer> {
 }
 
 const DECODERS = new Map<string, (body: Body, start: Buffer) => Body>([
-  ['gzip', (body) => through(body, createGunzip(LENIENT))],
-  ['x-gzip', (body) => through(body, createGunzip(LENIENT))],
+  ['gzip', gunzipBody],
+  ['x-gzip', gunzipBody],
   ['deflate', (body, start) => through(body, (isZlib(start) ? createInflate : createInflateRaw)(LENIENT))],
   ['br', (body) => through(body, createBrotliDecompress(LENIENT_BROTLI))],
   ['zstd', unzstd],
@@ -83,10 +89,7 @@ const DECODERS = new Map<string, (body: Body, start: Buffer) => Body>([
 /** A payload as a browser would see it: without chunk framing and content encoding. */
 export async function* decodePayload(payload: Body, http: Head | undefined, url: string): AsyncGenerator<Buffer> {
   let body: Body = dechunk(payload, http);
-  const encodings = (http?.raw(CONTENT_ENCODING) ?? '')
-    .toLowerCase()
-    .split(/\s*,\s*/)
-    .reverse();
+  const encodings = encodingsOf(http).reverse();
   try {
     for (const encoding of encodings.filter((name) => DECODERS.has(name)).slice(0, 4)) {
       const [start, whole] = await peekBody(body);

@@ -1,7 +1,7 @@
 import { isFault } from '../archive/framing.js';
 import { Head, headerName } from '../archive/head.js';
 import { HEADS_ONLY } from '../archive/record-parser.js';
-import type { ArchiveRecord } from '../archive/record.js';
+import { statusOf, type ArchiveRecord } from '../archive/record.js';
 import type { Capture } from '../cdx/capture.js';
 import { parseDate } from '../cdx/timestamp.js';
 import { SurtkitError } from '../errors.js';
@@ -30,6 +30,7 @@ export interface Memento extends StoredRecord {
 
 const REFERRED_URL = headerName('WARC-Refers-To-Target-URI');
 const REFERRED_DATE = headerName('WARC-Refers-To-Date');
+const MAX_INTERIM = 128 << 10;
 const PAYLOAD_HEADER = /^(?:content-(?:length|encoding)|transfer-encoding)\s*:/i;
 
 function referenceOf({ head }: ArchiveRecord): Reference {
@@ -40,14 +41,33 @@ function referenceOf({ head }: ArchiveRecord): Reference {
 }
 
 /** The revisit's own HTTP head, but for the fields that say how the original's payload is stored. */
-function headOfRevisit(revisit: ArchiveRecord, original: ArchiveRecord): Head | undefined {
-  if (!revisit.http || !original.http || revisit.status === 304) return original.http;
+function headOfRevisit({ http, status = 200 }: ArchiveRecord, original: Head | undefined): Head | undefined {
+  if (!http || !original || status === 304 || status < 200) return original;
   const linesOf = ({ text }: Head): string[] => text.trimEnd().split(/\r?\n(?![ \t])/);
   const lines = [
-    ...linesOf(revisit.http).filter((line) => !PAYLOAD_HEADER.test(line)),
-    ...linesOf(original.http).filter((line) => PAYLOAD_HEADER.test(line)),
+    ...linesOf(http).filter((line) => !PAYLOAD_HEADER.test(line)),
+    ...linesOf(original).filter((line) => PAYLOAD_HEADER.test(line)),
   ];
   return new Head(`${lines.join('\r\n')}\r\n\r\n`);
+}
+
+/** Interim responses, such as `100 Continue`, are passed over. */
+async function toMemento(stored: StoredRecord): Promise<Memento> {
+  const isInterim = (status = 200): boolean => status < 200 && status !== 101;
+  const holder = stored.record;
+  let { http, status } = holder;
+  if (!isInterim(status)) return { ...stored, http, status, holder };
+  let text = '';
+  for (let next; text.length < MAX_INTERIM && !(next = await stored.payload.next()).done;)
+    text += next.value.toString('latin1');
+  for (let head; isInterim(status) && text.startsWith('HTTP/') && (head = new Head(text)).end !== -1;) {
+    [http, status, text] = [head, statusOf(head), text.slice(head.end)];
+  }
+  async function* payload(): AsyncGenerator<Buffer> {
+    yield Buffer.from(text, 'latin1');
+    yield* stored.payload;
+  }
+  return { ...stored, http, status, holder, payload: payload() };
 }
 
 /** Leads from captures back to their records. */
@@ -78,7 +98,7 @@ export class Retriever {
   async follow(capture: Capture): Promise<Memento> {
     const stored = await this.open(capture);
     const { record } = stored;
-    if (record.type !== 'revisit') return { ...stored, http: record.http, status: record.status, holder: record };
+    if (record.type !== 'revisit') return toMemento(stored);
     await stored.close();
     const found = await this.#index?.originalOf(capture, referenceOf(record));
     if (!found)
@@ -86,10 +106,9 @@ export class Retriever {
         'not-found',
         `the capture of ${capture.url} at ${capture.timestamp} is a revisit whose original is not in the index`,
       );
-    const original = await this.open(found);
-    const http = headOfRevisit(record, original.record);
-    const status = http === original.record.http ? original.record.status : record.status;
-    return { ...original, record, http, status, holder: original.record };
+    const original = await toMemento(await this.open(found));
+    const http = headOfRevisit(record, original.http);
+    return { ...original, record, http, status: http === original.http ? original.status : record.status };
   }
 
   /** Reads a capture's whole record, and throws unless it is sound and the one that the capture describes. */

@@ -1,6 +1,6 @@
 import { CONTENT_TYPE, decodeHeader, type Head } from '../archive/head.js';
 import type { Capture } from '../cdx/capture.js';
-import { CONTENT_ENCODING, dechunk, isEncodedAs, peekBody } from '../retrieve/decode.js';
+import { dechunk, encodingsOf, isEncodedAs, peekBody } from '../retrieve/decode.js';
 import type { Memento } from '../retrieve/retriever.js';
 import { mementoUrl, toBody, type Exchange } from './exchange.js';
 
@@ -10,13 +10,7 @@ const SANDBOX =
   "media-src 'self' data:; frame-src 'self' data:; form-action 'none'; base-uri 'self'";
 
 /** These describe the payload. Any other header could act on our origin, so it is passed on under another name. */
-const KEPT_HEADERS = new Set([
-  'content-type',
-  'content-language',
-  'content-disposition',
-  'content-range',
-  'content-encoding',
-]);
+const KEPT_HEADERS = new Set(['content-type', 'content-language', 'content-disposition', 'content-range']);
 const HEADER_LINE = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:[ \t]*([\t -~\x80-\xff]*?)[ \t]*\r?$/;
 const MAX_HEADER_BYTES = 8 << 10;
 const BODILESS_STATUSES = [204, 205, 304];
@@ -24,7 +18,10 @@ const BODILESS_STATUSES = [204, 205, 304];
 function headersOf(http: Head | undefined, exchange: Exchange, capture: Capture): Record<string, string> {
   const headers: Record<string, string> = {};
   let size = 0;
-  for (const line of http?.text.split('\n').slice(1) ?? []) {
+  for (const line of http?.text
+    .replace(/\r?\n[ \t]+/g, ' ')
+    .split('\n')
+    .slice(1) ?? []) {
     const [, written, value] = (line.length < MAX_HEADER_BYTES && HEADER_LINE.exec(line)) || [];
     const name = written?.toLowerCase();
     if (name === undefined || name.startsWith('set-cookie')) continue;
@@ -58,7 +55,9 @@ export async function archivedResponse(
   const status = memento.status !== undefined && memento.status >= 200 && memento.status < 600 ? memento.status : 200;
   try {
     const [start, body] = await peekBody(dechunk(memento.payload, http));
-    if (!isEncodedAs(http?.raw(CONTENT_ENCODING)?.toLowerCase() ?? '', start)) delete headers['content-encoding'];
+    const encodings = encodingsOf(http);
+    if (encodings.length > 0 && isEncodedAs(encodings.at(-1)!, start))
+      headers['content-encoding'] = encodings.slice(-8).join(', ');
     if (!BODILESS_STATUSES.includes(status) && exchange.request.method !== 'HEAD') {
       return new Response(
         toBody(exchange, body[Symbol.asyncIterator](), () => memento.close()),

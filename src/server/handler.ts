@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { replayUrls } from '../collection/best-capture.js';
+import { replayUrls } from '../collection/replay-urls.js';
 import { requireInteger, SurtkitError } from '../errors.js';
 import type { OpenOptions } from '../lookup/open.js';
 import type { RetrieveOptions } from '../retrieve/retriever.js';

@@ -2,6 +2,7 @@
 import { headerName } from '../archive/head.js';
 import type { Capture } from '../cdx/capture.js';
 import { parseDate, toDate } from '../cdx/timestamp.js';
+import { choosePage, isRedirect, pagesNear, spelled } from '../collection/best-capture.js';
 import { SurtkitError } from '../errors.js';
 import { completeUrl } from '../lookup/ranges.js';
 import { archivedResponse } from './archived-response.js';
@@ -9,11 +10,9 @@ import { badRequest, mementoUrl, respond, safeUrl, viewUrl, type Exchange } from
 
 const LINK_FORMAT = 'application/link-format';
 const LOCATION = headerName('Location');
-const CANDIDATES = 32;
 
 const httpDate = ({ timestamp }: Capture): string => toDate(timestamp).toUTCString();
 const noCapture = (url: string): SurtkitError => new SurtkitError('not-found', `${url} is not in this archive`);
-const spelled = (url: string): string => URL.parse(url)?.href ?? url;
 
 function resourceLinks({ base }: Exchange, url: string): { original: string; timegate: string; timemap: string } {
   const safe = safeUrl(url);
@@ -24,25 +23,22 @@ function resourceLinks({ base }: Exchange, url: string): { original: string; tim
   };
 }
 
-/** `http://a` often redirects to `https://a` under the same key, and following that to itself would never end. */
-async function closestCapture({ lease, signal }: Exchange, url: string, closest: string | undefined): Promise<Capture> {
-  const candidates = await lease.index
-    .lookup(url, { match: 'exact', closest, reverse: true, limit: CANDIDATES, signal })
-    .toArray();
-  if (candidates.length === 0) {
-    // The key of a POST request goes on with its body.
-    const filter = [
-      { field: 'url', value: url },
-      { field: 'timestamp', value: closest ?? '' },
-    ];
-    const posted = await lease.index.lookup(`${url.split('?')[0]}?`, { match: 'prefix', filter, signal }).first();
-    if (posted) return posted;
-    throw noCapture(url);
-  }
-  const isAsSpelled = (capture: Capture): boolean => spelled(capture.url) === spelled(url);
-  const isRedirect = ({ status = 0 }: Capture): boolean => status >= 300 && status < 400;
-  const best = candidates.find((capture) => isAsSpelled(capture) || !isRedirect(capture)) ?? candidates[0];
-  return candidates.find((capture) => capture.timestamp === best.timestamp && isAsSpelled(capture)) ?? best;
+function pagesOf({ lease, signal }: Exchange, url: string, closest: string | undefined): Promise<Capture[]> {
+  return pagesNear(lease.index, url, { closest, reverse: true, signal });
+}
+
+async function closestCapture(exchange: Exchange, url: string, closest: string | undefined): Promise<Capture> {
+  const page = choosePage(await pagesOf(exchange, url, closest), url);
+  if (page) return page;
+  // The key of a POST request goes on with its body.
+  const filter = [
+    { field: 'url', value: url },
+    { field: 'timestamp', value: closest ?? '' },
+  ];
+  const { lease, signal } = exchange;
+  const posted = await lease.index.lookup(`${url.split('?')[0]}?`, { match: 'prefix', filter, signal }).first();
+  if (posted) return posted;
+  throw noCapture(url);
 }
 
 const redirect = (location: string, headers?: Record<string, string>): Response =>
@@ -98,21 +94,17 @@ export async function memento(exchange: Exchange, path: string): Promise<Respons
   const capture = await closestCapture(exchange, url, timestamp);
   const { original, timegate, timemap } = resourceLinks(exchange, capture.url);
   if (exchange.replayUrl && !raw) return redirect(viewUrl(exchange, capture), { link: original });
-  if (capture.timestamp !== timestamp) {
-    return redirect(mementoUrl(exchange, { ...capture, timestamp: capture.timestamp + (raw ?? '') }), {
-      link: original,
-    });
-  }
+  const redirectTo = (other: Capture): Response =>
+    redirect(mementoUrl(exchange, { url: other.url, timestamp: other.timestamp + (raw ?? '') }), { link: original });
+  if (capture.timestamp !== timestamp) return redirectTo(capture);
   const headers = { 'memento-datetime': httpDate(capture), link: `${original}, ${timegate}, ${timemap}` };
   const found = await exchange.lease.retriever.follow(capture);
-  const target = found.http?.get(LOCATION);
-  if (
-    target !== undefined &&
-    spelled(capture.url) !== spelled(url) &&
-    URL.parse(target, capture.url)?.href === spelled(url)
-  ) {
-    // Only the redirect to it was captured.
+  const target = isRedirect(capture) ? found.http?.get(LOCATION) : undefined;
+  if (target !== undefined && URL.parse(target, capture.url)?.href === spelled(url)) {
+    // It would lead here again, as does one that only sets a cookie.
     await found.close();
+    const page = (await pagesOf(exchange, url, timestamp)).find((other) => !isRedirect(other));
+    if (page) return redirectTo(page);
     throw noCapture(url);
   }
   return archivedResponse(exchange, capture, found, headers);

@@ -1,5 +1,6 @@
 import { blankCapture, setField } from '../cdx/capture.js';
-import { parseLegend, tryParseClassic } from '../cdx/classic.js';
+import { tryParseClassic } from '../cdx/classic.js';
+import { parseLegend } from '../cdx/legend.js';
 import { IndexLine, isHeaderOrBlank, LF, lineBetween, lineEnd, type LineOrigin } from '../cdx/line.js';
 import { decodeUtf8, type ByteString } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';

@@ -1,4 +1,4 @@
-import type { Legend } from '../cdx/classic.js';
+import type { Legend } from '../cdx/legend.js';
 import { IndexLine, LF } from '../cdx/line.js';
 import type { Damage } from '../errors.js';
 import { targetOf, type Stretch } from '../lookup/ranges.js';
@@ -7,12 +7,13 @@ import { displayName, isUrl, pathOfUrl } from '../source/location.js';
 import { entryName } from '../source/zip.js';
 import type { Task } from '../threads/task.js';
 import type { ByteString } from '../url/byte-string.js';
+import { escapeBlanks } from '../url/percent.js';
 import { visitLines, type MovableChunk } from './chunk-lines.js';
 import { EditedChunk } from './edited-chunk.js';
 
 /** Which captures to leave out. */
 export interface DropOptions {
-  /** Those whose `filename` is one of these, or ends in it after a `/`, or is in a package of this name. */
+  /** Those of these archives or packages. A path counts if it ends in the `filename`, or the other way round. */
   readonly dropArchives?: readonly string[];
   /** Those that a lookup of one of these URLs as a prefix would find. `*.example.com` stands for a domain. */
   readonly dropPrefixes?: readonly string[];
@@ -48,7 +49,10 @@ export function isPlainCdxj(bytes: Buffer): boolean {
 }
 
 function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line: IndexLine) => boolean {
-  const names = new Set(dropArchives);
+  // Classic CDX escapes blanks.
+  const names = new Set(dropArchives.flatMap((name) => [name, escapeBlanks(name)]));
+  const tailsOf = (path: string): string[] => path.split(/[/\\]/).map((_, i, parts) => parts.slice(i).join('/'));
+  const tails = new Set([...names].flatMap(tailsOf));
   const isNamed = (name: string): boolean =>
     names.has(name) || (name.includes('/') && isNamed(name.slice(name.indexOf('/') + 1)));
   const stretches: Stretch[] = dropPrefixes.flatMap(
@@ -59,7 +63,9 @@ function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line:
     if (stretches.some(({ start, end, keep }) => position >= start && position < end && (keep?.(line) ?? true)))
       return true;
     const filename = names.size > 0 ? line.capture.filename : undefined;
-    return filename !== undefined && (isNamed(filename) || isNamed(filename.split('#')[0]));
+    return (
+      filename !== undefined && [filename, filename.split('#')[0]].some((name) => tails.has(name) || isNamed(name))
+    );
   };
 }
 

@@ -3,12 +3,13 @@ import { compareBytes } from '../cdx/order.js';
 import type { IndexFile } from '../lookup/discover.js';
 import { targetOf } from '../lookup/ranges.js';
 import { isAmong, type Destination } from '../output/destination.js';
-import { impliedFormat, Output, type OutputOptions } from '../output/formats.js';
+import { Output, type OutputOptions } from '../output/formats.js';
 import { Pool, type ThreadOptions } from '../threads/pool.js';
 import { toMovable } from './chunk-lines.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
 import { CHUNK_SIZE, piecesOf, wholeLines, type IndexChunk } from './index-chunks.js';
 import { IndexReader, type IndexInput, type ScanOptions } from './index-reader.js';
+import { formatOfInputs } from './input-format.js';
 import { Sorter, type SortOptions } from './sorter.js';
 
 /** Options of {@link mergeIndexes}. */
@@ -43,17 +44,6 @@ async function isRun({ source }: IndexFile): Promise<boolean> {
   return true;
 }
 
-/** The format of inputs that share one, where the destination's name does not call for another kind. `.cdx` holds CDXJ as often as not. */
-function formatOfInputs(files: readonly IndexFile[], destination: Destination, options: MergeOptions): OutputOptions {
-  const implied = impliedFormat(destination, options);
-  if (options.format !== undefined || options.legend !== undefined || (implied !== undefined && implied !== 'cdx'))
-    return {};
-  const [format, ...others] = new Set(
-    files.map(({ head }) => (head.kind !== 'lines' ? undefined : head.isCdxj ? 'cdxj' : head.letters)),
-  );
-  return format === undefined || others.length > 0 ? {} : format === 'cdxj' ? { format } : { legend: format };
-}
-
 /** Passes an index's lines through `convert`, and sorts them. Without `convert`, only what needs it is converted. */
 export async function rewrite(
   reader: IndexReader,
@@ -71,7 +61,7 @@ export async function rewrite(
     );
   const output = new Output(destination, {
     ...options,
-    ...(keepsFormat && formatOfInputs(reader.files, destination, options)),
+    ...(keepsFormat && (await formatOfInputs(reader.files, destination, options))),
   });
   // Other formats parse every line, and must not pass over one in silence.
   const isCdxj = !output.legend && (output.name === 'cdxj' || output.needsOrder);

@@ -52,7 +52,7 @@ export async function* csvToLines(
       );
       // A spreadsheet turns a timestamp into 2.01401E+13.
       if (!/^\d{4,}$/.test(timestamp)) throw new Error(`the timestamp of row ${row} is "${timestamp}"`);
-      if (cells.url === '' && unguard(urlkey) !== '-') throw new Error(`row ${row} has no URL`);
+      if (cells.url === '' && fields.length === 0 && !extra) throw new Error(`row ${row} ends after its timestamp`);
       lines.push(
         toLine(unguard(urlkey), timestamp, [...fields, ...Object.entries(JSON.parse(extra || '{}') as object)]),
       );
@@ -62,6 +62,11 @@ export async function* csvToLines(
     throw unreadable(error, 'CSV', file);
   }
   yield Buffer.from(lines.join(''));
+}
+
+function timestampOf(time: Date | null): string {
+  if (!time) return '0'.repeat(14);
+  return toTimestamp(time) + (time.getUTCMilliseconds() === 0 ? '' : time.toISOString().slice(-4, -1));
 }
 
 /** Reads a table with Common Crawl's columns, as CDXJ, a row group at a time. */
@@ -86,14 +91,12 @@ export async function* parquetToLines(source: ByteSource): AsyncGenerator<Buffer
         columns: ['url_surtkey', 'fetch_time', ...stored],
       });
       const lines = rows.map((row: Record<string, unknown>) => {
-        const time = row.fetch_time as Date;
         const fields = stored.flatMap((column): [string, unknown][] =>
           row[column] === null
             ? []
             : [[FIELD_OF_COLUMN[column], typeof row[column] === 'bigint' ? Number(row[column]) : row[column]]],
         );
-        const milliseconds = time.getUTCMilliseconds() === 0 ? '' : time.toISOString().slice(-4, -1);
-        return toLine(row.url_surtkey as string, toTimestamp(time) + milliseconds, fields);
+        return toLine(row.url_surtkey as string, timestampOf(row.fetch_time as Date | null), fields);
       });
       yield Buffer.from(lines.join(''));
       rowStart = rowEnd;

@@ -17,6 +17,7 @@ describe('a URL list gives the same URLs', () => {
     ['in quotes', textOf(URLS.map((url) => `"${url}"`))],
     ['as CSV', `title,URL,seen\n${textOf(URLS.map((url) => `"two\nlines, see b.org","${url}",1`))}`],
     ['as CSV with semicolons under a title', `Export\n\nLink;Note\n${textOf(URLS.map((url) => `"${url}";x`))};\n`],
+    ['with tabs and stray quotes', `title\turl\n${textOf(URLS.map((url) => `"Hello" world\t${url}`))}`],
     ['with tabs and no heading', textOf(URLS.map((url, i) => `${i}\t${url}`))],
   ])('%s', async (_, content) => {
     expect(await read(content)).toEqual(URLS);
@@ -27,6 +28,14 @@ describe('a URL list gives the same URLs', () => {
     expect((await toArray(readUrlList(Readable.from(bytes)))).flat()).toEqual(URLS);
   });
 });
+
+test.each(['# Places, from a wiki', '# sites; see wiki', 'My links, 2024'])(
+  '%j is no heading of a table',
+  async (title) => {
+    const urls = ['http://a.com/Paris,_Texas;v=1', 'http://a.com/Athens,_Georgia;v=2'];
+    expect(await read(textOf([title, ...urls, 'http://b.com/']))).toEqual([...urls, 'http://b.com/']);
+  },
+);
 
 test('what is ambiguous is refused with the cause', async () => {
   const two = 'from,to\nhttp://a.com/,http://b.com/\n';
@@ -53,6 +62,12 @@ test.each([
   ['http://(com,example,', ['https://a.example.com/'], ['http://examples.com/']],
   ['http://(com,example,www,)/a/', ['https://www.example.com/a/b'], ['http://example.com/a/b']],
   ['com,example)/a/', ['https://www.example.com/a/b'], ['http://example.com/b']],
+  ['.рф', ['http://пример.рф/'], ['http://example.ru/']],
+  ['https://*.example.com/', ['http://a.example.com/x', 'ftp://example.com/x'], ['http://example.org/']],
+  ['example.com/~a', ['http://www2.example.com//%7Ea/b'], ['http://example.com/~ab']],
+  ['example.com/a*', ['example.com/ab'], ['example.com/b']],
+  ['example.com/?t=a*', ['example.com/?t=ab&a=1', 'www.example.com/?t=a'], ['example.com/?t=b', 'example.com']],
+  ['example.com:81', ['http://example.com:81/a'], ['http://example.com/', 'http://example.com:810/']],
   ['bücher.example', ['http://xn--bcher-kva.example/'], ['http://bucher.example/']],
 ])('the rule %s', async (rule, inside, outside) => {
   for (const scope of [
@@ -65,6 +80,14 @@ test.each([
 
 test('a stray line among rules is an error', async () => {
   await expect(Scope.read(fileWith('scope', 'a.com\nb com\n'))).rejects.toThrow(/line 2 is not a host/);
+});
+
+test.each([
+  ['*.a.com/docs', /line 1 is not a host/],
+  ['http://a.com/\tprivate\nb.com', /line 1 is not a host/],
+  ['url,note\nhttp://a.com/,private', /line 1 heads a table/],
+])('the scope %j would be misread, and is refused', async (text, message) => {
+  await expect(Scope.read(fileWith('scope', text))).rejects.toThrow(message);
 });
 
 describe('the commands', () => {

@@ -69,6 +69,9 @@ test('chunks and content encodings are removed, and claims of them that are fals
     ['Content-Encoding: br', brotliCompressSync('hello')],
     ['Content-Encoding: deflate', deflateSync('hello')],
     ['Content-Encoding: deflate', deflateRawSync('hello')],
+    ['Content-Encoding: gzip', Buffer.concat([gzipSync('hel'), gzipSync('lo'), Buffer.from('\r\n<!-- -->')])],
+    ['Content-Encoding: gzip\r\nContent-Encoding: br', brotliCompressSync(gzipSync('hello'))],
+    ['Transfer-Encoding: gzip, chunked', chunked(gzipSync('hello'))],
     ['Content-Encoding: br', 'hello'],
     ['Content-Encoding: deflate', 'hello'],
     ['Content-Encoding: zstd', await compress(Buffer.from('hello'))],
@@ -189,4 +192,15 @@ test('of two archives with one name, the one that holds the capture is read', as
   );
   const [capture] = (await indexed(join(archives, '2022'))).captures;
   expect(String(await payloadOf(capture, { archives }))).toBe('2022');
+});
+
+test('interim responses are no part of the payload', async () => {
+  const http = 'HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nContent-Encoding: gzip';
+  expect(await payloadsIn('a.warc', record({ http, body: gzipSync('hello') }))).toEqual(['hello']);
+});
+
+test('a gzipped payload of many pieces comes back whole', async () => {
+  const body = gzipSync(Buffer.from(BODIES[1].repeat(3), 'latin1'));
+  const [payload] = await payloadsIn('a.warc', record({ http: 'HTTP/1.1 200 OK\r\nContent-Encoding: gzip', body }));
+  expect(payload === BODIES[1].repeat(3)).toBe(true);
 });

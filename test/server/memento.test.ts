@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, test } from 'vitest';
 import { writeIndex } from '../../src/node.js';
 import { gzipped, record } from '../support/archives.js';
-import { folderWith, linesOf } from '../support/files.js';
+import { folderWith, linesOf, surtkit } from '../support/files.js';
 import { serving } from '../support/server.js';
 
 const at = (year, more) =>
@@ -95,4 +95,28 @@ test('URLs stay text in the page and in headers', async () => {
     expect.stringContaining('<http://b.com/%22%3E%3Cscript%3E%C3%A9%01%3C/script%3E>; rel="original"'),
   ]);
   expect((await get('/?url=%22%3E%3Cscript%3E')).body).not.toContain('<script');
+});
+
+test("a page is shown, and not the crawler's notes on it, a namesake, or a redirect to itself", async () => {
+  const second = (n) => `2020-01-01T00:00:0${n}Z`;
+  const own = folderWith({
+    'a.warc.gz': gzipped([
+      record({ url: 'http://a.com/p', date: second(0), body: 'page' }),
+      record({ url: 'http://a.com/P', date: second(0), body: 'namesake' }),
+      record({ url: 'http://a.com/p', date: second(0), type: 'metadata', fields: { 'Content-Type': 'text/anvl' } }),
+      record({ url: 'http://a.com/p', date: second(1), type: 'metadata' }),
+      record({ url: 'http://a.com/c', date: second(0), http: 'HTTP/1.1 302 Found\r\nLocation: /c' }),
+      record({ url: 'http://a.com/c', date: second(1) }),
+    ]),
+  });
+  const path = join(own, 'index.cdxj');
+  await writeIndex(own, path);
+  const { get, base } = await serving(path);
+  expect((await get('/web/20200101000000/http://a.com/p')).body).toBe('page');
+  expect((await get('/timegate/http://a.com/p')).headers.location).toBe(`${base}/web/20200101000000/http://a.com/p`);
+  expect((await get('/web/20200101000000/http://a.com/c')).headers.location).toBe(
+    `${base}/web/20200101000001/http://a.com/c`,
+  );
+  expect(surtkit(['get', path, 'a.com/p', '--closest', '2021']).stdout).toBe('page');
+  expect(['a.com/p', 'a.com/P'].map((url) => surtkit(['get', path, url]).stdout)).toEqual(['page', 'namesake']);
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { mergeIndexes } from '../../src/node.js';
 import { zip } from '../support/archives.js';
@@ -164,4 +164,60 @@ test("in a folder, a gzipped index beside a ZipNum is read, and wget's CDX gets 
   });
   expect((await merged(folder)).map((text) => text.split(' ')[0])).toEqual(['com,a)/', 'com,b)/']);
   await expect(merged(folder, { dropPrefixes: ['*.a.com/private/'] })).rejects.toThrow(/cannot have a path/);
+});
+
+test('a gzipped index and a !meta ZipNum keep their format in place too', async () => {
+  const lines = [line('http://a.com/', undefined, { colour: 'red' }), line('http://b.com/')];
+  const packed = fileWith('a.cdx.gz', gzipSync(textOf(lines)));
+  await mergeIndexes(packed, packed);
+  expect(gunzipSync(readFileSync(packed)).toString()).toBe(textOf(lines));
+
+  const [summary, dataFile] = ['i.idx', 'i.cdx.gz'].map((name) => join(dirname(packed), name));
+  await mergeIndexes(packed, summary, { dataFile });
+  await mergeIndexes(summary, summary, { dropPrefixes: ['a.com/'] });
+  expect(readFileSync(summary, 'utf8')).toMatch(/^!meta/);
+  expect(gunzipSync(readFileSync(dataFile)).toString()).toBe(textOf([lines[1]]));
+});
+
+test('spaces in a classic line shift no column, and a line that is cut is reported', async () => {
+  const rows = [
+    'a b text/html 200 X - - 5 77 a.gz',
+    'a text/html; charset=x 200 X - - 5 77 a.gz',
+    'a text/html 302 X http://a.com/a b - 5 77 a.gz',
+    'a text/html 200 X - - 5 77 2020 my.gz',
+    'a text/html 200 X - - 5 77',
+  ].map((rest, i) => `com,a)/ 202${i} http://a.com/${rest}`);
+  const damage = [];
+  const path = fileWith('a.cdx', textOf([' CDX N b a m s k r M S V g', ...rows]));
+  const json = await written((stream) =>
+    mergeIndexes(path, stream, { format: 'json', onDamage: (range) => damage.push(range) }),
+  );
+  expect(linesOf(json).map((text) => JSON.parse(text))).toMatchObject(
+    [
+      { url: 'http://a.com/a%20b' },
+      { mime: 'text/html; charset=x' },
+      { redirect: 'http://a.com/a%20b' },
+      { filename: '2020 my.gz' },
+    ].map((own) => ({ length: 5, offset: 77, ...own })),
+  );
+  expect(damage).toHaveLength(1);
+});
+
+test('an archive is dropped by the path that it was indexed under', async () => {
+  const path = indexOf(
+    ['b.warc.gz', 'my%20c.warc.gz', 'x/b.warc.gz'].map((filename) => line('http://a.com/', undefined, { filename })),
+  );
+  const kept = await written((stream) =>
+    mergeIndexes(path, stream, { dropArchives: ['./crawl/b.warc.gz', 'my c.warc.gz'] }),
+  );
+  expect(linesOf(kept)).toEqual([line('http://a.com/', undefined, { filename: 'x/b.warc.gz' })]);
+});
+
+test('Parquet makes no date of a timestamp that is none', async () => {
+  const [table, warnings] = [fileWith('a.parquet', ''), []];
+  await mergeIndexes(indexOf([line('http://a.com/', '20201399000000')]), table, {
+    onWarning: (text) => warnings.push(text),
+  });
+  expect(warnings.join()).toContain('timestamps that are no dates');
+  expect(await written((stream) => mergeIndexes(table, stream))).toContain(' 00000000000000 ');
 });

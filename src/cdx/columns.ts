@@ -1,0 +1,58 @@
+import { CDX11, CDX9, parseLegend, type Legend } from './legend.js';
+
+/** Without a legend, the number of columns tells them apart, as in pywb. */
+const LEGEND_BY_WIDTH = /* @__PURE__ */ new Map(
+  ['N b a m s k S', CDX9, 'N b a m s k r M V g', CDX11]
+    .flatMap((letters) => [letters, `${letters} orig.length orig.offset orig.filename`])
+    .map(parseLegend)
+    .sort((a, b) => Number(b.includes('orig.length')) - Number(a.includes('orig.length')))
+    .map((legend) => [legend.length, legend]),
+);
+const USUAL_LEGENDS = /* @__PURE__ */ [CDX11, CDX9].map(parseLegend);
+
+const NUMBER = /^-?\d*$/;
+const NO_NUMBER = /\D/;
+
+/** What a column looks like unless the columns have shifted. */
+const SHAPES = new Map([
+  ['mime', NO_NUMBER],
+  ['status', NUMBER],
+  ['robotflags', NO_NUMBER],
+  ['length', NUMBER],
+  ['offset', NUMBER],
+  ['filename', NO_NUMBER],
+  ['orig.length', NUMBER],
+  ['orig.offset', NUMBER],
+]);
+
+/** The columns in which some indexers leave spaces, and how a space is spelled once the words are joined. */
+const SPACES = Object.entries({ url: '%20', mime: ' ', redirect: '%20', filename: ' ' });
+
+const fits = (values: readonly string[], legend: Legend): boolean =>
+  legend.every((name, column) => SHAPES.get(name)?.test(values[column]) ?? true);
+
+function joinSurplus(words: readonly string[], legend: Legend): string[] | undefined {
+  const width = words.length - legend.length + 1;
+  for (const [name, space] of width > 1 ? SPACES : []) {
+    const column = legend.indexOf(name);
+    if (column === -1 || words[column] === '-') continue;
+    const values = words.toSpliced(column, width, words.slice(column, column + width).join(space));
+    // The words of a URL must not take in the media type.
+    const hasType = name !== 'url' || /\/|^(?:-|unk)$/.test(values[legend.indexOf('mime')] ?? '');
+    if (hasType && fits(values, legend)) return values;
+  }
+  return undefined;
+}
+
+/** A classic line's values with their legend. A line of another width than declared counts only if its values fit. */
+export function columnsOf(line: string, declared: Legend | undefined): [readonly string[], Legend] | undefined {
+  const words = line.trimEnd().split(' ');
+  if (declared?.length === words.length) return [words, declared];
+  const guessed = LEGEND_BY_WIDTH.get(words.length);
+  if (guessed && fits(words, guessed)) return [words, guessed];
+  for (const legend of declared ? [declared] : USUAL_LEGENDS) {
+    const values = joinSurplus(words, legend);
+    if (values) return [values, legend];
+  }
+  return undefined;
+}

@@ -1,0 +1,55 @@
+import { SurtkitError } from '../errors.js';
+
+/** The field names of a classic CDX file's columns, in order. */
+export type Legend = readonly string[];
+
+const FIELD_OF_LETTER: Readonly<Record<string, string>> = {
+  N: 'urlkey',
+  b: 'timestamp',
+  a: 'url',
+  m: 'mime',
+  s: 'status',
+  k: 'digest',
+  r: 'redirect',
+  M: 'robotflags',
+  S: 'length',
+  V: 'offset',
+  g: 'filename',
+  A: 'canonical-url',
+  e: 'ip',
+  h: 'host',
+  c: 'old-checksum',
+  n: 'uncompressed-length',
+  v: 'uncompressed-offset',
+  R: 'canonical-redirect',
+  D: 'dat-offset',
+  d: 'uncompressed-dat-offset',
+};
+
+export const CDX11 = 'N b a m s k r M S V g';
+export const CDX9 = 'N b a m s k r V g';
+
+/** Reads letters such as `N b a m s k r V g`. A letter without a known meaning names its own field. */
+export function parseLegend(letters: string): Legend {
+  const columns = letters
+    .replace(/^\s*CDX\s/, '')
+    .trim()
+    .split(/\s+/);
+  // Old files have no SURT column, and are filed under the canonical URL.
+  const key = columns.includes('N') ? 'N' : 'A';
+  return columns.map((letter) =>
+    letter === key ? 'urlkey' : Object.hasOwn(FIELD_OF_LETTER, letter) ? FIELD_OF_LETTER[letter] : letter,
+  );
+}
+
+export function checkLegend(letters: string): void {
+  const unknown = letters
+    .trim()
+    .split(/\s+/)
+    .find((letter) => !/^[a-z]$/i.test(letter));
+  if (unknown === undefined) return;
+  throw new SurtkitError(
+    'bad-option',
+    `unknown CDX legend letter "${unknown}"; choose from ${Object.keys(FIELD_OF_LETTER).join(' ')}`,
+  );
+}
