@@ -1,6 +1,7 @@
 import { findArcLine } from './arc.js';
 import { findHead, isFault, LENGTH_SLACK, WRONG_LENGTH, type Framing, type Reading } from './framing.js';
-import { HEADS_ONLY, RecordParser, type NeedsOf } from './record-parser.js';
+import { CONTENT_LENGTH, type Head } from './head.js';
+import { HEADS_ONLY, HTTP_HEAD, RecordParser, type NeedsOf } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
 import { holdsRecords } from './recovery.js';
 import { NO_RECORD, runsIntoNextHead, WARC_MAGIC } from './warc.js';
@@ -8,6 +9,10 @@ import type { Window } from './window.js';
 
 /** An ARC that ends early ends in a line feed too often for that to mean much. */
 const ARC_END_SLACK = 32;
+/** Writers miscount line ends by this much. */
+const ROUNDING = 4;
+/** A stream can come back to the start of a record of this size. */
+const MAX_REREAD = 16 << 20;
 const HEAD_READ = 2048;
 const MAX_STRAY_ZEROS = 8;
 const CUT_SHORT = 'record is cut short';
@@ -15,11 +20,19 @@ const [LF, CR] = [0x0a, 0x0d];
 const WARC_NEEDLE = Buffer.from(WARC_MAGIC);
 const WARC_WORD = WARC_NEEDLE.readUInt32BE();
 
+/** A URL may hold a stray control character. Zeros or noise that run from one head into a later one hold many. */
+const isSpoilt = ({ text }: Head): boolean => text.includes('\0') && text.match(/[\0-\x08\x0e-\x1f]/g)!.length > 3;
+
+/** Whether the HTTP head gives the same length as the record's own, which then is not the one that is wrong. */
+const isLengthConfirmed = (record: ArchiveRecord, payloadStart: number): boolean =>
+  Number(record.http?.raw(CONTENT_LENGTH)) === record.offset + record.blockEnd - payloadStart;
+
 /** Uncompressed records. Payloads are skipped, not read, unless something in them is needed. */
 export class PlainFraming implements Framing {
   readonly longestNestedRun = Infinity;
   readonly window: Window;
   readonly #format: 'warc' | 'arc';
+  #hasMetFault = false;
 
   constructor(window: Window, format: 'warc' | 'arc') {
     this.window = window;
@@ -39,6 +52,7 @@ export class PlainFraming implements Framing {
     record.offset = offset;
     record.length = record.blockEnd;
     if (record.format !== this.#format) parser.cause = NO_RECORD.cause;
+    else if (isSpoilt(record.head)) parser.cause = 'record head is corrupt';
     else if (record.format === 'warc' && runsIntoNextHead(record)) parser.cause = 'record is cut short in its head';
     return parser;
   }
@@ -55,7 +69,22 @@ export class PlainFraming implements Framing {
     }
   }
 
-  async read(offset: number, needsOf: NeedsOf): Promise<Reading> {
+  read(offset: number, needsOf: NeedsOf): Promise<Reading> {
+    return this.#hasMetFault ? this.#readWarily(offset, needsOf) : this.#read(offset, needsOf);
+  }
+
+  /** Checks a record's ending before digesting it. Many cut records would each digest all that follows them. */
+  async #readWarily(offset: number, needsOf: NeedsOf): Promise<Reading> {
+    let isDeferred = false as boolean;
+    const reading = await this.#read(offset, (record) => {
+      const needs = needsOf(record);
+      isDeferred = needs.sha1 && (record.blockLength < MAX_REREAD || this.window.source.size < Infinity);
+      return isDeferred ? HTTP_HEAD : needs;
+    });
+    return isDeferred && !isFault(reading) ? this.#read(offset, needsOf) : reading;
+  }
+
+  async #read(offset: number, needsOf: NeedsOf): Promise<Reading> {
     const window = this.window;
     const start = offset === 0 ? await this.#skipSeparator(0) : offset;
     if (start > offset) return { record: undefined, next: start };
@@ -101,29 +130,43 @@ export class PlainFraming implements Framing {
     // A line feed at the declared end of an ARC record may be any.
     if (hasSeparator && (next >= end || (isNested && isWarc))) return { record, next: await this.#skipSeparator(end) };
 
-    if (isNested) {
-      // The stored archive's last separator and this record's own stand together.
-      const from = Math.max(blockStart, end - LENGTH_SLACK);
-      const both = (await this.#textAt(from, end + LENGTH_SLACK)).lastIndexOf(record.separator.repeat(2));
-      next = both === -1 ? 0 : await this.#skipSeparator(from + both);
-      if (next < this.window.size && !(await this.peek(next))) next = 0;
+    if (isNested) next = await this.#afterStoredArchive(record);
+    if (await this.#mayEndAt(record, payloadStart, next)) {
+      if (next < end)
+        record.length = Math.max(record.headLength, next - record.offset - (isWarc ? record.separator.length : 0));
+      return { record, next, quirk: WRONG_LENGTH };
     }
-    if (Math.abs(next - end) < (isWarc || next < this.window.size ? LENGTH_SLACK : ARC_END_SLACK)) {
-      const tail = await this.#textAt(Math.max(payloadStart, Math.min(next - 4, end)), next);
-      const endsProperly = (isWarc ? /\n\r?\n$/ : /\n$/).test(tail) || (next === blockStart && !isWarc);
-      // What lies beyond the declared end must not be the remains of another record.
-      if (endsProperly && !/WARC-(?:Type|Date):|\0{8}/.test(tail)) {
-        if (next < end)
-          record.length = Math.max(record.headLength, next - record.offset - (isWarc ? record.separator.length : 0));
-        return { record, next, quirk: WRONG_LENGTH };
-      }
-    }
+    this.#hasMetFault = true;
     const isCut = next < end || end > this.window.size;
     return {
       cause: isCut ? CUT_SHORT : 'record does not end where its head says',
       searchFrom: blockStart,
       broken: record,
     };
+  }
+
+  /** The record after one that holds an archive, whose last separator and its own stand together. Otherwise -Infinity. */
+  async #afterStoredArchive({ offset, length, headLength, separator }: ArchiveRecord): Promise<number> {
+    const from = offset + Math.max(headLength, length - LENGTH_SLACK);
+    const both = (await this.#textAt(from, offset + length + LENGTH_SLACK)).lastIndexOf(separator.repeat(2));
+    if (both === -1) return -Infinity;
+    const next = await this.#skipSeparator(from + both);
+    return next >= this.window.size || (await this.peek(next)) ? next : -Infinity;
+  }
+
+  /** Whether a record is whole if the next one starts at `next`, and only its declared length is wrong. */
+  async #mayEndAt(record: ArchiveRecord, payloadStart: number, next: number): Promise<boolean> {
+    const { offset, length, headLength, separator } = record;
+    const isWarc = this.#format === 'warc';
+    const end = offset + length;
+    if (Math.abs(next - end) >= (isWarc || next < this.window.size ? LENGTH_SLACK : ARC_END_SLACK)) return false;
+    if (Math.abs(next - separator.length - end) > ROUNDING && isLengthConfirmed(record, payloadStart)) return false;
+    const tail = await this.#textAt(Math.max(payloadStart, Math.min(next - 4, end)), next);
+    // A text that is cut after an empty line seldom has the line ends of a head.
+    const ending = !isWarc ? /\n$/ : next < end && record.head.text.endsWith('\r\n') ? /\r\n\r\n$/ : /\n\r?\n$/;
+    const endsProperly = ending.test(tail) || (!isWarc && next === offset + headLength);
+    // What lies beyond the declared end must not be the remains of another record.
+    return endsProperly && !/WARC-(?:Type|Date):|\0{8}/.test(tail);
   }
 
   async peek(offset: number): Promise<ArchiveRecord | undefined> {
@@ -139,9 +182,12 @@ export class PlainFraming implements Framing {
     return record.offset + record.blockEnd;
   }
 
-  endsBefore(outer: ArchiveRecord, offset: number, last: Reading): Promise<boolean> {
+  async endsBefore(outer: ArchiveRecord, offset: number, last: Reading): Promise<boolean> {
     const inner = isFault(last) ? undefined : last.record;
-    const gap = inner ? offset - inner.offset - inner.length : 0;
-    return Promise.resolve(outer.format === 'warc' && gap >= 2 * outer.separator.length);
+    if (outer.format !== 'warc' || !inner) return false;
+    const both = outer.separator.repeat(2);
+    return (
+      offset - inner.offset - inner.length >= both.length && (await this.#textAt(offset - both.length, offset)) === both
+    );
   }
 }

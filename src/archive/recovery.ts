@@ -1,9 +1,12 @@
 import { findHead, isFault, type Fault, type Framing, type Reading } from './framing.js';
+import { CONTENT_TYPE } from './head.js';
 import { HEADS_ONLY } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
 
-/** How far to look for signs of nesting when little suggests it. This bound keeps recovery linear. */
-const LOOK_AHEAD = 128 << 10;
+/** How far to look for signs of nesting when little suggests it. These bounds keep recovery linear. */
+const [LOOK_AHEAD, MAX_BREAKS] = [128 << 10, 12];
+/** How far to follow what may be the rest of a stored archive. A stream can come back from there. */
+const MAX_REST = 16 << 20;
 /** Reading a larger record just to judge it could outrun a stream's look-back. */
 const MAX_PROBED_RECORD = 4 << 20;
 /** A member's own header, and that of its first block. */
@@ -18,6 +21,10 @@ export interface Resumption {
 /** Where its payload would start if it were stored as it is, and a little more. */
 const payloadBound = ({ offset, headLength, http }: ArchiveRecord): number =>
   offset + headLength + (http?.text.length ?? 0) + MEMBER_OVERHEAD;
+
+/** A page, or a response without its HTTP head. If records follow at once, it was cut just there. */
+const isPlainlyNoArchive = ({ isNamedWebArchive, type, http }: ArchiveRecord): boolean =>
+  !isNamedWebArchive && type === 'response' && (!http || /^text\//i.test(http.raw(CONTENT_TYPE) ?? ''));
 
 /** Whether a record says that its payload is a web archive, or shows it by starting with a record. */
 export async function holdsRecords(framing: Framing, record: ArchiveRecord): Promise<boolean> {
@@ -41,12 +48,13 @@ export async function recover(framing: Framing, fault: Fault): Promise<Resumptio
   const isCompressed = framing.longestNestedRun < Infinity;
   const looksFar = isNested || (isCompressed && broken?.mayHoldArchive === true);
   const reach = Math.min(broken ? framing.reachOf(broken) : Infinity, looksFar ? Infinity : first + LOOK_AHEAD);
+  const maxBreaks = isNested ? Infinity : looksFar ? 8 * MAX_BREAKS : MAX_BREAKS;
 
   let last: Reading = fault;
   let at = first;
   let chainStart = first;
   let lastBreak: number | undefined;
-  for (;;) {
+  for (let breaks = 0; breaks < maxBreaks;) {
     if (broken && (isNested || isCompressed) && (await framing.endsBefore(broken, at, last))) return { offset: at };
     if (at >= Math.min(reach, window.size) || at - chainStart > framing.longestNestedRun) break;
     if (!looksFar && ((await framing.peek(at))?.blockLength ?? 0) > MAX_PROBED_RECORD) break;
@@ -57,20 +65,36 @@ export async function recover(framing: Framing, fault: Fault): Promise<Resumptio
       if (!isNested && last.record && at - last.record.offset - last.record.length >= 8) lastBreak = at;
       continue;
     }
+    breaks++;
     if (at > chainStart) lastBreak = at;
     at = chainStart = await findHead(framing, last.searchFrom);
-    // Nothing but the cut itself breaks an archive that is stored in a plain file.
-    if (isNested && !isCompressed) return { offset: at };
+    if (isNested && !isCompressed) return afterBreak(framing, broken, at);
   }
   if (!isNested) {
     const offset = await reachable(framing, first);
     return { offset, uncertainUntil: broken?.mayHoldArchive && at > offset ? at : lastBreak };
   }
   // A chain from the very start of the payload to the end of the file is the stored archive, cut between two records.
-  if (at >= window.size && at < reach && chainStart <= payloadBound(broken) && broken.mayStartWithRecord)
-    return { offset: window.size };
+  const isCutBetween = at >= window.size && at < reach && chainStart <= payloadBound(broken);
+  if (isCutBetween && broken.mayStartWithRecord && !isPlainlyNoArchive(broken)) return { offset: window.size };
   const offset = await reachable(framing, chainStart);
   return { offset, uncertainUntil: at > offset ? at : undefined };
+}
+
+/**
+ * Nothing but the damage itself breaks an archive that is stored in a plain file. What follows at `start` is the rest of
+ * that archive if it leads to the outer record's ending, and otherwise the file's own records.
+ */
+async function afterBreak(framing: Framing, outer: ArchiveRecord, start: number): Promise<Resumption> {
+  const reach = Math.min(framing.reachOf(outer), start + MAX_REST);
+  let at = start;
+  while (at < reach && at + ((await framing.peek(at))?.blockLength ?? Infinity) < reach) {
+    const reading = await framing.read(at, HEADS_ONLY);
+    if (isFault(reading)) break;
+    at = reading.next;
+    if (await framing.endsBefore(outer, at, reading)) return { offset: at };
+  }
+  return { offset: start, uncertainUntil: at > start ? at : undefined };
 }
 
 /** A stream may have moved too far to go back to `offset`. */

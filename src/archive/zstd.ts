@@ -16,7 +16,11 @@ const MAX_BLOCK = 128 << 10;
 const MAX_DICTIONARY = 16 << 20;
 const VERIFY_CHECKSUM = 2;
 const CUT_SHORT = 'zstd frame is cut short';
-const WINDOW_TOO_LARGE = 'zstd frame needs a window over the limit of 128 MiB; recompress it with less `--long`';
+const KNOWN_FAULTS = [
+  ['WindowSizeTooBig', 'zstd frame needs a window over the limit of 128 MiB; recompress it with less `--long`'],
+  ['DictNotProvided', "zstd frame needs a dictionary, which is missing from the file's start or damaged"],
+  ['checksum mismatch', 'zstd frame fails its checksum'],
+];
 
 type OpenStream = () => DecompressStream | Promise<DecompressStream>;
 
@@ -61,7 +65,7 @@ async function decodeFrame(
     } catch (error) {
       const reason = (error as Error).message.replace(/\s+/g, ' ');
       return {
-        cause: reason.includes('WindowSizeTooBig') ? WINDOW_TOO_LARGE : `corrupt zstd frame (${reason})`,
+        cause: KNOWN_FAULTS.find(([name]) => reason.includes(name))?.[1] ?? `corrupt zstd frame (${reason})`,
         soundUntil: fed,
         end: isLast && /checksum/i.test(reason) && (await startsFrameOrEnds(window, at)) ? at : undefined,
       };

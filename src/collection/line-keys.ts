@@ -38,6 +38,8 @@ export class LineKey {
     if (own === this.key) return this.url;
     const request = this.hasRequest ? surplusArguments(this.key, cut(own, '#')[0]) : undefined;
     const [url] = cut(this.url, '#');
+    // The request was joined with an `&` even to an empty query.
+    if (url.endsWith('?') && request?.[0] === '') request.shift();
     return request && `${url}${url.includes('?') ? '&' : '?'}${request.join('&')}`;
   }
 }

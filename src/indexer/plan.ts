@@ -10,7 +10,7 @@ import { Pace } from '../source/pace.js';
 import type { ByteSource } from '../source/source.js';
 import { StreamSource } from '../source/stream.js';
 import { entryName, isZip, listZip, type ZipEntry } from '../source/zip.js';
-import { openDeflatedEntry, type CheckedStream } from './deflated-entry.js';
+import { lostEntry, openDeflatedEntry, type CheckedStream } from './zip-entries.js';
 import type { Input } from './inputs.js';
 import type { Range, ReadOptions } from './range-task.js';
 
@@ -59,13 +59,6 @@ export class Planner {
   }
 
   async *#archiveSteps(input: Input, place: ArchivePlace, filename: string, size: number): AsyncGenerator<Step> {
-    const { entry } = place;
-    if (entry?.isDeflated) {
-      const openStream = async (): Promise<CheckedStream> =>
-        openDeflatedEntry(await openArchive(place, this.options), entry);
-      yield { input, openStream, filename, size };
-      return;
-    }
     const container = size > this.#rangeSize ? await this.#containerOf(place) : undefined;
     let start = 0;
     do {
@@ -104,7 +97,23 @@ export class Planner {
       return;
     }
     for (const entry of entries)
-      yield* this.#archiveSteps(input, { location, known, entry }, entryName(filename, entry.path), entry.storedSize);
+      yield* this.#entrySteps(input, { location, known, entry }, entryName(filename, entry.path));
+  }
+
+  async *#entrySteps(input: Input, place: ArchivePlace & { entry: ZipEntry }, filename: string): AsyncGenerator<Step> {
+    const { entry } = place;
+    const size = entry.storedSize;
+    try {
+      await (await openArchive(place, this.options)).close?.();
+    } catch (error) {
+      if (!(error instanceof SurtkitError) || error.code !== 'damaged') throw error;
+      yield { input, filename, size, openStream: async () => lostEntry(error.file!, entry, error.reason) };
+      return;
+    }
+    const openStream = async (): Promise<CheckedStream> =>
+      openDeflatedEntry(await openArchive(place, this.options), entry);
+    if (entry.isDeflated) yield { input, filename, size, openStream };
+    else yield* this.#archiveSteps(input, place, filename, size);
   }
 
   /** Steps in order. Those that come together are ranges that make one task. */

@@ -1,4 +1,4 @@
-import { CONTENT_TYPE } from '../archive/head.js';
+import { CONTENT_TYPE, type Head } from '../archive/head.js';
 import { HTTP_HEAD, NOTHING, type NeedsOf } from '../archive/record-parser.js';
 import { SEGMENT_NUMBER, type ArchiveRecord } from '../archive/record.js';
 import { setField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
@@ -36,6 +36,10 @@ const DEFAULT_TYPES = ['response', 'revisit', 'resource', 'metadata'];
 const WARC_TYPES = [...DEFAULT_TYPES, 'request', 'warcinfo', 'conversion', 'continuation'];
 const MAX_REQUEST_BODY = 8 << 20;
 
+/** Types that the standard lacks are allowed, and passed over. But none is empty, holds odd characters, or holds HTTP. */
+const hasSpoiltType = (type: string, head: Head): boolean =>
+  !WARC_TYPES.includes(type) && (!/^[\w-]+$/.test(type) || /^application\/http/i.test(head.raw(CONTENT_TYPE) ?? ''));
+
 /** Turns records into captures and lines, by one set of options. */
 export class Recipe {
   /** Whether a record must be seen together with its request. */
@@ -69,8 +73,9 @@ export class Recipe {
       : undefined;
   }
 
+  /** Whether a record is to be listed, or else reported. */
   wants({ type, head }: ArchiveRecord): boolean {
-    if (this.#types?.has(type) === false) return false;
+    if (this.#types?.has(type) === false) return hasSpoiltType(type, head);
     const mayBeFields = this.#options.records === undefined && (type === 'metadata' || type === 'resource');
     return !mayBeFields || head.raw(CONTENT_TYPE) !== 'application/warc-fields';
   }
@@ -96,6 +101,8 @@ export class Recipe {
   ): Capture | string {
     const url = record.format === 'arc' && record.type === 'warcinfo' ? '' : record.url;
     const timestamp = record.timestamp ?? (record.format === 'arc' ? clampTimestamp(record.date) : undefined);
+    if (this.#types?.has(record.type) === false)
+      return `record has no usable WARC-Type: ${JSON.stringify(record.type.slice(0, 40))}`;
     if (url === '' && record.type !== 'warcinfo' && this.#types) return 'record has no WARC-Target-URI';
     if (timestamp === undefined) return `record has no usable WARC-Date: ${JSON.stringify(record.date.slice(0, 40))}`;
 

@@ -1,7 +1,7 @@
 import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
 import { choose, SurtkitError } from '../errors.js';
-import { encodeUtf8 } from '../url/byte-string.js';
+import { encodeUtf8, isWhitespace, trim } from '../url/byte-string.js';
 import { requestUrl } from '../url/request.js';
 import { otherKeys } from '../url/spellings.js';
 import { surt } from '../url/surt.js';
@@ -81,7 +81,7 @@ export const completeUrl = (url: string): string =>
 
 /** Where in an index the captures of a URL can be. */
 export function targetOf(typed: string, query: Query): Target {
-  const [bare, match] = splitWildcard(typed.trim(), query.match);
+  const [bare, match] = splitWildcard(trim(typed, isWhitespace), query.match);
   const rangesOf = choose('match type', RANGES, match);
   if (bare === '' && match === 'prefix') return { match, stretches: [startingWith('')] };
   if (bare === '') throw new SurtkitError('bad-option', 'the URL is empty');

@@ -105,6 +105,7 @@ export function toRow(capture: Capture, previous: Row | undefined): Row {
       ? previous.host
       : describeHost(url.hostname);
   const moment = toDate(capture.timestamp);
-  const time = toTimestamp(moment) === startOfPeriod(capture.timestamp) ? moment.getTime() : undefined;
+  const isDate = !Number.isNaN(moment.getTime()) && toTimestamp(moment) === startOfPeriod(capture.timestamp);
+  const time = isDate ? moment.getTime() : undefined;
   return { capture, time, url, host, path: CRAWL_PATH.exec(capture.filename ?? '') };
 }

@@ -66,7 +66,7 @@ export async function storedEntry(source: ByteSource, { path, offset, storedSize
   const header = await source.read(offset, LOCAL_HEADER);
   const name = entryName(source.name, path);
   if (header.length < LOCAL_HEADER || !isZip(header))
-    throw new SurtkitError('unreadable', 'the ZIP entry has no header', { file: name });
+    throw new SurtkitError('damaged', 'the ZIP entry is not where it should be; try `zip -FF`', { file: name });
   const nameAndExtra = header[26] + header[28] + ((header[27] + header[29]) << 8);
   return sliceSource(source, offset + LOCAL_HEADER + nameAndExtra, storedSize, name);
 }

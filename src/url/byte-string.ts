@@ -47,6 +47,8 @@ export function lowercaseAscii(text: string): string {
   return isAscii(text) ? text.toLowerCase() : text.replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase());
 }
 
+export const isWhitespace = (code: number): boolean => code === 0x20 || (code >= 0x09 && code <= 0x0d);
+
 /** Removes characters from both ends. A pattern such as `/x+$/` would take quadratic time. */
 export function trim(text: string, isPadding: (code: number) => boolean): string {
   let start = 0;

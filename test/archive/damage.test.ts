@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { compress } from '@structured-world/structured-zstd';
 import fc from 'fast-check';
@@ -265,5 +266,45 @@ describe('a deflated ZIP entry', () => {
     bytes[bytes.lastIndexOf('PK\x01\x02') + 16] ^= 1;
     const { damage } = await indexed(fileWith('a.zip', bytes));
     expect(damage).toMatchObject([{ offset: 0, cause: expect.stringContaining('checksum') }]);
+  });
+});
+
+describe('in a plain file', () => {
+  const [a, b, c] = pages(3);
+  const urlsAndDamage = async (input) => {
+    const { captures, damage } = await indexed(input);
+    return [captures.map(({ url }) => url.slice(7)), damage.length > 0];
+  };
+  const sized = (body) => record({ http: `HTTP/1.1 200 OK\r\nContent-Length: ${body.length}`, body });
+  const large = record({ body: noise(100_000) });
+  const stored = record({ body: Buffer.concat(pages(9, 'inner.example')) });
+
+  test.each([
+    ['zeros from one head into the next', Buffer.concat([b, b]).fill(0, 30, b.length + 30)],
+    ['a spoilt type', record({ type: 'respomse', http: 'HTTP/1.1 200 OK' })],
+    ['no type', record({ fields: { 'WARC-Type': undefined } })],
+    ['a text cut after an empty line', record({ body: 'one\n\ntwo, and more' }).subarray(0, -17)],
+    ['a few bytes missing', Buffer.from(sized('x'.repeat(200)).toString().replace(/x{50}/, ''))],
+    ['a page cut just after its heads', large.subarray(0, -100_004)],
+    ['a stored archive with a hole', Buffer.concat([stored.subarray(0, 1500), stored.subarray(2500)])],
+  ])('%s is reported, and costs no other record', async (_, bytes) => {
+    expect(await urlsAndDamage(fileWith('a', Buffer.concat([a, bytes, c])))).toEqual([
+      ['example.com/0', 'example.com/2'],
+      true,
+    ]);
+  });
+
+  test('a cut stored archive is passed far into a stream', async () => {
+    const parts = [record({ body: Buffer.alloc(40 << 20) }), stored.subarray(0, 1500), ...pages(30)];
+    expect((await urlsAndDamage(Readable.from(parts)))[0]).toHaveLength(31);
+  });
+});
+
+test('a ZIP entry without its header is reported, and the others are read', async () => {
+  const bytes = Buffer.from(await zip({ 'a.warc': record(), 'b.warc': record() }));
+  const header = bytes.lastIndexOf('PK\x03\x04');
+  expect(await indexed(fileWith('a.zip', bytes.fill(0, header, header + 30)))).toMatchObject({
+    captures: [{ filename: 'a.zip#a.warc' }],
+    damage: [{ file: expect.stringContaining('#b.warc'), length: record().length }],
   });
 });

@@ -112,7 +112,7 @@ test.each([
 test('cobalt is idempotent on URLs with a host', () => {
   const cobalt = { dialect: 'cobalt' };
   const property = fc.property(urls, (url) => {
-    fc.pre(parseKey(surt(url, cobalt)) !== undefined);
+    fc.pre(surt(url, cobalt).includes(')') && parseKey(surt(url, cobalt)) !== undefined);
     const once = canonicalize(url, cobalt);
     expect(surt(once, cobalt)).toBe(surt(url, cobalt));
   });

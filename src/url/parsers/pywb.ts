@@ -1,7 +1,6 @@
-import { encodeUtf8, trim, trimEnd } from '../byte-string.js';
+import { encodeUtf8, isWhitespace, trim, trimEnd } from '../byte-string.js';
 import { cut, hasScheme, removeLineBreaks, splitUrl, type UrlParts } from '../parts.js';
 
-const isWhitespace = (code: number): boolean => code === 0x20 || (code >= 0x09 && code <= 0x0d);
 const isColon = (code: number): boolean => code === 0x3a;
 
 /** Of an opening run such as `http://https://`, only the last scheme counts. */

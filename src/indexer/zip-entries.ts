@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { crc32 } from 'node:zlib';
 import { SurtkitError, type Damage } from '../errors.js';
 import type { ByteSource } from '../source/source.js';
@@ -6,6 +7,13 @@ import { inflateSource, type ZipEntry } from '../source/zip.js';
 
 /** A stream, and the damage to it that its records cannot show. That is known once it has ended. */
 export type CheckedStream = ByteSource & { readonly damage?: readonly Damage[] };
+
+/** Stands for an entry whose bytes cannot be found. */
+export function lostEntry(file: string, { size }: ZipEntry, cause: string): CheckedStream {
+  return Object.assign(new StreamSource(Readable.from([]), file), {
+    damage: [{ file, offset: 0, length: size, cause }],
+  });
+}
 
 /** An archive that a ZIP holds deflated. Corrupt data ends it early. */
 export function openDeflatedEntry(stored: ByteSource, entry: ZipEntry): CheckedStream {
