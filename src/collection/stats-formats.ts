@@ -122,8 +122,8 @@ async function* toStatsJson({ by, total, groups }: Stats): AsyncGenerator<Buffer
   yield Buffer.from(`{"by":${JSON.stringify(by)},"total":${JSON.stringify(total)},"groups":[`);
   let count = 0;
   for await (const batch of groups) {
-    const objects = batch.map(({ values, ...counts }) =>
-      JSON.stringify({ ...Object.fromEntries(by.map((name, i) => [name, values[i]])), ...counts }),
+    const objects = batch.map(({ values, share, ...counts }) =>
+      JSON.stringify({ ...Object.fromEntries(by.map((name, i) => [name, values[i]])), share, ...counts }),
     );
     yield Buffer.from(objects.map((object) => (count++ === 0 ? '\n' : ',\n') + object).join(''));
   }

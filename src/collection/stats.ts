@@ -52,19 +52,7 @@ async function* sumParts(
   let open: { name: ByteString; counts: Counts } | undefined;
   const close = ({ name, counts }: NonNullable<typeof open>): StatsGroup => {
     const values = decodeUtf8(name).split(' ');
-    const { captures, urls, hosts, bytes, revisits, implausibleDates, first, last } = counts;
-    return {
-      values,
-      share: shareOf(values, captures),
-      captures,
-      urls,
-      hosts,
-      bytes,
-      revisits,
-      implausibleDates,
-      first,
-      last,
-    };
+    return Object.assign(counts, { values, share: shareOf(values, counts.captures) });
   };
   for await (const parts of batches) {
     const groups: StatsGroup[] = [];

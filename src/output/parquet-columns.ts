@@ -1,5 +1,5 @@
 import { fieldText, type Capture } from '../cdx/capture.js';
-import { startOfPeriod, toDate, toTimestamp } from '../cdx/timestamp.js';
+import { startOfPeriod, toDate } from '../cdx/timestamp.js';
 import { domainOfHost } from '../url/domain.js';
 
 /** What a row's columns are taken from. */
@@ -96,6 +96,13 @@ function describeHost(name: string): Host {
   };
 }
 
+/** A part that is out of range carries over, so that it comes back as another. */
+function timeOf(timestamp: string): number | undefined {
+  const [digits, moment] = [startOfPeriod(timestamp), toDate(timestamp)];
+  const parts = [moment.getUTCMonth() + 1, moment.getUTCDate(), moment.getUTCHours(), moment.getUTCMinutes()];
+  return parts.every((part, i) => part === Number(digits.slice(4 + 2 * i, 6 + 2 * i))) ? moment.getTime() : undefined;
+}
+
 /** `previous` saves looking the same host up again. */
 export function toRow(capture: Capture, previous: Row | undefined): Row {
   const url = URL.parse(capture.url);
@@ -104,8 +111,5 @@ export function toRow(capture: Capture, previous: Row | undefined): Row {
     : url.hostname === previous?.host?.name
       ? previous.host
       : describeHost(url.hostname);
-  const moment = toDate(capture.timestamp);
-  const isDate = !Number.isNaN(moment.getTime()) && toTimestamp(moment) === startOfPeriod(capture.timestamp);
-  const time = isDate ? moment.getTime() : undefined;
-  return { capture, time, url, host, path: CRAWL_PATH.exec(capture.filename ?? '') };
+  return { capture, time: timeOf(capture.timestamp), url, host, path: CRAWL_PATH.exec(capture.filename ?? '') };
 }
