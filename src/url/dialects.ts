@@ -71,7 +71,7 @@ export const dialects: Readonly<Record<DialectName, Dialect>> = {
   cobalt: {
     parser: 'pywb',
     steps: [
-      'decodeHost', 'collapseHostDots', 'trimHostDots', 'punycodeHostLeniently', 'collapseHostDots', 'trimHostDots',
+      'decodeHost', 'collapseHostDots', 'trimHostDots', 'punycodeHostStably', 'collapseHostDots', 'trimHostDots',
       'lowercaseHost', 'stripWwwAboveDomain', 'normalizeIpv4AsPython', 'escapeHostDelimiters', 'lowercaseHostEscapes',
       'stripDefaultPort', 'stripFragment',
       'decodePath', 'collapseSegmentsGently', 'escapePathDelimiters', 'lowercasePath', 'stripEveryPathSessionId',

@@ -2,6 +2,7 @@ import { decodeUtf8, isAscii, isUtf8, replaceStrayBytes, trim, type ByteString }
 import { hostToAscii } from './idna2003.js';
 import { formatIpv4 } from './ipv4.js';
 import { formatIpv6, parseIpv6 } from './ipv6.js';
+import { decodeOnce } from './percent.js';
 
 /** Stands for a dot that divides no labels. A decoded host holds no other such escape. */
 export const DOT_IN_LABEL = '%2e';
@@ -14,6 +15,12 @@ const DEFAULT_PORTS = new Map([
 export function punycodeLeniently(host: ByteString): ByteString {
   if (isAscii(host)) return host;
   return hostToAscii(decodeUtf8(replaceStrayBytes(host, () => '')), 'python') ?? host;
+}
+
+/** Leaves a host alone if dropping or mapping characters would form a new escape, which a second pass would decode. */
+export function punycodeStably(host: ByteString): ByteString {
+  const ascii = punycodeLeniently(host);
+  return decodeOnce(ascii) === ascii ? ascii : host;
 }
 
 export const trimDots = (host: string): string => trim(host, (code) => code === 0x2e);
@@ -47,6 +54,7 @@ export function punycodeStrictly(host: ByteString): ByteString {
 
 /** Removes leading `www` labels, but leaves at least `minLabels`. */
 export function stripWwwLabels(host: string, minLabels: number): string {
+  if (!host.startsWith('www')) return host;
   const labels = host.split('.');
   const first = labels.findIndex((label, i) => labels.length - i <= minLabels || !/^www\d*$/.test(label));
   return labels.slice(first).join('.');

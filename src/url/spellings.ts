@@ -50,12 +50,15 @@ export const spellings: readonly Spelling[] = /* @__PURE__ */ (() => [
 
 const PLAIN_SPELLINGS = ['jwarc', 'warcio', 'cobalt', 'warcio-form-encoded', 'non-surt'] as const;
 
-/** The key of a plain URL in some spelling. The variants differ from the dialects only in the host and in repeated names. */
+/** Whether it has nothing to sort, and nothing that a form would encode. */
+const isLoneArgument = (query = ''): boolean => /^[\w.-]*(?:=[\w.-]*)?$/.test(query);
+
+/** The key of a plain URL in some spelling. The variants differ from the dialects only in the host and the query. */
 function plainSpelling(plain: PlainUrl, name: SpellingName): string {
   if (name === 'non-surt') return plain.host + plain.key.slice(plain.host.length + 1);
   if (name !== 'warcio-form-encoded') return plainKey(plain, name === 'warcio-new-node' ? 'warcio' : name);
   const key = plainKey(plain, 'cobalt');
-  return plain.query?.includes('&') ? `${cut(key, '?')[0]}?${sortAsForm(plain.query.toLowerCase())}` : key;
+  return isLoneArgument(plain.query) ? key : `${cut(key, '?')[0]}?${sortAsForm(plain.query!.toLowerCase())}`;
 }
 
 /** Gives the key of one URL in any of the spellings. */
@@ -67,7 +70,7 @@ export function speller(url: string, key = surt(url)): (spelling: Spelling) => s
 export function plainKeys(url: string, key: string): string[] | undefined {
   const plain = parsePlainUrl(url, key);
   if (!plain) return undefined;
-  if (!plain.hasSlash && !plain.query?.includes('&')) return [plainSpelling(plain, 'non-surt')];
+  if (!plain.hasSlash && !plain.fragment && isLoneArgument(plain.query)) return [plainSpelling(plain, 'non-surt')];
   const keys = PLAIN_SPELLINGS.map((name) => plainSpelling(plain, name));
   return keys.filter((other, i) => other !== key && keys.indexOf(other) === i);
 }

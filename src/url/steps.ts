@@ -61,6 +61,7 @@ export const steps = {
     host.replace(/[^.]+/g, (label) => normalizeText(label).replaceAll('.', hosts.DOT_IN_LABEL)),
   ),
   punycodeHostLeniently: onHost(hosts.punycodeLeniently),
+  punycodeHostStably: onHost(hosts.punycodeStably),
   punycodeHostStrictly: onHost(hosts.punycodeStrictly),
   halveHostDots: onHost((host) => (host.includes('..') ? host.replaceAll('..', '.') : host)),
   collapseHostDots: onHost((host) => host.replace(/\.{2,}/g, '.')),

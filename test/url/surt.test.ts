@@ -18,12 +18,13 @@ import { otherKeys, speller, spellings } from '../../src/url/spellings.js';
 import { runs } from '../support/files.js';
 
 const NAMES = Object.keys(dialects);
-const piece = fc.constantFrom(
-  ...'a B 1 0 . .. / // ? & = - _ ~ , + % %41 : :80 # www. xn-- sid= a=1 a=2 a-b=1 .com ( ^'.split(' '),
+const piece = fc.oneof(
+  fc.constantFrom(...'a B 1 0 . .. / // ? & = % %41 %20 :80 :443 # www. xn-- sid= a=1 a=2 a-b=1 .com'.split(' ')),
+  fc.string({ minLength: 1, maxLength: 1 }),
 );
 const nearlyPlain = fc
   .tuple(
-    fc.constantFrom('http://a.com', 'https://www.b.org/', 'http://', 'http://www.'),
+    fc.constantFrom('http://a.com', 'https://www.b.org/', 'http://a.com/b?', 'http://', 'http://www.'),
     fc.array(piece, { maxLength: 8 }),
   )
   .map(([start, rest]) => start + rest.join(''));
@@ -104,6 +105,7 @@ test.each([
   ],
   ['http://www.polish-online.com/wordpress/?p=187', 'com,polish-online)/wordpress/?p=187'],
   ['http://www.www2.com/', 'com,www2)/'],
+  ['http://a.com%%aaaa', 'com%25%aaaa,a)/'],
   ['http://a.com/a%3Fb?z=%26b', 'com,a)/a%3fb?z=%26b'],
 ])('cobalt keys %s', (url, key) => {
   expect(surt(url, { dialect: 'cobalt' })).toBe(key);
