@@ -1,9 +1,12 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { spawnSync } from 'node:child_process';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { NODE, printRace, quote, race, SURTKIT } from './measure.js';
 
 const WARCIO = `${NODE} node_modules/warcio/dist/cli.js cdx-index`;
+const SPARK_ENVIRONMENT = 'SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.13';
+const SPARK_FLAGS =
+  "--master 'local-cluster[2,1,1024]' --shards 2 -- --conf spark.ui.enabled=false --conf spark.driver.host=127.0.0.1";
 
 function peersOn(context, input, flags = '') {
   return {
@@ -75,16 +78,21 @@ export async function containers(context) {
 export async function spark(context) {
   if (spawnSync('spark-submit', ['--version']).error) return console.log('spark-submit is not on the PATH');
   const [list, output] = [join(context.work, 'list.txt'), join(context.work, 'cluster')];
+  const compareOn = (job, paths, mode, alone) => {
+    writeFileSync(list, paths.join('\n'));
+    const commands = {
+      'surtkit cluster': `${SPARK_ENVIRONMENT} ${SURTKIT} cluster ${quote(list)} -o ${quote(output)} --mode ${mode} ${SPARK_FLAGS}`,
+      'one machine': `${SURTKIT} ${mode} ${alone} -o ${quote(join(context.work, 'alone.idx'))}`,
+    };
+    printRace(job, race(context, commands));
+    rmSync(output, { recursive: true });
+  };
   const inputs = [await context.inputs.file('crawl.warc.gz'), await context.inputs.file('small.warc.gz')];
   // Links under other names count as other archives.
   const copies = Array.from({ length: 8 }, (_, i) => join(context.work, `copy-${i}.warc.gz`));
-  copies.forEach((copy, i) => spawnSync('ln', ['-sf', inputs[i % 2], copy]));
-  writeFileSync(list, copies.join('\n'));
-  const local = 'SPARK_LOCAL_IP=127.0.0.1 SPARK_SCALA_VERSION=2.13';
-  const commands = {
-    'surtkit cluster': `${local} ${SURTKIT} cluster ${quote(list)} -o ${quote(output)} --master 'local-cluster[2,1,1024]' --shards 2 -- --conf spark.ui.enabled=false --conf spark.driver.host=127.0.0.1`,
-    'one machine': `${SURTKIT} index --input-list ${quote(list)} -o ${quote(join(context.work, 'alone.idx'))}`,
-  };
-  printRace('4 × crawl and small', race(context, commands));
-  rmSync(output, { recursive: true });
+  copies.forEach((copy, i) => spawnSync('ln', ['-sf', resolve(inputs[i % 2]), copy]));
+  const big = resolve(await context.inputs.file('big.cdxj'));
+  compareOn('3 kB', [resolve('corpus/archives/clean.warc.gz')], 'index', `--input-list ${quote(list)}`);
+  compareOn('4 × crawl and small', copies, 'index', `--input-list ${quote(list)}`);
+  compareOn('merge big.cdxj', [big], 'merge', quote(big));
 }
