@@ -48,7 +48,7 @@ export const spellings: readonly Spelling[] = /* @__PURE__ */ (() => [
   spelling('non-surt', { ...dialects.pywb, layout: { reverseHost: false } }),
 ])();
 
-const PLAIN_SPELLINGS = ['jwarc', 'warcio', 'cobalt', 'warcio-form-encoded', 'non-surt'] as const;
+const PLAIN_SPELLINGS = ['jwarc', 'outbackcdx', 'warcio', 'cobalt', 'warcio-form-encoded', 'non-surt'] as const;
 
 /** Whether it has nothing to sort, and nothing that a form would encode. */
 const isLoneArgument = (query = ''): boolean => /^[\w.-]*(?:=[\w.-]*)?$/.test(query);

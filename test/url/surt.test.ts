@@ -28,7 +28,16 @@ const nearlyPlain = fc
     fc.array(piece, { maxLength: 8 }),
   )
   .map(([start, rest]) => start + rest.join(''));
-const urls = fc.oneof(realisticUrls(), messyUrls(), nearlyPlain, nearlyPlain);
+// Each way in which the dialects differ on a plain URL, in every combination.
+const mostlyPlain = fc
+  .tuple(
+    fc.constantFrom('http://a.com', 'http://a.com:80', 'https://a.com:80'),
+    fc.constantFrom('', '/', '/B', '/b/'),
+    fc.array(fc.constantFrom('a=2', 'a=1', 'a-b=1', 'a', 'a==', 'b=/'), { maxLength: 3 }),
+    fc.constantFrom('', '#', '#Top'),
+  )
+  .map(([origin, path, args, fragment]) => origin + path + (args.length > 0 ? `?${args.join('&')}` : '') + fragment);
+const urls = fc.oneof(realisticUrls(), messyUrls(), nearlyPlain, nearlyPlain, mostlyPlain);
 
 describe('shortcuts equal the general path', () => {
   // A copy of a dialect is not known to have a shortcut.
