@@ -50,15 +50,19 @@ export const spellings: readonly Spelling[] = /* @__PURE__ */ (() => [
 
 const PLAIN_SPELLINGS = ['jwarc', 'outbackcdx', 'warcio', 'cobalt', 'warcio-form-encoded', 'non-surt'] as const;
 
-/** Whether it has nothing to sort, and nothing that a form would encode. */
-const isLoneArgument = (query = ''): boolean => /^[\w.-]*(?:=[\w.-]*)?$/.test(query);
+/** Arguments that a form would write just so. */
+const FORM_ARGUMENTS = /^[\w.-]+=[\w.-]*(?:&[\w.-]+=[\w.-]*)*$/;
+/** In a sorted query. A form keeps such arguments in their order. */
+const REPEATED_NAME = /[?&]([^=&]+)=[^&]*&\1=/;
 
 /** The key of a plain URL in some spelling. The variants differ from the dialects only in the host and the query. */
 function plainSpelling(plain: PlainUrl, name: SpellingName): string {
   if (name === 'non-surt') return plain.host + plain.key.slice(plain.host.length + 1);
   if (name !== 'warcio-form-encoded') return plainKey(plain, name === 'warcio-new-node' ? 'warcio' : name);
   const key = plainKey(plain, 'cobalt');
-  return isLoneArgument(plain.query) ? key : `${cut(key, '?')[0]}?${sortAsForm(plain.query!.toLowerCase())}`;
+  const { query } = plain;
+  if (query === undefined || (FORM_ARGUMENTS.test(query) && !REPEATED_NAME.test(key))) return key;
+  return `${cut(key, '?')[0]}?${sortAsForm(query.toLowerCase())}`;
 }
 
 /** Gives the key of one URL in any of the spellings. */
@@ -70,7 +74,9 @@ export function speller(url: string, key = surt(url)): (spelling: Spelling) => s
 export function plainKeys(url: string, key: string): string[] | undefined {
   const plain = parsePlainUrl(url, key);
   if (!plain) return undefined;
-  if (!plain.hasSlash && !plain.fragment && isLoneArgument(plain.query)) return [plainSpelling(plain, 'non-surt')];
+  const { hasSlash, fragment, query } = plain;
+  const isQueryAlike = query === undefined || (!query.includes('&') && FORM_ARGUMENTS.test(query));
+  if (!hasSlash && !fragment && isQueryAlike) return [plainSpelling(plain, 'non-surt')];
   const keys = PLAIN_SPELLINGS.map((name) => plainSpelling(plain, name));
   return keys.filter((other, i) => other !== key && keys.indexOf(other) === i);
 }
