@@ -13,7 +13,7 @@ export interface ArchivePlace {
   readonly known?: { readonly size: number; readonly version: string | undefined };
 }
 
-/** Opens an archive as it is stored, and fails if it is no longer the one that was known. */
+/** Opens an archive as it is stored, and fails if it differs from `known` by more than appended bytes. */
 export async function openArchive(
   { location, entry, known }: ArchivePlace,
   options: RemoteOptions,
