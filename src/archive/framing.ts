@@ -30,6 +30,7 @@ export const isFault = (reading: Reading): reading is Fault => 'cause' in readin
 
 /** How far a record's end may lie from where it is declared, for the length to count as merely wrong. */
 export const LENGTH_SLACK = 512;
+export const CUT_SHORT = 'record is cut short';
 export const WRONG_LENGTH = 'wrong Content-Length';
 
 /**

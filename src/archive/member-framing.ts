@@ -1,6 +1,6 @@
 import { SurtkitError } from '../errors.js';
 import type { Codec, MemberFault } from './codec.js';
-import { isFault, LENGTH_SLACK, WRONG_LENGTH, type Fault, type Framing, type Reading } from './framing.js';
+import { CUT_SHORT, isFault, LENGTH_SLACK, WRONG_LENGTH, type Fault, type Framing, type Reading } from './framing.js';
 import { MemberContent, PeekedContent } from './member-content.js';
 import { HEADS_ONLY, type NeedsOf } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
@@ -82,7 +82,7 @@ export class MemberFraming implements Framing {
     const hasSeparator =
       content.endsWithLineEnd && (content.endsWithBlankLine || record.format === 'arc' || missing < LENGTH_SLACK);
     const isFinished = members === 1 && hasSeparator && parser.size > parser.payloadStart;
-    if (missing > 0 && !isFinished) return { cause: 'record is cut short', searchFrom: end, isEndCertain: true };
+    if (missing > 0 && !isFinished) return { cause: CUT_SHORT, searchFrom: end, isEndCertain: true };
     if (content.holdsAnotherRecord) {
       return {
         record,

@@ -1,5 +1,5 @@
 import { findArcLine } from './arc.js';
-import { findHead, isFault, LENGTH_SLACK, WRONG_LENGTH, type Framing, type Reading } from './framing.js';
+import { CUT_SHORT, findHead, isFault, LENGTH_SLACK, WRONG_LENGTH, type Framing, type Reading } from './framing.js';
 import { CONTENT_LENGTH, type Head } from './head.js';
 import { HEADS_ONLY, HTTP_HEAD, RecordParser, type NeedsOf } from './record-parser.js';
 import type { ArchiveRecord } from './record.js';
@@ -15,7 +15,6 @@ const ROUNDING = 4;
 const MAX_REREAD = 16 << 20;
 const HEAD_READ = 2048;
 const MAX_STRAY_ZEROS = 8;
-const CUT_SHORT = 'record is cut short';
 const [LF, CR] = [0x0a, 0x0d];
 const WARC_NEEDLE = Buffer.from(WARC_MAGIC);
 const WARC_WORD = WARC_NEEDLE.readUInt32BE();

@@ -42,6 +42,8 @@ export function parseLegend(letters: string): Legend {
   );
 }
 
+export const isKeyed = (legend: Legend): boolean => legend[0] === 'urlkey' && legend[1] === 'timestamp';
+
 export function checkLegend(letters: string): void {
   const unknown = letters
     .trim()

@@ -50,13 +50,13 @@ async function run(location: string, url: string | undefined, flags: Flags): Pro
   const urls = isBatch
     ? (await import('../collection/url-list.js')).readUrlList(standardInput('URLs'), { ...flags, onWarning: say })
     : [[url]];
-  await withIndex(location, flags, async (index, query) => {
-    const isFound =
-      flags.onePerUrl || flags.replayUrl
-        ? await (
-            await import('../collection/link-report.js')
-          ).writeLinkReport(index, urls, destinationOf(flags), { ...flags, ...query })
-        : await printCaptures(index, urls, query, flags);
+  const isReport = Boolean(flags.onePerUrl || flags.replayUrl);
+  await withIndex(location, { ...flags, resolveRevisits: flags.resolveRevisits ?? isReport }, async (index, query) => {
+    const isFound = isReport
+      ? await (
+          await import('../collection/link-report.js')
+        ).writeLinkReport(index, urls, destinationOf(flags), { ...flags, ...query })
+      : await printCaptures(index, urls, query, flags);
     if (!isFound) process.exitCode ??= EXIT.nothing;
     if (!isFound && !isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
   });

@@ -14,8 +14,6 @@ export type QueryFlags = Query &
     readonly archives?: string[];
     readonly also?: string[];
     readonly output?: string;
-    readonly onePerUrl?: boolean;
-    readonly replayUrl?: string;
   };
 
 export const addCaptureChoiceOptions = (command: Command): Command =>
@@ -74,8 +72,7 @@ export async function withIndex(
   const index = await openIndex([location, ...(flags.also ?? [])], { ...flags, onDamage: new Reporter().onDamage });
   try {
     refuseOverwriting(flags.output, index.files);
-    const { archives, bodyFile } = flags;
-    const resolveRevisits = flags.resolveRevisits ?? flags.onePerUrl ?? flags.replayUrl !== undefined;
+    const { archives, bodyFile, resolveRevisits } = flags;
     const retriever =
       archives && resolveRevisits
         ? new (await import('../retrieve/retriever.js')).Retriever({ ...flags, index })

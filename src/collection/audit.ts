@@ -147,6 +147,7 @@ export async function auditIndex(
       'an index on a stream cannot be checked against archives; save it to a file first',
     );
   }
+  // Refuses a wrong folder of archives before the long first pass.
   if (checksRecords) new (await import('../retrieve/retriever.js')).Retriever(options);
   const pool = Pool.for(options);
   try {

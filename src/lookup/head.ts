@@ -1,4 +1,4 @@
-import { parseLegend, type Legend } from '../cdx/legend.js';
+import { isKeyed, parseLegend, type Legend } from '../cdx/legend.js';
 import { IndexLine, isHeaderOrBlank, lineBetween } from '../cdx/line.js';
 import { SurtkitError } from '../errors.js';
 import type { ByteString } from '../url/byte-string.js';
@@ -17,8 +17,6 @@ export type Head =
   | { readonly kind: 'summary'; readonly metaShard?: string }
   | { readonly kind: 'csv'; readonly delimiter: string; readonly linesAbove: number }
   | { readonly kind: 'gzip' | 'parquet' | 'empty' };
-
-const isKeyed = (legend: Legend): boolean => legend[0] === 'urlkey' && legend[1] === 'timestamp';
 
 const isColumnIn = (name: string, line: string): boolean =>
   /^[\w\s",;|.:-]+$/.test(line) &&

@@ -1,6 +1,6 @@
 import { SurtkitError } from '../errors.js';
 import type { RemoteOptions } from '../source/http.js';
-import { asFolder, displayName, isUrl, originOf, pathOfUrl } from '../source/location.js';
+import { asFolder, displayName, isUrl, lastSegment, originOf, pathOfUrl } from '../source/location.js';
 import { bytesSource, collectBytes, type ByteSource } from '../source/source.js';
 import { entryName, inflateSource, storedEntry, type ZipEntry } from '../source/zip.js';
 import { MAX_INFLATED, type Platform } from './platform.js';
@@ -56,7 +56,7 @@ export abstract class Place {
   abstract sibling(path: string): Place;
 
   get baseName(): string {
-    return (isUrl(this.name) ? pathOfUrl(this.name) : this.name).replace(/^.*[/\\]/s, '');
+    return lastSegment(isUrl(this.name) ? pathOfUrl(this.name) : this.name);
   }
 
   /** Where to look for a shard, in order. A folder that the user names replaces what the index says. */
@@ -64,9 +64,7 @@ export abstract class Place {
     const { platform, options } = this.opener;
     const { shardsAt } = options;
     if (shardsAt === undefined) return [...new Set(paths)].map((path) => () => this.sibling(path));
-    const names = new Set(
-      [...paths, part].map((path) => path.replace(/^.*[/\\]/s, '')).filter((name) => !/^\.{0,2}$/.test(name)),
-    );
+    const names = new Set([...paths, part].map(lastSegment).filter((name) => !/^\.{0,2}$/.test(name)));
     return [...names].map((name) => () => new LocatedPlace(platform.resolve(asFolder(shardsAt), name), this.opener));
   }
 

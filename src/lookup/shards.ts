@@ -1,5 +1,5 @@
 import { SurtkitError } from '../errors.js';
-import { isUrl } from '../source/location.js';
+import { isUrl, lastSegment } from '../source/location.js';
 import { collectBytes, readInPieces, type ByteSource } from '../source/source.js';
 import type { ByteString } from '../url/byte-string.js';
 import type { Context } from './context.js';
@@ -45,7 +45,7 @@ export class Shards {
   static async open(summary: Place, metaShard: string | undefined, context: Context): Promise<Shards> {
     if (metaShard === undefined) return new Shards(summary, await readLoc(summary), context);
     // cdxj-indexer records the name as it was typed, and may add an extension that the file lacks.
-    const base = metaShard.replace(/^.*[/\\]/s, '');
+    const base = lastSegment(metaShard);
     const others = isUrl(summary.name) ? [] : await readLoc(summary);
     const named = [base, metaShard, base.replace(/\.cdxj\.gz$/, '')];
     return new Shards(summary, new Map([...others, ['', named]]), context);
@@ -53,7 +53,7 @@ export class Shards {
 
   /** The base names that its shards may have. */
   get names(): string[] {
-    return [...this.locations.values()].flat().map((location) => location.replace(/^.*[/\\]/s, ''));
+    return [...this.locations.values()].flat().map(lastSegment);
   }
 
   /** Opens the local shards now, so that they outlive a replacement of the index. A missing one matters only if it is read. */

@@ -44,8 +44,8 @@ export class SortedFile<Line extends Positioned> {
     this.#kept = new Array<undefined>(Math.ceil(nodes)).fill(undefined);
   }
 
-  #firstIn(text: ByteString, start: number, offset: number): Probe | undefined {
-    for (let end; start < text.length; start = end + 1) {
+  #firstIn({ text, offset }: Chunk): Probe | undefined {
+    for (let start = 0, end; start < text.length; start = end + 1) {
       const position = this.syntax.positionOf(lineBetween(text, start, (end = lineEnd(text, start))));
       if (position !== undefined) return { position, offset: offset + start };
     }
@@ -67,7 +67,7 @@ export class SortedFile<Line extends Positioned> {
   async #probeFar(offset: number): Promise<Probe> {
     const reader = new ChunkReader(this.source, this.context, offset, PROBE_SIZE);
     for (let chunk = await reader.forwards(true); chunk; chunk = await reader.forwards(false)) {
-      const probe = this.#firstIn(chunk.text, 0, chunk.offset);
+      const probe = this.#firstIn(chunk);
       if (probe) return probe;
     }
     return { position: LAST, offset: this.source.size };

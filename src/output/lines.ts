@@ -7,7 +7,19 @@ import { asBuffer } from '../source/node/file.js';
 import { encodeUtf8, type ByteString } from '../url/byte-string.js';
 import type { Chunks } from './atomic-file.js';
 
-const PIECE = 64 << 10;
+/** Text of this size is collected young, at next to no cost. */
+const TEXT_PIECE = 64 << 10;
+
+/** Whole lines as text, a little at a time. */
+export function* textPieces(
+  lines: Buffer,
+  encoding: BufferEncoding = 'latin1',
+): Generator<{ text: string; from: number }> {
+  for (let from = 0, to; from < lines.length; from = to) {
+    to = lines.indexOf(LF, Math.min(lines.length - 1, from + TEXT_PIECE)) + 1 || lines.length;
+    yield { text: lines.toString(encoding, from, to), from };
+  }
+}
 
 export const toChunk = (lines: readonly ByteString[]): Buffer =>
   Buffer.from(lines.length > 0 ? `${lines.join('\n')}\n` : '', 'latin1');
@@ -37,11 +49,9 @@ export class LineFormat {
 /** The captures in chunks of CDXJ lines, in batches. Malformed lines were reported when they were first read. */
 export async function* capturesIn(chunks: Chunks): AsyncGenerator<Capture[]> {
   for await (const chunk of chunks) {
-    const bytes = asBuffer(chunk);
-    for (let start = 0, end; start < bytes.length; start = end) {
-      end = bytes.indexOf(LF, Math.min(bytes.length - 1, start + PIECE)) + 1 || bytes.length;
+    for (const { text: piece } of textPieces(asBuffer(chunk), 'utf8')) {
       const captures: Capture[] = [];
-      for (const text of bytes.toString('utf8', start, end).split('\n')) {
+      for (const text of piece.split('\n')) {
         const capture = tryParseCdxj(text);
         if (capture) captures.push(capture);
       }

@@ -72,8 +72,9 @@ export async function publishZipNum(
         .split('\n')
         .flatMap((line) => (line === '' ? [] : [`${line}\n`]))
     : [];
+  const ownShard = shardPattern(shardStem(summary));
   // A summary with another extension may share the file.
-  const foreign = old.filter((line) => !shardPattern(shardStem(summary)).test(line.split('\t')[0]));
+  const foreign = old.filter((line) => !ownShard.test(line.split('\t')[0]));
   const hasLoc = layout === 'tab' || shards.length > 1;
   if (hasLoc) await writeAtomically(loc, [Buffer.from([...own, ...old].join(''))]);
   await writeAtomically(summary, layout === 'tab' ? tabSummary(shards) : metaSummary(shards, hasDigests));

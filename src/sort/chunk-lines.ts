@@ -1,7 +1,8 @@
 import { blankCapture, setField } from '../cdx/capture.js';
 import { tryParseClassic } from '../cdx/classic.js';
-import { parseLegend } from '../cdx/legend.js';
-import { IndexLine, isHeaderOrBlank, LF, lineBetween, lineEnd, type LineOrigin } from '../cdx/line.js';
+import { isKeyed, parseLegend } from '../cdx/legend.js';
+import { IndexLine, isHeaderOrBlank, lineBetween, lineEnd, type LineOrigin } from '../cdx/line.js';
+import { textPieces } from '../output/lines.js';
 import { decodeUtf8, type ByteString } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
 import { surt } from '../url/surt.js';
@@ -15,16 +16,6 @@ export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {
 
 /** With less, a worker runs out of chunks while this thread sorts a batch. */
 const JOINED_SIZE = 3 * CHUNK_SIZE;
-/** Text of this size is collected young, at next to no cost. */
-const TEXT_PIECE = 64 << 10;
-
-/** Whole lines as text, a little at a time. */
-export function* textPieces(lines: Buffer): Generator<{ text: ByteString; from: number }> {
-  for (let from = 0, to; from < lines.length; from = to) {
-    to = lines.indexOf(LF, Math.min(lines.length - 1, from + TEXT_PIECE)) + 1;
-    yield { text: lines.toString('latin1', from, to), from };
-  }
-}
 
 /** Copies chunks into memory of their own, and joins small ones that follow each other. */
 export async function* toMovable(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<MovableChunk> {
@@ -71,7 +62,7 @@ export function visitLines(
   visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
   takeUnparsed?: (text: ByteString, offset: number) => boolean,
 ): number {
-  const isUnkeyed = origin.legend !== undefined && (origin.legend[0] !== 'urlkey' || origin.legend[1] !== 'timestamp');
+  const isUnkeyed = origin.legend !== undefined && !isKeyed(origin.legend);
   let number = 0;
   for (const { text: piece, from } of textPieces(Buffer.from(buffer, 0, length))) {
     for (let start = 0, end; start < piece.length; start = end + 1, number++) {

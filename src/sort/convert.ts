@@ -3,7 +3,7 @@ import { IndexLine, LF } from '../cdx/line.js';
 import type { Damage } from '../errors.js';
 import { targetOf, type Stretch } from '../lookup/ranges.js';
 import { LineFormat } from '../output/lines.js';
-import { displayName, isUrl, pathOfUrl } from '../source/location.js';
+import { isUrl, lastSegment, pathOfUrl } from '../source/location.js';
 import { entryName } from '../source/zip.js';
 import type { Task } from '../threads/task.js';
 import type { ByteString } from '../url/byte-string.js';
@@ -73,10 +73,7 @@ function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line:
 export function unpackaged(line: IndexLine): IndexLine {
   const { packageLocation } = line.origin;
   if (packageLocation === undefined || line.capture.filename === undefined) return line;
-  const name = (isUrl(packageLocation) ? pathOfUrl(packageLocation) : displayName(packageLocation)).replace(
-    /^.*[/\\]/s,
-    '',
-  );
+  const name = lastSegment(isUrl(packageLocation) ? pathOfUrl(packageLocation) : packageLocation);
   return IndexLine.of({ ...line.capture, filename: entryName(name, `archive/${line.capture.filename}`) });
 }
 

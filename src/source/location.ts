@@ -29,4 +29,7 @@ export function pathOfUrl(location: string): string {
   return location.startsWith('s3:') ? path : decodeUtf8(decodeOnce(encodeUtf8(path)));
 }
 
+/** What follows the last slash or backslash. */
+export const lastSegment = (path: string): string => path.replace(/^.*[/\\]/s, '');
+
 export const asFolder = (location: string): string => (location.endsWith('/') ? location : `${location}/`);
