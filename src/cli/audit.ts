@@ -6,7 +6,8 @@ import type { Command } from 'commander';
 import { addIndexReadingOptions, addThreadOption, dialectOption, withExamples, withStdin } from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
-import { EXIT, isTerminal, printable } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { isTerminal, printable } from './terminal.js';
 
 function describeDialect({ verdict, dialect, candidates }: Audit): string {
   if (verdict === 'ambiguous')
@@ -40,7 +41,7 @@ function describe(audit: Audit, expected: string): string[] {
 async function run(inputs: string[], flags: AuditOptions & { dialect?: string; json?: boolean }): Promise<void> {
   const reporter = new Reporter(isTerminal('stderr'));
   const audit = await reporter.watch(auditIndex(withStdin(inputs), { ...flags, ...reporter }));
-  if (audit.hasFaults) process.exitCode = EXIT.nothing;
+  if (audit.hasFaults) noteStatus(EXIT.nothing);
   const text = flags.json
     ? JSON.stringify(audit, undefined, 1)
     : describe(audit, flags.dialect ?? 'pywb')

@@ -5,7 +5,7 @@ import { Recipe } from '../indexer/recipe.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
 import { Option, type Command } from 'commander';
 import { byteSize, wholeNumber, withExamples } from './options.js';
-import { EXIT } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
 
 type Flags = Omit<ClusterJob, keyof CaptureFlags> &
   CaptureFlags & { output: string; master?: string; node?: string; lines?: number };
@@ -22,7 +22,7 @@ async function run(list: string, sparkOptions: string[], flags: Flags, command: 
   const stopping = new AbortController();
   process.on('exit', () => stopping.abort());
   if (await submitJob(list, output, job, { master, node, sparkOptions, signal: stopping.signal }))
-    process.exitCode = EXIT.damaged;
+    noteStatus(EXIT.damaged);
 }
 
 export function define(command: Command): void {

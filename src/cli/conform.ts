@@ -7,7 +7,8 @@ import type { CheckOptions } from '../testing/runner.js';
 import { formatCount, plural } from '../units.js';
 import type { Command } from 'commander';
 import { dialectOption, wholeNumber, withExamples } from './options.js';
-import { EXIT, printable } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { printable } from './terminal.js';
 
 function corpusUrls(): string[] {
   const lines = readFileSync(join(packageRoot(), 'corpus', 'cases.jsonl'), 'utf8')
@@ -35,7 +36,7 @@ async function run(program: string[], flags: CheckOptions & { dialect?: string; 
       `  actual    ${actual}`,
     ]),
   ];
-  if (result.differing > 0) process.exitCode = EXIT.nothing;
+  if (result.differing > 0) noteStatus(EXIT.nothing);
   await writeTo(process.stdout, [
     Buffer.from(`${flags.json ? JSON.stringify(result, undefined, 1) : lines.map(printable).join('\n')}\n`),
   ]);

@@ -8,7 +8,8 @@ import { formatCount, plural } from '../units.js';
 import type { Command } from 'commander';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
 import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
-import { EXIT, say } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { say } from './terminal.js';
 
 type Flags = QueryFlags &
   OutputFlags & {
@@ -52,7 +53,7 @@ async function filter(files: string[], flags: Flags, missingFrom: Index | undefi
       ...reasons.map(([reason, count]) => `${formatCount(count)} ${reason}`),
     ].join('; '),
   );
-  if (kept === 0) process.exitCode ??= EXIT.nothing;
+  if (kept === 0) noteStatus(EXIT.nothing);
 }
 
 function run(files: string[], flags: Flags, command: Command): Promise<void> {

@@ -6,7 +6,8 @@ import { Retriever } from '../retrieve/retriever.js';
 import { Option, type Command } from 'commander';
 import { destinationOf, withExamples, type OutputFlags } from './options.js';
 import { addArchivesOption, addCaptureChoiceOptions, withIndex, type QueryFlags } from './query-options.js';
-import { EXIT, say } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { say } from './terminal.js';
 
 type Flags = QueryFlags & OutputFlags & { headers?: boolean; raw?: boolean };
 
@@ -36,7 +37,7 @@ function run(location: string, url: string, flags: Flags): Promise<void> {
       choosePage(await pagesNear(index, url, query), url);
     if (capture) return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags));
     say(`no captures of ${url}`);
-    process.exitCode ??= EXIT.nothing;
+    noteStatus(EXIT.nothing);
   });
 }
 

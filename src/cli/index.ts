@@ -11,7 +11,8 @@ import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './captur
 import { Option, type Command } from 'commander';
 import { addSortedOutputOptions, destinationOf, withExamples, withStdin, type OutputFlags } from './options.js';
 import { Reporter } from './reporter.js';
-import { EXIT, say } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { say } from './terminal.js';
 
 type Flags = Omit<WriteIndexOptions, keyof CaptureFlags> &
   CaptureFlags &
@@ -78,7 +79,7 @@ async function run(given: string[], flags: Flags): Promise<void> {
         (summary) => `${describe(summary)}; ${summary.skipped} up to date`,
       );
       for (const { message } of failures) say(message);
-      if (failures.length > 0) process.exitCode = EXIT.error;
+      if (failures.length > 0) noteStatus(EXIT.error);
     }
   } catch (error) {
     if (flags.strict && damage.length > 0) await writeReport();

@@ -15,7 +15,8 @@ import {
   type OutputFlags,
 } from './options.js';
 import { addArchivesOption, addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
-import { EXIT, isTerminal, say } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { isTerminal, say } from './terminal.js';
 
 type Flags = QueryFlags &
   OutputOptions &
@@ -57,7 +58,7 @@ async function run(location: string, url: string | undefined, flags: Flags): Pro
           await import('../collection/link-report.js')
         ).writeLinkReport(index, urls, destinationOf(flags), { ...flags, ...query })
       : await printCaptures(index, urls, query, flags);
-    if (!isFound) process.exitCode ??= EXIT.nothing;
+    if (!isFound) noteStatus(EXIT.nothing);
     if (!isFound && !isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
   });
 }

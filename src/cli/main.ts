@@ -1,8 +1,9 @@
 import { createRequire } from 'node:module';
-import { constants } from 'node:os';
 import { SurtkitError } from '../errors.js';
+import { STREAM_NAME } from '../output/stream.js';
 import { Command, CommanderError } from 'commander';
-import { EXIT, say } from './terminal.js';
+import { EXIT, exitOnSignals, notedStatus } from './status.js';
+import { say } from './terminal.js';
 
 type Loader = () => Promise<{ define: (command: Command) => void; rewrite?: (args: string[]) => string[] }>;
 
@@ -56,21 +57,39 @@ async function run(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' });
 }
 
-function statusOf(error: unknown): number {
+/** A reader such as `head` has had enough, which is no failure. */
+function isClosedPipe(error: SurtkitError): boolean {
+  return error.file === STREAM_NAME && (error.cause as NodeJS.ErrnoException | undefined)?.code === 'EPIPE';
+}
+
+/** Says what went wrong, and returns the exit status. */
+function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.error;
-  if (((error as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'EPIPE') return EXIT.done;
+  if (error instanceof SurtkitError && isClosedPipe(error)) return notedStatus();
   if (error instanceof SurtkitError) say(error.message);
   else process.stderr.write(`surtkit: internal error, please report it: ${(error as Error).stack}\n`);
   return EXIT.error;
 }
 
-// Exiting, unlike dying of the signal, removes unfinished files.
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.on(signal, () => process.listenerCount(signal) === 1 && process.exit(128 + constants.signals[signal]));
+function fail(error: unknown): void {
+  process.off('beforeExit', failUnsettled);
+  const status = reportFailure(error);
+  // Input that is still open, such as a pipe, would keep the process waiting.
+  process.stdout.write('', () => process.stderr.write('', () => process.exit(status)));
 }
 
-run(process.argv.slice(2)).catch((error: unknown) => {
-  process.exitCode = statusOf(error);
-  // Input that is still open, such as a pipe, would keep the process waiting.
-  process.stdout.write('', () => process.stderr.write('', () => process.exit()));
-});
+function failUnsettled(): void {
+  fail(new Error('the work stopped before it was done'));
+}
+
+function succeed(): void {
+  process.off('beforeExit', failUnsettled);
+  process.exitCode = notedStatus();
+}
+
+// Failure is the default, so that no way of ending early can pass for success.
+process.exitCode = EXIT.error;
+process.once('beforeExit', failUnsettled);
+process.once('uncaughtException', fail);
+exitOnSignals();
+run(process.argv.slice(2)).then(succeed, fail);

@@ -3,7 +3,8 @@ import type { SingleBar } from 'cli-progress';
 import type { Damage } from '../errors.js';
 import type { Progress, ReportOptions } from '../sort/index-reader.js';
 import { formatBytes } from '../units.js';
-import { EXIT, isTerminal, say } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { isTerminal, say } from './terminal.js';
 
 /** A job that is done by then needs no bar. */
 const BAR_DELAY = 300;
@@ -34,7 +35,7 @@ export class Reporter implements ReportOptions {
 
   readonly onDamage = (damage: Damage): void => {
     say(describeDamage(damage));
-    process.exitCode = EXIT.damaged;
+    noteStatus(EXIT.damaged);
   };
 
   readonly onProgress = ({ bytes, totalBytes }: Progress): void => {

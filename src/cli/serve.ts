@@ -7,7 +7,8 @@ import type { Command } from 'commander';
 import { addIndexReadingOptions, repeatable, wholeNumber, withExamples } from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
-import { EXIT, isTerminal, say } from './terminal.js';
+import { EXIT, noteStatus, stopRequested } from './status.js';
+import { isTerminal, say } from './terminal.js';
 
 type Flags = Omit<ServeOptions, 'archives'> & {
   archives?: string[];
@@ -23,9 +24,6 @@ interface Collection {
 }
 
 const LOG_INTERVAL = 100;
-
-const stopRequested = (): Promise<unknown> =>
-  Promise.race(['SIGTERM', 'SIGINT'].map((signal) => once(process, signal)));
 
 async function serveHere({ indexes, archives }: Collection, flags: Flags): Promise<void> {
   let log = '';
@@ -53,7 +51,6 @@ async function serveHere({ indexes, archives }: Collection, flags: Flags): Promi
   await stopping;
   await server.close();
   flush();
-  process.exitCode = EXIT.done;
   cluster.worker?.disconnect();
 }
 
@@ -76,13 +73,12 @@ async function serveInWorkers(collection: Collection, count: number): Promise<vo
   const stopping = stopRequested();
   // One goes first, so that a bad index or port is reported once.
   const url = await start();
-  if (url === undefined) return void (process.exitCode = EXIT.error);
+  if (url === undefined) return noteStatus(EXIT.error);
   await Promise.all(Array.from({ length: count - 1 }, start));
   say(`serving at ${url}`);
   await stopping;
   isStopping = true;
   for (const worker of Object.values(cluster.workers!)) worker!.process.kill('SIGTERM');
-  process.exitCode = EXIT.done;
 }
 
 async function run(given: string[], flags: Flags, command: Command): Promise<void> {

@@ -16,7 +16,8 @@ import {
   type OutputFlags,
 } from './options.js';
 import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
-import { EXIT, isTerminal } from './terminal.js';
+import { EXIT, noteStatus } from './status.js';
+import { isTerminal } from './terminal.js';
 
 type Flags = QueryFlags & StatsOptions & OutputFlags & { format?: string; top: number };
 
@@ -39,7 +40,7 @@ function run(location: string, url: string | undefined, flags: Flags): Promise<v
       destination,
       await format(stats, { top: flags.top, hasBars: typeof destination !== 'string' && isTerminal('stdout'), title }),
     );
-    if (stats.total.captures === 0) process.exitCode ??= EXIT.nothing;
+    if (stats.total.captures === 0) noteStatus(EXIT.nothing);
   });
 }
 

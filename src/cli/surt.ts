@@ -37,12 +37,12 @@ function describer(flags: Flags): (url: string) => string {
 async function run(urls: string[], flags: Flags): Promise<void> {
   const describe = describer(flags);
   const textOf = (batch: string[]): string => batch.reduce((text, url) => `${text}${describe(url)}\n`, '');
-  if (urls.length > 0) return writeToStream(process.stdout, [Buffer.from(textOf(urls))], 'output');
+  if (urls.length > 0) return writeToStream(process.stdout, [Buffer.from(textOf(urls))]);
   const { readLines } = await import('../source/node/text-lines.js');
   async function* chunks(): AsyncGenerator<Buffer> {
     for await (const lines of readLines(standardInput('URLs'))) yield Buffer.from(textOf(lines));
   }
-  await writeToStream(process.stdout, chunks(), 'output');
+  await writeToStream(process.stdout, chunks());
 }
 
 export function define(command: Command): void {

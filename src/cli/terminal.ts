@@ -1,7 +1,5 @@
 import { fstatSync } from 'node:fs';
 
-export const EXIT = { done: 0, nothing: 1, error: 2, damaged: 3 };
-
 /** The stream is made only if it could be one, since that takes a tenth of a short command's time. */
 export const isTerminal = (stream: 'stdin' | 'stdout' | 'stderr'): boolean =>
   fstatSync(['stdin', 'stdout', 'stderr'].indexOf(stream)).isCharacterDevice() && process[stream].isTTY === true;

@@ -68,7 +68,7 @@ export const isFile = (destination: Destination): destination is string =>
 
 /** A file whose name ends in `.gz` is gzipped. */
 export async function writeTo(destination: Destination, chunks: Chunks, signal?: AbortSignal): Promise<void> {
-  if (typeof destination !== 'string') return writeToStream(destination, chunks, 'output');
+  if (typeof destination !== 'string') return writeToStream(destination, chunks);
   const target = checkOutput(destination);
   if (destination.endsWith('.gz'))
     chunks = mapInOrder(chunks, COMPRESSED_AT_ONCE, (chunk) => compress(Buffer.from(chunk)));

@@ -1,10 +1,11 @@
-import { readdirSync, realpathSync, statSync, type Stats } from 'node:fs';
+import { statSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { explainSystemError } from '../../errors.js';
 import { HttpSource, sendTo, type RemoteOptions } from '../http.js';
 import { displayName, isUrl, resolveUrl } from '../location.js';
 import { FileSource } from './file.js';
+import { filesBelow } from './folder.js';
 
 /** A path or URL, however it was given. */
 export function toLocation(input: string | URL): string {
@@ -32,27 +33,9 @@ export function statFile(path: string): Stats {
   }
 }
 
-function walk(folder: string, visited: Set<string>, files: string[]): void {
-  try {
-    // Links can lead in a circle.
-    if (visited.size === visited.add(realpathSync(folder)).size) return;
-    const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-    for (const entry of entries.filter(({ name }) => !name.startsWith('.'))) {
-      const path = join(folder, entry.name);
-      const target = entry.isSymbolicLink() ? statSync(path, { throwIfNoEntry: false }) : entry;
-      if (target?.isDirectory()) walk(path, visited, files);
-      else files.push(path);
-    }
-  } catch (error) {
-    throw explainSystemError(error, 'unreadable', folder);
-  }
-}
-
 /** Every file below a folder, sorted and without the hidden ones, or `undefined` if the location is no folder. */
 export async function listFolder(location: string, options: RemoteOptions): Promise<string[] | undefined> {
   if (/^s3:\/\/(?:[^/]+|.*\/)$/s.test(location)) return (await import('./s3.js')).listS3(location, options);
   if (isUrl(location) || !statFile(location).isDirectory()) return undefined;
-  const files: string[] = [];
-  walk(location, new Set(), files);
-  return files;
+  return filesBelow(location);
 }

@@ -1,0 +1,33 @@
+import { constants } from 'node:os';
+
+export const EXIT = { done: 0, nothing: 1, error: 2, damaged: 3 };
+
+/** When a command meets several outcomes, the one that stands last here is its exit status. */
+const BY_SEVERITY = [EXIT.done, EXIT.nothing, EXIT.damaged, EXIT.error];
+
+let worst = EXIT.done;
+
+/** Notes an outcome. It becomes the exit status only once the command's work has settled. */
+export function noteStatus(status: number): void {
+  if (BY_SEVERITY.indexOf(status) > BY_SEVERITY.indexOf(worst)) worst = status;
+}
+
+export const notedStatus = (): number => worst;
+
+let onStop: (() => void) | undefined;
+
+/** Makes a signal end the process by exiting, which removes unfinished files and locks. Dying of it would not. */
+export function exitOnSignals(): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      if (onStop === undefined || signal === 'SIGHUP') process.exit(128 + constants.signals[signal]);
+      onStop();
+      onStop = undefined;
+    });
+  }
+  // Node ignores this signal, so that the write fails instead. The lock library would die of it if nobody else listened.
+  process.on('SIGXFSZ', () => undefined);
+}
+
+/** For a command that stops in its own way: resolves at the first SIGINT or SIGTERM. A second one ends the process. */
+export const stopRequested = (): Promise<void> => new Promise((resolve) => (onStop = resolve));
