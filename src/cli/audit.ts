@@ -1,6 +1,6 @@
 import { auditIndex, type Audit, type AuditOptions } from '../collection/audit.js';
 import type { Finding } from '../collection/findings.js';
-import { writeTo } from '../output/destination.js';
+import { writeTo } from '../output/publication.js';
 import { formatCount, plural } from '../units.js';
 import type { Command } from 'commander';
 import { addIndexReadingOptions, addThreadOption, dialectOption, withExamples, withStdin } from './options.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { CLUSTER_TASKS } from '../cluster/tasks.js';
 import { choose } from '../errors.js';
-import { writeTo } from '../output/destination.js';
+import { writeTo } from '../output/publication.js';
 import { wholeLines } from '../sort/index-chunks.js';
 import type { Command } from 'commander';
 

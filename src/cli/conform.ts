@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../cluster/package-files.js';
 import { SurtkitError } from '../errors.js';
-import { writeTo } from '../output/destination.js';
+import { writeTo } from '../output/publication.js';
 import type { CheckOptions } from '../testing/runner.js';
 import { formatCount, plural } from '../units.js';
 import type { Command } from 'commander';

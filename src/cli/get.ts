@@ -1,6 +1,6 @@
 import type { Capture } from '../cdx/capture.js';
 import { bestCapture, choosePage, pagesNear } from '../collection/best-capture.js';
-import { writeTo } from '../output/destination.js';
+import { writeTo } from '../output/publication.js';
 import { decodePayload } from '../retrieve/decode.js';
 import { Retriever } from '../retrieve/retriever.js';
 import { Option, type Command } from 'commander';
@@ -35,7 +35,7 @@ function run(location: string, url: string, flags: Flags): Promise<void> {
     const capture =
       (flags.closest === undefined && (await bestCapture(index, url, query))) ||
       choosePage(await pagesNear(index, url, query), url);
-    if (capture) return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags));
+    if (capture) return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags), { isContent: true });
     say(`no captures of ${url}`);
     noteStatus(EXIT.nothing);
   });

@@ -5,7 +5,8 @@ import { SurtkitError, type Damage } from '../errors.js';
 import { writeIndex, type WriteIndexOptions } from '../indexer/index-archives.js';
 import { readInputList } from '../indexer/inputs.js';
 import type { IndexSummary } from '../indexer/tally.js';
-import { checkOutput, writeTo } from '../output/destination.js';
+import { checkOutput, refuseOverwriting } from '../output/destination.js';
+import { writeTo } from '../output/publication.js';
 import { plural } from '../units.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
 import { Option, type Command } from 'commander';
@@ -50,6 +51,7 @@ async function run(given: string[], flags: Flags): Promise<void> {
   if (new Set(outputs).size < outputs.length)
     throw new SurtkitError('bad-option', 'the index, its data file and the report need a name each');
   if (report !== undefined) checkOutput(report);
+  for (const path of outputs) refuseOverwriting(path, [inputList === '-' ? '/dev/stdin' : inputList]);
   const reporter = Reporter.for(flags);
   const damage: Damage[] = [];
   const options: WriteIndexOptions = {

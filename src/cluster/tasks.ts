@@ -1,12 +1,12 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { rekeyIndexes } from '../collection/rekey.js';
 import type { Damage } from '../errors.js';
 import { writeIndex } from '../indexer/index-archives.js';
-import { writeAtomically } from '../output/atomic-file.js';
-import { writeShards, type Shard } from '../output/shards.js';
-import { DEFAULT_BLOCK_LINES, publishZipNum, shardStem } from '../output/zipnum.js';
+import { Publication, publish } from '../output/publication.js';
+import { stageShards, type Shard } from '../output/shards.js';
+import { DEFAULT_BLOCK_LINES, shardStem, stageSummary } from '../output/zipnum.js';
 import { mergeIndexes } from '../sort/merge.js';
+import { statFile } from '../source/node/open.js';
 import { DAMAGE_NAME, SUMMARY_NAME, type Batch, type ClusterJob } from './job.js';
 import { packageFolders, packageRoot } from './package-files.js';
 import { planJob } from './plan.js';
@@ -52,25 +52,31 @@ export const CLUSTER_TASKS: Record<string, ClusterTask> = {
     return news;
   },
 
-  async shard({ folder, number, job }: { folder: string; number: number; job: ClusterJob }, lines) {
-    const { linesPerBlock = DEFAULT_BLOCK_LINES.tab } = job;
-    const shards: Shard[] = [];
-    for await (const shard of writeShards(lines, {
-      folder,
+  async shard({ folder, number, job }: { folder: string; number: number; job: ClusterJob }, lines): Promise<Shard[]> {
+    const layout = {
+      summary: join(folder, SUMMARY_NAME),
       stem: shardStem(SUMMARY_NAME),
       firstNumber: number,
-      linesPerBlock,
+      linesPerBlock: job.linesPerBlock ?? DEFAULT_BLOCK_LINES.tab,
       shardSize: Infinity,
-    }))
-      shards.push(shard);
-    return shards;
+    };
+    // Many tasks write at once, and none replaces what another needs, so they take no lock.
+    const publication = new Publication(false, {});
+    const shards = await publication.run(() => stageShards(publication, lines, layout));
+    return shards.map(({ name, blocks }) => ({ name, blocks }));
   },
 
   async publish({ folder, shards, damage }: { folder: string; shards: Shard[]; damage: Damage[] }) {
+    const summary = join(folder, SUMMARY_NAME);
     const report = join(folder, DAMAGE_NAME);
-    if (damage.length > 0) await writeAtomically(report, [Buffer.from(`${JSON.stringify(damage, undefined, 1)}\n`)]);
-    await publishZipNum(join(folder, SUMMARY_NAME), shards, 'tab');
-    if (damage.length === 0) rmSync(report, { force: true });
+    await publish(summary, {}, async (publication) => {
+      // Another job may have removed a shard meanwhile, if the index that it replaced had the same one.
+      for (const { name } of shards) statFile(join(folder, name));
+      await stageSummary(publication, summary, shards, 'tab');
+      if (shards.length === 0) publication.refuseEmptying();
+      if (damage.length === 0) publication.remove(report);
+      else await publication.stageFile(report, [Buffer.from(`${JSON.stringify(damage, undefined, 1)}\n`)]);
+    });
     return report;
   },
 };

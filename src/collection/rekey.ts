@@ -1,6 +1,6 @@
 import type { Destination } from '../output/destination.js';
 import { convertLines, type Conversion, type Converted, type Rewrite } from '../sort/convert.js';
-import { IndexReader, type IndexInput } from '../sort/index-reader.js';
+import type { IndexInput } from '../sort/index-reader.js';
 import { rewrite, type Converter, type MergeOptions, type MergeSummary } from '../sort/merge.js';
 import type { Task } from '../threads/task.js';
 import { encodeUtf8 } from '../url/byte-string.js';
@@ -88,6 +88,6 @@ export async function rekeyIndexes(
     for (const name of Object.keys(total) as (keyof Counts)[]) total[name] += counts[name];
     return converted;
   };
-  const summary = await IndexReader.use(inputs, options, (reader) => rewrite(reader, destination, options, convert));
+  const summary = await rewrite(inputs, destination, options, convert);
   return { ...summary, ...total };
 }

@@ -1,5 +1,5 @@
 import { toDate } from '../cdx/timestamp.js';
-import type { Chunks } from '../output/atomic-file.js';
+import type { Chunks } from '../output/stream.js';
 import type { Cell } from '../output/csv.js';
 import { formatBytes, formatCount } from '../units.js';
 import { detach } from '../url/byte-string.js';

@@ -4,6 +4,7 @@ import { SurtkitError, type Damage } from '../errors.js';
 import { refuseOverwriting, type Destination } from '../output/destination.js';
 import { Output, type OutputOptions } from '../output/formats.js';
 import { capturesIn } from '../output/lines.js';
+import { publish, type Publication } from '../output/publication.js';
 import type { ReportOptions } from '../sort/index-reader.js';
 import { Sorter, type SortOptions } from '../sort/sorter.js';
 import { Pool, type ThreadOptions } from '../threads/pool.js';
@@ -85,6 +86,19 @@ export function checkOrder(output: Output, { sort }: WriteIndexOptions): void {
   if (sort === false && output.needsOrder) throw new SurtkitError('bad-option', 'a ZipNum must be sorted');
 }
 
+/** Sorts lines, unless the options say not to, and stages them as an index. */
+export function stageLines(
+  publication: Publication,
+  lines: AsyncIterable<Uint8Array>,
+  output: Output,
+  pool: Pool,
+  options: WriteIndexOptions,
+): Promise<void> {
+  if (options.sort === false) return output.stage(publication, lines);
+  const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
+  return output.stage(publication, sorter.sort(lines));
+}
+
 export function writeLines(
   lines: AsyncIterable<Uint8Array>,
   output: Output,
@@ -122,12 +136,15 @@ export async function writeIndex(
     destination,
     resolved.map(({ source }) => source),
   );
-  const pool = Pool.for(options);
-  try {
-    const [parts, tally] = startReading(resolved, pool, job, options);
-    await writeLines(linesOf(parts, tally), output, pool, options);
-    return tally.summary;
-  } finally {
-    await pool.close();
-  }
+  return publish(destination, options, async (publication) => {
+    const pool = Pool.for(options);
+    try {
+      const [parts, tally] = startReading(resolved, pool, job, options);
+      await stageLines(publication, linesOf(parts, tally), output, pool, options);
+      if (tally.summary.captures === 0) publication.refuseEmptying();
+      return tally.summary;
+    } finally {
+      await pool.close();
+    }
+  });
 }

@@ -1,19 +1,30 @@
-import { accessSync, constants, createWriteStream, existsSync, realpathSync, statSync, type Stats } from 'node:fs';
-import { dirname } from 'node:path';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  type Stats,
+} from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
-import { promisify } from 'node:util';
-import { constants as zlib, gunzipSync, gzip } from 'node:zlib';
+import { constants as zlib, gunzipSync } from 'node:zlib';
 import { explainSystemError, SurtkitError } from '../errors.js';
 import { asBuffer, FileSource } from '../source/node/file.js';
-import { mapInOrder } from '../threads/in-order.js';
-import { writeAtomically, type Chunks } from './atomic-file.js';
-import { writeToStream } from './stream.js';
+import { isDescriptorPath } from './stream.js';
 
 /** A path, whose file is replaced whole or not at all, or a stream, which is left open. */
 export type Destination = string | Writable;
 
-export const compress = promisify(gzip);
-export const COMPRESSED_AT_ONCE = 8;
+export interface DestinationOptions {
+  /** Whether the bytes come out of an archive. Only then may a new file have the name of one. */
+  readonly isContent?: boolean;
+}
+
+const NOT_AN_ARCHIVE =
+  'is named like an archive, which this output is not; name an index .cdxj, or write a record with `surtkit get --raw`';
 
 export const ARCHIVE_NAME = /\.(?:(?:w?arc|wat|wet)(?:\.gz|\.zst)?(?:\.open)?|wacz)$/i;
 const ARCHIVE_START = /^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text|PK\x03\x04|\x28\xb5\x2f\xfd|\x5d\x2a\x4d\x18)/;
@@ -32,16 +43,28 @@ function holdsArchive(path: string): boolean {
   return ARCHIVE_START.test(text) || (/^\W*(?:doctype )?html/i.test(text) && SAVED_PAGE.test(text));
 }
 
-/** Fails before the work starts if `path` cannot or must not be written. Returns it with links followed. */
-export function checkOutput(path: string): string {
+/** Follows links one at a time, so as to stop at a descriptor, and to find the name that a dangling link waits for. */
+function followLinks(path: string): string {
+  for (;;) {
+    const target = join(realpathSync(dirname(path)), basename(path));
+    if (isDescriptorPath(target) || !lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink()) return target;
+    path = resolve(dirname(target), readlinkSync(target));
+  }
+}
+
+/** Fails before the work starts if `path` cannot or must not be written. If it is a link, returns where that leads. */
+export function checkOutput(path: string, { isContent = false }: DestinationOptions = {}): string {
   const refuse = (reason: string): SurtkitError => new SurtkitError('unwritable', reason, { file: path });
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) throw refuse('is a folder; name a file');
+    if (stats?.isDirectory() || /[/\\]$/.test(path)) throw refuse('is a folder; name a file');
+    const followed = followLinks(path);
+    if (isDescriptorPath(followed)) return followed;
     if (stats && !stats.isFile()) return path;
-    if (stats && (ARCHIVE_NAME.test(path) || holdsArchive(path)))
-      throw refuse('is an archive, and will not be overwritten');
-    const target = stats ? realpathSync(path) : path;
+    const target = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? followed : path;
+    const isNamedArchive = ARCHIVE_NAME.test(path) || ARCHIVE_NAME.test(target);
+    if (stats && (isNamedArchive || holdsArchive(path))) throw refuse('is an archive, and will not be overwritten');
+    if (isNamedArchive && !isContent) throw refuse(NOT_AN_ARCHIVE);
     accessSync(dirname(target), constants.W_OK);
     return target;
   } catch (error) {
@@ -62,17 +85,11 @@ export function refuseOverwriting(destination: Destination | undefined, inputs: 
     throw new SurtkitError('unwritable', 'is an input, and will not be overwritten', { file: destination });
 }
 
-/** Whether a destination is a regular file, or will be one. */
-export const isFile = (destination: Destination): destination is string =>
-  typeof destination === 'string' && (statSync(destination, { throwIfNoEntry: false })?.isFile() ?? true);
-
-/** A file whose name ends in `.gz` is gzipped. */
-export async function writeTo(destination: Destination, chunks: Chunks, signal?: AbortSignal): Promise<void> {
-  if (typeof destination !== 'string') return writeToStream(destination, chunks);
-  const target = checkOutput(destination);
-  if (destination.endsWith('.gz'))
-    chunks = mapInOrder(chunks, COMPRESSED_AT_ONCE, (chunk) => compress(Buffer.from(chunk)));
-  if (isFile(target)) return writeAtomically(target, chunks, signal);
-  const device = createWriteStream(target);
-  await writeToStream(device, chunks, destination).finally(() => device.close());
+/** Whether a destination is a regular file, or will be one. `/dev/stdout` is none, wherever it leads. */
+export function isFile(destination: Destination): destination is string {
+  if (typeof destination !== 'string') return false;
+  const stats = statSync(destination, { throwIfNoEntry: false });
+  return !stats || (stats.isFile() && !isDescriptorPath(followLinks(destination)));
 }
+
+export { writeTo } from './publication.js';

@@ -1,8 +1,9 @@
 import { dirname, extname } from 'node:path';
 import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/legend.js';
 import { choose, requireInteger, SurtkitError } from '../errors.js';
-import type { Chunks } from './atomic-file.js';
-import { checkOutput, isFile, writeTo, type Destination } from './destination.js';
+import type { Chunks } from './stream.js';
+import { checkOutput, isFile, type Destination } from './destination.js';
+import { publish, type Publication } from './publication.js';
 import { toJsonLines } from './json.js';
 import { capturesIn, LineFormat } from './lines.js';
 import type { ZipNumOptions } from './zipnum.js';
@@ -113,21 +114,25 @@ export class Output {
     yield* header;
   }
 
-  /** `fields` chooses the columns of JSON and CSV. */
-  async write(lines: Chunks, fields?: readonly string[]): Promise<void> {
+  /** Writes the lines for a publication to put in place. `fields` chooses the columns of JSON and CSV. */
+  async stage(publication: Publication, lines: Chunks, fields?: readonly string[]): Promise<void> {
     const { destination, options } = this;
     const { zipNumLayout, encode } = this.#format;
     const dropped = this.lineFormat.droppedFields;
-    if (zipNumLayout) await (await import('./zipnum.js')).writeZipNum(lines, destination, zipNumLayout, options);
-    else
-      await writeTo(
-        destination,
-        encode ? await encode(lines, fields, dropped) : this.#withHeader(lines),
-        options.signal,
-      );
+    if (zipNumLayout) {
+      const { stageZipNum } = await import('./zipnum.js');
+      await stageZipNum(publication, lines, destination, zipNumLayout, options);
+    } else {
+      await publication.stage(destination, encode ? await encode(lines, fields, dropped) : this.#withHeader(lines));
+    }
     if (dropped.size > 0)
       options.onWarning?.(
         `${this.name} has no column for these fields, which were left out: ${[...dropped].join(', ')}`,
       );
+  }
+
+  /** Publishes the lines by themselves. */
+  write(lines: Chunks, fields?: readonly string[]): Promise<void> {
+    return publish(this.destination, this.options, (publication) => this.stage(publication, lines, fields));
   }
 }

@@ -5,7 +5,7 @@ import type { Legend } from '../cdx/legend.js';
 import { LF, type IndexLine } from '../cdx/line.js';
 import { asBuffer } from '../source/node/file.js';
 import { encodeUtf8, type ByteString } from '../url/byte-string.js';
-import type { Chunks } from './atomic-file.js';
+import type { Chunks } from './stream.js';
 
 /** Text of this size is collected young, at next to no cost. */
 const TEXT_PIECE = 64 << 10;

@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { IndexLine, LF } from '../cdx/line.js';
 import { asBuffer } from '../source/node/file.js';
 import { mapInOrder } from '../threads/in-order.js';
 import { detach, type ByteString } from '../url/byte-string.js';
-import { AtomicFile, type Chunks } from './atomic-file.js';
-import { compress, COMPRESSED_AT_ONCE } from './destination.js';
+import { compress, COMPRESSED_AT_ONCE } from './gzip.js';
+import type { Publication } from './publication.js';
+import type { Chunks } from './stream.js';
+import type { TemporaryFile } from './temporary-file.js';
 
 /** A block ends early rather than grow past this, so that a reader can always inflate it. */
 const MAX_BLOCK_SIZE = 32 << 20;
@@ -52,49 +54,57 @@ function firstPosition(block: Buffer): ByteString | undefined {
   return undefined;
 }
 
-export const shardPattern = (stem: string): RegExp =>
-  new RegExp(`^${stem.replace(/\W/g, '\\$&')}-\\d{5,}-[0-9a-f]{12}\\.cdx\\.gz$`);
+/** Whether a file is named as {@link stageShards} names them. No other file is ever deleted as a shard. */
+export const isShardName = (name: string): boolean => /^[^/\\]*-\d{5,}-[0-9a-f]{12}\.cdx\.gz$/.test(name);
 
 export interface ShardLayout {
-  readonly folder: string;
+  /** The shards lie beside this file, and get its owner and mode if it exists. */
+  readonly summary: string;
   readonly stem: string;
   readonly firstNumber: number;
   readonly linesPerBlock: number;
   readonly shardSize: number;
 }
 
+/** A shard whose bytes are still in a temporary file. */
+export interface StagedShard extends Shard {
+  readonly temporaryPath: string;
+}
+
 /**
- * Writes sorted lines as shards, and yields each once it is in place. A shard is named after its content, so writing it
- * twice is harmless, and it never takes the place of one that an older summary needs.
+ * Stages sorted lines as shards. A shard is named after its content, so writing it twice is harmless, and it never
+ * takes the place of one that an older summary needs.
  */
-export async function* writeShards(chunks: Chunks, layout: ShardLayout): AsyncGenerator<Shard> {
-  const { folder, stem } = layout;
-  let number = layout.firstNumber;
-  let file: AtomicFile | undefined;
-  let blocks: StoredBlock[] = [];
-  const finish = async (): Promise<Shard> => {
+export async function stageShards(
+  publication: Publication,
+  chunks: Chunks,
+  layout: ShardLayout,
+): Promise<StagedShard[]> {
+  const { summary, stem } = layout;
+  const shards: StagedShard[] = [];
+  async function finish(file: TemporaryFile, blocks: StoredBlock[]): Promise<void> {
     const hash = blocks.reduce((all, { sha256 }) => all.update(sha256), createHash('sha256')).digest('hex');
-    const shard = { name: `${stem}-${String(number++).padStart(5, '0')}-${hash.slice(0, 12)}.cdx.gz`, blocks };
-    await file!.commit(join(folder, shard.name));
-    [file, blocks] = [undefined, []];
-    return shard;
-  };
+    const number = String(layout.firstNumber + shards.length).padStart(5, '0');
+    const name = `${stem}-${number}-${hash.slice(0, 12)}.cdx.gz`;
+    await publication.place(file, join(dirname(summary), name));
+    shards.push({ name, blocks, temporaryPath: file.path });
+  }
   const stored = mapInOrder(cutIntoBlocks(chunks, layout.linesPerBlock), COMPRESSED_AT_ONCE, async (block) => ({
     first: firstPosition(block),
     bytes: await compress(block, { chunkSize: 256 << 10 }),
   }));
-  try {
-    let position = '! 0000';
-    for await (const { first, bytes } of stored) {
-      file ??= new AtomicFile(join(folder, `${stem}.cdx.gz`));
-      position = first ?? position;
-      const sha256 = createHash('sha256').update(bytes).digest('hex');
-      blocks.push({ position: detach(position), offset: file.size, length: bytes.length, sha256 });
-      await file.write(bytes);
-      if (file.size >= layout.shardSize) yield await finish();
-    }
-    if (file) yield await finish();
-  } finally {
-    await file?.discard();
+  let open: { file: TemporaryFile; blocks: StoredBlock[] } | undefined;
+  let position = '! 0000';
+  for await (const { first, bytes } of stored) {
+    open ??= { file: publication.create(summary), blocks: [] };
+    position = first ?? position;
+    const sha256 = createHash('sha256').update(bytes).digest('hex');
+    open.blocks.push({ position: detach(position), offset: open.file.size, length: bytes.length, sha256 });
+    await open.file.write(bytes);
+    if (open.file.size < layout.shardSize) continue;
+    await finish(open.file, open.blocks);
+    open = undefined;
   }
+  if (open) await finish(open.file, open.blocks);
+  return shards;
 }

@@ -5,7 +5,8 @@ import { fieldName } from '../lookup/filters.js';
 import { captureOf } from '../lookup/results.js';
 import { encodeUtf8, type ByteString } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
-import { writeTo, type Destination } from './destination.js';
+import type { Destination } from './destination.js';
+import { writeTo } from './publication.js';
 import { impliedFormat, Output, type OutputOptions } from './formats.js';
 import { toChunk } from './lines.js';
 
@@ -54,7 +55,7 @@ export function writeIndexLines(
   if (impliedFormat(destination, options) === undefined) {
     const columnsOf = ({ capture }: IndexLine): ByteString =>
       encodeUtf8(fields!.map((name) => escapeBlanks(fieldText(capture, name) || '-')).join(' '));
-    return writeTo(destination, toChunks(batches, fields ? columnsOf : (line) => line.text));
+    return writeTo(destination, toChunks(batches, fields ? columnsOf : (line) => line.text), options);
   }
   const output = openUnsorted(destination, options);
   const { lineFormat } = output;

@@ -1,13 +1,15 @@
-import { createReadStream, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { toJson } from '../cdx/cdxj.js';
-import { SurtkitError } from '../errors.js';
+import { explainSystemError, SurtkitError } from '../errors.js';
 import { encodeUtf8, type ByteString } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
-import { writeAtomically, type Chunks } from './atomic-file.js';
-import { checkOutput, isFile, writeTo, type Destination } from './destination.js';
+import { checkOutput, isFile, type Destination } from './destination.js';
 import { toChunk } from './lines.js';
-import { shardPattern, writeShards, type Shard } from './shards.js';
+import { obsoleteShards } from './obsolete-shards.js';
+import type { Publication } from './publication.js';
+import { stageShards, type Shard, type StagedShard } from './shards.js';
+import type { Chunks } from './stream.js';
 
 /** How a ZipNum is cut up. */
 export interface ZipNumOptions {
@@ -46,82 +48,101 @@ function* metaSummary(shards: readonly Shard[], hasDigests: boolean): Generator<
   }
 }
 
-/** Removes the shards beside a summary that were written for it, but for `kept`. */
-function removeShards(summary: string, stem: string, kept: ReadonlySet<string>): void {
-  const pattern = shardPattern(stem);
-  for (const name of readdirSync(dirname(summary))) {
-    if (pattern.test(name) && !kept.has(name)) rmSync(join(dirname(summary), name), { force: true });
-  }
-}
-
 /** Shards carry the summary's whole name, unless that ends in `.idx`, so that two summaries never claim each other's. */
 export const shardStem = (summary: string): string =>
   escapeBlanks(extname(summary) === '.idx' ? stemOf(summary) : basename(summary)).replaceAll('%', '_');
 
-/** Makes shards that are in place the content of a summary. At every moment the summary and its `.loc` agree. */
-export async function publishZipNum(
+/** Summaries whose names differ only in their extension share this file. */
+const locOf = (summary: string): string => join(dirname(summary), `${stemOf(summary)}.loc`);
+
+function readLocRows(loc: string): string[] {
+  try {
+    return existsSync(loc) ? readFileSync(loc, 'utf8').split('\n').filter(Boolean) : [];
+  } catch (error) {
+    throw explainSystemError(error, 'unreadable', loc);
+  }
+}
+
+function stageLoc(publication: Publication, summary: string, rows: readonly string[]): Promise<void> {
+  const loc = locOf(summary);
+  const text = Array.from(new Set(rows), (row) => `${row}\n`).join('');
+  return publication.stageFile(loc, [Buffer.from(text)], existsSync(loc) ? loc : summary);
+}
+
+/** Queues the deletion of shards that only the old summary listed. Returns the rows of the `.loc` that stay. */
+function removeShards(publication: Publication, summary: string, names: ReadonlySet<string>, rows: string[]): string[] {
+  for (const name of names) publication.remove(join(dirname(summary), name));
+  return rows.filter((row) => !names.has(row.split('\t')[0]));
+}
+
+/** Makes shards the content of a summary. At every moment, even after a power loss, summary, `.loc` and shards agree. */
+export async function stageSummary(
+  publication: Publication,
   summary: string,
   shards: readonly Shard[],
   layout: Layout,
   hasDigests = false,
 ): Promise<void> {
-  const loc = join(dirname(summary), `${stemOf(summary)}.loc`);
-  const own = shards.map(({ name }) => `${name}\t${name}\n`);
-  const old = existsSync(loc)
-    ? readFileSync(loc, 'utf8')
-        .split('\n')
-        .flatMap((line) => (line === '' ? [] : [`${line}\n`]))
-    : [];
-  const ownShard = shardPattern(shardStem(summary));
-  // A summary with another extension may share the file.
-  const foreign = old.filter((line) => !ownShard.test(line.split('\t')[0]));
-  const hasLoc = layout === 'tab' || shards.length > 1;
-  if (hasLoc) await writeAtomically(loc, [Buffer.from([...own, ...old].join(''))]);
-  await writeAtomically(summary, layout === 'tab' ? tabSummary(shards) : metaSummary(shards, hasDigests));
-  if (hasLoc) await writeAtomically(loc, [Buffer.from([...own, ...foreign].join(''))]);
-  removeShards(summary, shardStem(summary), new Set(shards.map(({ name }) => name)));
+  await publication.lock(locOf(summary));
+  const oldRows = readLocRows(locOf(summary));
+  const obsolete = await obsoleteShards(summary, shards, !publication.isFolder);
+  const keptRows = removeShards(publication, summary, obsolete, oldRows);
+  const needsLoc = layout === 'tab' || shards.length > 1;
+  const ownRows = needsLoc ? shards.map(({ name }) => `${name}\t${name}`) : [];
+
+  if (needsLoc) await stageLoc(publication, summary, [...ownRows, ...oldRows]);
+  publication.barrier();
+  await publication.stageFile(summary, layout === 'tab' ? tabSummary(shards) : metaSummary(shards, hasDigests));
+  if (keptRows.length === oldRows.length) return;
+  publication.barrier();
+  if (needsLoc || keptRows.length > 0) await stageLoc(publication, summary, [...ownRows, ...keptRows]);
+  else publication.remove(locOf(summary));
+}
+
+/** Queues the deletion of an index in a folder that is being published. A ZipNum goes with its shards and its `.loc`. */
+export async function removeIndex(publication: Publication, path: string): Promise<void> {
+  const obsolete = await obsoleteShards(path, [], false);
+  publication.remove(path);
+  if (obsolete.size === 0) return;
+  const keptRows = removeShards(publication, path, obsolete, readLocRows(locOf(path)));
+  if (keptRows.length === 0) publication.remove(locOf(path));
 }
 
 /** Gives the one shard the name that was asked for. Until that is done, the summary refers to the shard's own name. */
-async function publishDataFile(
+async function stageDataFile(
+  publication: Publication,
   summary: Destination,
   dataFile: string,
-  folder: string,
-  shards: Shard[],
+  shard: StagedShard | undefined,
   hasDigests: boolean,
 ): Promise<void> {
-  if (isFile(summary)) await publishZipNum(summary, shards, 'meta', hasDigests);
-  const written = shards.map(({ name }) => join(folder, name));
-  await writeAtomically(
-    checkOutput(dataFile),
-    written.length > 0 ? createReadStream(written[0], { highWaterMark: 4 << 20 }) : [],
-  );
-  await writeTo(summary, metaSummary([{ name: dataFile, blocks: shards[0]?.blocks ?? [] }], hasDigests));
-  for (const path of written) rmSync(path);
+  if (isFile(summary)) await stageSummary(publication, summary, shard ? [shard] : [], 'meta', hasDigests);
+  publication.barrier();
+  const bytes = shard ? createReadStream(shard.temporaryPath, { highWaterMark: 4 << 20 }) : [];
+  await publication.stageFile(checkOutput(dataFile), bytes);
+  publication.barrier();
+  await publication.stage(summary, metaSummary([{ name: dataFile, blocks: shard?.blocks ?? [] }], hasDigests));
+  if (shard) publication.remove(join(dirname(shard.temporaryPath), shard.name));
 }
 
-export async function writeZipNum(
+export async function stageZipNum(
+  publication: Publication,
   chunks: Chunks,
   destination: Destination,
   layout: Layout,
   options: ZipNumOptions,
 ): Promise<void> {
   const { linesPerBlock = DEFAULT_BLOCK_LINES[layout], shardSize = Infinity, dataFile, digestBlocks = false } = options;
-  const summary = isFile(destination) ? checkOutput(destination) : undefined;
-  const anchor = summary ?? dataFile;
-  if (anchor === undefined) throw new SurtkitError('bad-option', 'a ZipNum is several files; name its summary with -o');
-  if (dataFile !== undefined) checkOutput(dataFile);
+  const summaryFile = isFile(destination) ? checkOutput(destination) : undefined;
+  const summary = summaryFile ?? dataFile;
+  if (summary === undefined)
+    throw new SurtkitError('bad-option', 'a ZipNum is several files, so its summary needs a file name');
+  if (dataFile !== undefined && !isFile(dataFile))
+    throw new SurtkitError('unwritable', 'the blocks of a ZipNum need a regular file', { file: dataFile });
+  if (dataFile !== undefined) await publication.lock(checkOutput(dataFile));
 
-  const [folder, stem] = [dirname(anchor), shardStem(anchor)];
-  const before = new Set(readdirSync(folder));
-  const shards: Shard[] = [];
-  try {
-    for await (const shard of writeShards(chunks, { folder, stem, firstNumber: 0, linesPerBlock, shardSize }))
-      shards.push(shard);
-  } catch (error) {
-    removeShards(anchor, stem, before);
-    throw error;
-  }
-  if (dataFile === undefined) await publishZipNum(anchor, shards, layout, digestBlocks);
-  else await publishDataFile(summary ?? destination, dataFile, folder, shards, digestBlocks);
+  const shardLayout = { summary, stem: shardStem(summary), firstNumber: 0, linesPerBlock, shardSize };
+  const shards = await stageShards(publication, chunks, shardLayout);
+  if (dataFile === undefined) await stageSummary(publication, summary, shards, layout, digestBlocks);
+  else await stageDataFile(publication, summaryFile ?? destination, dataFile, shards.at(0), digestBlocks);
 }

@@ -99,6 +99,9 @@ export async function* chunksOfStream(
   let start = Buffer.alloc(0);
   for (let next; start.length < HEAD_SIZE && !(next = await pieces.next()).done;)
     start = Buffer.concat([start, next.value]);
+  // A command that failed before it wrote anything must not pass for an empty index.
+  if (start.length === 0 && !isInflated)
+    throw new SurtkitError('unreadable', 'it ended before its first byte', { file: origin.name });
   const head = parseHead(start.toString('latin1', 0, HEAD_SIZE), origin.name);
   if (isInflated && head.kind === 'gzip')
     throw new SurtkitError('unsupported', 'gzipped twice; decompress it first', { file: origin.name });

@@ -5,8 +5,7 @@ import type { IndexFile } from '../lookup/discover.js';
 import { HEAD_SIZE, parseHead, type Head } from '../lookup/head.js';
 import { isAmong, type Destination } from '../output/destination.js';
 import { impliedFormat, type OutputOptions } from '../output/formats.js';
-import { shardPattern } from '../output/shards.js';
-import { shardStem } from '../output/zipnum.js';
+import { isShardName } from '../output/shards.js';
 
 /** The head of a file's text, gzipped or not. */
 async function innerHead({ head, source }: IndexFile): Promise<Head> {
@@ -27,7 +26,7 @@ function layoutOf(summary: string, files: readonly IndexFile[], { shardSize }: O
   if (head?.kind !== 'summary' || head.metaShard === undefined) return {};
   const name = basename(head.metaShard);
   const dataFile = join(dirname(summary), name);
-  const isOwnFile = shardSize === undefined && !shardPattern(shardStem(summary)).test(name) && existsSync(dataFile);
+  const isOwnFile = shardSize === undefined && !isShardName(name) && existsSync(dataFile);
   return isOwnFile ? { dataFile } : { format: 'zipnum-meta' };
 }
 

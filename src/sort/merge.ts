@@ -4,6 +4,7 @@ import type { IndexFile } from '../lookup/discover.js';
 import { targetOf } from '../lookup/ranges.js';
 import { isAmong, type Destination } from '../output/destination.js';
 import { Output, type OutputOptions } from '../output/formats.js';
+import { publish, type Publication } from '../output/publication.js';
 import { Pool, type ThreadOptions } from '../threads/pool.js';
 import { toMovable } from './chunk-lines.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
@@ -45,7 +46,8 @@ async function isRun({ source }: IndexFile): Promise<boolean> {
 }
 
 /** Passes an index's lines through `convert`, and sorts them. Without `convert`, only what needs it is converted. */
-export async function rewrite(
+async function stageSorted(
+  publication: Publication,
   reader: IndexReader,
   destination: Destination,
   options: MergeOptions,
@@ -111,11 +113,31 @@ export async function rewrite(
         reader.countRead(source.size);
       }
     }
-    await output.write(sorter.sort(linesOf(reader.chunks(unsorted))));
+    let isEmpty = true;
+    async function* sorted(): AsyncGenerator<Uint8Array> {
+      for await (const lines of sorter.sort(linesOf(reader.chunks(unsorted)))) {
+        isEmpty &&= lines.length === 0;
+        yield lines;
+      }
+    }
+    await output.stage(publication, sorted());
+    if (isEmpty && summary.droppedLines === 0) publication.refuseEmptying();
   } finally {
     await pool.close();
   }
   return summary;
+}
+
+/** Publishes the sorted lines of indexes. The destination is locked before it can be read as an input. */
+export function rewrite(
+  inputs: IndexInput | readonly IndexInput[],
+  destination: Destination,
+  options: MergeOptions,
+  convert?: Converter,
+): Promise<MergeSummary> {
+  return publish(destination, options, (publication) =>
+    IndexReader.use(inputs, options, (reader) => stageSorted(publication, reader, destination, options, convert)),
+  );
 }
 
 /**
@@ -127,5 +149,5 @@ export function mergeIndexes(
   destination: Destination,
   options: MergeOptions = {},
 ): Promise<MergeSummary> {
-  return IndexReader.use(inputs, options, (reader) => rewrite(reader, destination, options));
+  return rewrite(inputs, destination, options);
 }

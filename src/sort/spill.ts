@@ -1,6 +1,6 @@
 import type { FileHandle } from 'node:fs/promises';
 import { explainSystemError } from '../errors.js';
-import { temporaryPathIn } from '../output/atomic-file.js';
+import { temporaryPathIn } from '../output/temporary-file.js';
 import { readFully } from '../source/node/file.js';
 import { sliceSource, type ByteSource } from '../source/source.js';
 

@@ -39,7 +39,7 @@ test.each([
   [['index', clean, '--threads', '0'], /threads must be a whole number from 1/],
   [['index', clean, '--memory', 'lots'], /a size such as 512M/],
   [['index', clean, '--format', 'xml'], /unknown format "xml"/],
-  [['index', clean, '--format', 'zipnum'], /name its summary with -o/],
+  [['index', clean, '--format', 'zipnum'], /summary needs a file name/],
   [['index', clean, '--records', 'respnse'], /no record type/],
   [['index', 'a\n\x1b[2Jb'], /a\\x0a\\x1b\[2Jb: no such file/],
   [['lookup', clean, 'a.com'], /this is an archive, not an index/],

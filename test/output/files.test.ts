@@ -53,9 +53,13 @@ describe('the old index stays, and nothing is left behind', () => {
     await vi.waitFor(() => expect(readdirSync(cwd).join()).toContain('.tmp'), 20_000);
     child.kill(signal);
     await done;
-    // What a kill leaves is removed by the next run.
-    if (signal === 'SIGKILL') surtkit(['merge', '-', '-o', 'empty.cdxj'], { cwd });
-    expect(stateOf(cwd)).toEqual(signal === 'SIGKILL' ? { ...before, 'empty.cdxj': '' } : before);
+    if (signal === 'SIGKILL') {
+      expect(readFileSync(join(cwd, 'index.cdxj'), 'utf8')).toBe('old\n');
+      // The next run takes the lock over, and removes the temporary file.
+      before['index.cdxj'] = textOf(manyLines(1));
+      expect(surtkit(['merge', '-', '-o', 'index.cdxj'], { cwd, input: before['index.cdxj'] }).status).toBe(0);
+    }
+    expect(stateOf(cwd)).toEqual(before);
   });
 });
 
