@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 // A folder may import only from those before it. See docs/architecture.md.
-const PORTABLE = ['url', 'cdx', 'source', 'lookup', 'testing'];
+const PORTABLE = ['url', 'cdx', 'http', 'source', 'lookup', 'testing'];
 const LAYERS = [
   ...PORTABLE,
   'threads',

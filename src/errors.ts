@@ -16,6 +16,8 @@ export interface Place {
   readonly file?: string;
   /** In bytes from the start of the file. */
   readonly offset?: number;
+  /** The HTTP status that the file's server answered with. */
+  readonly status?: number;
 }
 
 /** Every failure that surtkit foresees. Its message is one line that names the file, the position and the cause. */
@@ -26,13 +28,16 @@ export class SurtkitError extends Error {
   readonly reason: string;
   readonly file: string | undefined;
   readonly offset: number | undefined;
+  /** The HTTP status, if a server's answer is the cause. */
+  readonly status: number | undefined;
 
-  constructor(code: ErrorCode, reason: string, { file, offset }: Place = {}) {
+  constructor(code: ErrorCode, reason: string, { file, offset, status }: Place = {}) {
     super(file === undefined ? reason : `${file}${offset === undefined ? '' : `, offset ${offset}`}: ${reason}`);
     this.code = code;
     this.reason = reason;
     this.file = file;
     this.offset = offset;
+    this.status = status;
   }
 }
 

@@ -20,7 +20,7 @@ export { canonicalize, explainSurt, surt, type Change, type SurtOptions } from '
 export type { Capture } from './cdx/capture.js';
 export { formatCdxj, parseCdxj } from './cdx/cdxj.js';
 
-export type { RemoteOptions } from './source/http.js';
+export type { RemoteOptions } from './http/options.js';
 export type { ByteSource } from './source/source.js';
 
 export type { IndexLocation } from './lookup/discover.js';

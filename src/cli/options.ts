@@ -1,4 +1,5 @@
 import { SurtkitError } from '../errors.js';
+import { checkHeader, type HeaderFields } from '../http/options.js';
 import { dialects } from '../url/dialects.js';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { isTerminal } from './terminal.js';
@@ -32,14 +33,37 @@ export const dialectOption = (description: string): Option =>
 export const withExamples = (command: Command, ...examples: string[]): Command =>
   command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
 
-export const addRemoteOptions = (command: Command): Command =>
-  command
+/** Makes a flag arrive under another name than its own. */
+export function storedAs(name: string, option: Option): Option {
+  option.attributeName = () => name;
+  return option;
+}
+
+/** Its errors are not commander's, which would print the argument with its secret. */
+function addHeader(text: string, earlier: HeaderFields = {}): HeaderFields {
+  const colon = text.indexOf(':');
+  if (colon === -1) throw new SurtkitError('bad-option', "write --header as 'Name: value'");
+  const name = text.slice(0, colon).trim().toLowerCase();
+  const value = text.slice(colon + 1).trim();
+  checkHeader(name, value);
+  if (!Object.hasOwn(earlier, name)) return { ...earlier, [name]: value };
+  return { ...earlier, [name]: [earlier[name], value].join(name === 'cookie' ? '; ' : ', ') };
+}
+
+export function addRemoteOptions(command: Command): Command {
+  // Two flags cannot arrive under one name.
+  if (!command.options.some((option) => option.attributeName() === 'headers')) {
+    const header = new Option('--header <name: value>', 'send this to the servers that you name; repeatable');
+    command.addOption(storedAs('headers', header.argParser(addHeader)));
+  }
+  return command
     .option(
       '--timeout <seconds>',
       'try a request again after this long without a byte (default: 30)',
       (text) => 1000 * wholeNumber(text),
     )
     .option('--retries <n>', 'how often to try a failed request again (default: 4)', wholeNumber);
+}
 
 export const addIndexReadingOptions = (command: Command): Command =>
   addRemoteOptions(

@@ -97,6 +97,9 @@ export async function discover(
   opener: Opener,
   context: Context,
 ): Promise<IndexFile[]> {
+  for (const location of locations) {
+    if (typeof location === 'string' || location instanceof URL) opener.trust(String(location));
+  }
   const found = await mapFew(locations, async (location) => {
     const files = (await mapFew(await placesOf(location, opener), (place) => filesAt(place, opener, context))).flat();
     return withoutShards(files, context);

@@ -14,14 +14,31 @@ export interface ReachOptions extends RemoteOptions {
 /** Opens sources for one index, and closes them all together. */
 export class Opener {
   readonly #opened: ByteSource[] = [];
+  readonly #namedOrigins = new Set<string>();
 
   constructor(
     readonly platform: Platform,
     readonly options: ReachOptions,
-  ) {}
+  ) {
+    if (options.shardsAt !== undefined) this.trust(options.shardsAt);
+  }
+
+  /** The origin of a remote location, which in a browser may be relative to the page. */
+  #originOf(location: string): string | undefined {
+    const file = this.platform.resolve(location, 'file');
+    return isUrl(file) ? originOf(file) : undefined;
+  }
+
+  /** Notes a location that the user named. Only the origins of those get the user's headers. */
+  trust(location: string): void {
+    const origin = this.#originOf(location);
+    if (origin !== undefined) this.#namedOrigins.add(origin);
+  }
 
   async open(location: string): Promise<ByteSource> {
-    const source = await this.platform.open(location, this.options);
+    const origin = this.#originOf(location);
+    const isNamed = origin === undefined || this.#namedOrigins.has(origin);
+    const source = await this.platform.open(location, isNamed ? this.options : { ...this.options, headers: undefined });
     this.#opened.push(source);
     return source;
   }
@@ -90,7 +107,7 @@ export class LocatedPlace extends Place {
     const own = platform.resolve(this.location, 'file');
     const target = platform.resolve(this.location, path);
     if (isUrl(own) && originOf(target) !== originOf(own))
-      this.refuse(path, 'which is on another origin; name that with --shards-at');
+      this.refuse(path, 'which is on another origin; name that as the place of the shards (shardsAt)');
     return new LocatedPlace(target, this.opener);
   }
 }
@@ -121,6 +138,10 @@ export class PackagedPlace extends Place {
     opener: Opener,
   ) {
     super(entryName(zip.name, entry.path), opener);
+  }
+
+  override get baseName(): string {
+    return lastSegment(this.entry.path);
   }
 
   async open(): Promise<ByteSource> {

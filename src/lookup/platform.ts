@@ -1,4 +1,5 @@
-import { HttpSource, sendTo, type RemoteOptions } from '../source/http.js';
+import { HttpClient } from '../http/client.js';
+import { HttpSource, type RemoteOptions } from '../source/http.js';
 import { displayName, resolveUrl } from '../source/location.js';
 import { bytesSource, collectBytes, type ByteSource } from '../source/source.js';
 import { inflateSource } from '../source/zip.js';
@@ -21,7 +22,8 @@ const absolute = (url: string): string =>
   URL.canParse(url, globalThis.location?.href) ? new URL(url, globalThis.location?.href).href : url;
 
 export const webPlatform: Platform = {
-  open: async (url, options) => new HttpSource(displayName(absolute(url)), sendTo(absolute(url)), options),
+  open: async (url, options) =>
+    new HttpSource({ name: displayName(absolute(url)), url: absolute(url) }, new HttpClient(options)),
   list: async () => undefined,
   resolve: (base, path) => resolveUrl(absolute(base), path),
   toText: (bytes) => fromBytes(bytes),

@@ -1,9 +1,10 @@
 import { SurtkitError } from '../errors.js';
+import { isTransientStatus } from '../http/retry.js';
 import { isUrl, lastSegment } from '../source/location.js';
 import { collectBytes, readInPieces, type ByteSource } from '../source/source.js';
 import type { ByteString } from '../url/byte-string.js';
 import type { Context } from './context.js';
-import type { Place } from './place.js';
+import { LocatedPlace, type Place } from './place.js';
 import type { Block } from './summary.js';
 
 const MAX_LOC_SIZE = 64 << 20;
@@ -12,6 +13,9 @@ const MAX_BLOCK_SIZE = 256 << 20;
 
 const isMissing = (error: unknown): error is SurtkitError =>
   error instanceof SurtkitError && (error.code === 'not-found' || error.code === 'unreadable');
+
+/** A server that is down or overloaded has not said that a file is absent. One that forbids listing says so with 403. */
+const isServerFailure = ({ status }: SurtkitError): boolean => status === undefined || isTransientStatus(status);
 
 /** The `.loc` beside a summary: for each part, the locations to try. */
 async function readLoc(summary: Place): Promise<Map<string, string[]>> {
@@ -25,8 +29,9 @@ async function readLoc(summary: Place): Promise<Map<string, string[]>> {
       .map((line) => line.split('\t').filter(Boolean));
     return new Map(rows.filter((row) => row.length > 0).map(([part, ...locations]) => [part, locations]));
   } catch (error) {
-    if (isMissing(error)) return new Map();
-    throw error;
+    const isRemote = summary instanceof LocatedPlace && isUrl(summary.name);
+    if (!isMissing(error) || (isRemote && isServerFailure(error))) throw error;
+    return new Map();
   }
 }
 

@@ -6,19 +6,33 @@ import type { Capture } from '../cdx/capture.js';
 import { SurtkitError } from '../errors.js';
 import { packageOfCapture } from '../lookup/results.js';
 import type { RemoteOptions } from '../source/http.js';
-import { asFolder, displayName, isUrl, resolveUrl } from '../source/location.js';
+import { asFolder, displayName, isUrl, lastSegment, pathOfUrl, resolveUrl } from '../source/location.js';
 import { listFolder, openSource, statFile, toLocation } from '../source/node/open.js';
 import type { ByteSource } from '../source/source.js';
 import { listZip, type ZipEntry } from '../source/zip.js';
 
 /** A folder is listed again for a name that it lacked no more often than this. */
 const LISTING_LIFETIME = 2000;
+const REMOTE_LISTING_LIFETIME = 60_000;
 
 const isMissing = (error: unknown): boolean => error instanceof SurtkitError && error.code === 'not-found';
 
 function isInside(folder: string, path: string): boolean {
   const below = relative(folder, path);
   return below.split(sep)[0] !== '..' && !isAbsolute(below);
+}
+
+const leadsUp = (name: string): boolean => name.split(/[/\\]/).includes('..');
+
+/** The URL of a name at a root, which is that file itself or a prefix. It is `undefined` if it lies outside the root. */
+function locationAt(root: string, name: string): string | undefined {
+  if (leadsUp(name)) return undefined;
+  const rootName = lastSegment(pathOfUrl(root));
+  if (rootName !== '' && rootName === lastSegment(name)) return root;
+  const folder = resolveUrl(asFolder(root), './');
+  const location = resolveUrl(folder, name.replace(/^\/+/, ''));
+  const isBelow = displayName(location).startsWith(displayName(folder));
+  return isBelow && !/\/(?:\.|%2e){2}(?:\/|$)/i.test(displayName(location)) ? location : undefined;
 }
 
 /** Finds the archives that index lines name. A name never leads outside the given folders, files and URLs. */
@@ -44,32 +58,49 @@ export class Archives {
       // A link that the user put in a named folder is theirs. One that came with an index is not.
       return this.searchesBelow || isInside(realpathSync(root), realpathSync(path)) ? [path] : [];
     }
-    if (!this.searchesBelow || name.split(/[/\\]/).includes('..')) return [];
+    return this.#below(root, name);
+  }
+
+  /** The files anywhere below a folder that have the base name of `name`, or those of them that end in all of it. */
+  async #below(root: string, name: string): Promise<string[]> {
+    if (!this.searchesBelow || leadsUp(name)) return [];
     let listing = this.#listings.get(root);
     if (!listing) {
-      this.#listings.set(root, (listing = new Map<string, string[]>()));
-      for (const file of (await listFolder(root, this.options))!)
+      listing = new Map<string, string[]>();
+      for (const file of (await listFolder(root, this.options)) ?? []) {
         listing.set(basename(file), [...(listing.get(basename(file)) ?? []), file]);
+      }
+      this.#listings.set(root, listing, { ttl: isUrl(root) ? REMOTE_LISTING_LIFETIME : LISTING_LIFETIME });
     }
     const found = listing.get(basename(name)) ?? [];
-    const ending = found.filter((file) => file.endsWith(join(sep, name)));
+    const ending = found.filter((file) => file.endsWith(isUrl(root) ? `/${name}` : join(sep, name)));
     return ending.length > 0 ? ending : found;
   }
 
-  async #locationsOf(name: string): Promise<string[]> {
-    const locations: string[] = [];
-    for (const root of name.includes('\0') ? [] : this.#roots) {
-      if (!isUrl(root)) locations.push(...(await this.#inFolder(root, name)));
-      else if (!name.split(/[/\\]/).includes('..')) {
-        const folder = displayName(root).endsWith(`/${name}`)
-          ? undefined
-          : resolveUrl(asFolder(root.replace(/\?.*/s, '')), './');
-        const location = folder === undefined ? root : resolveUrl(folder, name.replace(/^\/+/, ''));
-        if (folder === undefined || (location.startsWith(folder) && !/\/(?:\.|%2e){2}(?:\/|$)/i.test(location)))
-          locations.push(location);
+  /** Where a name may lead, in order. A bucket is listed only once the name was not found at its top. */
+  async *#locationsOf(name: string): AsyncGenerator<string> {
+    if (name.includes('\0')) return;
+    const prefixes: string[] = [];
+    const tried = new Set<string>();
+    for (const root of this.#roots) {
+      if (!isUrl(root)) {
+        yield* await this.#inFolder(root, name);
+        continue;
       }
+      const location = locationAt(root, name);
+      if (location === undefined) continue;
+      tried.add(location);
+      yield location;
+      if (root.startsWith('s3:') && location !== root) prefixes.push(asFolder(root));
     }
-    return locations;
+    for (const prefix of prefixes) {
+      const found = await this.#below(prefix, name).catch((error: unknown) => {
+        // Many buckets may be read but not listed.
+        if (error instanceof SurtkitError && error.status === 403) return [];
+        throw error;
+      });
+      yield* found.filter((location) => !tried.has(location));
+    }
   }
 
   async #entryIn(location: string, path: string): Promise<ZipEntry> {
@@ -95,9 +126,9 @@ export class Archives {
     }
     const mark = filename.search(/#(?:archive\/|[^#]*$)/);
     if (mark !== -1)
-      for (const location of await this.#locationsOf(filename.slice(0, mark)))
+      for await (const location of this.#locationsOf(filename.slice(0, mark)))
         yield inPackage(location, filename.slice(mark + 1));
-    for (const location of await this.#locationsOf(filename)) yield async () => ({ location });
+    for await (const location of this.#locationsOf(filename)) yield async () => ({ location });
     // Classic CDX escapes blanks.
     if (filename.includes('%20')) yield* this.#placesOf(filename.replaceAll('%20', ' '), undefined);
   }

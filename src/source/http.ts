@@ -1,51 +1,56 @@
 import { SurtkitError, type ErrorCode } from '../errors.js';
-import { encodeUtf8 } from '../url/byte-string.js';
-import { decodeOnce } from '../url/percent.js';
-import { displayName } from './location.js';
+import type { HttpClient, HttpRequest, Resource } from '../http/client.js';
+import { TransientFailure } from '../http/retry.js';
+import { isEncoded, type HttpReply } from '../http/transport.js';
 import type { ByteSource } from './source.js';
 
-/** How patient to be with servers. */
-export interface RemoteOptions {
-  /** Milliseconds without a byte before a request is tried again. Default: 30,000. */
-  readonly timeout?: number;
-  /** How often in a row a request may fail without progress and be tried again. Default: 4. */
-  readonly retries?: number;
-  readonly signal?: AbortSignal;
+export type { RemoteOptions } from '../http/options.js';
+
+/** What one reply gave. */
+interface Transfer {
+  readonly received: number;
+  /** Of the whole object, if the reply says so. */
+  readonly size: number | undefined;
+  /** The ETag, or else the time of the last change. */
+  readonly validator: string;
 }
 
-export type Send = (init: RequestInit & { headers: Record<string, string> }) => Promise<Response>;
+const IGNORES_RANGE = 'the server ignores Range requests; download the file first';
+const DECODED =
+  'the server sends it with a Content-Encoding that keeps its stored bytes from being read; ' +
+  'serve it without that header, or download it first';
+const UNKNOWN_SIZE =
+  'the server does not say how large the file is; it must give the size in Content-Range, ' +
+  'and to a browser list that header in Access-Control-Expose-Headers';
 
-const FIRST_BACKOFF = 100;
-const isTransient = (status: number): boolean => status === 408 || status === 429 || (status >= 500 && status !== 501);
+const toNumber = (text: string | undefined): number | undefined =>
+  /^\d+$/.test(text ?? '') ? Number(text) : undefined;
 
-/** `fetch` refuses a URL with user info, so that goes into a header. */
-export function sendTo(location: string): Send {
-  if (!URL.canParse(location)) throw new SurtkitError('bad-option', 'not a valid URL', { file: displayName(location) });
-  const url = new URL(location);
-  const login = url.username && {
-    authorization: `Basic ${btoa(decodeOnce(encodeUtf8(`${url.username}:${url.password}`)))}`,
-  };
-  url.username = url.password = '';
-  return (init) => fetch(url, { ...init, headers: { ...init.headers, ...login } });
-}
+const rangeRequest = (offset: number, length: number): HttpRequest => ({
+  headers: { range: `bytes=${offset}-${offset + length - 1}` },
+  accepts: (status) => status === 200 || status === 206 || status === 416,
+  offset,
+});
+
+/** A cache may turn a strong ETag into a weak one for the same bytes. */
+const validatorOf = (reply: HttpReply): string =>
+  reply.header('etag')?.replace(/^W\//, '') ?? reply.header('last-modified') ?? '';
 
 /** An object on a server, read by ranges. A broken transfer goes on where it stopped. */
 export class HttpSource implements ByteSource {
   readonly remote = true;
+  readonly name: string;
   /** Known after the first read. */
   size = Infinity;
   /** Tells this content from any that replaces it. Known after the first read. */
   version: string | undefined;
-  readonly #send: Send;
-  readonly #options: RemoteOptions;
+  readonly #resource: Resource;
+  readonly #client: HttpClient;
 
-  constructor(
-    readonly name: string,
-    send: Send,
-    options: RemoteOptions,
-  ) {
-    this.#send = send;
-    this.#options = options;
+  constructor(resource: Resource, client: HttpClient) {
+    this.name = resource.name;
+    this.#resource = resource;
+    this.#client = client;
   }
 
   #error(code: ErrorCode, reason: string, offset?: number): SurtkitError {
@@ -53,77 +58,100 @@ export class HttpSource implements ByteSource {
   }
 
   async read(offset: number, length: number): Promise<Uint8Array> {
-    const { retries = 4, signal } = this.#options;
     const bytes = new Uint8Array(Math.max(0, Math.min(length, this.size - offset)));
     let filled = 0;
-    const take = (piece: Uint8Array): void => {
-      bytes.set(piece.subarray(0, bytes.length - filled), filled);
-      filled = Math.min(bytes.length, filled + piece.length);
-    };
-    for (let failures = 0; filled < Math.min(bytes.length, this.size - offset);) {
-      const before = filled;
-      const failure = await this.#transfer(offset + filled, offset + bytes.length, take);
-      signal?.throwIfAborted();
-      if (filled > before || offset + filled >= this.size) failures = 0;
-      else if (failures++ >= retries)
-        throw this.#error('unreadable', `${failure}, ${failures} times in a row`, offset + filled);
-      else await new Promise((resume) => setTimeout(resume, FIRST_BACKOFF * 2 ** failures));
+    while (filled < Math.min(bytes.length, this.size - offset)) {
+      const start = offset + filled;
+      const room = bytes.subarray(filled);
+      const transfer = await this.#transfer(start, room);
+      const size = transfer.size ?? (await this.#sizeDespite(transfer, start, room.length));
+      const version = `${size} ${transfer.validator}`;
+      // A refused range has no validator, and is the end only of an object whose size was not known.
+      if (transfer.received > 0 || size === 0) this.version ??= version;
+      const isChanged = transfer.received > 0 ? version !== this.version : this.size !== Infinity && size !== this.size;
+      if (isChanged) throw this.#error('changed', 'the object changed while it was in use', start);
+      if (transfer.received === 0 && size > start) {
+        throw this.#error('unreadable', 'the server refuses a range that lies within the file', start);
+      }
+      this.size = size;
+      filled += transfer.received;
     }
     return bytes.subarray(0, filled);
   }
 
-  /** Makes one request. Returns why it fell short, in case it did. */
-  async #transfer(start: number, end: number, take: (piece: Uint8Array) => void): Promise<string> {
-    const { timeout = 30_000, signal } = this.#options;
-    const request = new AbortController();
-    const abort = (): void => request.abort();
-    let timer = setTimeout(abort, timeout);
-    signal?.addEventListener('abort', abort);
-    try {
-      const response = await this.#send({ headers: { range: `bytes=${start}-${end - 1}` }, signal: request.signal });
-      if (isTransient(response.status)) return `the server answered ${response.status}`;
-      await this.#accept(response, start, end, request.signal);
-      const reader = response.ok ? response.body?.getReader() : undefined;
-      for (let piece = await reader?.read(); piece?.value; piece = await reader!.read()) {
-        take(piece.value);
-        clearTimeout(timer);
-        timer = setTimeout(abort, timeout);
+  /** Fills the start of `room`. It gives no bytes only if the server says that `start` lies beyond the end. */
+  #transfer(start: number, room: Uint8Array): Promise<Transfer> {
+    return this.#client.request(this.#resource, rangeRequest(start, room.length), async (reply) => {
+      const validator = validatorOf(reply);
+      const contentLength = toNumber(reply.header('content-length'));
+      const range = /^bytes[ =](?:(\d+)-(\d+)|\*)\/(\d+|\*)$/i.exec(reply.header('content-range') ?? '') ?? [];
+      const [first, last, total] = [1, 2, 3].map((group) => toNumber(range[group]));
+      if (reply.status === 416) return { received: 0, size: total, validator };
+      if (reply.coding === 'undone') throw this.#error('unsupported', DECODED);
+
+      const isWhole = reply.status === 200 && first === undefined;
+      const span = first === undefined || last === undefined ? contentLength : last - first + 1;
+      const isInPlace = isWhole ? start === 0 && span !== undefined : (first ?? start) === start;
+      if (!isInPlace || (span ?? 0) > room.length) throw this.#error('unsupported', IGNORES_RANGE);
+      if (start + (span ?? 0) > (total ?? Infinity)) {
+        throw this.#error('unreadable', "the server's Content-Range ends beyond the size that it gives", start);
       }
-      return 'the server sent no data';
-    } catch (error) {
-      if (error instanceof SurtkitError) throw error;
-      // The error's own text may quote the URL with its credentials.
-      const code = (error as { cause?: { code?: string } }).cause?.code;
-      return request.signal.aborted
-        ? `no answer within ${timeout / 1000} s`
-        : `the connection failed${code ? ` (${code})` : ''}`;
-    } finally {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
-      abort();
-    }
+      if (contentLength !== undefined && contentLength !== span) {
+        const reason = isEncoded(reply) ? DECODED : "the server's Content-Length and Content-Range disagree";
+        throw this.#error('unsupported', reason);
+      }
+      const received = await this.#receive(reply, room, span);
+      if (received === 0 && !isWhole) throw new TransientFailure('the server sent no data');
+      return { received, size: isWhole ? span : total, validator };
+    });
   }
 
-  async #accept({ status, headers }: Response, start: number, end: number, signal: AbortSignal): Promise<void> {
-    if (status !== 200 && status !== 206 && status !== 416) {
-      throw this.#error(status === 404 ? 'not-found' : 'unreadable', `the server answered ${status}`);
+  /** Copies a body of `span` bytes. A part of one counts only if it surely consists of stored bytes. */
+  async #receive(reply: HttpReply, room: Uint8Array, span: number | undefined): Promise<number> {
+    // Without a length to compare, an encoding may have been applied to this range alone.
+    const isStored = reply.coding === 'kept' && (!isEncoded(reply) || reply.header('content-length') !== undefined);
+    let received = 0;
+    try {
+      for await (const piece of reply.body) {
+        if (received + piece.length > (span ?? room.length)) {
+          throw this.#error('unsupported', isStored ? 'the server sent more bytes than it announced' : DECODED);
+        }
+        room.set(piece, received);
+        received += piece.length;
+      }
+    } catch (error) {
+      if (error instanceof TransientFailure && isStored && received > 0) return received;
+      throw error;
     }
-    const [, first, total] = /^bytes (\d+|\*)[-\d]*\/(\d+)/.exec(headers.get('content-range') ?? '') ?? [];
-    const isWhole = status === 200 && start === 0 && Number(headers.get('content-length') ?? NaN) <= end;
-    if ((status === 200 && !isWhole) || (status === 206 && first !== undefined && Number(first) !== start)) {
-      throw this.#error('unsupported', 'the server ignores Range requests; download the file first');
-    }
-    let size = total === undefined ? this.size : Number(total);
-    if (isWhole) size = Number(headers.get('content-length'));
-    if (status === 416 && total === undefined) size = start;
-    // Across origins a browser hides Content-Range unless the server exposes it.
-    if (size === Infinity)
-      size = Number((await this.#send({ method: 'HEAD', headers: {}, signal })).headers.get('content-length') ?? NaN);
-    if (Number.isNaN(size)) throw this.#error('unsupported', 'the server does not say how large the file is');
+    if (received === span || (isStored && received > 0)) return received;
+    if (isStored) throw new TransientFailure('the server sent no data');
+    // A browser that hides both headers shows a range that was not decoded only by its length, or by the file's end.
+    if (span === undefined && !isEncoded(reply)) return received;
+    throw this.#error('unsupported', DECODED);
+  }
 
-    const version = `${size} ${headers.get('etag') ?? headers.get('last-modified') ?? ''}`;
-    if ((this.version ??= version) !== version)
-      throw this.#error('changed', 'the object changed while it was in use', start);
-    this.size = size;
+  /** The size, though a reply left it out. Across origins a browser hides Content-Range unless the server exposes it. */
+  async #sizeDespite({ received }: Transfer, start: number, asked: number): Promise<number> {
+    if (this.size !== Infinity && received > 0) return this.size;
+    if (this.size !== Infinity) throw this.#error('changed', 'the object changed while it was in use', start);
+    if (received === 0 && start === 0) return 0;
+    if (received > 0 && received < asked && (await this.#endsAt(start + received))) return start + received;
+    // With a Range, a browser asks for the size of the stored bytes and not that of a compressed copy.
+    const head: HttpRequest = { method: 'HEAD', headers: { range: 'bytes=0-' } };
+    const claimed = await this.#client
+      .request(this.#resource, head, async (reply) => toNumber(reply.header('content-length')))
+      .catch((error: unknown) => {
+        if (!(error instanceof SurtkitError) || error.status === undefined) throw error;
+        const reason = `${UNKNOWN_SIZE} (to HEAD ${error.reason})`;
+        throw new SurtkitError('unsupported', reason, { file: this.name, status: error.status });
+      });
+    if (claimed && (await this.#endsAt(claimed))) return claimed;
+    throw this.#error('unsupported', UNKNOWN_SIZE);
+  }
+
+  /** Whether there is a byte just before `size`, and none at it. */
+  async #endsAt(size: number): Promise<boolean> {
+    const [last, next] = await Promise.all([size - 1, size].map((at) => this.#transfer(at, new Uint8Array(1))));
+    return last.received === 1 && next.received === 0;
   }
 }

@@ -1,3 +1,4 @@
+import { SurtkitError } from '../errors.js';
 import { decodeUtf8, encodeUtf8 } from '../url/byte-string.js';
 import { decodeOnce } from '../url/percent.js';
 
@@ -10,17 +11,35 @@ export function displayName(location: string): string {
 }
 
 /** Scheme, host and port; for S3, the bucket. */
-export const originOf = (location: string): string =>
-  location.startsWith('s3:') ? location.split('/', 3).join('/') : new URL(location).origin;
+export function originOf(location: string): string {
+  if (location.startsWith('s3:') || !URL.canParse(location)) return location.split('/', 3).join('/');
+  return new URL(location).origin;
+}
+
+/** The query of a presigned URL is good for one path only, and spoils a request for another. */
+const SIGNATURE_OF_PATH = /[?&]x-(?:amz|goog)-signature=/i;
+
+/** A token in the query of an index's URL is needed for the files beside it too, but goes to no other origin. */
+function withQueryOf(base: string, location: string): string {
+  if (!/^https?:/i.test(base) || !URL.canParse(base) || !URL.canParse(location)) return location;
+  const { origin, search } = new URL(base);
+  const url = new URL(location);
+  if (url.origin !== origin || url.search !== '' || SIGNATURE_OF_PATH.test(search)) return location;
+  url.search = search;
+  return url.href;
+}
 
 /** Resolves a path, whose characters are all literal, against the URL of a file or a folder ending in `/`. */
 export function resolveUrl(base: string, path: string): string {
-  if (isUrl(path)) return path;
+  if (isUrl(path)) return withQueryOf(base, path);
   if (base.startsWith('s3:'))
     return (
       (path.startsWith('/') ? originOf(base) : base.slice(0, base.lastIndexOf('/') + 1)) + path.replace(/^\.\//, '')
     );
-  return new URL(path.split('/').map(encodeURIComponent).join('/'), base).href;
+  const escaped = path.split('/').map(encodeURIComponent).join('/');
+  if (!URL.canParse(escaped, base))
+    throw new SurtkitError('bad-option', 'not a valid URL', { file: displayName(base) });
+  return withQueryOf(base, new URL(escaped, base).href);
 }
 
 /** The unescaped path of a URL. */
@@ -32,4 +51,8 @@ export function pathOfUrl(location: string): string {
 /** What follows the last slash or backslash. */
 export const lastSegment = (path: string): string => path.replace(/^.*[/\\]/s, '');
 
-export const asFolder = (location: string): string => (location.endsWith('/') ? location : `${location}/`);
+/** Ends a location's path with a slash, which in a URL goes before the query. */
+export function asFolder(location: string): string {
+  if (/^https?:\/\//i.test(location)) return location.replace(/\/?(?=[?#]|$)/, '/');
+  return location.endsWith('/') ? location : `${location}/`;
+}

@@ -2,8 +2,8 @@ import { statSync, type Stats } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { explainSystemError } from '../../errors.js';
-import { HttpSource, sendTo, type RemoteOptions } from '../http.js';
-import { displayName, isUrl, resolveUrl } from '../location.js';
+import type { HttpSource, RemoteOptions } from '../http.js';
+import { isUrl, resolveUrl } from '../location.js';
 import { FileSource } from './file.js';
 import { filesBelow } from './folder.js';
 
@@ -15,8 +15,7 @@ export function toLocation(input: string | URL): string {
 /** Opens a path, or an `http(s)://` or `s3://` URL. A remote source learns its size with its first read. */
 export async function openSource(location: string, options: RemoteOptions): Promise<FileSource | HttpSource> {
   if (!isUrl(location)) return new FileSource(location);
-  const send = location.startsWith('s3:') ? (await import('./s3.js')).sendToS3(location) : sendTo(location);
-  return new HttpSource(displayName(location), send, options);
+  return (await import('./remote.js')).openRemote(location, options);
 }
 
 /** Resolves a path against a file, or a folder that ends in `/`. */
@@ -35,7 +34,7 @@ export function statFile(path: string): Stats {
 
 /** Every file below a folder, sorted and without the hidden ones, or `undefined` if the location is no folder. */
 export async function listFolder(location: string, options: RemoteOptions): Promise<string[] | undefined> {
-  if (/^s3:\/\/(?:[^/]+|.*\/)$/s.test(location)) return (await import('./s3.js')).listS3(location, options);
+  if (/^s3:\/\/(?:[^/]+|.*\/)$/s.test(location)) return (await import('./remote.js')).listRemote(location, options);
   if (isUrl(location) || !statFile(location).isDirectory()) return undefined;
   return filesBelow(location);
 }

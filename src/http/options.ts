@@ -1,0 +1,49 @@
+import { requireInteger, SurtkitError } from '../errors.js';
+
+/** Header values by name. */
+export type HeaderFields = Readonly<Record<string, string>>;
+
+/** How to talk to servers. */
+export interface RemoteOptions {
+  /** Milliseconds without a byte before a request is tried again. Default: 30,000. */
+  readonly timeout?: number;
+  /** How often in a row a request may fail without progress and be tried again. Default: 4. */
+  readonly retries?: number;
+  /** Sent only to the origins of the locations that the caller named, and not along a redirect to another origin. */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Makes every request, in place of the built-in way. It must honour `init.redirect`. */
+  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  readonly signal?: AbortSignal;
+}
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+
+/** Throws unless a user may send this header. The message quotes no value or malformed name, which may be a secret. */
+export function checkHeader(name: string, value: unknown): void {
+  if (!HEADER_NAME.test(name)) {
+    throw new SurtkitError('bad-option', "a header's name is empty, or has a blank or another forbidden character");
+  }
+  if (typeof value !== 'string' || !HEADER_VALUE.test(value)) {
+    throw new SurtkitError('bad-option', `the value of the header ${name} must be one line of Latin-1 text`);
+  }
+  if (name.toLowerCase() === 'range') {
+    throw new SurtkitError('bad-option', 'the header Range cannot be set, since files are read by ranges');
+  }
+}
+
+/** Checks the options, and returns the user's headers with their names in lower case. */
+export function checkedHeaders({ headers = {}, retries, timeout }: RemoteOptions): HeaderFields {
+  requireInteger('retries', retries, 0);
+  if (timeout !== undefined && !(timeout > 0)) throw new SurtkitError('bad-option', 'timeout must be more than 0');
+  // A `Headers` or a `Map` has no entries of its own, so it would be ignored in silence.
+  if (Symbol.iterator in Object(headers)) {
+    throw new SurtkitError('bad-option', 'headers must be a plain object of names and values');
+  }
+  const checked: Record<string, string> = {};
+  for (const [name, value] of Object.entries(headers)) {
+    checkHeader(name, value);
+    checked[name.toLowerCase()] = value;
+  }
+  return checked;
+}

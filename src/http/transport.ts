@@ -1,0 +1,55 @@
+import { SurtkitError } from '../errors.js';
+import type { HeaderFields, RemoteOptions } from './options.js';
+
+/** One request on the wire. Header names are in lower case. */
+export interface Hop {
+  readonly url: URL;
+  readonly method: string;
+  readonly headers: HeaderFields;
+  /** Whether `headers` has any that no other origin may see. */
+  readonly isPrivate: boolean;
+  /** Aborted once the reply is no longer wanted. */
+  readonly signal: AbortSignal;
+}
+
+/** A server's answer, whose body is still to be read. */
+export interface HttpReply {
+  /** Where the answer came from, after redirects. It may hold credentials in its query. */
+  readonly url: URL;
+  readonly status: number;
+  /** Takes a name in lower case. */
+  header(name: string): string | undefined;
+  readonly body: AsyncIterable<Uint8Array>;
+  /** Whether `body` is as it was sent. `fetch` undoes a Content-Encoding, and across origins it may hide that it did. */
+  readonly coding: 'kept' | 'undone' | 'unknown';
+}
+
+/** Sends one request. It follows no redirect if the request is private. */
+export type Transport = (hop: Hop) => Promise<HttpReply>;
+
+export const isEncoded = (reply: Pick<HttpReply, 'header'>): boolean =>
+  !/^(?:identity)?$/i.test(reply.header('content-encoding') ?? '');
+
+/** Safari cannot iterate over a stream, and the body that a `fetch` from npm gives may have no reader. */
+async function* piecesOf(body: ReadableStream<Uint8Array> | null): AsyncGenerator<Uint8Array> {
+  if (!body) return;
+  if (!body.getReader) return yield* body;
+  const reader = body.getReader();
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) yield piece.value;
+}
+
+export function fetchTransport(send: NonNullable<RemoteOptions['fetch']>): Transport {
+  return async ({ url, method, headers, isPrivate, signal }) => {
+    // A browser does not tell where a redirect leads, so it is left to follow those that can give nothing away.
+    const response = await send(url.href, { method, headers, signal, redirect: isPrivate ? 'manual' : 'follow' });
+    if (response.type === 'opaqueredirect') {
+      const reason = 'the server redirects, and a browser would take the headers along; name the final URL';
+      throw new SurtkitError('unsupported', reason);
+    }
+    const header = (name: string): string | undefined => response.headers.get(name) ?? undefined;
+    let coding: HttpReply['coding'] = response.type === 'cors' ? 'unknown' : 'kept';
+    if (isEncoded({ header })) coding = 'undone';
+    const finalUrl = response.redirected ? new URL(response.url) : url;
+    return { url: finalUrl, status: response.status, header, body: piecesOf(response.body), coding };
+  };
+}
