@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { requireInteger } from '../errors.js';
+import { requireInteger, SurtkitError } from '../errors.js';
 import type { SurtOptions } from '../url/surt.js';
 import { mapInOrder } from './in-order.js';
 import { buffersIn, reviveError, type Reply, type Request, type Task } from './task.js';
@@ -29,8 +29,13 @@ const MAX_THREADS = 256;
 
 /** How many cores to use. */
 export interface ThreadOptions {
-  /** Default: all. The result is the same for any number. A dialect with steps of your own runs on one. */
+  /** Default: all. The result is the same for any number. With steps or a `fetch` of your own, one is used. */
   readonly threads?: number;
+}
+
+interface PoolOptions extends ThreadOptions, SurtOptions {
+  readonly signal?: AbortSignal;
+  readonly fetch?: unknown;
 }
 
 /** Runs tasks on this thread and, once they queue up, on workers too. Small jobs never pay for starting one. */
@@ -42,6 +47,8 @@ export class Pool {
   readonly #lanes: Lane[] = [];
   readonly #startTime = Date.now();
   #waiters = 0;
+  /** Once a worker has failed, no other is started, and this thread does what is left. */
+  #hasLostWorker = false;
   #ownJob: Promise<void> | undefined;
 
   constructor(threads = Math.min(availableParallelism(), MAX_THREADS), signal?: AbortSignal) {
@@ -51,10 +58,10 @@ export class Pool {
     this.#signal.addEventListener('abort', () => this.#rejectAll(this.#signal.reason));
   }
 
-  /** Functions cannot cross to a worker. */
-  static for({ threads, signal, dialect }: ThreadOptions & SurtOptions & { readonly signal?: AbortSignal }): Pool {
+  /** A job whose options hold functions runs on this thread, since those cannot cross to a worker. */
+  static for({ threads, signal, dialect, fetch }: PoolOptions): Pool {
     const hasOwnSteps = typeof dialect === 'object' && dialect.steps.some((step) => typeof step === 'function');
-    return new Pool(hasOwnSteps ? 1 : threads, signal);
+    return new Pool(hasOwnSteps || fetch ? 1 : threads, signal);
   }
 
   /** How many jobs must be under way to keep every thread busy. */
@@ -93,6 +100,7 @@ export class Pool {
   }
 
   #dispatch(): void {
+    if (this.#signal.aborted) return;
     for (let load = 0; load < JOBS_PER_WORKER; load++) {
       for (const lane of this.#lanes) {
         // The last job is not queued behind another while this thread could take it.
@@ -104,7 +112,8 @@ export class Pool {
     const starting = this.#lanes.filter((lane) => !lane.isReady).length;
     const waiting =
       Date.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
-    if (waiting.length > starting + 1 && this.#lanes.length < this.threads - 1) this.#startWorker();
+    const hasRoom = this.#lanes.length < this.threads - 1 && !this.#hasLostWorker;
+    if (hasRoom && waiting.length > starting + 1) this.#startWorker();
   }
 
   async #runHere(): Promise<void> {
@@ -121,25 +130,57 @@ export class Pool {
   }
 
   #send(lane: Lane, job: Job): void {
+    try {
+      lane.worker.postMessage({ task: job.task.name, input: job.input } satisfies Request, buffersIn(job.input));
+    } catch (error) {
+      job.reject(error);
+      return;
+    }
     lane.jobs.push(job);
     lane.worker.ref();
-    lane.worker.postMessage({ task: job.task.name, input: job.input } satisfies Request, buffersIn(job.input));
   }
 
   #startWorker(): void {
-    // The parent's flags, such as --input-type, may not apply to a file.
-    const worker = new Worker(createRequire(import.meta.url).resolve('#worker'), { execArgv: [] });
+    let worker: Worker;
+    try {
+      // The parent's flags, such as --input-type, may not apply to a file.
+      worker = new Worker(createRequire(import.meta.url).resolve('#worker'), { execArgv: [] });
+    } catch {
+      // The system has no thread to spare, or a user's bundle lacks the worker's file.
+      this.#hasLostWorker = true;
+      return;
+    }
     const lane: Lane = { worker, jobs: [], isReady: false };
     this.#lanes.push(lane);
-    worker.on('error', (error) => this.#closing.abort(error));
-    worker.on('message', (reply: Reply) => {
-      if (reply === 'ready') lane.isReady = true;
-      else if ('error' in reply) lane.jobs.shift()?.reject(reviveError(reply.error));
-      else lane.jobs.shift()?.resolve(reply.output as never);
-      // An iteration that its user abandons must not keep the process alive.
-      if (lane.jobs.length === 0) worker.unref();
-      this.#dispatch();
-    });
+    worker.on('message', (reply: Reply) => this.#receive(lane, reply));
+    worker.on('messageerror', (error: Error) => this.#lose(lane, error.message));
+    worker.on('error', (error: Error) => this.#lose(lane, error.message));
+    worker.on('exit', (status) => this.#lose(lane, `it ended with status ${status}`));
+  }
+
+  #receive(lane: Lane, reply: Reply): void {
+    // A late reply must not let go of a worker whose end is being awaited: the process would just stop.
+    if (this.#signal.aborted) return;
+    if (reply === 'ready') lane.isReady = true;
+    else if ('error' in reply) lane.jobs.shift()?.reject(reviveError(reply.error));
+    else lane.jobs.shift()?.resolve(reply.output as never);
+    // An iteration that its user abandons must not keep the process alive.
+    if (lane.jobs.length === 0) lane.worker.unref();
+    this.#dispatch();
+  }
+
+  /** The jobs of a worker that dies fail, since their input has moved to it. An idle one costs nothing. */
+  #lose(lane: Lane, cause: string): void {
+    if (!this.#lanes.includes(lane)) return;
+    this.#lanes.splice(this.#lanes.indexOf(lane), 1);
+    this.#hasLostWorker = true;
+    void lane.worker.terminate();
+    if (lane.jobs.length > 0) {
+      const error = new SurtkitError('unreadable', `a worker thread died (${cause})`);
+      for (const job of lane.jobs.splice(0)) job.reject(error);
+      this.#closing.abort(error);
+    }
+    this.#dispatch();
   }
 
   #rejectAll(reason: unknown): void {
@@ -150,6 +191,7 @@ export class Pool {
 
   async close(): Promise<void> {
     this.#closing.abort(new Error('the pool is closed'));
+    for (const { worker } of this.#lanes) worker.ref();
     await Promise.all([this.#ownJob, ...this.#lanes.map((lane) => lane.worker.terminate())]);
   }
 }
