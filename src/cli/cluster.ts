@@ -12,6 +12,8 @@ type Flags = Omit<ClusterJob, keyof CaptureFlags> &
 
 async function run(list: string, sparkOptions: string[], flags: Flags, command: Command): Promise<void> {
   const { output, master, node, lines, ...rest } = flags;
+  if ('headers' in flags)
+    command.error('--header cannot be used here, since Spark shows the arguments of a job to others');
   if (flags.mode === 'rekey' && flags.dialect === undefined) command.error('--mode rekey needs --dialect');
   if (flags.mode === 'merge' && flags.dialect !== undefined)
     command.error('a merge keeps keys as they are; use --mode rekey');

@@ -6,10 +6,12 @@ Exit status: 0 done, 2 error, 3 done but with damage, which is listed in DIR/dam
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -20,6 +22,7 @@ from pyspark import SparkFiles
 from pyspark.sql import SparkSession
 
 PACKAGE = "surtkit-package"
+CLI = Path(__file__).with_name("cli.cjs")
 
 
 def ask(node, cli, task, request, lines=None):
@@ -52,7 +55,7 @@ def run(spark, options, work):
     context, job, folder, node = spark.sparkContext, options.job, str(options.output), options.node
 
     def here(task, request):
-        return ask(options.driver_node or node, str(Path(__file__).with_name("cli.cjs")), task, request)
+        return ask(options.driver_node or node, str(CLI), task, request)
 
     def there(task, request, lines=None):
         return ask(node, os.path.join(SparkFiles.get(PACKAGE), "dist", "cli.cjs"), task, request, lines)
@@ -67,6 +70,7 @@ def run(spark, options, work):
         # Lines go to files, so that neither the sampling for ranges nor a lost executor makes Spark read an archive again.
         unsorted, ordered = work / "lines", work / "sorted"
         unsorted.mkdir()
+        unsorted.chmod(0o777)
         news = each(plan["batches"], lambda number, batch: there("lines", {"batch": batch, "job": job, "path": str(unsorted / f"{number}.cdxj")}))
 
         # Spark compares strings by their bytes. Equal lines meet in one range, so dropping them takes no second shuffle.
@@ -85,6 +89,18 @@ def run(spark, options, work):
     return 3 if damage else 0
 
 
+def make_work_folder(output):
+    """Executors may run as another user. So all inside this folder is open, and only who may write the output gets in."""
+    work, shared = Path(tempfile.mkdtemp(prefix=".work-", dir=output)), output.stat()
+    for owner in ((shared.st_uid, -1), (-1, shared.st_gid)):
+        with contextlib.suppress(PermissionError):
+            os.chown(work, *owner)
+    for_group = stat.S_IRWXG if shared.st_mode & stat.S_IWGRP else 0
+    for_others = stat.S_IRWXO if shared.st_mode & stat.S_IWOTH else 0
+    work.chmod(stat.S_IRWXU | for_group | for_others)
+    return work
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("input_list")
@@ -94,12 +110,13 @@ def main():
     parser.add_argument("--driver-node", help="the Node program here, if it is another")
     options = parser.parse_args()
 
+    if not CLI.exists():
+        print("surtkit: driver.py must run from within the surtkit package; submit it with --deploy-mode client", file=sys.stderr)
+        return 2
     options.output.mkdir(parents=True, exist_ok=True)
-    spark = SparkSession.builder.appName("surtkit").getOrCreate()
+    spark = SparkSession.builder.appName("surtkit").config("spark.hadoop.fs.permissions.umask-mode", "000").getOrCreate()
     spark.sparkContext.setLogLevel("ERROR")
-    work = Path(tempfile.mkdtemp(prefix=".work-", dir=options.output))
-    # Executors may run as another user of the group that shares the folder.
-    shutil.copymode(options.output, work)
+    work = make_work_folder(options.output)
     try:
         return run(spark, options, work)
     except Exception as error:

@@ -23,9 +23,15 @@ export async function submitJob(
   { master, node = 'node', sparkOptions, signal }: Submission,
 ): Promise<boolean> {
   statFile(list);
+  if (/(?:--deploy-mode|spark\.submit\.deployMode)[= ]cluster\b/.test(sparkOptions.join(' '))) {
+    const reason = "Spark's cluster deploy mode is not supported: the driver must run here, where surtkit is installed";
+    throw new SurtkitError('bad-option', reason);
+  }
   const inHome = join(process.env.SPARK_HOME ?? '', 'bin', 'spark-submit');
   const args = [
     ...(master === undefined ? [] : ['--master', master]),
+    // This outranks a default in Spark's own configuration.
+    ...['--deploy-mode', 'client'],
     ...sparkOptions,
     join(packageRoot(), 'dist', 'driver.py'),
     ...[

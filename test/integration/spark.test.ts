@@ -1,8 +1,19 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { execFileSync, spawn } from 'node:child_process';
+import {
+  chmodSync,
+  chownSync,
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  rmSync,
+  statSync,
+  readdirSync,
+  readFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { gzipped, record } from '../support/archives.js';
 import { fileWith, folderWith, start, surtkit, textOf } from '../support/files.js';
 import { serveFolder } from '../support/http.js';
@@ -27,13 +38,14 @@ const SETTINGS = [
   'spark.driver.bindAddress=127.0.0.1',
 ].flatMap((setting) => ['--conf', setting]);
 
+const env = {
+  ...process.env,
+  SPARK_LOCAL_IP: '127.0.0.1',
+  SPARK_LOCAL_HOSTNAME: 'localhost',
+  SPARK_SCALA_VERSION: '2.13',
+};
+
 function cluster(inputs, output, flags, master = 'local-cluster[2,1,1024]') {
-  const env = {
-    ...process.env,
-    SPARK_LOCAL_IP: '127.0.0.1',
-    SPARK_LOCAL_HOSTNAME: 'localhost',
-    SPARK_SCALA_VERSION: '2.13',
-  };
   return start(['cluster', inputs, '-o', output, '--master', master, ...flags, '--', ...SETTINGS], { env });
 }
 
@@ -124,3 +136,45 @@ test.each([
   ]).toEqual([2, expect.stringMatching(/^surtkit: /)]);
   expect([existsSync(join(output, 'cluster.idx')), readdirSync(output)]).toEqual([false, []]);
 });
+
+/** Starts a daemon of Spark's standalone cluster, and returns the first match of `ready` in its log. */
+function daemon(name, args, ready, options) {
+  const command = [`org.apache.spark.deploy.${name}`, '--host', '127.0.0.1', '--webui-port', '0', ...args];
+  const child = spawn('spark-class', command, { env, detached: true, ...options });
+  onTestFinished(() => void process.kill(-child.pid, 'SIGKILL'));
+  let log = '';
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (log += text));
+  return vi.waitFor(() => ready.exec(log)?.[0] ?? expect.fail(log), 120_000);
+}
+
+test.skipIf(process.getuid?.() !== 0)('executors may run as another user who can write the output folder', async () => {
+  const NOBODY = 65534;
+  const home = mkdtempSync(join(tmpdir(), 'surtkit-executor-'));
+  const output = mkdtempSync(join(tmpdir(), 'surtkit-shared-'));
+  onTestFinished(() => [home, output].forEach((folder) => rmSync(folder, { recursive: true })));
+  chownSync(home, NOBODY, NOBODY);
+  chownSync(output, 0, NOBODY);
+  chmodSync(output, 0o770);
+  copyFileSync(process.execPath, join(home, 'node'));
+
+  const master = await daemon('master.Master', ['--port', '0'], /spark:\/\/127\.0\.0\.1:[1-9]\d*/);
+  const asNobody = { uid: NOBODY, gid: NOBODY, cwd: home, env: { ...env, HOME: home } };
+  await daemon('worker.Worker', ['--work-dir', home, master], /Successfully registered/, asNobody);
+  const { url } = await serveFolder(archives);
+  const inputs = listOf([`${url}/${encodeURI(names[5])}`]);
+  const { status, stderr } = await cluster(inputs, output, ['--node', join(home, 'node')], master).done;
+  expect(status, stderr).toBe(0);
+  expect(statSync(join(output, shardsIn(output)[0])).uid).toBe(NOBODY);
+  expect(linesIn(output)).toBe(surtkit(['index', join(archives, names[5])]).stdout);
+  expect(readdirSync(output)).toHaveLength(3);
+});
+
+test.each([[['--deploy-mode', 'cluster']], [['--conf', 'spark.submit.deployMode=cluster']]])(
+  '%j is refused',
+  (options) => {
+    expect(surtkit(['cluster', list, '-o', folderWith(), '--', ...options])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('cluster deploy mode is not supported'),
+    });
+  },
+);
