@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { createWriteStream, fstatSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Writable } from 'node:stream';
@@ -56,10 +57,12 @@ export async function writeToDevice(target: string, chunks: Chunks): Promise<voi
   if (isOwn && basename(target) === '1') return writeToStream(process.stdout, chunks);
   if (isOwn && basename(target) === '2') return writeToStream(process.stderr, chunks);
   const device = createWriteStream(target, { flags: 'a' });
-  // An empty first chunk opens the device, so that a failure to do so shows even if there is no output.
-  async function* opened(): AsyncGenerator<Uint8Array> {
-    yield new Uint8Array(0);
-    yield* chunks;
+  try {
+    await once(device, 'open');
+    await writeToStream(device, chunks, target);
+  } catch (error) {
+    throw device.pending ? explainSystemError(error, 'unwritable', target) : error;
+  } finally {
+    device.close();
   }
-  await writeToStream(device, opened(), target).finally(() => device.close());
 }
