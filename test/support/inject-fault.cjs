@@ -1,6 +1,6 @@
 // Loaded into the command with --require. SURTKIT_FAULT names one thing that goes wrong, and the call at which it does.
-const fs = require('node:fs');
-const threads = require('node:worker_threads');
+const fs = process.getBuiltinModule('node:fs');
+const threads = process.getBuiltinModule('node:worker_threads');
 
 const { kind, at } = JSON.parse(process.env.SURTKIT_FAULT);
 let calls = 0;
