@@ -17,27 +17,53 @@ const injuries = fc.array(
   { minLength: 1, maxLength: 4 },
 );
 
-/** Returns the damaged bytes, and for each the offset that it had before, or -1. */
+/**
+ * Returns the damaged bytes. For each, `origins` has the offset that it had before, or -1 if it is new, and `sources`
+ * also has that of a byte that was copied.
+ */
 function injure(original, list) {
-  let cells = Array.from(original, (byte, offset) => [byte, offset]);
+  const intact = Array.from(original, (byte, offset) => ({ byte, origin: offset, source: offset }));
+  const foreign = (byte) => ({ byte, origin: -1, source: -1 });
+  let cells = intact;
   for (const { kind, at: place, length } of list) {
     const at = place % (cells.length || 1);
     const change = (count, byteOf) =>
-      cells
-        .slice(at, at + count)
-        .map(([byte, offset]) => (byteOf(byte) === byte ? [byte, offset] : [byteOf(byte), -1]));
-    const foreign = (bytes) => Array.from(bytes, (byte) => [byte, -1]);
+      cells.slice(at, at + count).map((cell) => (byteOf(cell.byte) === cell.byte ? cell : foreign(byteOf(cell.byte))));
     if (kind === 'flip') cells = cells.toSpliced(at, 1, ...change(1, (byte) => byte ^ (1 << (length % 8))));
     if (kind === 'zero') cells = cells.toSpliced(at, length, ...change(length, () => 0));
     if (kind === 'cut') cells = cells.toSpliced(at, length);
-    if (kind === 'insert') cells = cells.toSpliced(at, 0, ...foreign(noise(length, at)));
-    if (kind === 'splice')
-      cells = cells.toSpliced(at, 0, ...foreign(original.subarray((at * 31) % original.length).subarray(0, length)));
+    if (kind === 'insert') cells = cells.toSpliced(at, 0, ...Array.from(noise(length, at), foreign));
+    if (kind === 'splice') {
+      const copied = intact.slice((at * 31) % original.length).slice(0, length);
+      cells = cells.toSpliced(at, 0, ...copied.map((cell) => ({ ...cell, origin: -1 })));
+    }
   }
-  return { bytes: Buffer.from(cells.map(([byte]) => byte)), origins: cells.map(([, offset]) => offset) };
+  return {
+    bytes: Buffer.from(cells.map(({ byte }) => byte)),
+    origins: cells.map(({ origin }) => origin),
+    sources: cells.map(({ source }) => source),
+  };
 }
 
-test('random damage to gzip loses no untouched record, lists no broken one, and is reported', async () => {
+/** The ranges from a start of a member to an ending of the same member, where neither belongs to a whole copy of it. */
+function brokenMemberRanges(members, { bytes, sources }) {
+  const placesOf = (offset) => sources.flatMap((source, at) => (source === offset ? [at] : []));
+  return offsetsOf(members).flatMap((offset, i) => {
+    const member = members[i];
+    const isWholeAt = (at) => at >= 0 && member.equals(bytes.subarray(at, at + member.length));
+    const starts = placesOf(offset).filter((start) => !isWholeAt(start));
+    // A member's ending is its size, in four bytes.
+    const ends = placesOf(offset + member.length - 4)
+      .map((at) => at + 4)
+      .filter((end) => member.subarray(-4).equals(bytes.subarray(end - 4, end)) && !isWholeAt(end - member.length));
+    return starts.flatMap((start) => ends.map((end) => ({ offset: start, length: end - start })));
+  });
+}
+
+const liesIn = (outer, inner) =>
+  outer.offset <= inner.offset && inner.offset + inner.length <= outer.offset + outer.length;
+
+test('random damage to gzip loses no untouched record outside a broken one, lists no broken one, and is reported', async () => {
   const property = fc.asyncProperty(
     fc.integer({ min: 2, max: 12 }),
     fc.constantFrom(0, 6),
@@ -46,17 +72,25 @@ test('random damage to gzip loses no untouched record, lists no broken one, and 
     async (count, level, list, rangeSize) => {
       const records = pages(count);
       const members = records.map((bytes) => gzipSync(bytes, { level }));
-      const { bytes, origins } = injure(Buffer.concat(members), list);
+      const injured = injure(Buffer.concat(members), list);
+      const { bytes, origins } = injured;
       const untouched = offsetsOf(members).flatMap((start, i) => {
         const at = origins.indexOf(start);
-        return at !== -1 && members[i].every((_, k) => origins[at + k] === start + k) ? [at] : [];
+        return at !== -1 && members[i].every((_, k) => origins[at + k] === start + k)
+          ? [{ offset: at, length: members[i].length }]
+          : [];
       });
       fc.pre(untouched.length > 0);
       const path = fileWith('a.warc.gz', bytes);
       const result = await indexed(path);
       const { captures, damage, warnings } = result;
 
-      expect(captures.map(({ offset }) => offset)).toEqual(expect.arrayContaining(untouched));
+      // An untouched member is left out only as the payload of a broken one around it, which is then reported whole.
+      const reported = brokenMemberRanges(members, injured).filter((outer) =>
+        damage.some((lost) => liesIn(lost, outer)),
+      );
+      const unlisted = untouched.filter((member) => !captures.some(({ offset }) => offset === member.offset));
+      expect(unlisted.filter((member) => !reported.some((outer) => liesIn(outer, member)))).toEqual([]);
       for (const { url, offset, length } of captures)
         expect(gunzipSync(bytes.subarray(offset, offset + length)).equals(records[url.split('/').at(-1)])).toBe(true);
       const unaccounted = bytes.length - [...captures, ...damage].reduce((sum, { length }) => sum + length, 0);
@@ -105,6 +139,14 @@ describe('an archive inside a payload', () => {
       'a.com/inner.warc.gz',
       'a.com/after',
     ]);
+  });
+
+  test('is what intact members count as when the start and the end of another lie around them', async () => {
+    const outer = gzipSync(record({ body: noise(3000) }), { level: 0 });
+    const lost = Buffer.concat([outer.subarray(0, 1000), gzipped(pages(1)), outer.subarray(1000)]);
+    const { captures, damage } = await indexed(fileWith('a', Buffer.concat([gzipSync(before), lost, gzipSync(after)])));
+    expect(captures.map(({ url }) => url)).toEqual(['http://a.com/before', 'http://a.com/after']);
+    expect(damage).toMatchObject([{ offset: gzipSync(before).length, length: lost.length }]);
   });
 
   test('is not listed when the outer member is corrupt', async () => {
