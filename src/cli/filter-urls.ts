@@ -7,7 +7,7 @@ import { writeTo } from '../output/destination.js';
 import { formatCount, plural } from '../units.js';
 import type { Command } from 'commander';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
-import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
+import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
@@ -20,6 +20,12 @@ type Flags = QueryFlags &
     since?: string;
     column?: string;
   };
+
+/** The options that say which index is searched, or which of its captures count. */
+const INDEX_OPTIONS = [
+  ...['since', 'from', 'to', 'filter', 'resolve-revisits', ...URL_OPTIONS],
+  ...['also', 'shards-at', 'timeout', 'retries'],
+];
 
 async function filter(files: string[], flags: Flags, missingFrom: Index | undefined, query: Query): Promise<void> {
   const [allow, deny] = [
@@ -57,10 +63,12 @@ async function filter(files: string[], flags: Flags, missingFrom: Index | undefi
 }
 
 function run(files: string[], flags: Flags, command: Command): Promise<void> {
+  refuseOptions(command, ['closest', 'reverse', 'limit', 'collapse'], 'does not change whether a URL has a capture');
+  if (flags.since !== undefined) refuseOptions(command, ['from'], 'means the same as --since; give one of them');
   if (flags.missingFrom !== undefined)
     return withIndex(flags.missingFrom, flags, (index, query) => filter(files, flags, index, query));
-  if (flags.since ?? flags.from ?? flags.to ?? flags.filter)
-    command.error('a time or filter says which captures count, so it needs --missing-from');
+  refuseOptions(command, INDEX_OPTIONS, 'says which captures count, so it needs --missing-from');
+  if (!flags.unique) refuseOptions(command, ['dialect'], 'needs --unique or --missing-from');
   return filter(files, flags, undefined, flags);
 }
 

@@ -1,5 +1,4 @@
 import type { IndexLine } from '../cdx/line.js';
-import { SurtkitError } from '../errors.js';
 import type { Index } from '../lookup/open.js';
 import type { Query } from '../lookup/query.js';
 import { nextFilled } from '../lookup/scan.js';
@@ -14,7 +13,7 @@ import {
   withExamples,
   type OutputFlags,
 } from './options.js';
-import { addArchivesOption, addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
+import { addArchivesOption, addQueryOptions, refuseOptions, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
@@ -24,19 +23,32 @@ type Flags = QueryFlags &
 
 type Urls = AsyncIterable<string[]> | string[][];
 
+/** A batch is written as one string, so it must stay small however many lines a query gives at once. */
+const LINES_PER_BATCH = 256;
+
 async function printCaptures(index: Index, urls: Urls, query: Query, flags: Flags): Promise<boolean> {
   let isFound = false;
   let cursor: string | undefined;
   async function* batches(): AsyncGenerator<IndexLine[]> {
-    const found: IndexLine[] = [];
+    let found: IndexLine[] = [];
     for await (const batch of urls) {
       for (const url of batch) {
         const results = index.lookup(url, query);
-        for (let lines; (lines = await nextFilled(results.nextLines)); isFound = true)
-          if (found.push(...lines) > 50) yield found.splice(0);
+        for (let lines = await nextFilled(results.nextLines); lines; lines = await nextFilled(results.nextLines)) {
+          isFound = true;
+          for (const line of lines) {
+            found.push(line);
+            if (found.length < LINES_PER_BATCH) continue;
+            yield found;
+            found = [];
+          }
+        }
         if (Array.isArray(urls)) cursor = await results.nextCursor();
       }
-      yield* [found.splice(0), []];
+      yield found;
+      found = [];
+      // An empty batch tells the writer to pass on what it has, since the next URLs may be long in coming.
+      yield [];
     }
   }
   await writeIndexLines(batches(), destinationOf(flags), { ...flags, onWarning: say });
@@ -45,13 +57,17 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Flag
   return isFound;
 }
 
-async function run(location: string, url: string | undefined, flags: Flags): Promise<void> {
+async function run(location: string, url: string | undefined, flags: Flags, command: Command): Promise<void> {
   const isBatch = url === undefined || url === '-';
-  if (isBatch && flags.cursor) throw new SurtkitError('bad-option', 'a cursor belongs to one URL');
+  const isReport = Boolean(flags.onePerUrl || flags.replayUrl);
+  if (isBatch) refuseOptions(command, ['cursor', 'show-cursor'], 'belongs to one URL, not to a list');
+  else refuseOptions(command, ['column'], 'is for a list on stdin, not for one URL');
+  if (isReport)
+    refuseOptions(command, ['limit', 'cursor', 'show-cursor', 'fields', 'legend'], 'does not go with one row per URL');
+  else if (!flags.resolveRevisits) refuseOptions(command, ['archives'], 'needs --resolve-revisits');
   const urls = isBatch
     ? (await import('../collection/url-list.js')).readUrlList(standardInput('URLs'), { ...flags, onWarning: say })
     : [[url]];
-  const isReport = Boolean(flags.onePerUrl || flags.replayUrl);
   await withIndex(location, { ...flags, resolveRevisits: flags.resolveRevisits ?? isReport }, async (index, query) => {
     const isFound = isReport
       ? await (

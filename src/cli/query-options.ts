@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { explainSystemError } from '../errors.js';
+import { explainSystemError, SurtkitError } from '../errors.js';
 import { openIndex } from '../lookup/node/open.js';
 import type { Index, OpenOptions } from '../lookup/open.js';
 import type { Query } from '../lookup/query.js';
 import { refuseOverwriting } from '../output/destination.js';
+import { hasKeyedBody } from '../url/request.js';
 import { Option, type Command } from 'commander';
 import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';
 import { Reporter } from './reporter.js';
@@ -29,7 +30,7 @@ export const addCaptureChoiceOptions = (command: Command): Command =>
     )
     .option('--method <name>', 'the method of the request, for an index made with --post-append')
     .option('--body <text>', 'the body of the request')
-    .option('--body-file <file>', 'the same, from a file')
+    .addOption(new Option('--body-file <file>', 'the same, from a file').conflicts('body'))
     .option('--content-type <type>', 'of that body (default: a form, or JSON if it looks so)')
     .addOption(dialectOption("search only this dialect's key (default: those of all)"));
 
@@ -43,7 +44,7 @@ export const addQueryOptions = (command: Command): Command =>
         'domain',
       ]),
     )
-    .option('--reverse', 'last first')
+    .addOption(new Option('--reverse', 'last first').conflicts('closest'))
     .option('--limit <n>', 'stop after this many captures', wholeNumber)
     .option(
       '--collapse <field[:n]>',
@@ -54,6 +55,26 @@ export const addQueryOptions = (command: Command): Command =>
 
 export const addArchivesOption = (command: Command, description: string): Command =>
   command.option('--archives <folder|url>', `${description}; may be repeated`, repeatable);
+
+/** Refuses any of the named options that was typed. `reason` follows its name, and says why it would have no effect. */
+export function refuseOptions(command: Command, names: readonly string[], reason: string): void {
+  const typed = command.options.find(
+    (option) => names.includes(option.name()) && command.getOptionValueSource(option.attributeName()) === 'cli',
+  );
+  if (typed) throw new SurtkitError('bad-option', `${typed.long} ${reason}`);
+}
+
+/** The options that say how a URL is turned into keys, and so mean nothing for a whole index. */
+export const URL_OPTIONS = ['match', 'method', 'body', 'body-file', 'content-type'];
+
+/** Refuses the parts of a request that would not reach its key. */
+function checkRequest({ method, body, bodyFile, contentType }: QueryFlags): void {
+  const hasBody = body !== undefined || bodyFile !== undefined;
+  if (contentType !== undefined && !hasBody)
+    throw new SurtkitError('bad-option', '--content-type needs --body or --body-file');
+  if (hasBody && method !== undefined && !hasKeyedBody(method.toUpperCase()))
+    throw new SurtkitError('bad-option', `the body of a ${method} request is not part of its key`);
+}
 
 function readBody(path: string): Uint8Array {
   try {
@@ -69,6 +90,7 @@ export async function withIndex(
   flags: QueryFlags,
   work: (index: Index, query: QueryFlags) => Promise<void>,
 ): Promise<void> {
+  checkRequest(flags);
   const index = await openIndex([location, ...(flags.also ?? [])], { ...flags, onDamage: new Reporter().onDamage });
   try {
     refuseOverwriting(flags.output, index.files);

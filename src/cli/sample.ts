@@ -3,7 +3,7 @@ import type { OutputOptions } from '../output/formats.js';
 import { writeIndexLines } from '../output/write-captures.js';
 import { Option, type Command } from 'commander';
 import { addOutputOptions, commaList, destinationOf, wholeNumber, withExamples, type OutputFlags } from './options.js';
-import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
+import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
@@ -11,7 +11,9 @@ type Flags = QueryFlags &
   OutputOptions &
   OutputFlags & { size: number; perYear?: number; distinctUrls?: boolean; seed?: number };
 
-function run(location: string, url: string | undefined, flags: Flags): Promise<void> {
+function run(location: string, url: string | undefined, flags: Flags, command: Command): Promise<void> {
+  if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
+  if (url === undefined && !flags.resolveRevisits) refuseOptions(command, ['dialect'], 'needs a URL');
   return withIndex(location, flags, async (index, query) => {
     async function* sample(): AsyncGenerator<Awaited<ReturnType<typeof sampleLines>>> {
       const lines = await sampleLines(index, {

@@ -15,18 +15,22 @@ import {
   withExamples,
   type OutputFlags,
 } from './options.js';
-import { addQueryOptions, withIndex, type QueryFlags } from './query-options.js';
+import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal } from './terminal.js';
 
 type Flags = QueryFlags & StatsOptions & OutputFlags & { format?: string; top: number };
 
-function run(location: string, url: string | undefined, flags: Flags): Promise<void> {
+function run(location: string, url: string | undefined, flags: Flags, command: Command): Promise<void> {
+  if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
+  if (url === undefined && !flags.resolveRevisits) refuseOptions(command, ['dialect'], 'needs a URL');
   const destination = destinationOf(flags);
   if (typeof destination === 'string') checkOutput(destination);
   const name =
     flags.format ?? impliedFormat(destination, {}) ?? (/\.html?$/i.test(flags.output ?? '') ? 'html' : 'table');
   const format = choose('format', STATS_FORMATS, name);
+  if (name === 'csv' || name === 'json')
+    refuseOptions(command, ['top'], `is for a table or report; ${name} has all groups`);
   requireInteger('top', flags.top, 1);
   return withIndex(location, flags, async (index, query) => {
     const stats = await collectStats(index, {
