@@ -12,10 +12,16 @@ export function toBase32(bytes: ArrayLike<number>): string {
 
 export const withoutAlgorithm = (digest: string): string => digest.slice(digest.lastIndexOf(':') + 1);
 
+/** SHA-1, SHA-256, SHA-384 or SHA-512. */
+const HEX_SHA = /^(?:[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{96}|[0-9a-f]{128})$/i;
+
+/** 32 characters are SHA-1 in Base32, unless they are labelled as MD5 or hold a digit that Base32 lacks. */
+const isHexMd5 = (value: string, digest: string): boolean =>
+  /^[0-9a-f]{32}$/i.test(value) && /^md5:|[0189][^:]*$/i.test(digest);
+
 /** A form in which the same hash is the same text, whether it was written in hex or Base32, with a label or none. */
 export function comparableDigest(digest: string): string {
   const value = withoutAlgorithm(digest).replace(/={1,6}$/, '');
-  // 32 characters are SHA-1 in Base32, unless they are labelled as MD5.
-  const isHex = /^(?:[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{128})$/i.test(value) || /^md5:[0-9a-f]{32}$/i.test(digest);
-  return isHex ? toBase32(value.match(/../g)!.map((byte) => parseInt(byte, 16))) : value.toUpperCase();
+  if (!HEX_SHA.test(value) && !isHexMd5(value, digest)) return value.toUpperCase();
+  return toBase32(value.match(/../g)!.map((byte) => parseInt(byte, 16)));
 }

@@ -1,12 +1,15 @@
+import { comparableDigest } from '../cdx/digest.js';
 import type { IndexLine } from '../cdx/line.js';
 import { choose, SurtkitError } from '../errors.js';
 import { decodeUtf8 } from '../url/byte-string.js';
 import type { Filter, Query } from './query.js';
 
 export type LineTest = (line: IndexLine) => boolean;
+type TextTest = (text: string) => boolean;
 
 const MAX_PATTERN_LENGTH = 4096;
 const FILTER_TEXT = /^(!?)([=~]?)((?:req\.)?(?:http:)?[\w.-]+)(!?)([=~:])(.*)$/s;
+const COLLAPSE_TEXT = /^((?:req\.)?(?:http:)?[^:\s]+)(?::([1-9]\d*))?$/;
 const OPERATORS = { '=': 'equals', '~': 'regex', ':': 'contains' } as const;
 
 /** The Wayback Machine's names for our fields. */
@@ -18,8 +21,11 @@ const ALIASES = new Map([
 
 export const fieldName = (name: string): string => ALIASES.get(name) ?? name;
 
-function readerOf(field: string | undefined): (line: IndexLine) => string {
+/** Reads one field as text, or without a name the whole line. */
+export function fieldReader(field: string | undefined): (line: IndexLine) => string {
   if (field === undefined) return (line) => decodeUtf8(line.text);
+  if (/^\d*$/.test(field))
+    throw new SurtkitError('bad-option', `a field is given by its name, such as status, not as "${field}"`);
   if (field === 'timestamp') return (line) => line.timestamp;
   if (field === 'urlkey') return (line) => decodeUtf8(line.key);
   const name = fieldName(field);
@@ -38,7 +44,7 @@ export function parseFilter(text: string): Filter {
   return { field, operator: OPERATORS[(leading || sign) as keyof typeof OPERATORS], value, negate: not !== isNot };
 }
 
-async function compileRegex(pattern: string): Promise<(text: string) => boolean> {
+async function compileRegex(pattern: string): Promise<TextTest> {
   const { RE2JS } = await import('re2js');
   try {
     if (pattern.length > MAX_PATTERN_LENGTH) throw new Error(`longer than ${MAX_PATTERN_LENGTH} characters`);
@@ -56,36 +62,56 @@ const MATCHERS = {
   regex: compileRegex,
 };
 
+/**
+ * Compiles the test of a field's text. A digest also passes if it is the hash that `given` names, however either is
+ * written. `test` differs from `given` where an API wraps the user's pattern in anchors.
+ */
+export async function compileMatcher(given: Filter, test: Filter = given): Promise<TextTest> {
+  const matches = await choose('filter operator', MATCHERS, test.operator ?? 'equals')(String(test.value));
+  const isDigest = given.field === 'digest' && /^(?:[\w-]+:)?\w+=*$/.test(given.value);
+  if (!isDigest) return matches;
+  const digest = comparableDigest(String(given.value));
+  return (text) => matches(text) || comparableDigest(text) === digest;
+}
+
+export const allOf =
+  (tests: readonly LineTest[]): LineTest =>
+  (line) =>
+    tests.every((test) => test(line));
+
 export async function compileFilters(filters: NonNullable<Query['filter']>): Promise<LineTest> {
   const tests: LineTest[] = [];
-  for (const filter of [filters].flat()) {
-    const {
-      field,
-      operator = 'equals',
-      value,
-      negate = false,
-    } = typeof filter === 'string' ? parseFilter(filter) : filter;
-    const matches = await choose('filter operator', MATCHERS, operator)(String(value));
-    const read = readerOf(field);
+  for (const given of [filters].flat()) {
+    const filter = typeof given === 'string' ? parseFilter(given) : given;
+    const matches = await compileMatcher(filter);
+    const read = fieldReader(filter.field);
+    const negate = filter.negate ?? false;
     tests.push((line) => matches(read(line)) !== negate);
   }
-  return (line) => tests.every((test) => test(line));
+  return allOf(tests);
 }
 
 function compileCollapseField(rule: string): (line: IndexLine) => string {
-  const [, field, length] = /^(.+?)(?::([1-9]\d*))?$/.exec(rule) ?? [];
+  const [, field, length] = COLLAPSE_TEXT.exec(rule.trim()) ?? [];
   if (field === undefined)
-    throw new SurtkitError('bad-option', 'collapse needs a field, such as digest or timestamp:8');
-  const read = readerOf(field);
-  return (line) => read(line).slice(0, length ? Number(length) : undefined);
+    throw new SurtkitError('bad-option', `collapse needs a field, such as digest or timestamp:8, not "${rule}"`);
+  const read = fieldReader(field);
+  const end = length ? Number(length) : undefined;
+  if (field === 'digest') return (line) => comparableDigest(read(line)).slice(0, end);
+  return (line) => read(line).slice(0, end);
+}
+
+function compileCollapseRule(rule: string): LineTest {
+  const readers = rule.split(',').map(compileCollapseField);
+  let previous: string | undefined;
+  return (line) => {
+    const current = readers.map((read) => read(line)).join('\n');
+    const differs = current !== previous;
+    previous = current;
+    return differs;
+  };
 }
 
 /** A test that remembers: it passes a line unless that agrees with the one before. */
-export function compileCollapse(rules: NonNullable<Query['collapse']>): LineTest {
-  const tests = [rules].flat().map((rule): LineTest => {
-    const readers = rule.split(',').map(compileCollapseField);
-    let previous: string | undefined;
-    return (line) => previous !== (previous = readers.map((read) => read(line)).join('\n'));
-  });
-  return (line) => tests.every((test) => test(line));
-}
+export const compileCollapse = (rules: NonNullable<Query['collapse']>): LineTest =>
+  allOf([rules].flat().map(compileCollapseRule));

@@ -6,10 +6,11 @@ import { closestOf, outwards } from './closest.js';
 import type { Cursor } from './cursor.js';
 import { compileCollapse, compileFilters } from './filters.js';
 import { Gaps } from './gaps.js';
+import { isRevisitLine } from './originals.js';
 import { endOfPeriod, timeBounds, toDigits, type Query } from './query.js';
 import { targetOf, type Stretch, type Target } from './ranges.js';
 import type { Plan } from './results.js';
-import { RevisitResolver } from './revisits.js';
+import { RevisitResolver, type Searcher } from './revisits.js';
 import { concatScans, emptyScan, filterScan, mapBatches, mergeScans, type KeyRange, type Scan } from './scan.js';
 import type { Table } from './table.js';
 
@@ -97,22 +98,35 @@ export class Planner {
   }
 
   resolver({ dialect, signal, resolveRevisits }: Query): RevisitResolver {
-    return new RevisitResolver(
-      {
-        range: (range) => this.table.scan(range, false, signal),
-        url: (url, query) => this.#byTime(targetOf(url, { ...query, dialect }), timeBounds(query), false, signal),
+    const targetOfUrl = (url: string): Target => targetOf(url, { match: 'exact', dialect });
+    const searcher: Searcher = {
+      range: (range) => this.table.scan(range, false, signal),
+      moment: (url, time) => this.#byTime(targetOfUrl(url), timeBounds({ from: time, to: time }), false, signal),
+      keys: (url) => {
+        const { stretches } = targetOfUrl(url);
+        return stretches.map((stretch) => ({
+          // Under another dialect's key, only the lines that belong to the URL's own key are kept.
+          name: stretch.keep ? stretch.start + stretches[0].start : stretch.start,
+          scan: () => this.#scan(stretch, stretch, false, signal) ?? emptyScan,
+        }));
       },
-      typeof resolveRevisits === 'function' ? resolveRevisits : undefined,
-    );
+    };
+    return new RevisitResolver(searcher, typeof resolveRevisits === 'function' ? resolveRevisits : undefined);
   }
 
   /** Revisits are resolved first, so that filters see the original's type and status. */
   plan(target: Target, query: Query, cursor: Cursor | undefined): Plan | Promise<Plan> {
     const digits = toDigits('closest', query.closest);
     const closest = digits && endOfPeriod(digits);
+    if (query.stage?.hasMemory) {
+      // Such a stage cannot start in the middle, so a cursor counts the rows before it.
+      const reverse = closest === undefined && query.reverse;
+      const { scan } = this.#ordered(target, { ...query, reverse }, undefined, undefined);
+      return this.#refine({ scan, markOf: noMark }, query, closest, cursor);
+    }
     const plan = this.#ordered(target, query, closest, cursor);
     const isRanked = closest !== undefined && target.match !== 'exact';
-    return isRanked || query.filter !== undefined || query.resolveRevisits
+    return isRanked || query.filter !== undefined || query.resolveRevisits || query.stage
       ? this.#refine(plan, query, isRanked ? closest : undefined, cursor)
       : plan;
   }
@@ -126,11 +140,12 @@ export class Planner {
     if (query.resolveRevisits) {
       const resolver = this.resolver(query);
       scan = mapBatches(scan, async (lines) => {
-        for (const [i, line] of lines.entries()) lines[i] = await resolver.resolve(line);
+        for (const [i, line] of lines.entries()) if (isRevisitLine(line)) lines[i] = await resolver.resolve(line);
         return lines;
       });
     }
     if (query.filter !== undefined) scan = filterScan(scan, await compileFilters(query.filter));
+    if (query.stage) scan = query.stage.apply(scan);
     if (rankedBy === undefined) return { scan, markOf };
 
     const count = (cursor?.count ?? 0) + (query.limit ?? Infinity) + 1;

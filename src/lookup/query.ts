@@ -1,13 +1,15 @@
 import type { Capture } from '../cdx/capture.js';
+import type { IndexLine } from '../cdx/line.js';
 import { clampTimestamp, parseDate, toTimestamp } from '../cdx/timestamp.js';
 import { SurtkitError } from '../errors.js';
 import type { Dialect, DialectName } from '../url/dialects.js';
 import type { KeyedRequest } from '../url/request.js';
+import type { Scan } from './scan.js';
 
 /** Which keys a URL stands for. `host` and `domain` cover every port, and `domain` every subdomain. */
 export type MatchType = 'exact' | 'prefix' | 'host' | 'domain';
 
-/** A test of one field. A field that a capture lacks counts as empty. */
+/** A test of one field. A field that a capture lacks counts as empty. A digest equals itself in hex or Base32, with a label or none. */
 export interface Filter {
   /** Default: the whole line. */
   readonly field?: string;
@@ -21,6 +23,16 @@ export interface Filter {
 export interface Reference {
   readonly url?: string;
   readonly timestamp?: string;
+}
+
+/**
+ * A step that a CDX API adds to a query, after its filters and before its collapsing and limit.
+ * @internal
+ */
+export interface QueryStage {
+  /** Whether its output depends on earlier lines. It then sees all lines from the start, in the order of the index. */
+  readonly hasMemory: boolean;
+  apply(scan: Scan<IndexLine>): Scan<IndexLine>;
 }
 
 /** What to look up, besides the URL. */
@@ -47,6 +59,8 @@ export interface Query extends KeyedRequest {
   readonly cursor?: string;
   /** Add each revisit's original. A function tells what a revisit refers to, where the index does not. */
   readonly resolveRevisits?: boolean | ((revisit: Capture) => Promise<Reference | undefined>);
+  /** @internal */
+  readonly stage?: QueryStage;
   readonly signal?: Pick<AbortSignal, 'throwIfAborted'>;
 }
 

@@ -1,97 +1,70 @@
 import type { IndexLine } from '../cdx/line.js';
-import type { Filter, MatchType, Query } from '../lookup/query.js';
+import type { MatchType, Query } from '../lookup/query.js';
 import type { Results } from '../lookup/results.js';
-import { LAST } from '../lookup/scan.js';
-import type { Block } from '../lookup/summary.js';
+import type { KeyRange } from '../lookup/scan.js';
 import { badRequest, integerParameter, isSet, respond, type Exchange } from './exchange.js';
+import { checkParameters } from './parameters.js';
 
-const DEFAULT_PAGE_SIZE = 10;
-const MAX_PAGE_SIZE = 10_000;
 const MAX_FILTERS = 32;
+const SORT_ORDERS = ['regular', 'reverse', 'closest'];
+const NOWHERE: KeyRange = { start: '', end: '' };
 
 /** What both CDX APIs ask alike. */
 export interface CdxQuery {
   readonly url: string;
   readonly query: { -readonly [Name in keyof Query]: Query[Name] };
+  /** Each API reads these three in its own way, and adds them to the query. */
+  readonly filters: string[];
+  readonly collapse: string[];
+  readonly collapseTime: number | undefined;
   /** Set for a page of a ZipNum. */
-  range?: { start: string; end: string };
+  range?: KeyRange;
+  /** Set for a page of any other index. */
+  maxRows?: number;
 }
 
-/** A filter's text after its operator: `field:value`, or just a value for the whole line. */
-export function toFilter(
-  text: string,
-  operator: Filter['operator'],
-  negate: boolean,
-  wrap = (value: string) => value,
-): Filter {
-  const [, field, value] = /^(?:([\w.-]+):)?(.*)$/s.exec(text)!;
-  return { field, operator, negate, value: wrap(value) };
-}
-
-export function readQuery(exchange: Exchange, parseFilter: (text: string) => Filter): CdxQuery {
+/** `taken` names the parameters of the API that asks. */
+export function readQuery(exchange: Exchange, taken: ReadonlySet<string>): CdxQuery {
   const { parameters, signal } = exchange;
+  checkParameters(parameters, taken);
   const text = (name: string): string | undefined => parameters.get(name) || undefined;
   const url = text('url');
   if (url === undefined) throw badRequest('The "url" param is required');
-  const [filters, collapse] = [
-    parameters.getAll('filter').filter(Boolean),
-    parameters.getAll('collapse').filter(Boolean),
-  ];
+  const filters = parameters.getAll('filter').filter(Boolean);
+  const collapse = parameters.getAll('collapse').filter(Boolean);
   if (filters.length + collapse.length > MAX_FILTERS)
     throw badRequest(`at most ${MAX_FILTERS} filter and collapse parameters are taken`);
-  const digits = integerParameter(exchange, 'collapseTime', 0);
-  if (digits) collapse.push(`timestamp:${digits},status`);
+  const sort = text('sort');
+  if (sort !== undefined && !SORT_ORDERS.includes(sort))
+    throw badRequest(`sort must be one of ${SORT_ORDERS.join(', ')}`);
+  const closest = text('closest');
   const query: Query = {
     match: text('matchType') as MatchType | undefined,
-    from: text('from'),
+    from: text('from') ?? text('from_ts'),
     to: text('to'),
-    closest: text('closest'),
-    reverse: text('sort') === 'reverse' || isSet(exchange, 'reverse'),
-    filter: filters.length > 0 ? filters.map(parseFilter) : undefined,
-    collapse: collapse.length > 0 ? collapse : undefined,
+    closest: closest === 'now' ? new Date() : closest,
+    reverse: sort === 'reverse' || isSet(exchange, 'reverse'),
     resolveRevisits: isSet(exchange, 'resolveRevisits') && exchange.lease.retriever.readReference,
     cursor: text('resumeKey') ?? text('cursor'),
     method: text('method'),
     body: text('requestBody'),
     signal,
   };
-  return { url, query };
-}
-
-export interface Paging {
-  readonly pageSize: number;
-  readonly blocks: number;
-  readonly pages: number;
-  readonly page: number;
-  /** The blocks of that page. */
-  readonly shown: Block[];
-}
-
-/** Narrows a query to the page that it asks for. Only a ZipNum has pages. */
-export async function applyPaging(exchange: Exchange, cdx: CdxQuery): Promise<Paging | undefined> {
-  const [asked, countsPages] = [integerParameter(exchange, 'page'), isSet(exchange, 'showNumPages')];
-  if (asked === undefined && !countsPages && !isSet(exchange, 'showPagedIndex')) return undefined;
-  const batches = exchange.lease.index.blocksOf(cdx.url, cdx.query);
-  if (!batches) return undefined;
-  const [page, pageSize] = [
-    asked ?? 0,
-    Math.min(MAX_PAGE_SIZE, integerParameter(exchange, 'pageSize', 1) ?? DEFAULT_PAGE_SIZE),
-  ];
-  const shown: Block[] = [];
-  let blocks = 0;
-  for await (const batch of batches) {
-    for (const block of batch) if (blocks++ >= page * pageSize && shown.length <= pageSize) shown.push(block);
-    if (shown.length > pageSize && !countsPages) break;
-  }
-  // The one block that could hold a key may well not.
-  if (blocks === 1 && !(await exchange.lease.index.lookup(cdx.url, { match: cdx.query.match }).first()))
-    [blocks, shown.length] = [0, 0];
-  cdx.range = { start: page === 0 ? '' : (shown[0]?.position ?? LAST), end: shown[pageSize]?.position ?? LAST };
-  return { pageSize, blocks, pages: Math.ceil(blocks / pageSize), page, shown: shown.slice(0, pageSize) };
+  return { url, query, filters, collapse, collapseTime: integerParameter(exchange, 'collapseTime') || undefined };
 }
 
 export function run({ lease: { index } }: Exchange, { url, query, range }: CdxQuery): Results {
   return range ? index.lookupWithin(range, url, query) : index.lookup(url, query);
+}
+
+/** Moves a query on past its first rows, and says whether any may be left. */
+export async function skipRows(exchange: Exchange, cdx: CdxQuery, count: number): Promise<boolean> {
+  if (count === 0) return true;
+  const skipped = run(exchange, { ...cdx, query: { ...cdx.query, limit: count } });
+  while (await skipped.nextLines());
+  cdx.query.cursor = await skipped.nextCursor();
+  if (cdx.query.cursor === undefined) cdx.range = NOWHERE;
+  return cdx.query.cursor !== undefined;
 }
 
 /** How one API writes rows. All text is a string of bytes. */
@@ -104,6 +77,7 @@ export interface RowFormat {
 
 /** Runs a query under the server's cap. An answer that the cap cuts has a `Link` header to the rest. */
 export function answer(exchange: Exchange, cdx: CdxQuery, format: RowFormat): Promise<Response> {
+  if (cdx.maxRows !== undefined) cdx.query.limit = Math.min(cdx.maxRows, cdx.query.limit ?? Infinity);
   const isCapped = (cdx.query.limit ?? Infinity) > exchange.maxResults;
   if (isCapped) cdx.query.limit = exchange.maxResults;
   const results = run(exchange, cdx);

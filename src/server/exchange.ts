@@ -46,8 +46,12 @@ export function integerParameter({ parameters }: Exchange, name: string, min = 0
   throw badRequest(`${name} must be a whole number${min === -Infinity ? '' : ` of at least ${min}`}`);
 }
 
-export const isSet = ({ parameters }: Exchange, name: string): boolean =>
-  /^(?:true|1|yes|on)$/i.test(parameters.get(name) ?? '');
+export function isSet({ parameters }: Exchange, name: string): boolean {
+  const text = parameters.get(name);
+  if (!text || /^(?:false|f|0|no|off)$/i.test(text)) return false;
+  if (/^(?:true|t|1|yes|on)$/i.test(text)) return true;
+  throw badRequest(`${name} must be true or false`);
+}
 
 /** Reads only as fast as the client does. A failure breaks the connection, so that a part never looks like the whole. */
 export function toBody(

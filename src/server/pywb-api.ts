@@ -2,22 +2,39 @@ import { fieldNames, fieldText } from '../cdx/capture.js';
 import { toJson } from '../cdx/cdxj.js';
 import type { IndexLine } from '../cdx/line.js';
 import { toDate } from '../cdx/timestamp.js';
+import { compileCollapse } from '../lookup/filters.js';
 import type { Filter } from '../lookup/query.js';
+import { filterScan } from '../lookup/scan.js';
 import type { Block } from '../lookup/summary.js';
 import { unpackaged } from '../sort/convert.js';
 import { decodeUtf8, encodeUtf8 } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
-import { answer, applyPaging, readQuery, toFilter } from './cdx-query.js';
+import { answer, readQuery, type CdxQuery } from './cdx-query.js';
+import { collapseBackwards } from './collapse-time.js';
 import { badRequest, integerParameter, isSet, safeUrl, type Exchange } from './exchange.js';
+import { applyPaging } from './paging.js';
+import { PYWB_PARAMETERS } from './parameters.js';
 
 const ORIGINAL_FIELDS = ['orig.length', 'orig.offset', 'orig.filename'];
 
-/** `field:part`, `=field:value` and `~field:regex`, which is anchored at the start. */
+/** Reads `field:part`, `=field:value` and `~field:regex`, which is anchored at the start. No field means the line. */
 function parseFilter(text: string): Filter {
-  const [, not, sign, rest] = /^(!?)([=~]?)(.*)$/s.exec(text)!;
-  return sign === '~'
-    ? toFilter(rest, 'regex', not !== '', (value) => `^(?:${value})`)
-    : toFilter(rest, sign ? 'equals' : 'contains', not !== '');
+  const [, not, sign, field, value] = /^(!?)([=~]?)(?:([\w.-]+):)?(.*)$/s.exec(text)!;
+  const negate = not !== '';
+  if (sign === '~') return { field, operator: 'regex', value: `^(?:${value})`, negate };
+  return { field, operator: sign ? 'equals' : 'contains', value, negate };
+}
+
+/** pywb applies `collapseTime` in the order of the index, and sorts what is left. */
+function addSelection({ query, filters, collapse, collapseTime }: CdxQuery): void {
+  if (filters.length > 0) query.filter = filters.map(parseFilter);
+  if (collapse.length > 0) query.collapse = collapse;
+  if (collapseTime === undefined) return;
+  const rule = `timestamp:${collapseTime},status`;
+  if (query.closest !== undefined)
+    query.stage = { hasMemory: true, apply: (scan) => filterScan(scan, compileCollapse(rule)) };
+  else if (query.reverse) query.stage = { hasMemory: false, apply: (scan) => collapseBackwards(scan, rule) };
+  else query.collapse = [...collapse, rule];
 }
 
 /** pywb shows every column of a classic line, even an empty one. */
@@ -71,18 +88,19 @@ function describeBlock({ text, position, part, offset, length }: Block, isJson: 
 /** pywb's CDX API, without its fuzzy retry. */
 export async function pywbApi(exchange: Exchange): Promise<Response> {
   const { parameters } = exchange;
-  const cdx = readQuery(exchange, parseFilter);
+  const cdx = readQuery(exchange, PYWB_PARAMETERS);
+  addSelection(cdx);
   const output = parameters.get('output') || 'cdxj';
   if (!OUTPUTS.has(output)) throw badRequest(`output=${output} not supported`);
   const [type, write] = OUTPUTS.get(output)!;
-  const fields = (parameters.get('fl') || parameters.get('fields') || undefined)?.split(',');
+  const fields = (parameters.get('fields') || parameters.get('fl') || undefined)?.split(',');
   const limit = integerParameter(exchange, 'limit', -Infinity);
   cdx.query.limit = limit ? Math.max(0, limit) : undefined;
 
   const paging = await applyPaging(exchange, cdx);
   const reply = (body: string): Response =>
     new Response(body, { headers: { 'content-type': type, 'x-content-type-options': 'nosniff' } });
-  if (paging && isSet(exchange, 'showNumPages'))
+  if (paging?.countsPages)
     return reply(`{"pages": ${paging.pages}, "pageSize": ${paging.pageSize}, "blocks": ${paging.blocks}}`);
   if (paging && paging.page > 0 && paging.page >= paging.pages) {
     throw badRequest(`Page ${paging.page} invalid: First Page is 0, Last Page is ${paging.pages - 1}`);

@@ -1,42 +1,60 @@
-import { fieldText, type Capture } from '../cdx/capture.js';
-import { withoutAlgorithm } from '../cdx/digest.js';
 import type { IndexLine } from '../cdx/line.js';
 import { bestCapture } from '../collection/best-capture.js';
-import { fieldName } from '../lookup/filters.js';
-import type { Filter } from '../lookup/query.js';
-import { batchesOf } from '../lookup/scan.js';
+import { allOf, compileCollapse, type LineTest } from '../lookup/filters.js';
+import { targetOf } from '../lookup/ranges.js';
+import { batchesOf, filterScan } from '../lookup/scan.js';
 import { encodeUtf8 } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
-import { answer, applyPaging, readQuery, run, toFilter, type CdxQuery, type RowFormat } from './cdx-query.js';
+import { answer, readQuery, run, skipRows, type CdxQuery, type RowFormat } from './cdx-query.js';
+import { improvesOnPeriod } from './collapse-time.js';
 import { badRequest, integerParameter, isSet, respond, viewUrl, type Exchange } from './exchange.js';
+import { applyPaging } from './paging.js';
+import { WAYBACK_PARAMETERS } from './parameters.js';
+import { counterColumns, withCounters, type CounterColumn } from './wayback-counters.js';
+import { cellReader, compileWaybackFilter, waybackCollapseRule, waybackField } from './wayback-fields.js';
 
 const DEFAULT_FIELDS = ['urlkey', 'timestamp', 'original', 'mimetype', 'statuscode', 'digest', 'length'];
+const OUTPUTS = ['text', 'txt', 'json'];
 
-/** `field:regex`, which must match the whole value, and `~field:part`. Values are as this API shows them. */
-function parseFilter(text: string): Filter {
-  const [, signs, rest] = /^([!~]{0,2})(.*)$/s.exec(text)!;
-  const negate = signs.includes('!');
-  if (signs.includes('~')) return toFilter(rest, 'contains', negate);
-  return toFilter(
-    rest,
-    'regex',
-    negate,
-    (value) => `^${rest.startsWith('digest:') ? '(?:.*:)?' : ''}(?:${value})$${value === '-' ? '|^$' : ''}`,
-  );
+/** Adds filters, collapsing and counters in the Wayback Machine's order, which sorts by distance only after them. */
+async function addSelection(cdx: CdxQuery, counters: CounterColumn[]): Promise<void> {
+  const { query, collapseTime } = cdx;
+  const filters = await Promise.all(cdx.filters.map(compileWaybackFilter));
+  const rules = cdx.collapse.map(waybackCollapseRule);
+  const hasMemory =
+    counters.length > 0 || collapseTime !== undefined || (rules.length > 0 && query.closest !== undefined);
+  if (!hasMemory) {
+    if (filters.length > 0) query.stage = { hasMemory, apply: (scan) => filterScan(scan, allOf(filters)) };
+    if (rules.length > 0) query.collapse = rules;
+    return;
+  }
+  // Each run of the query needs tests that remember nothing yet.
+  function newRowTest(): LineTest {
+    const tests = [...filters, compileCollapse(rules)];
+    if (collapseTime !== undefined) tests.push(improvesOnPeriod(collapseTime));
+    return allOf(tests);
+  }
+  query.stage = {
+    hasMemory,
+    apply: (scan) =>
+      counters.length > 0 ? withCounters(scan, newRowTest(), counters) : filterScan(scan, newRowTest()),
+  };
 }
 
-function cellOf(capture: Capture, name: string): string {
-  const text = fieldText(capture, fieldName(name)) || '-';
-  return name === 'digest' ? withoutAlgorithm(text) : text;
+function fieldsOf({ parameters }: Exchange, counters: readonly string[]): string[] {
+  const list = parameters.get('fl');
+  if (!list) return [...DEFAULT_FIELDS, ...counters];
+  return list.split(',').map((name) => (counters.includes(name) ? name : waybackField(name)));
 }
 
-function formatOf(exchange: Exchange): RowFormat {
-  const { parameters } = exchange;
-  const fields = parameters.get('fl') ? parameters.get('fl')!.split(',') : DEFAULT_FIELDS;
-  const cellsOf = ({ capture }: IndexLine): string[] => fields.map((name) => cellOf(capture, name));
+function formatOf(exchange: Exchange, fields: readonly string[]): RowFormat {
+  const output = exchange.parameters.get('output') || 'text';
+  if (!OUTPUTS.includes(output)) throw badRequest(`output must be one of ${OUTPUTS.join(', ')}`);
+  const readers = fields.map(cellReader);
+  const cellsOf = (line: IndexLine): string[] => readers.map((read) => read(line));
   const keyOf = async (cursor: () => Promise<string | undefined>, isCut: boolean): Promise<string | undefined> =>
     isCut || isSet(exchange, 'showResumeKey') ? cursor() : undefined;
-  if (parameters.get('output') !== 'json') {
+  if (output !== 'json') {
     return {
       type: 'text/plain; charset=utf-8',
       rows: (lines) => encodeUtf8(lines.map((line) => `${cellsOf(line).map(escapeBlanks).join(' ')}\n`).join('')),
@@ -51,8 +69,11 @@ function formatOf(exchange: Exchange): RowFormat {
       opening = '';
       return encodeUtf8(text);
     },
-    end: (cursor, isCut) =>
-      keyOf(cursor, isCut).then((key) => (opening ? '[]\n' : key ? `,\n[],\n["${key}"]]\n` : ']\n')),
+    async end(cursor, isCut) {
+      if (opening) return '[]\n';
+      const key = await keyOf(cursor, isCut);
+      return key ? `,\n[],\n["${key}"]]\n` : ']\n';
+    },
   };
 }
 
@@ -60,8 +81,11 @@ function formatOf(exchange: Exchange): RowFormat {
 async function lastRows(exchange: Exchange, cdx: CdxQuery, count: number, format: RowFormat): Promise<Response> {
   let lines: IndexLine[] = [];
   // Collapsing keeps the first of a run, which cannot be known from its end.
-  const isBackwards = (cdx.query.collapse ?? cdx.query.closest ?? cdx.query.cursor) === undefined;
-  const query = isBackwards ? { ...cdx.query, reverse: !cdx.query.reverse, limit: count } : cdx.query;
+  const isBackwards =
+    (cdx.query.collapse ?? cdx.query.cursor ?? cdx.maxRows) === undefined && !cdx.query.stage?.hasMemory;
+  const query = isBackwards
+    ? { ...cdx.query, reverse: !cdx.query.reverse, limit: count }
+    : { ...cdx.query, limit: cdx.maxRows };
   for await (const batch of batchesOf(run(exchange, { ...cdx, query }).nextLines)) {
     for (const line of batch) lines.push(line.detached());
     if (lines.length > 2 * count) lines = lines.slice(-count);
@@ -73,25 +97,36 @@ async function lastRows(exchange: Exchange, cdx: CdxQuery, count: number, format
   return respond(exchange, format.type, async () => pieces.shift());
 }
 
+/** The limit, which is negative for the last rows. `last` and `fastLatest` are other ways to ask for those. */
+function limitOf(exchange: Exchange, { url, query }: CdxQuery): number | undefined {
+  const limit = integerParameter(exchange, 'limit', -exchange.maxResults) || undefined;
+  if (isSet(exchange, 'last')) return -1;
+  // Beside closest, fastLatest is only a hint on where to start reading.
+  if (!isSet(exchange, 'fastLatest') || query.closest !== undefined) return limit;
+  if (targetOf(url, query).match !== 'exact') throw badRequest('fastLatest needs an exact URL');
+  return -Math.min(Math.abs(limit ?? 1), exchange.maxResults);
+}
+
 /** The Wayback Machine's CDX API. */
 export async function waybackApi(exchange: Exchange): Promise<Response> {
-  const cdx = readQuery(exchange, parseFilter);
-  const format = formatOf(exchange);
-  const paging = await applyPaging(exchange, cdx);
-  if (isSet(exchange, 'showNumPages'))
-    return new Response(`${paging?.pages ?? 1}\n`, { headers: { 'content-type': 'text/plain' } });
-  // An index without blocks is one page.
-  if (!paging && integerParameter(exchange, 'page')) cdx.range = { start: '', end: '' };
+  const cdx = readQuery(exchange, WAYBACK_PARAMETERS);
+  const counters = counterColumns(exchange);
+  const format = formatOf(exchange, fieldsOf(exchange, counters));
+  const limit = limitOf(exchange, cdx);
+  const isFromEnd = limit !== undefined && limit < 0;
+  if (cdx.query.closest !== undefined && (isFromEnd || cdx.query.reverse))
+    throw badRequest('closest does not go with sort=reverse, last or a negative limit; for earlier captures use to');
+  // The Wayback Machine takes this for the latest capture in either order.
+  if (limit === -1) cdx.query.reverse = false;
+  await addSelection(cdx, counters);
 
-  const offset = integerParameter(exchange, 'offset');
-  if (offset) {
-    const skipped = run(exchange, { ...cdx, query: { ...cdx.query, limit: offset } });
-    while (await skipped.nextLines());
-    cdx.query.cursor = await skipped.nextCursor();
-    if (cdx.query.cursor === undefined) cdx.range = { start: '', end: '' };
-  }
-  const limit = integerParameter(exchange, 'limit', -exchange.maxResults) || undefined;
-  if (limit !== undefined && limit < 0) return lastRows(exchange, cdx, -limit, format);
+  const paging = await applyPaging(exchange, cdx);
+  if (paging?.countsPages) return new Response(`${paging.pages}\n`, { headers: { 'content-type': 'text/plain' } });
+  const offset = integerParameter(exchange, 'offset') ?? 0;
+  await skipRows(exchange, cdx, offset);
+  if (cdx.maxRows !== undefined) cdx.maxRows = Math.max(0, cdx.maxRows - offset);
+
+  if (isFromEnd) return lastRows(exchange, cdx, -limit, format);
   cdx.query.limit = limit;
   return answer(exchange, cdx, format);
 }
