@@ -14,48 +14,50 @@ function connectionFailure(error: unknown): TransientFailure {
 
 /** One try at a request. Whatever goes wrong on the network, a stall included, is thrown as a `TransientFailure`. */
 export class Attempt {
-  readonly #controller = new AbortController();
+  /** Belongs to the latest hop. */
+  #controller = new AbortController();
 
   constructor(
     private readonly transport: Transport,
     private readonly timeout: number,
     private readonly signal: AbortSignal | undefined,
-  ) {
-    signal?.addEventListener('abort', this.end);
-  }
+  ) {}
 
   /** Drops whatever has not been read. */
-  readonly end = (): void => {
-    this.signal?.removeEventListener('abort', this.end);
+  end(): void {
     this.#controller.abort();
-  };
+  }
 
   /** Only time spent waiting for the server counts as a stall, so a slow reader is not cut off. */
-  async #waitFor<Value>(work: Promise<Value>): Promise<Value> {
-    const timer = setTimeout(this.end, Math.min(this.timeout, MAX_TIMEOUT));
+  async #waitFor<Value>(work: Promise<Value>, stop: AbortSignal): Promise<Value> {
+    const timer = setTimeout(() => this.end(), Math.min(this.timeout, MAX_TIMEOUT));
     try {
-      return await unlessAborted(work, this.#controller.signal);
+      return await unlessAborted(work, stop);
     } catch (error) {
       this.signal?.throwIfAborted();
+      if (stop.aborted) throw new TransientFailure(`no answer within ${this.timeout / 1000} s`);
       if (error instanceof SurtkitError || error instanceof TransientFailure) throw error;
-      if (this.#controller.signal.aborted) throw new TransientFailure(`no answer within ${this.timeout / 1000} s`);
       throw connectionFailure(error);
     } finally {
       clearTimeout(timer);
     }
   }
 
-  async *#watched(body: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  async *#watched(body: AsyncIterable<Uint8Array>, stop: AbortSignal): AsyncGenerator<Uint8Array> {
     const pieces = body[Symbol.asyncIterator]();
     for (;;) {
-      const next = await this.#waitFor(pieces.next());
+      const next = await this.#waitFor(pieces.next(), stop);
       if (next.done) return;
       yield next.value;
     }
   }
 
+  /** Drops the reply to the hop before, which was a redirect. */
   async send(hop: Omit<Hop, 'signal'>): Promise<HttpReply> {
-    const reply = await this.#waitFor(this.transport({ ...hop, signal: this.#controller.signal }));
-    return { ...reply, body: this.#watched(reply.body) };
+    this.end();
+    this.#controller = new AbortController();
+    const stop = this.signal ? AbortSignal.any([this.signal, this.#controller.signal]) : this.#controller.signal;
+    const reply = await this.#waitFor(this.transport({ ...hop, signal: stop }), stop);
+    return { ...reply, body: this.#watched(reply.body, stop) };
   }
 }

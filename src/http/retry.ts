@@ -54,5 +54,6 @@ export async function sleep(milliseconds: number, signal: AbortSignal | undefine
   const waiting = new Promise((resume) => {
     timer = setTimeout(resume, milliseconds);
   });
-  await unlessAborted(waiting, signal).finally(() => clearTimeout(timer));
+  // Node prints a warning if many requests listen to one signal, so each has a copy.
+  await unlessAborted(waiting, signal && AbortSignal.any([signal])).finally(() => clearTimeout(timer));
 }

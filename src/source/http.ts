@@ -149,9 +149,16 @@ export class HttpSource implements ByteSource {
     throw this.#error('unsupported', UNKNOWN_SIZE);
   }
 
-  /** Whether there is a byte just before `size`, and none at it. */
-  async #endsAt(size: number): Promise<boolean> {
-    const [last, next] = await Promise.all([size - 1, size].map((at) => this.#transfer(at, new Uint8Array(1))));
-    return last.received === 1 && next.received === 0;
+  /** Asks for the supposed last byte and the next. A range wholly beyond the end often gets no CORS headers. */
+  #endsAt(size: number): Promise<boolean> {
+    return this.#client.request(this.#resource, rangeRequest(size - 1, 2), async (reply) => {
+      if (reply.status === 416) return false;
+      let received = 0;
+      for await (const piece of reply.body) {
+        received += piece.length;
+        if (received > 1) return false;
+      }
+      return received === 1 && (reply.status === 206 || size === 1);
+    });
   }
 }

@@ -3,11 +3,15 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { AwsClient } from 'aws4fetch';
+import { build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { gzipped, indexed, noise, pages, record } from '../support/archives.js';
-import { folderWith, linesOf, surtkit } from '../support/files.js';
-import { serveFolder } from '../support/http.js';
+import { folderWith, linesOf, ROOT, surtkit } from '../support/files.js';
+import { listening, serveFolder } from '../support/http.js';
+import { indexOf, manyLines } from '../support/indexes.js';
+import { openPage } from './programs.js';
 
 const NAME = 'a b+é.warc.gz';
 const folder = folderWith({
@@ -26,6 +30,53 @@ test('a server that keeps dropping connections is read to the end', async () => 
   });
   expect(await indexed(`${url}/${encodeURIComponent(NAME)}`, { threads: 1 })).toEqual(await indexed(folder));
   expect(traffic.requests).toBeGreaterThan(20);
+});
+
+test('across origins a browser gets every line or an error, whatever it is not shown', async () => {
+  const site = folderWith({ 'index.html': '<script type="module" src="bundle.js"></script>' });
+  const stdin = {
+    contents: `import { openIndex } from 'surtkit'; globalThis.openIndex = openIndex;`,
+    resolveDir: ROOT,
+  };
+  await build({ stdin, bundle: true, format: 'esm', outfile: join(site, 'bundle.js') });
+  const page = await openPage();
+  await page.goto(`${(await serveFolder(site)).url}/index.html`);
+  const countAt = (url, options = {}) =>
+    page.evaluate(
+      `openIndex('${url}/i.cdxj', ${JSON.stringify({ retries: 0, ...options })})
+        .then((index) => index.scan().toArray()).then((all) => all.length, (error) => error.message)`,
+    );
+
+  const text = readFileSync(indexOf(manyLines(3000)));
+  const shared = folderWith({ 'i.cdxj': text });
+  const keys = new Set();
+  const serving = async (headSize, encode = () => false) => {
+    const { url } = await serveFolder(shared, (request, response, bytes) => {
+      keys.add(request.headers['x-key']);
+      response.setHeader('access-control-allow-origin', '*').setHeader('cache-control', 'no-store');
+      if (request.method === 'HEAD') return response.writeHead(200, { 'content-length': headSize }).end();
+      return encode(response, bytes);
+    });
+    return url;
+  };
+  const withoutSize = await serving(text.length);
+  const compress = (response, bytes) =>
+    response
+      .setHeader('content-encoding', 'gzip')
+      .setHeader('content-length', gzipSync(bytes).length)
+      .end(gzipSync(bytes));
+  expect(await countAt(withoutSize)).toBe(3000);
+  expect(await countAt(await serving(gzipSync(text).length))).toMatch(/does not say how large/);
+  // Chromium itself drops an encoded range.
+  expect(await countAt(await serving(text.length, compress))).toMatch(/Content-Encoding|connection failed/);
+
+  const redirecting = await listening((request, response) => {
+    response.setHeader('access-control-allow-origin', '*').setHeader('access-control-allow-headers', '*');
+    response.writeHead(request.method === 'OPTIONS' ? 204 : 307, { location: withoutSize + request.url }).end();
+  });
+  expect(await countAt(redirecting)).toBe(3000);
+  expect(await countAt(redirecting, { headers: { 'x-key': 'secret' } })).toMatch(/name the final URL/);
+  expect([...keys]).toEqual([undefined]);
 });
 
 describe('MinIO', () => {
@@ -63,6 +114,8 @@ describe('MinIO', () => {
     for (const bucket of ['private', 'public'])
       for (const name of readdirSync(folder))
         await put(`${bucket}/crawl/${encodeURIComponent(name)}`, readFileSync(join(folder, name)));
+    await put('private/nested/._a.warc.gz', 'not an archive');
+    await put('private/nested/2020/a.warc.gz', gzipped([record({ url: 'http://c.com/' })]));
     anonymous = { PATH: process.env.PATH, AWS_ENDPOINT_URL: `http://${address}` };
     env = { ...anonymous, AWS_ACCESS_KEY_ID: login.accessKeyId, AWS_SECRET_ACCESS_KEY: login.secretAccessKey };
   });
@@ -84,12 +137,26 @@ describe('MinIO', () => {
     });
   });
 
+  test('an archive in a subfolder is indexed, and found again', () => {
+    const index = join(folderWith(), 'index.cdxj');
+    expect(surtkit(['index', 's3://private/nested/', '-o', index], { env }).status).toBe(0);
+    expect(surtkit(['get', index, 'c.com', '--archives', 's3://private/nested/'], { env }).stdout).toBe('hello');
+  });
+
+  test('a header of the user is signed too', () => {
+    const args = ['lookup', 's3://private/crawl/index.idx', 'b.com', '--header', 'x-amz-request-payer: requester'];
+    expect(surtkit(args, { env })).toMatchObject({ status: 0, stderr: '' });
+  });
+
   test('a refusal names the object and no credential', () => {
-    for (const tried of [anonymous, { ...env, AWS_SECRET_ACCESS_KEY: 'wrong-secret' }]) {
+    for (const [tried, code] of [
+      [anonymous, 'AccessDenied'],
+      [{ ...env, AWS_SECRET_ACCESS_KEY: 'wrong-secret' }, 'SignatureDoesNotMatch'],
+    ]) {
       expect(surtkit(['index', `s3://private/crawl/${NAME}`], { env: tried })).toEqual({
         status: 2,
         stdout: '',
-        stderr: `surtkit: s3://private/crawl/${NAME}: the server answered 403\n`,
+        stderr: `surtkit: s3://private/crawl/${NAME}: the server answered 403 (${code})\n`,
       });
     }
   });

@@ -1,4 +1,4 @@
-import type { Dispatcher } from 'undici';
+import { Agent, errors, Pool, ProxyAgent, type Dispatcher } from 'undici';
 import { SurtkitError } from '../../errors.js';
 import { isTransientStatus, TransientFailure } from '../../http/retry.js';
 import type { Transport } from '../../http/transport.js';
@@ -10,12 +10,27 @@ const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 /** The pools of connections: one for each proxy, and one under `undefined` for direct requests. */
 const dispatchers = new Map<string | undefined, Dispatcher>();
 
-async function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
-  const { Agent, ProxyAgent } = await import('undici');
+function proxyAgent(uri: string): Dispatcher {
+  const clientFactory = (origin: URL, options: object): Dispatcher => {
+    const pool = new Pool(origin, options);
+    const openTunnel = pool.connect.bind(pool);
+    // If a proxy hangs up, undici would connect again at once and for ever. Under another code, the request fails.
+    pool.connect = (tunnel: Dispatcher.ConnectOptions) =>
+      openTunnel(tunnel).catch((error: Error) => {
+        throw error instanceof errors.SocketError
+          ? Object.assign(new Error(error.message), { code: 'ECONNRESET' })
+          : error;
+      });
+    return pool;
+  };
+  // Most proxies allow tunnels only to port 443, so plain HTTP is forwarded instead.
+  return new ProxyAgent({ ...NO_TIMEOUTS, uri, clientFactory, proxyTunnel: false });
+}
+
+function dispatcherFor(proxy: string | undefined): Dispatcher {
   let dispatcher = dispatchers.get(proxy);
   if (!dispatcher) {
-    // Most proxies allow tunnels only to port 443, so plain HTTP is forwarded instead.
-    dispatcher = proxy ? new ProxyAgent({ ...NO_TIMEOUTS, uri: proxy, proxyTunnel: false }) : new Agent(NO_TIMEOUTS);
+    dispatcher = proxy === undefined ? new Agent(NO_TIMEOUTS) : proxyAgent(proxy);
     dispatchers.set(proxy, dispatcher);
   }
   return dispatcher;
@@ -35,8 +50,7 @@ function proxyFailure(error: NodeJS.ErrnoException): Error {
 /** Unlike `fetch`, this leaves a body as it was sent, whatever its Content-Encoding. */
 export const nodeTransport: Transport = async ({ url, method, headers, signal }) => {
   const proxy = proxyFor(url, process.env);
-  const dispatcher = await dispatcherFor(proxy);
-  const response = await dispatcher
+  const response = await dispatcherFor(proxy)
     .request({
       origin: url.origin,
       path: url.pathname + url.search,
