@@ -85,12 +85,12 @@ test('random damage to gzip loses no untouched record outside a broken one, list
       const result = await indexed(path);
       const { captures, damage, warnings } = result;
 
-      // An untouched member is left out only as the payload of a broken one around it, which is then reported whole.
-      const reported = brokenMemberRanges(members, injured).filter((outer) =>
-        damage.some((lost) => liesIn(lost, outer)),
-      );
-      const unlisted = untouched.filter((member) => !captures.some(({ offset }) => offset === member.offset));
-      expect(unlisted.filter((member) => !reported.some((outer) => liesIn(outer, member)))).toEqual([]);
+      for (const member of untouched) {
+        if (captures.some(({ offset }) => offset === member.offset)) continue;
+        // An untouched member is left out only as the payload of a broken one around it, which is reported whole.
+        const around = brokenMemberRanges(members, injured).filter((outer) => liesIn(outer, member));
+        expect(around.some((outer) => damage.some((lost) => liesIn(lost, outer)))).toBe(true);
+      }
       for (const { url, offset, length } of captures)
         expect(gunzipSync(bytes.subarray(offset, offset + length)).equals(records[url.split('/').at(-1)])).toBe(true);
       const unaccounted = bytes.length - [...captures, ...damage].reduce((sum, { length }) => sum + length, 0);
