@@ -6,6 +6,7 @@ import type { HttpSource, RemoteOptions } from '../http.js';
 import { isUrl, resolveUrl } from '../location.js';
 import { FileSource } from './file.js';
 import { filesBelow } from './folder.js';
+import { listRemote, openRemote } from './remote.js';
 
 /** A path or URL, however it was given. */
 export function toLocation(input: string | URL): string {
@@ -15,7 +16,7 @@ export function toLocation(input: string | URL): string {
 /** Opens a path, or an `http(s)://` or `s3://` URL. A remote source learns its size with its first read. */
 export async function openSource(location: string, options: RemoteOptions): Promise<FileSource | HttpSource> {
   if (!isUrl(location)) return new FileSource(location);
-  return (await import('./remote.js')).openRemote(location, options);
+  return openRemote(location, options);
 }
 
 /** Resolves a path against a file, or a folder that ends in `/`. */
@@ -34,7 +35,7 @@ export function statFile(path: string): Stats {
 
 /** Every file below a folder, sorted and without the hidden ones, or `undefined` if the location is no folder. */
 export async function listFolder(location: string, options: RemoteOptions): Promise<string[] | undefined> {
-  if (/^s3:\/\/(?:[^/]+|.*\/)$/s.test(location)) return (await import('./remote.js')).listRemote(location, options);
+  if (/^s3:\/\/(?:[^/]+|.*\/)$/s.test(location)) return listRemote(location, options);
   if (isUrl(location) || !statFile(location).isDirectory()) return undefined;
   return filesBelow(location);
 }

@@ -4,7 +4,7 @@ import { displayName } from '../location.js';
 import { listS3, s3Object } from './s3.js';
 import { nodeTransport } from './transport.js';
 
-/** The client as Node has it: with proxies, and with bodies as they were sent. Import this file only when it is needed. */
+/** The client as Node has it: with proxies, and with bodies as they were sent. */
 export const nodeClient = (options: RemoteOptions): HttpClient => new HttpClient(options, nodeTransport);
 
 export function openRemote(location: string, options: RemoteOptions): HttpSource {

@@ -1,4 +1,3 @@
-import { AwsV4Signer } from 'aws4fetch';
 import { SurtkitError } from '../../errors.js';
 import type { HttpClient, Refusal, Resource } from '../../http/client.js';
 import type { HeaderFields } from '../../http/options.js';
@@ -81,6 +80,7 @@ class S3Resource implements Resource {
     this.#regionsAsked.set(url, region);
     const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = process.env;
     if (!accessKeyId || !secretAccessKey) return {};
+    const { AwsV4Signer } = await import('aws4fetch');
     const login = { accessKeyId, secretAccessKey, sessionToken: process.env.AWS_SESSION_TOKEN };
     const signer = new AwsV4Signer({ ...login, url: url.href, method, headers, service: 's3', region });
     const signed: Record<string, string> = {};

@@ -1,16 +1,21 @@
-import { Agent, errors, Pool, ProxyAgent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { SurtkitError } from '../../errors.js';
 import { isTransientStatus, TransientFailure } from '../../http/retry.js';
 import type { Transport } from '../../http/transport.js';
-import { proxyFor } from './proxy.js';
 
 /** The client watches for stalls itself. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
 /** The pools of connections: one for each proxy, and one under `undefined` for direct requests. */
-const dispatchers = new Map<string | undefined, Dispatcher>();
+const dispatchers = new Map<string | undefined, Promise<Dispatcher>>();
 
-function proxyAgent(uri: string): Dispatcher {
+async function directAgent(): Promise<Dispatcher> {
+  const { Agent } = await import('undici');
+  return new Agent(NO_TIMEOUTS);
+}
+
+async function proxyAgent(uri: string): Promise<Dispatcher> {
+  const { errors, Pool, ProxyAgent } = await import('undici');
   const clientFactory = (origin: URL, options: object): Dispatcher => {
     const pool = new Pool(origin, options);
     const openTunnel = pool.connect.bind(pool);
@@ -27,10 +32,10 @@ function proxyAgent(uri: string): Dispatcher {
   return new ProxyAgent({ ...NO_TIMEOUTS, uri, clientFactory, proxyTunnel: false });
 }
 
-function dispatcherFor(proxy: string | undefined): Dispatcher {
+function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
   let dispatcher = dispatchers.get(proxy);
   if (!dispatcher) {
-    dispatcher = proxy === undefined ? new Agent(NO_TIMEOUTS) : proxyAgent(proxy);
+    dispatcher = proxy === undefined ? directAgent() : proxyAgent(proxy);
     dispatchers.set(proxy, dispatcher);
   }
   return dispatcher;
@@ -49,8 +54,10 @@ function proxyFailure(error: NodeJS.ErrnoException): Error {
 
 /** Unlike `fetch`, this leaves a body as it was sent, whatever its Content-Encoding. */
 export const nodeTransport: Transport = async ({ url, method, headers, signal }) => {
+  const { proxyFor } = await import('./proxy.js');
   const proxy = proxyFor(url, process.env);
-  const response = await dispatcherFor(proxy)
+  const dispatcher = await dispatcherFor(proxy);
+  const response = await dispatcher
     .request({
       origin: url.origin,
       path: url.pathname + url.search,
