@@ -14,7 +14,9 @@ const quote = (text: string): string => (NEEDS_ESCAPING.test(text) ? toJson(text
 export function formatCdxjFields(capture: Capture, fields: readonly string[]): string {
   const members: string[] = [];
   for (const name of fields) {
-    const value = getField(capture, name);
+    // A field may share its name with the key or the timestamp, which stand before the object.
+    const isShadowed = (name === 'urlkey' || name === 'timestamp') && Object.hasOwn(capture.extra ?? {}, name);
+    const value = isShadowed ? capture.extra![name] : getField(capture, name);
     if (value === undefined) continue;
     members.push(
       `${quote(name)}: ${toJson(typeof value === 'number' && NUMBER_FIELDS.has(name) ? String(value) : value)}`,

@@ -20,9 +20,11 @@ export function tryParseClassic(line: string, declared: Legend | undefined): Cap
 
 export function formatClassic(capture: Capture, legend: Legend): string {
   return legend
-    .map((name) => {
+    .map((name, column) => {
       const text = fieldText(capture, name) ?? '';
-      return escapeBlanks(name === 'digest' ? withoutAlgorithm(text) : text) || '-';
+      const value = escapeBlanks(name === 'digest' ? withoutAlgorithm(text) : text) || '-';
+      // A brace after the timestamp would make the line CDXJ.
+      return column === 2 && value.startsWith('{') ? `%7B${value.slice(1)}` : value;
     })
     .join(' ');
 }

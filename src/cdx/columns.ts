@@ -1,3 +1,4 @@
+import { isWhitespace, trimEnd } from '../url/byte-string.js';
 import { CDX11, CDX9, parseLegend, type Legend } from './legend.js';
 
 /** Without a legend, the number of columns tells them apart, as in pywb. */
@@ -46,7 +47,7 @@ function joinSurplus(words: readonly string[], legend: Legend): string[] | undef
 
 /** A classic line's values with their legend. A line of another width than declared counts only if its values fit. */
 export function columnsOf(line: string, declared: Legend | undefined): [readonly string[], Legend] | undefined {
-  const words = line.trimEnd().split(' ');
+  const words = trimEnd(line, isWhitespace).split(' ');
   if (declared?.length === words.length) return [words, declared];
   const guessed = LEGEND_BY_WIDTH.get(words.length);
   if (guessed && fits(words, guessed)) return [words, guessed];

@@ -5,6 +5,7 @@ import { toCsv, type Cell } from '../output/csv.js';
 import type { Destination } from '../output/destination.js';
 import { writeTo } from '../output/publication.js';
 import { impliedFormat, type OutputOptions } from '../output/formats.js';
+import { printableOn } from '../output/terminal.js';
 import { bestCapture } from './best-capture.js';
 import { replayUrls } from './replay-urls.js';
 
@@ -45,6 +46,6 @@ export async function writeLinkReport(
       `${JSON.stringify(Object.fromEntries(COLUMNS.map((name, i) => [name, row[i] ?? null])))}\n`;
     for await (const batch of rows()) yield Buffer.from(batch.map(toLine).join(''));
   }
-  await writeTo(destination, format === 'csv' ? toCsv(COLUMNS, rows()) : jsonLines());
+  await writeTo(destination, printableOn(destination, format === 'csv' ? toCsv(COLUMNS, rows()) : jsonLines()));
   return isFound;
 }

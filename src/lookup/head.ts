@@ -50,7 +50,7 @@ export function parseHead(text: ByteString, file: string): Head {
 
   const letters = lines.find((line) => /^CDX\s/.test(line));
   const legend = letters === undefined ? undefined : parseLegend(letters);
-  if (legend && !isKeyed(legend)) return { kind: 'unkeyed', legend };
+  if (legend && !isKeyed(legend)) return { kind: 'unkeyed', legend, letters };
   const whole = text.length < HEAD_SIZE ? content : content.slice(0, -1);
   if (whole.length > 0 && !whole.some((line) => IndexLine.parse(line, { name: file, legend }))) {
     throw refuse('not an index: its first lines are neither CDXJ nor CDX');

@@ -27,13 +27,26 @@ export async function* toCsv(header: readonly string[], batches: AsyncIterable<C
   yield Buffer.concat(pieces);
 }
 
+/** Whether a reader gets a value back from its cell. Cells are trimmed, and an empty one is no value. */
+const fitsCell = (value: string | undefined): boolean =>
+  value === undefined || (value !== '' && value.trim() === value && !value.includes('\0') && value.isWellFormed());
+
+/** The fields that have no column, and the exact values of those that their cells cannot hold. */
+function extraOf(capture: Capture): string | undefined {
+  const { url, mime, digest, filename, extra } = capture;
+  if (fitsCell(url || undefined) && fitsCell(mime) && fitsCell(digest) && fitsCell(filename))
+    return extra && JSON.stringify(extra);
+  const unfit = Object.entries({ url: url || undefined, mime, digest, filename }).filter(([, text]) => !fitsCell(text));
+  return JSON.stringify({ ...Object.fromEntries(unfit), ...extra });
+}
+
 /** Unless fields are chosen, those that have no column go into one named `extra`, as JSON. */
 export function capturesToCsv(batches: AsyncIterable<Capture[]>, fields?: readonly string[]): AsyncGenerator<Buffer> {
   const columns = fields ?? ['urlkey', 'timestamp', ...STANDARD_FIELDS];
   const toRow = (capture: Capture): Cell[] => {
     if (fields) return fields.map((name) => fieldText(capture, name));
-    const { urlkey, timestamp, url, mime, status, digest, length, offset, filename, extra } = capture;
-    return [urlkey, timestamp, url, mime, status, digest, length, offset, filename, extra && JSON.stringify(extra)];
+    const { urlkey, timestamp, url, mime, status, digest, length, offset, filename } = capture;
+    return [urlkey, timestamp, url, mime, status, digest, length, offset, filename, extraOf(capture)];
   };
   async function* rows(): AsyncGenerator<Cell[][]> {
     for await (const captures of batches) yield captures.map(toRow);

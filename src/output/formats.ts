@@ -1,11 +1,14 @@
 import { dirname, extname } from 'node:path';
 import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/legend.js';
-import { choose, requireInteger, SurtkitError } from '../errors.js';
+import { choose, requireInteger, SurtkitError, type Damage } from '../errors.js';
 import type { Chunks } from './stream.js';
 import { checkOutput, isFile, type Destination } from './destination.js';
 import { publish, type Publication } from './publication.js';
+import { gzipChunks } from './gzip.js';
 import { toJsonLines } from './json.js';
 import { capturesIn, LineFormat } from './lines.js';
+import type { TableFormat } from './losses.js';
+import { printableOn } from './terminal.js';
 import type { ZipNumOptions } from './zipnum.js';
 
 /** A way to store captures. */
@@ -19,12 +22,22 @@ export interface OutputOptions extends ZipNumOptions {
   readonly legend?: string;
   /** Told, in a sentence, of what is worth knowing but lost no capture. */
   readonly onWarning?: (message: string) => void;
+  /** Told of each line that could not be read, or that the format cannot hold as it is. */
+  readonly onDamage?: (damage: Damage) => void;
   readonly signal?: AbortSignal;
+}
+
+/** The format of an index that is written again, with what no option asks for. */
+export interface KeptFormat extends OutputOptions {
+  /** The columns of classic lines that have no legend above them, as in a ZipNum. */
+  readonly unnamedLegend?: Legend;
+  readonly isGzipped?: boolean;
 }
 
 interface Format {
   readonly extensions: readonly string[];
   readonly letters?: string;
+  readonly table?: TableFormat;
   readonly zipNumLayout?: 'tab' | 'meta';
   /** Turns CDXJ lines into the format's bytes. */
   readonly encode?: (
@@ -40,14 +53,17 @@ export const FORMATS: Readonly<Record<FormatName, Format>> = {
   cdx9: { extensions: ['.cdx9'], letters: CDX9 },
   json: {
     extensions: ['.json', '.jsonl', '.ndjson'],
+    table: 'json',
     encode: (lines, fields) => toJsonLines(capturesIn(lines), fields),
   },
   csv: {
     extensions: ['.csv'],
+    table: 'csv',
     encode: async (lines, fields) => (await import('./csv.js')).capturesToCsv(capturesIn(lines), fields),
   },
   parquet: {
     extensions: ['.parquet'],
+    table: 'parquet',
     encode: async (lines, _, dropped) => (await import('./parquet.js')).toParquet(capturesIn(lines), dropped),
   },
   zipnum: { extensions: ['.idx', '.summary'], zipNumLayout: 'tab' },
@@ -77,9 +93,9 @@ export class Output {
   /** Checks all that can be checked before the work starts. */
   constructor(
     private readonly destination: Destination,
-    private readonly options: OutputOptions,
+    private readonly options: KeptFormat,
   ) {
-    const { legend, linesPerBlock, shardSize, dataFile, format } = options;
+    const { legend, linesPerBlock, shardSize, dataFile, format, unnamedLegend } = options;
     this.name = impliedFormat(destination, options) ?? 'cdxj';
     this.#format = choose('format', FORMATS, this.name);
     requireInteger('the number of lines in a block', linesPerBlock, 1);
@@ -91,8 +107,9 @@ export class Output {
     if (dataFile !== undefined && shardSize !== undefined) throw refuse('one data file cannot be cut into shards');
     const given = dataFile !== undefined && format !== undefined ? choose('format', FORMATS, format) : this.#format;
     if (dataFile !== undefined && given.encode) throw refuse(`a ZipNum cannot hold ${format}`);
-    this.#letters = legend?.replace(/^\s*CDX\s/, '').trim() ?? given.letters;
-    this.lineFormat = new LineFormat(this.#letters === undefined ? undefined : parseLegend(this.#letters));
+    this.#letters = unnamedLegend ? undefined : (legend?.replace(/^\s*CDX\s/, '').trim() ?? given.letters);
+    const columns = this.#letters === undefined ? unnamedLegend : parseLegend(this.#letters);
+    this.lineFormat = new LineFormat(columns, this.#format.table);
     const path = typeof destination === 'string' ? checkOutput(destination) : destination;
     this.folder = isFile(path) ? dirname(path) : undefined;
   }
@@ -123,7 +140,10 @@ export class Output {
       const { stageZipNum } = await import('./zipnum.js');
       await stageZipNum(publication, lines, destination, zipNumLayout, options);
     } else {
-      await publication.stage(destination, encode ? await encode(lines, fields, dropped) : this.#withHeader(lines));
+      const bytes = encode ? await encode(lines, fields, dropped) : this.#withHeader(lines);
+      // The publication compresses by itself if the name says so.
+      const needsGzip = options.isGzipped && typeof destination === 'string' && !destination.endsWith('.gz');
+      await publication.stage(destination, needsGzip ? gzipChunks(bytes) : printableOn(destination, bytes));
     }
     if (dropped.size > 0)
       options.onWarning?.(

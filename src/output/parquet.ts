@@ -1,6 +1,8 @@
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { NUMBER_FIELDS, type Capture } from '../cdx/capture.js';
-import { COLUMNS, FIELD_OF_COLUMN, toRow, type Row } from './parquet-columns.js';
+import { DIGEST_LABEL_KEY, FIELD_OF_COLUMN, SHA1_LABEL } from '../cdx/parquet-fields.js';
+import { DIGEST_LABELS } from './lines.js';
+import { COLUMNS, hasSha1Label, toRow, type Row } from './parquet-columns.js';
 
 const ROWS_PER_GROUP = 20_000;
 
@@ -33,9 +35,11 @@ export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set
     ...TYPES[type],
   }));
   const bytes = new ByteWriter();
+  const kvMetadata: { key: string; value: string }[] = [];
   const file = new ParquetWriter({
     writer: bytes,
     statistics: false,
+    kvMetadata,
     schema: [{ name: 'root', num_children: columns.length }, ...columns],
   });
   const takeWritten = (): Uint8Array => {
@@ -45,6 +49,8 @@ export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set
   };
 
   const rows: Row[] = [];
+  let hasLabelledDigests = false;
+  let hasBareDigests = false;
   const writeGroup = async (): Promise<void> =>
     file.write({ columnData: toColumns(rows.splice(0)), rowGroupSize: Infinity });
   for await (const captures of batches) {
@@ -53,12 +59,17 @@ export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set
       const row = toRow(capture, rows.at(-1));
       if (row.time === undefined) dropped.add('timestamps that are no dates');
       rows.push(row);
+      if (capture.digest === undefined) continue;
+      hasLabelledDigests ||= hasSha1Label(capture.digest);
+      hasBareDigests ||= !capture.digest.includes(':');
     }
     if (rows.length < ROWS_PER_GROUP) continue;
     await writeGroup();
     yield takeWritten();
   }
   if (rows.length > 0) await writeGroup();
+  if (hasLabelledDigests && hasBareDigests) dropped.add(DIGEST_LABELS);
+  else if (hasLabelledDigests) kvMetadata.push({ key: DIGEST_LABEL_KEY, value: SHA1_LABEL });
   await file.finish();
   yield takeWritten();
 }

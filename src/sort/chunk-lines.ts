@@ -22,6 +22,7 @@ export async function* toMovable(chunks: AsyncIterable<IndexChunk>): AsyncGenera
   let filling: (MovableChunk & { length: number }) | undefined;
   for await (const { bytes, ...chunk } of chunks) {
     const fits =
+      !chunk.isCut &&
       filling?.origin === chunk.origin &&
       filling.offset + filling.length === chunk.offset &&
       filling.length + bytes.length <= filling.buffer.byteLength;
@@ -53,28 +54,33 @@ function parseUnkeyedLine(text: ByteString, origin: LineOrigin): IndexLine | und
   return IndexLine.of(capture, origin);
 }
 
+/** Reads a line of any format that has lines. */
+export function parseLine(text: ByteString, origin: LineOrigin, isJson = false): IndexLine | undefined {
+  if (isJson) return parseJsonLine(text, origin);
+  return origin.legend && !isKeyed(origin.legend) ? parseUnkeyedLine(text, origin) : IndexLine.parse(text, origin);
+}
+
 /**
  * Calls `visit` for each line that is no header and not blank, with `undefined` for one that is malformed. Returns the
- * number of all lines. A line that `takeUnparsed` takes is not visited.
+ * number of all lines. A line that `takeUnparsed` takes is not visited. Metadata and comments go to `takeMetadata`.
  */
 export function visitLines(
-  { buffer, length, origin, offset, isJson }: MovableChunk,
+  { buffer, length, origin, offset, isJson, isCut }: MovableChunk,
   visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
   takeUnparsed?: (text: ByteString, offset: number) => boolean,
+  takeMetadata?: (text: ByteString, offset: number) => void,
 ): number {
-  const isUnkeyed = origin.legend !== undefined && !isKeyed(origin.legend);
   let number = 0;
   for (const { text: piece, from } of textPieces(Buffer.from(buffer, 0, length))) {
     for (let start = 0, end; start < piece.length; start = end + 1, number++) {
-      const text = lineBetween(piece, start, (end = lineEnd(piece, start)));
-      if (takeUnparsed?.(text, offset + from + start)) continue;
-      const line = isJson
-        ? parseJsonLine(text, origin)
-        : isUnkeyed
-          ? parseUnkeyedLine(text, origin)
-          : IndexLine.parse(text, origin);
-      if (line || !isHeaderOrBlank(text)) visit(line, text, offset + from + start, number);
-      else if (text.startsWith('CDX') && !isUnkeyed) origin = { ...origin, legend: parseLegend(text) };
+      end = lineEnd(piece, start);
+      const text = lineBetween(piece, start, end);
+      const lineOffset = offset + from + start;
+      if (!isCut && takeUnparsed?.(text, lineOffset)) continue;
+      const line = isCut ? undefined : parseLine(text, origin, isJson);
+      if (line || !isHeaderOrBlank(text)) visit(line, text, lineOffset, number);
+      else if (text.startsWith('CDX')) origin = { ...origin, legend: parseLegend(text) };
+      else if (text !== '') takeMetadata?.(text, lineOffset);
     }
   }
   return number;

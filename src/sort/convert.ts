@@ -1,14 +1,17 @@
+import { escapeStrayBytes, isOrdinaryCdxj, isOrdinaryJson, lossInJson, STRAY_BYTES } from '../cdx/exactness.js';
 import type { Legend } from '../cdx/legend.js';
 import { IndexLine, LF } from '../cdx/line.js';
 import type { Damage } from '../errors.js';
 import { targetOf, type Stretch } from '../lookup/ranges.js';
-import { LineFormat } from '../output/lines.js';
+import { parseMeta } from '../lookup/summary.js';
+import { decodeLine, hasStrayBytes, LineFormat, type DecodedLine } from '../output/lines.js';
+import { isWholeKey, type TableFormat } from '../output/losses.js';
 import { isUrl, lastSegment, pathOfUrl } from '../source/location.js';
 import { entryName } from '../source/zip.js';
 import type { Task } from '../threads/task.js';
-import type { ByteString } from '../url/byte-string.js';
+import { decodeUtf8, type ByteString } from '../url/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
-import { visitLines, type MovableChunk } from './chunk-lines.js';
+import { parseLine, visitLines, type MovableChunk } from './chunk-lines.js';
 import { EditedChunk } from './edited-chunk.js';
 
 /** Which captures to leave out. */
@@ -21,6 +24,9 @@ export interface DropOptions {
 
 export interface Conversion extends MovableChunk, DropOptions {
   readonly legend: Legend | undefined;
+  readonly table: TableFormat | undefined;
+  /** Whether the output has a place for metadata lines and comments. */
+  readonly keepsMetadata: boolean;
   /** Whether the outline of a CDXJ line is all that has to be checked. */
   readonly keepsUnparsed: boolean;
 }
@@ -28,7 +34,10 @@ export interface Conversion extends MovableChunk, DropOptions {
 export interface Converted {
   readonly lines: ArrayBuffer;
   readonly size: number;
+  /** How much of `size` is metadata lines and comments. */
+  readonly metadataSize: number;
   readonly damage: Damage[];
+  readonly malformedLines: number;
   readonly droppedFields: string[];
   readonly droppedLines: number;
 }
@@ -85,27 +94,88 @@ export interface Rewrite {
   changeUnparsed(text: ByteString): ByteString | undefined;
 }
 
-/** Writes a chunk's lines in one format. A malformed line is reported, and kept as it is. */
+function lossInJsonLine(text: ByteString): string | undefined {
+  if (isOrdinaryJson(text)) return undefined;
+  const json = decodeUtf8(text);
+  const { urlkey } = JSON.parse(json) as { urlkey: string };
+  return isWholeKey(urlkey) ? lossInJson(json) : 'a line cannot hold this key as it is';
+}
+
+/** A line as the output will have it, with what was lost if it had to be decoded for that. */
+function prepare(line: IndexLine, text: ByteString, { isJson }: Conversion): DecodedLine {
+  const isStored = line.text === text;
+  if (isStored && line.origin.packageLocation === undefined) return { line };
+  if (isStored) {
+    const decoded = decodeLine(line);
+    return { line: unpackaged(decoded.line), loss: decoded.loss };
+  }
+  if (hasStrayBytes(text))
+    return { line: unpackaged(parseLine(escapeStrayBytes(text), line.origin, isJson) ?? line), loss: STRAY_BYTES };
+  return { line: unpackaged(line), loss: isJson ? lossInJsonLine(text) : undefined };
+}
+
+/** Adds a line to the ranges of damage. Neighbours that lose the same are one range, since that may be every line. */
+function addLoss(damage: Damage[], file: string, offset: number, text: ByteString, cause: string): void {
+  const last = damage.at(-1);
+  const isAdjacent = last?.cause === cause && offset - (last.offset + last.length) <= '\r\n'.length;
+  if (isAdjacent) damage[damage.length - 1] = { ...last, length: offset + text.length - last.offset };
+  else damage.push({ file, offset, length: text.length, cause });
+}
+
+/** Writes a chunk's lines in one format, and reports what that changes. A malformed line is reported, and kept as it is. */
 export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
-  const format = new LineFormat(chunk.legend);
+  const format = new LineFormat(chunk.legend, chunk.table);
   const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
+  const file = chunk.origin.name;
   const damage: Damage[] = [];
-  let droppedLines = 0;
+  const counts = { droppedLines: 0, malformedLines: 0, metadataSize: 0 };
   const output = new EditedChunk(chunk.buffer, chunk.length);
+  const add = (text: ByteString, old: ByteString, offset: number): void => output.add(text, old, offset - chunk.offset);
+
   const visit = (parsed: IndexLine | undefined, text: ByteString, offset: number): void => {
-    const line = parsed && unpackaged(parsed);
-    if (!line) damage.push({ file: chunk.origin.name, offset, length: text.length, cause: 'malformed index line' });
-    if (line && isDropped?.(line)) return void droppedLines++;
-    const formatted = line ? format.ofLine(line) : text;
-    output.add(line && rewrite ? rewrite.change(line, formatted) : formatted, text, offset - chunk.offset);
+    if (!parsed) {
+      counts.malformedLines++;
+      const looksWhole = chunk.isCut && parseLine(text, chunk.origin) !== undefined;
+      const cause = looksWhole ? 'the file ends within this line' : 'malformed index line';
+      damage.push({ file, offset, length: text.length, cause });
+      if (!chunk.table) add(text, text, offset);
+      return;
+    }
+    const { line, loss } = prepare(parsed, text, chunk);
+    if (isDropped?.(line)) {
+      counts.droppedLines++;
+      return;
+    }
+    const onLoss = (cause: string): void => addLoss(damage, file, offset, text, cause);
+    if (loss !== undefined) onLoss(loss);
+    const formatted = format.convert(line, onLoss);
+    add(rewrite ? rewrite.change(line, formatted) : formatted, text, offset);
   };
-  const takeUnparsed = (text: ByteString, offset: number): boolean => {
+
+  const takeMetadata = (text: ByteString, offset: number): void => {
+    // At the top of a file, the first line of a ZipNum summary would make that file pass for one.
+    if (chunk.keepsMetadata && parseMeta(text) === undefined) {
+      counts.metadataSize += text.length + 1;
+      add(text, text, offset);
+    } else addLoss(damage, file, offset, text, 'the output has no place for metadata or a comment, so it was left out');
+  };
+
+  const takeRewritten = (text: ByteString, offset: number): boolean => {
     const changed = rewrite!.changeUnparsed(text);
-    if (changed !== undefined) output.add(changed, text, offset - chunk.offset);
+    if (changed !== undefined) add(changed, text, offset);
     return changed !== undefined;
   };
-  visitLines(chunk, visit, rewrite && chunk.keepsUnparsed && !chunk.origin.packageLocation ? takeUnparsed : undefined);
-  return { ...output.finish(), damage, droppedFields: [...format.droppedFields], droppedLines };
+  const takeOrdinary = (text: ByteString, offset: number): boolean => {
+    const isOrdinary = isOrdinaryCdxj(text);
+    if (isOrdinary) add(text, text, offset);
+    return isOrdinary;
+  };
+  let takeUnparsed: typeof takeOrdinary | undefined;
+  if (rewrite && chunk.keepsUnparsed) takeUnparsed = takeRewritten;
+  if (!rewrite && chunk.table && !isDropped) takeUnparsed = takeOrdinary;
+
+  visitLines(chunk, visit, chunk.origin.packageLocation ? undefined : takeUnparsed, takeMetadata);
+  return { ...output.finish(), ...counts, damage, droppedFields: [...format.droppedFields] };
 }
 
 export const convertTask: Task<Conversion, Converted> = { name: 'convert', run: (chunk) => convertLines(chunk) };

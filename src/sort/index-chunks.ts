@@ -1,5 +1,6 @@
 import { createGunzip } from 'node:zlib';
-import { isHeaderOrBlank, LF, lineBetween, MAX_LINE_LENGTH, type LineOrigin } from '../cdx/line.js';
+import { parseLegend } from '../cdx/legend.js';
+import { IndexLine, isHeaderOrBlank, LF, lineBetween, MAX_LINE_LENGTH, type LineOrigin } from '../cdx/line.js';
 import { SurtkitError } from '../errors.js';
 import { lineTooLong } from '../lookup/chunk-reader.js';
 import type { Context } from '../lookup/context.js';
@@ -11,6 +12,7 @@ import { originOfFile } from '../lookup/table.js';
 import { asBuffer, toByteString } from '../source/node/file.js';
 import { through } from '../source/node/through.js';
 import type { ByteSource } from '../source/source.js';
+import { isCutLine } from './last-line.js';
 
 export const CHUNK_SIZE = 1 << 20;
 const REMOTE_CHUNK_SIZE = 8 << 20;
@@ -23,9 +25,12 @@ export interface IndexChunk {
   readonly offset: number;
   /** Whether the lines are JSON objects that hold their key and timestamp. */
   readonly isJson?: boolean;
+  /** Whether this is the last line alone, and the file ends within it. */
+  readonly isCut?: boolean;
 }
 
 type Pieces = AsyncIterable<Uint8Array>;
+type Warn = (message: string) => void;
 
 /** The source's pieces, read into the same memory. */
 export async function* piecesOf(source: ByteSource, onRead?: (bytes: number) => void): AsyncGenerator<Uint8Array> {
@@ -38,8 +43,15 @@ export async function* piecesOf(source: ByteSource, onRead?: (bytes: number) => 
   }
 }
 
-/** Cuts at line ends. The line that spans two pieces comes alone, so that nothing else is copied. */
-export async function* wholeLines(pieces: Pieces, file: string): AsyncGenerator<Buffer> {
+/**
+ * Cuts at line ends. The line that spans two pieces comes alone, so that nothing else is copied. So does a last line
+ * without a line end, which is given one after that is noted in `ending`.
+ */
+export async function* wholeLines(
+  pieces: Pieces,
+  file: string,
+  ending = { lacksLineEnd: false },
+): AsyncGenerator<Buffer> {
   let begun: Buffer[] = [];
   let [begunSize, offset] = [0, 0];
   for await (const piece of pieces) {
@@ -54,6 +66,7 @@ export async function* wholeLines(pieces: Pieces, file: string): AsyncGenerator<
     begunSize += bytes.length - last;
     offset += bytes.length;
   }
+  ending.lacksLineEnd = begunSize > 0;
   if (begunSize > 0) yield Buffer.concat([...begun, Buffer.of(LF)]);
 }
 
@@ -71,9 +84,26 @@ async function* gunzip(pieces: Pieces, file: string): AsyncGenerator<Buffer> {
   }
 }
 
-async function* chunksOfText(pieces: Pieces, head: Head, origin: LineOrigin): AsyncGenerator<IndexChunk> {
+/** Files that were concatenated have a legend each, which holds until the next. */
+function originAfter(lines: Buffer, origin: LineOrigin): LineOrigin {
+  let legend: string | undefined;
+  for (let at = lines.indexOf('CDX '); at !== -1; at = lines.indexOf('CDX ', at + 1)) {
+    const stored = lines.toString('latin1', lines.lastIndexOf(LF, at) + 1, lines.indexOf(LF, at));
+    const text = lineBetween(stored, 0, stored.length);
+    if (text.startsWith('CDX ') && !IndexLine.parse(text, origin)) legend = text;
+    at = lines.indexOf(LF, at);
+  }
+  return legend === undefined ? origin : { ...origin, legend: parseLegend(legend) };
+}
+
+async function* chunksOfText(
+  pieces: Pieces,
+  head: Head,
+  origin: LineOrigin,
+  onWarning?: Warn,
+): AsyncGenerator<IndexChunk> {
   if (head.kind === 'gzip') {
-    yield* chunksOfStream(gunzip(pieces, origin.name), origin, true);
+    yield* chunksOfStream(gunzip(pieces, origin.name), origin, onWarning, true);
     return;
   }
   if (head.kind === 'summary' || head.kind === 'parquet') {
@@ -81,18 +111,28 @@ async function* chunksOfText(pieces: Pieces, head: Head, origin: LineOrigin): As
       file: origin.name,
     });
   }
-  if (head.kind === 'csv') pieces = (await import('./tables.js')).csvToLines(copies(pieces), head, origin.name);
-  const lineOrigin = { ...origin, legend: 'legend' in head ? head.legend : undefined };
+  if (head.kind === 'csv') pieces = (await import('./tables.js')).csvToLines(pieces, head, origin.name, onWarning);
+  const isJson = head.kind === 'json';
+  const mayBeClassic = head.kind === 'unkeyed' || (head.kind === 'lines' && !head.isCdxj);
+  const ending = { lacksLineEnd: false };
+  let lineOrigin: LineOrigin = { ...origin, legend: 'legend' in head ? head.legend : undefined };
   let offset = 0;
-  for await (const bytes of wholeLines(pieces, origin.name)) {
-    yield { bytes, origin: lineOrigin, offset, isJson: head.kind === 'json' };
+  let recent = '';
+  for await (const bytes of wholeLines(pieces, origin.name, ending)) {
+    // JSON that is cut does not parse, so it needs no closer look.
+    const isCut = ending.lacksLineEnd && !isJson && isCutLine(toByteString(bytes), recent, lineOrigin);
+    yield { bytes, origin: lineOrigin, offset, isJson, isCut };
     offset += bytes.length;
+    if (!mayBeClassic) continue;
+    recent = (recent + toByteString(bytes.subarray(-HEAD_SIZE))).slice(-HEAD_SIZE);
+    lineOrigin = originAfter(bytes, lineOrigin);
   }
 }
 
 export async function* chunksOfStream(
   stream: Pieces,
   origin: LineOrigin,
+  onWarning?: Warn,
   isInflated = false,
 ): AsyncGenerator<IndexChunk> {
   const pieces = stream[Symbol.asyncIterator]();
@@ -109,7 +149,7 @@ export async function* chunksOfStream(
     yield start;
     yield* { [Symbol.asyncIterator]: () => pieces };
   }
-  yield* chunksOfText(whole(), head, origin);
+  yield* chunksOfText(whole(), head, origin, onWarning);
 }
 
 /** Every block in the order of the summary, which need not be sorted. */
@@ -150,15 +190,16 @@ export async function* chunksOfFile(
   file: IndexFile,
   context: Context,
   onRead: (bytes: number) => void,
+  onWarning?: Warn,
 ): AsyncGenerator<IndexChunk> {
   const { head, source } = file;
   if (head.kind !== 'summary' && head.kind !== 'parquet') {
-    yield* chunksOfText(piecesOf(source, onRead), head, originOfFile(file));
+    yield* chunksOfText(piecesOf(source, onRead), head, originOfFile(file), onWarning);
     return;
   }
   const pieces =
     head.kind === 'summary'
       ? zipNumPieces(file, head.metaShard, context, onRead)
-      : (await import('./tables.js')).parquetToLines(source);
+      : (await import('./parquet-lines.js')).parquetToLines(source, onWarning);
   yield* chunksOfText(pieces, { kind: 'lines' }, originOfFile(file));
 }

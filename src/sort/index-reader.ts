@@ -125,16 +125,21 @@ export class IndexReader {
     this.options.onProgress?.({ bytes: (this.#bytes += bytes), totalBytes: this.#totalBytes });
   };
 
+  /** The chunks of a file, for a look at its start that does not count as progress. */
+  peek(file: IndexFile): AsyncGenerator<IndexChunk> {
+    return chunksOfFile(file, this.#context, () => undefined);
+  }
+
   /** The chunks of `files`, and then those of the streams. */
   async *chunks(files = this.files): AsyncGenerator<IndexChunk> {
     for (const file of files) {
-      for await (const chunk of chunksOfFile(file, this.#context, this.countRead)) {
+      for await (const chunk of chunksOfFile(file, this.#context, this.countRead, this.options.onWarning)) {
         yield chunk;
         if (this.#pace.isDue) await this.#pace.pause();
       }
     }
     for (const [stream, name] of this.#streams) {
-      for await (const chunk of chunksOfStream(stream, { name })) {
+      for await (const chunk of chunksOfStream(stream, { name }, this.options.onWarning)) {
         this.countRead(chunk.bytes.length);
         yield chunk;
       }

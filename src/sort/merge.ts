@@ -2,7 +2,7 @@ import { LF } from '../cdx/line.js';
 import { compareBytes } from '../cdx/order.js';
 import type { IndexFile } from '../lookup/discover.js';
 import { targetOf } from '../lookup/ranges.js';
-import { isAmong, type Destination } from '../output/destination.js';
+import type { Destination } from '../output/destination.js';
 import { Output, type OutputOptions } from '../output/formats.js';
 import { publish, type Publication } from '../output/publication.js';
 import { Pool, type ThreadOptions } from '../threads/pool.js';
@@ -10,7 +10,7 @@ import { toMovable } from './chunk-lines.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
 import { CHUNK_SIZE, piecesOf, wholeLines, type IndexChunk } from './index-chunks.js';
 import { IndexReader, type IndexInput, type ScanOptions } from './index-reader.js';
-import { formatOfInputs } from './input-format.js';
+import { keptFormat } from './input-format.js';
 import { Sorter, type SortOptions } from './sorter.js';
 
 /** Options of {@link mergeIndexes}. */
@@ -55,30 +55,27 @@ async function stageSorted(
 ): Promise<MergeSummary> {
   const { dropArchives, dropPrefixes } = options;
   for (const url of dropPrefixes ?? []) targetOf(url, {});
-  const keepsFormat =
-    convert !== undefined ||
-    isAmong(
-      destination,
-      reader.files.map(({ source }) => source.name),
-    );
-  const output = new Output(destination, {
-    ...options,
-    ...(keepsFormat && (await formatOfInputs(reader.files, destination, options))),
-  });
+  const kept = await keptFormat(reader, destination, options, convert !== undefined);
+  const output = new Output(destination, { ...options, ...kept });
+  const { legend, table } = output.lineFormat;
+  // A ZipNum's summary cannot list a block that starts with metadata, and a share of an index may become a ZipNum.
+  const keepsMetadata = !table && !output.needsOrder && !options.share;
   // Other formats parse every line, and must not pass over one in silence.
-  const isCdxj = !output.legend && (output.name === 'cdxj' || output.needsOrder);
+  const isCdxj = !legend && !table;
   const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length;
   const isCopying = keepsUnparsed && !convert;
   const summary = { malformedLines: 0, droppedLines: 0 };
+  let isEmpty = true;
   const pool = Pool.for(options);
 
   async function* converted(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<Uint8Array> {
     const results = pool.map(toMovable(chunks), (movable) => {
-      const chunk = { ...movable, legend: output.legend, keepsUnparsed, dropArchives, dropPrefixes };
+      const chunk = { ...movable, legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes };
       return convert ? convert(chunk, pool) : pool.run(convertTask, chunk);
     });
-    for await (const { lines, size, damage, droppedFields, droppedLines } of results) {
-      summary.malformedLines += damage.length;
+    for await (const { lines, size, metadataSize, damage, droppedFields, droppedLines, malformedLines } of results) {
+      isEmpty &&= size === metadataSize;
+      summary.malformedLines += malformedLines;
       summary.droppedLines += droppedLines;
       for (const range of damage) options.onDamage?.(range);
       for (const name of droppedFields) output.lineFormat.droppedFields.add(name);
@@ -88,14 +85,17 @@ async function stageSorted(
 
   /** Plain CDXJ goes straight to the sorter, until a file shows that it needs more. */
   async function* linesOf(chunks: AsyncGenerator<IndexChunk>): AsyncGenerator<Uint8Array> {
-    const isReady = ({ bytes, origin, isJson }: IndexChunk): boolean =>
-      isCopying && !isJson && !origin.packageLocation && isPlainCdxj(bytes);
+    const isReady = ({ bytes, origin, isJson, isCut }: IndexChunk): boolean =>
+      isCopying && !isJson && !isCut && !origin.packageLocation && isPlainCdxj(bytes);
     let next = await chunks.next();
     async function* unready(): AsyncGenerator<IndexChunk> {
       for (; !next.done && !isReady(next.value); next = await chunks.next()) yield next.value;
     }
     while (!next.done) {
-      for (; !next.done && isReady(next.value); next = await chunks.next()) yield next.value.bytes;
+      for (; !next.done && isReady(next.value); next = await chunks.next()) {
+        isEmpty = false;
+        yield next.value.bytes;
+      }
       yield* converted(unready());
     }
   }
@@ -109,18 +109,12 @@ async function stageSorted(
         isCopying && head.kind === 'lines' && !source.remote && !packagePlace && source.size > CHUNK_SIZE;
       if (!mayBeRun || !(await isRun(file))) unsorted.push(file);
       else {
+        isEmpty = false;
         sorter.addRun(source);
         reader.countRead(source.size);
       }
     }
-    let isEmpty = true;
-    async function* sorted(): AsyncGenerator<Uint8Array> {
-      for await (const lines of sorter.sort(linesOf(reader.chunks(unsorted)))) {
-        isEmpty &&= lines.length === 0;
-        yield lines;
-      }
-    }
-    await output.stage(publication, sorted());
+    await output.stage(publication, sorter.sort(linesOf(reader.chunks(unsorted))));
     if (isEmpty && summary.droppedLines === 0) publication.refuseEmptying();
   } finally {
     await pool.close();

@@ -1,0 +1,66 @@
+import { decodeUtf8, replaceStrayBytes, type ByteString } from '../url/byte-string.js';
+
+const KEY = /[!#-[\]-~]+/.source;
+const TEXT = `"${KEY}"`;
+const DAY = /(?:0[1-9]|1[0-2])(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])(?:29|30)|(?:0[13578]|1[02])31/.source;
+const TIMESTAMP = `[12]\\d{3}(?:${DAY})(?:[01]\\d|2[0-3])[0-5]\\d[0-5]\\d`;
+const OWN_NAMES = 'urlkey|timestamp|url|mime|mime-detected|status|digest|length|offset|filename';
+
+/** The pattern of an ordinary object's members. `blank` follows each colon and comma, and `quote` encloses numbers. */
+function ordinaryMembers(blank: string, quote: string): string {
+  const optional = (name: string, value: string): string => `(?:,${blank}"${name}":${blank}${value})?`;
+  const number = `${quote}(?:0|[1-9]\\d{0,14})${quote}`;
+  return [
+    `"url":${blank}"[a-z]${KEY}"`,
+    optional('mime', TEXT),
+    optional('mime-detected', TEXT),
+    optional('status', `${quote}[1-9]\\d\\d${quote}`),
+    optional('digest', '"(?:sha\\d+:)?[\\w=]+"'),
+    optional('length', number),
+    optional('offset', number),
+    optional('filename', TEXT),
+    // Any further fields must each have a name of their own.
+    `(?:,${blank}"(?!(?:${OWN_NAMES})")([\\w:.-]+)":${blank}${TEXT}(?!.*"\\1":)){0,16}`,
+  ].join('');
+}
+
+const ORDINARY_CDXJ = new RegExp(`^${KEY} ${TIMESTAMP} \\{${ordinaryMembers(' ', '"')}\\}$`);
+const ORDINARY_JSON = new RegExp(`^\\{"urlkey":${TEXT},"timestamp":"${TIMESTAMP}",${ordinaryMembers('', '')}\\}$`);
+
+/** Whether a line is well-formed CDXJ whose values every format can hold. Nearly all are, and need no closer look. */
+export const isOrdinaryCdxj = (text: ByteString): boolean => ORDINARY_CDXJ.test(text);
+
+/** The same for a line of JSON. */
+export const isOrdinaryJson = (text: ByteString): boolean => ORDINARY_JSON.test(text);
+
+export const REPEATED_NAME = 'of the fields that share a name, only the last was kept';
+export const STRAY_BYTES = 'bytes that are not UTF-8 were percent-encoded';
+
+/** Escapes the bytes that decoding would all turn into one character. Keys spell escapes in lower case. */
+export function escapeStrayBytes(text: ByteString): ByteString {
+  const escape = (byte: string): string => `%${byte.charCodeAt(0).toString(16)}`;
+  const keyEnd = text.indexOf(' ') + 1;
+  const rest = replaceStrayBytes(text.slice(keyEnd), (byte) => escape(byte).toUpperCase());
+  return replaceStrayBytes(text.slice(0, keyEnd), escape) + rest;
+}
+
+/** The numbers and colons of valid JSON, outside its strings. */
+function numbersAndColons(json: string): string[] {
+  const withoutStrings = json.replace(/\\[^]/g, '').replace(/"[^"]*"/g, '');
+  return withoutStrings.match(/-?\d[\d.e+-]*|:/gi) ?? [];
+}
+
+/** Says what would change if a valid JSON object were parsed and written again, apart from its layout. */
+export function lossInJson(json: string): string | undefined {
+  const tokens = numbersAndColons(json);
+  const inexact = tokens.find((token) => token !== ':' && String(Number(token)) !== token);
+  if (inexact !== undefined) return `the number ${inexact.slice(0, 40)} became ${JSON.stringify(Number(inexact))}`;
+  // A control character is either a blank between tokens or, in CDXJ, part of a string.
+  const fields = JSON.parse(json.replace(/[\x01-\x1f]/g, ' ')) as Record<string, unknown>;
+  if (numbersAndColons(JSON.stringify(fields)).length < tokens.length) return REPEATED_NAME;
+  return fields.url === '' ? 'an empty url was left out' : undefined;
+}
+
+/** The same for a well-formed CDXJ line. */
+export const lossInCdxj = (text: ByteString): string | undefined =>
+  lossInJson(decodeUtf8(text.slice(text.indexOf(' {') + 1)));
