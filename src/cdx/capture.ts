@@ -37,6 +37,9 @@ export function setField(capture: Capture, name: string, value: unknown): void {
     Number.isSafeInteger(typeof value === 'string' && WHOLE_NUMBER.test(value) ? +value : value)
   ) {
     capture[name as 'status'] = Number(value);
+  } else if (name !== '__proto__') {
+    capture.extra ??= {};
+    capture.extra[name] = value;
   } else {
     // Defined, not assigned, so that a field named __proto__ is a field like any other.
     Object.defineProperty((capture.extra ??= {}), name, {

@@ -1,4 +1,5 @@
 import { SurtkitError } from '../errors.js';
+import { encodeUtf8, isAscii, type ByteString } from '../url/byte-string.js';
 import { blankCapture, fieldNames, getField, NUMBER_FIELDS, setField, type Capture } from './capture.js';
 
 const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
@@ -18,9 +19,8 @@ export function formatCdxjFields(capture: Capture, fields: readonly string[]): s
     const isShadowed = (name === 'urlkey' || name === 'timestamp') && Object.hasOwn(capture.extra ?? {}, name);
     const value = isShadowed ? capture.extra![name] : getField(capture, name);
     if (value === undefined) continue;
-    members.push(
-      `${quote(name)}: ${toJson(typeof value === 'number' && NUMBER_FIELDS.has(name) ? String(value) : value)}`,
-    );
+    const isText = typeof value === 'string' || (typeof value === 'number' && NUMBER_FIELDS.has(name));
+    members.push(`${quote(name)}: ${isText ? quote(String(value)) : toJson(value)}`);
   }
   return `${capture.urlkey} ${capture.timestamp} {${members.join(', ')}}`;
 }
@@ -37,6 +37,12 @@ export function formatCdxj(capture: Capture): string {
   if (offset !== undefined) line += `, "offset": "${offset}"`;
   if (filename !== undefined) line += `, "filename": ${quote(filename)}`;
   return `${line}}`;
+}
+
+/** A capture's CDXJ line as bytes. The object is written in ASCII, so the key tells whether it needs encoding. */
+export function encodeCdxj(capture: Capture): ByteString {
+  const line = formatCdxj(capture);
+  return isAscii(capture.urlkey) && isAscii(capture.timestamp) ? line : encodeUtf8(line);
 }
 
 /** What {@link formatCdxj} writes when nothing needs escaping. Matching it is three times as fast as `JSON.parse`. */

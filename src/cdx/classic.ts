@@ -12,9 +12,10 @@ export function tryParseClassic(line: string, declared: Legend | undefined): Cap
     values[Math.max(0, legend.indexOf('urlkey'))],
     values[legend.indexOf('timestamp')] ?? '',
   );
-  legend.forEach((name, column) => {
+  for (let column = 0; column < legend.length; column++) {
+    const name = legend[column];
     if (name !== 'urlkey' && name !== 'timestamp' && values[column] !== '-') setField(capture, name, values[column]);
-  });
+  }
   return capture;
 }
 

@@ -1,6 +1,6 @@
-import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../url/byte-string.js';
+import { decodeUtf8, detach, type ByteString } from '../url/byte-string.js';
 import { fieldText, type Capture } from './capture.js';
-import { formatCdxj, hasEscapeOrNul, tryParseCdxj } from './cdxj.js';
+import { encodeCdxj, hasEscapeOrNul, tryParseCdxj } from './cdxj.js';
 import { tryParseClassic } from './classic.js';
 import type { Legend } from './legend.js';
 
@@ -56,7 +56,7 @@ export class IndexLine {
   };
 
   static of(capture: Capture, origin = NO_ORIGIN): IndexLine {
-    const text = encodeUtf8(formatCdxj(capture));
+    const text = encodeCdxj(capture);
     const line = new IndexLine(text, text.indexOf(' {', text.indexOf(' ') + 1), origin);
     line.#capture = capture;
     return line;

@@ -45,6 +45,8 @@ export function parseHead(text: ByteString, file: string): Head {
   // What cdxj-indexer writes as the summary of no lines at all.
   if (content[0] === '{"offset": 0, "length": 20}') return { kind: 'empty' };
   if (/^\{ ?"/.test(content[0] ?? '')) return { kind: 'json' };
+  if (/^\[\s*\{/.test(content.join('')))
+    throw refuse('this is a JSON array; write one object to a line, as `jq -c ".[]"` does');
   const linesAbove = lines.findIndex((line) => isColumnIn('urlkey', line) && isColumnIn('timestamp', line));
   if (linesAbove !== -1) return { kind: 'csv', delimiter: /[,;\t|]/.exec(lines[linesAbove])![0], linesAbove };
 

@@ -1,5 +1,5 @@
-import { fieldNames, type Capture } from '../cdx/capture.js';
-import { formatCdxj, tryParseCdxj } from '../cdx/cdxj.js';
+import { getField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
+import { encodeCdxj, formatCdxj, tryParseCdxj } from '../cdx/cdxj.js';
 import { formatClassic } from '../cdx/classic.js';
 import { columnsOf } from '../cdx/columns.js';
 import { escapeStrayBytes, isOrdinaryCdxj, lossInCdxj, STRAY_BYTES } from '../cdx/exactness.js';
@@ -48,6 +48,7 @@ export function decodeLine(line: IndexLine): DecodedLine {
 /** Writes index lines as CDXJ, or as classic CDX under a legend, and notes the fields that have no place there. */
 export class LineFormat {
   readonly droppedFields = new Set<string>();
+  readonly #fieldsWithoutColumn: readonly string[];
   /** The last legend that was found to equal this one. */
   #equalLegend: Legend | undefined;
 
@@ -55,17 +56,24 @@ export class LineFormat {
     readonly legend: Legend | undefined,
     /** The format that the CDXJ lines are encoded in afterwards. */
     readonly table?: TableFormat,
-  ) {}
+  ) {
+    this.#fieldsWithoutColumn = STANDARD_FIELDS.filter((name) => legend?.includes(name) === false);
+  }
 
   ofCapture(capture: Capture): string {
     const { legend, droppedFields } = this;
     if (!legend) return formatCdxj(capture);
-    for (const name of fieldNames(capture)) if (!legend.includes(name)) droppedFields.add(name);
+    for (const name of this.#fieldsWithoutColumn) if (getField(capture, name) !== undefined) droppedFields.add(name);
+    for (const name in capture.extra) if (!legend.includes(name)) droppedFields.add(name);
     // A classic digest is taken for SHA-1, so only the label of another algorithm is missed.
     const { digest = '' } = capture;
     const label = digest.slice(0, digest.lastIndexOf(':') + 1);
     if (label !== '' && label !== SHA1_LABEL && legend.includes('digest')) droppedFields.add(DIGEST_LABELS);
     return formatClassic(capture, legend);
+  }
+
+  #encode(capture: Capture): ByteString {
+    return this.legend ? encodeUtf8(this.ofCapture(capture)) : encodeCdxj(capture);
   }
 
   /** Whether a line is in this format already. */
@@ -80,7 +88,7 @@ export class LineFormat {
 
   /** A line that is in this format already keeps its bytes. */
   ofLine(line: IndexLine): ByteString {
-    return this.matches(line) ? line.text : encodeUtf8(this.ofCapture(line.capture));
+    return this.matches(line) ? line.text : this.#encode(line.capture);
   }
 
   /** Says which value of a capture the output would change. */
@@ -92,10 +100,10 @@ export class LineFormat {
   /** As `ofLine`, and tells `onLoss` if the output will not give the line's values back. */
   convert(stored: IndexLine, onLoss: (cause: string) => void): ByteString {
     if (!this.table && this.matches(stored)) return stored.text;
-    if (isOrdinaryCdxj(stored.text)) return this.ofLine(stored);
+    if (stored.isCdxj && isOrdinaryCdxj(stored.text)) return this.ofLine(stored);
     const { line, loss = this.lossOf(line.capture) } = decodeLine(stored);
     if (loss !== undefined) onLoss(loss);
-    return !this.legend && line.isCdxj ? line.text : encodeUtf8(this.ofCapture(line.capture));
+    return !this.legend && line.isCdxj ? line.text : this.#encode(line.capture);
   }
 }
 

@@ -36,10 +36,11 @@ export async function* toMovable(chunks: AsyncIterable<IndexChunk>): AsyncGenera
 
 function parseJsonLine(text: ByteString, origin: LineOrigin): IndexLine | undefined {
   try {
-    const { urlkey, timestamp, ...fields } = JSON.parse(decodeUtf8(text)) as Record<string, unknown>;
+    const fields = JSON.parse(decodeUtf8(text)) as Record<string, unknown>;
+    const { urlkey, timestamp } = fields;
     if (typeof urlkey !== 'string' || urlkey === '' || !/^\d{4,}$/.test(String(timestamp))) return undefined;
     const capture = blankCapture(escapeBlanks(urlkey), String(timestamp));
-    for (const name in fields) setField(capture, name, fields[name]);
+    for (const name in fields) if (name !== 'urlkey' && name !== 'timestamp') setField(capture, name, fields[name]);
     return IndexLine.of(capture, origin);
   } catch {
     return undefined;

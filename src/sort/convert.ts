@@ -1,3 +1,4 @@
+import { parseCdxj } from '../cdx/cdxj.js';
 import { escapeStrayBytes, isOrdinaryCdxj, isOrdinaryJson, lossInJson, STRAY_BYTES } from '../cdx/exactness.js';
 import type { Legend } from '../cdx/legend.js';
 import { IndexLine, LF } from '../cdx/line.js';
@@ -95,20 +96,21 @@ export interface Rewrite {
 }
 
 function lossInJsonLine(text: ByteString): string | undefined {
-  if (isOrdinaryJson(text)) return undefined;
-  const json = decodeUtf8(text);
+  // A data frame writes whole numbers as 200.0 if their column has gaps.
+  const json = decodeUtf8(text).replace(/("(?:status|length|offset)": ?\d+)\.0\b/g, '$1');
   const { urlkey } = JSON.parse(json) as { urlkey: string };
   return isWholeKey(urlkey) ? lossInJson(json) : 'a line cannot hold this key as it is';
 }
 
 /** A line as the output will have it, with what was lost if it had to be decoded for that. */
 function prepare(line: IndexLine, text: ByteString, { isJson }: Conversion): DecodedLine {
-  const isStored = line.text === text;
+  const isStored = !isJson && line.text === text;
   if (isStored && line.origin.packageLocation === undefined) return { line };
   if (isStored) {
     const decoded = decodeLine(line);
     return { line: unpackaged(decoded.line), loss: decoded.loss };
   }
+  if (isJson && isOrdinaryJson(text)) return { line: unpackaged(line) };
   if (hasStrayBytes(text))
     return { line: unpackaged(parseLine(escapeStrayBytes(text), line.origin, isJson) ?? line), loss: STRAY_BYTES };
   return { line: unpackaged(line), loss: isJson ? lossInJsonLine(text) : undefined };
@@ -167,12 +169,12 @@ export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
   };
   const takeOrdinary = (text: ByteString, offset: number): boolean => {
     const isOrdinary = isOrdinaryCdxj(text);
-    if (isOrdinary) add(text, text, offset);
+    if (isOrdinary) add(chunk.legend ? format.ofCapture(parseCdxj(text)) : text, text, offset);
     return isOrdinary;
   };
   let takeUnparsed: typeof takeOrdinary | undefined;
   if (rewrite && chunk.keepsUnparsed) takeUnparsed = takeRewritten;
-  if (!rewrite && chunk.table && !isDropped) takeUnparsed = takeOrdinary;
+  if (!rewrite && !chunk.keepsUnparsed && !isDropped) takeUnparsed = takeOrdinary;
 
   visitLines(chunk, visit, chunk.origin.packageLocation ? undefined : takeUnparsed, takeMetadata);
   return { ...output.finish(), ...counts, damage, droppedFields: [...format.droppedFields] };

@@ -1,4 +1,4 @@
-import { gunzipSync } from 'node:zlib';
+import { constants, gunzipSync } from 'node:zlib';
 import type { ColumnMetaData, Compressors, SchemaTree } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
@@ -16,8 +16,11 @@ type Values = Parameters<typeof convert>[0];
 const MAX_HEADER_SIZE = 2 << 20;
 const READ_SIZE = 4 << 20;
 
-/** Node's zlib is faster than the library's, and checks the checksum. */
-const CODECS: Compressors = { ...compressors, GZIP: (bytes) => gunzipSync(bytes, { chunkSize: 1 << 20 }) };
+/** Node's zlib is faster than the library's, and checks the checksum. A chunk that holds the page saves a copy. */
+const CODECS: Compressors = {
+  ...compressors,
+  GZIP: (bytes, size) => gunzipSync(bytes, { chunkSize: size + constants.Z_MIN_CHUNK }),
+};
 
 const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const PARSERS = { ...DEFAULT_PARSERS, stringFromBytes: (bytes: Uint8Array) => strictDecoder.decode(bytes) };

@@ -55,6 +55,9 @@ function toLine(cells: readonly string[], names: readonly string[], row: number)
   // A spreadsheet turns a timestamp into 2.01401E+13.
   if (!/^\d{4,}$/.test(capture.timestamp)) throw new Error(`the timestamp of row ${row} is "${capture.timestamp}"`);
   if (capture.urlkey === '') throw new Error(`row ${row} has no urlkey`);
+  // The sum of a column of timestamps passes for one, so a spreadsheet's row of totals is told by its label.
+  if (capture.url === '' && names.includes('url') && /^\p{Lu}\p{L}+(?:%20\p{L}+)*:?$/u.test(capture.urlkey))
+    throw new Error(`row ${row}, "${capture.urlkey}", has no url and is no capture`);
   if (cells.length <= 2 && names.includes('url')) throw new Error(`row ${row} ends after its timestamp`);
   if (extra === '') return formatCdxj(capture);
 

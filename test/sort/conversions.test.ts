@@ -291,3 +291,16 @@ describe('arbitrary lines', () => {
     expect(new Set(objects.filter(isOrdinaryJson).map(lossInJson))).toEqual(new Set([undefined]));
   });
 });
+
+test('tables are read as other programs save them, or refused with the cause', async () => {
+  const object = '{"urlkey":"com,a)/","timestamp":"2020","url":"http://a.com/","status":200.0}';
+  expect(await merged(fileWith('a.json', object))).toMatchObject({
+    text: 'com,a)/ 2020 {"url": "http://a.com/", "status": "200"}\n',
+    damage: [],
+  });
+  await expect(merged(fileWith('a.json', `[\n${object}\n]`))).rejects.toThrow(/JSON array/);
+  const csv = ',urlkey,timestamp,url\n0,a)/,2020,http://a/\n';
+  expect((await merged(fileWith('a.csv', csv))).warnings).toEqual([expect.stringMatching(/without a heading/)]);
+  await expect(merged(fileWith('a.csv', `${csv},Total,2020,\n`))).rejects.toThrow(/row 3, "Total"/);
+  await expect(merged(fileWith('a.csv', `${csv}1,,,http://b/\n`))).rejects.toThrow(/row 3/);
+});
