@@ -51,6 +51,9 @@ const buildPrograms = (entryPoints, ...plugins) =>
     entryPoints,
     outExtension: { '.js': '.cjs' },
     platform: 'node',
+    // Loading the lock library's files, and its patched copy of `fs`, would add a tenth to a short command.
+    external: common.external.filter((name) => name !== 'proper-lockfile'),
+    alias: { 'graceful-fs': 'node:fs' },
     minifyWhitespace: true,
     lineLimit: 200,
     define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },

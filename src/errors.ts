@@ -8,7 +8,8 @@ export type ErrorCode =
   | 'unsorted'
   | 'changed'
   | 'not-found'
-  | 'too-large';
+  | 'too-large'
+  | 'interrupted';
 
 /** Where something went wrong. */
 export interface Place {

@@ -3,7 +3,7 @@ import { UrlFilter } from '../collection/url-filter.js';
 import { readUrlList } from '../collection/url-list.js';
 import type { Index } from '../lookup/open.js';
 import type { Query } from '../lookup/query.js';
-import { writeTo } from '../output/destination.js';
+import { writeTo } from '../output/publication.js';
 import { formatCount, plural } from '../units.js';
 import type { Command } from 'commander';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
@@ -48,7 +48,7 @@ async function filter(files: string[], flags: Flags, missingFrom: Index | undefi
       }
     }
   }
-  await writeTo(destinationOf(flags), chunks());
+  await writeTo(destinationOf(flags), chunks(), { onWarning: say });
   const { read, kept, outOfScope, repeated, archived } = urlFilter.counts;
   const reasons = Object.entries({ 'out of scope': outOfScope, repeated, 'already archived': archived }).filter(
     ([, count]) => count > 0,

@@ -4,18 +4,22 @@ import { writeTo } from '../output/publication.js';
 import { decodePayload } from '../retrieve/decode.js';
 import { Retriever } from '../retrieve/retriever.js';
 import { Option, type Command } from 'commander';
-import { destinationOf, withExamples, type OutputFlags } from './options.js';
+import { destinationOf, storedAs, withExamples, type OutputFlags } from './options.js';
 import { addArchivesOption, addCaptureChoiceOptions, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
-type Flags = QueryFlags & OutputFlags & { headers?: boolean; raw?: boolean };
+type Flags = QueryFlags & OutputFlags & { printsHead?: boolean; raw?: boolean };
 
-async function* bytesOf(capture: Capture, retriever: Retriever, { headers, raw }: Flags): AsyncGenerator<Uint8Array> {
+async function* bytesOf(
+  capture: Capture,
+  retriever: Retriever,
+  { printsHead, raw }: Flags,
+): AsyncGenerator<Uint8Array> {
   const memento = raw ? undefined : await retriever.follow(capture);
   const stored = memento ?? (await retriever.open(capture));
   try {
-    if (headers) yield Buffer.from((memento!.http ?? stored.record.head).text, 'latin1');
+    if (printsHead) yield Buffer.from((memento!.http ?? stored.record.head).text, 'latin1');
     else if (memento) yield* decodePayload(memento.payload, memento.http, capture.url);
     else {
       yield stored.heads;
@@ -35,7 +39,8 @@ function run(location: string, url: string, flags: Flags): Promise<void> {
     const capture =
       (flags.closest === undefined && (await bestCapture(index, url, query))) ||
       choosePage(await pagesNear(index, url, query), url);
-    if (capture) return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags), { isContent: true });
+    if (capture)
+      return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags), { isContent: true, onWarning: say });
     say(`no captures of ${url}`);
     noteStatus(EXIT.nothing);
   });
@@ -47,7 +52,7 @@ export function define(command: Command): void {
     .argument('<index>', 'as for lookup')
     .argument('<url>')
     .option('-o, --output <file>', 'write here, whole or not at all (default: stdout)')
-    .addOption(new Option('--headers', 'print the HTTP head instead').conflicts('raw'))
+    .addOption(storedAs('printsHead', new Option('--headers', 'print the HTTP head instead').conflicts('raw')))
     .option('--raw', 'print the whole record instead, uncompressed');
   addArchivesOption(addCaptureChoiceOptions(command), 'where the archives are (default: beside the index)').action(run);
   withExamples(

@@ -14,6 +14,7 @@ import {
   type OutputFlags,
 } from './options.js';
 import { addArchivesOption, addQueryOptions, refuseOptions, withIndex, type QueryFlags } from './query-options.js';
+import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
@@ -51,7 +52,7 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Flag
       yield [];
     }
   }
-  await writeIndexLines(batches(), destinationOf(flags), { ...flags, onWarning: say });
+  await writeIndexLines(batches(), destinationOf(flags), { ...flags, ...new Reporter(false) });
   if (cursor && (flags.showCursor || flags.cursor || isTerminal('stderr')))
     say(`there is more; go on with --cursor ${cursor}`);
   return isFound;

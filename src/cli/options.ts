@@ -51,12 +51,9 @@ function addHeader(text: string, earlier: HeaderFields = {}): HeaderFields {
 }
 
 export function addRemoteOptions(command: Command): Command {
-  // Two flags cannot arrive under one name.
-  if (!command.options.some((option) => option.attributeName() === 'headers')) {
-    const header = new Option('--header <name: value>', 'send this to the servers that you name; repeatable');
-    command.addOption(storedAs('headers', header.argParser(addHeader)));
-  }
+  const header = new Option('--header <name: value>', 'send this to the servers that you name; repeatable');
   return command
+    .addOption(storedAs('headers', header.argParser(addHeader)))
     .option(
       '--timeout <seconds>',
       'try a request again after this long without a byte (default: 30)',

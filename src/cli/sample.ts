@@ -4,8 +4,8 @@ import { writeIndexLines } from '../output/write-captures.js';
 import { Option, type Command } from 'commander';
 import { addOutputOptions, commaList, destinationOf, wholeNumber, withExamples, type OutputFlags } from './options.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
+import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
-import { say } from './terminal.js';
 
 type Flags = QueryFlags &
   OutputOptions &
@@ -26,7 +26,7 @@ function run(location: string, url: string | undefined, flags: Flags, command: C
       if (lines.length === 0) noteStatus(EXIT.nothing);
       for (let start = 0; start < lines.length; start += 1000) yield lines.slice(start, start + 1000);
     }
-    await writeIndexLines(sample(), destinationOf(flags), { ...flags, onWarning: say });
+    await writeIndexLines(sample(), destinationOf(flags), { ...flags, ...new Reporter(false) });
   });
 }
 

@@ -45,7 +45,9 @@ export function startReading(
   options: IndexOptions,
 ): [AsyncGenerator<Part>, Tally] {
   const planner = new Planner(inputs, pool.threads, options);
-  return [readParts(planner, pool, job, options.signal), new Tally(options, planner.totalBytes)];
+  // These are kept out of the job until now, since a job is also stored and they can hold secrets.
+  const { headers, fetch } = options;
+  return [readParts(planner, pool, { ...job, headers, fetch }, options.signal), new Tally(options, planner.totalBytes)];
 }
 
 async function* linesOf(parts: AsyncIterable<Part>, tally: Tally): AsyncGenerator<Uint8Array> {

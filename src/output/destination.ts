@@ -91,5 +91,3 @@ export function isFile(destination: Destination): destination is string {
   const stats = statSync(destination, { throwIfNoEntry: false });
   return !stats || (stats.isFile() && !isDescriptorPath(followLinks(destination)));
 }
-
-export { writeTo } from './publication.js';

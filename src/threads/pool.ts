@@ -176,7 +176,7 @@ export class Pool {
     this.#hasLostWorker = true;
     void lane.worker.terminate();
     if (lane.jobs.length > 0) {
-      const error = new SurtkitError('unreadable', `a worker thread died (${cause})`);
+      const error = new SurtkitError('interrupted', `a worker thread died (${cause})`);
       for (const job of lane.jobs.splice(0)) job.reject(error);
       this.#closing.abort(error);
     }

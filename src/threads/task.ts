@@ -21,7 +21,11 @@ export const buffersIn = (data: object): ArrayBuffer[] =>
 
 export function describeError(error: unknown): SentError {
   if (!(error instanceof SurtkitError)) return { other: error };
-  return { code: error.code, reason: error.reason, place: { file: error.file, offset: error.offset } };
+  return {
+    code: error.code,
+    reason: error.reason,
+    place: { file: error.file, offset: error.offset, status: error.status },
+  };
 }
 
 export const reviveError = (sent: SentError): unknown =>

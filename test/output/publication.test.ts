@@ -52,13 +52,16 @@ describe('a failed write is never silent', () => {
   });
 
   test.each([
-    ['an exception that nothing catches', "setTimeout(() => { throw new Error('stray'); }, 100)", /stray/],
+    [
+      'an exception that nothing catches',
+      "require('fs').write = () => setImmediate(() => { throw new Error('stray'); })",
+      /stray/,
+    ],
     ['a promise that never settles', "require('fs').write = () => {}", /stopped before it was done/],
   ])('nor is %s', async (_, script, message) => {
     const cwd = folderWith({ 'fault.cjs': script, 'in.cdxj': old });
-    const isWaiting = script.includes('stray');
     const env = { ...process.env, NODE_OPTIONS: '--require ./fault.cjs' };
-    const { done } = start(['merge', isWaiting ? '-' : 'in.cdxj', '-o', 'out.cdxj'], { cwd, env });
+    const { done } = start(['merge', 'in.cdxj', '-o', 'out.cdxj'], { cwd, env });
     expect(await done).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
     expect(fs.readdirSync(cwd)).toEqual(['fault.cjs', 'in.cdxj']);
   });

@@ -7,8 +7,8 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openIndex, readPayload, writeIndex } from '../../src/node.js';
 import { resolveUrl } from '../../src/source/location.js';
 import { proxyFor } from '../../src/source/node/proxy.js';
-import { gzipped, noise, pages, zip } from '../support/archives.js';
-import { folderWith, linesOf, readLines, start, textOf, toArray } from '../support/files.js';
+import { gzipped, noise, pages, record, zip } from '../support/archives.js';
+import { filesBelow, folderWith, linesOf, readLines, start, textOf, toArray } from '../support/files.js';
 import { listening, serveFolder } from '../support/http.js';
 
 const archive = gzipped(pages(30));
@@ -91,6 +91,21 @@ describe('headers', () => {
     const { url } = await serveFolder(folder);
     await expect(payloadFrom(`${url}/i.cdxj`, { headers })).rejects.toMatchObject({ code: 'not-found' });
     expect(other.traffic.requests).toBe(0);
+  });
+
+  test('reach every read of index and get, on any thread, and are stored nowhere', async () => {
+    const large = gzipped(
+      [1, 2, 3, 4, 5, 6].map((seed) => record({ body: noise(1 << 20, seed) })),
+      0,
+    );
+    const { url } = await serveFolder(folderWith({ 'a.warc.gz': large }), needsKey);
+    const cwd = folderWith();
+    const run = (...args) => start([...args, '--header', 'X-Key: secret'], { cwd }).done;
+    expect(await run('index', `${url}/a.warc.gz`, '-o', 'out/')).toMatchObject({ status: 0 });
+    const head = await run('get', 'out', 'example.com', '--archives', url, '--headers');
+    expect(head.stdout).toMatch(/^HTTP\/1.1 200/);
+    for (const path of filesBelow(cwd)) expect(readFileSync(path, 'utf8')).not.toContain('secret');
+    await expect(writeIndex(`${url}/a.warc.gz`, join(cwd, 'i.cdxj'))).rejects.toMatchObject({ status: 403 });
   });
 
   test('are given with --header, and never printed', async () => {
