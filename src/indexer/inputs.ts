@@ -1,11 +1,12 @@
 import { basename, dirname, relative, resolve, sep } from 'node:path';
 import { SurtkitError } from '../errors.js';
-import { ARCHIVE_NAME } from '../output/destination.js';
 import type { RemoteOptions } from '../source/http.js';
 import { displayName, isUrl, pathOfUrl } from '../source/location.js';
-import { listFolder, statFile, toLocation } from '../source/node/open.js';
+import { throwFailure, tryStat, type OnFailure } from '../source/node/folder.js';
+import { listFolder, toLocation } from '../source/node/open.js';
 import { readLines, type TextInput } from '../source/node/text-lines.js';
 import { plural } from '../units.js';
+import { isArchiveName, PAGE_NAME, surveyFolder } from './survey.js';
 
 /** An archive with the `filename` that its captures are to have. */
 export interface NamedArchive {
@@ -29,7 +30,11 @@ export interface Input extends NamedArchive {
   readonly isOptional?: boolean;
 }
 
-export const PAGE_NAME = /\.html?$/i;
+/** An archive that has no name yet. */
+interface Located {
+  readonly location: string;
+  readonly isOptional?: boolean;
+}
 
 const segmentsOf = (location: string): string[] =>
   isUrl(location) ? pathOfUrl(location).split('/') : resolve(location).split(sep);
@@ -70,33 +75,68 @@ function nameAll(locations: readonly string[], dirRoot: string | undefined): str
   throw new SurtkitError('bad-option', reason, { file: displayName(locations[clash]) });
 }
 
-async function expand(location: string, options: InputOptions): Promise<{ location: string; isOptional?: boolean }[]> {
-  const listed = await listFolder(location, options);
-  if (!listed) return [{ location }];
-  const files = listed.filter((path) => ARCHIVE_NAME.test(path) || PAGE_NAME.test(path));
-  const place = { file: displayName(location) };
-  // An empty mount point must not pass for an empty collection.
-  if (files.length === 0)
-    throw new SurtkitError('not-found', 'the folder holds no archive (.warc, .arc, .wacz, .html and the like)', place);
-  if (files.length < listed.length)
-    options.onWarning?.(
-      `${place.file}: passed over ${plural(listed.length - files.length, 'file')} not named like an archive`,
-    );
-  for (const file of files) if (!isUrl(file)) statFile(file);
+function inFolder(folder: string, files: string[], passedOver: number, options: InputOptions): Located[] {
+  if (files.length > 0 && passedOver > 0)
+    options.onWarning?.(`${displayName(folder)}: passed over ${plural(passedOver, 'file')} not named like an archive`);
   return files.map((file) => ({ location: file, isOptional: PAGE_NAME.test(file) }));
 }
 
-/** Walks folders, drops repeats and names each archive. A local input that is missing fails here, before any work. */
+async function expandUrl(url: string, options: InputOptions, onFailure: OnFailure): Promise<Located[]> {
+  try {
+    const listed = await listFolder(url, options);
+    if (!listed) return [{ location: url }];
+    const files = listed.filter(isArchiveName);
+    return inFolder(url, files, listed.length - files.length, options);
+  } catch (error) {
+    if (!(error instanceof SurtkitError)) throw error;
+    onFailure(error);
+    return [];
+  }
+}
+
+function expandPath(path: string, options: InputOptions, onFailure: OnFailure): Located[] {
+  const stats = tryStat(path, onFailure);
+  if (!stats) return [];
+  if (!stats.isDirectory()) return [{ location: path }];
+  const { files, passedOver } = surveyFolder(path, isArchiveName, onFailure);
+  const paths = files.map((file) => file.path);
+  return inFolder(path, paths, passedOver, options);
+}
+
+async function expand(location: string, options: InputOptions, onFailure: OnFailure): Promise<Located[]> {
+  let hasFailed = false;
+  const noteFailure: OnFailure = (error) => {
+    hasFailed = true;
+    onFailure(error);
+  };
+  const files = isUrl(location)
+    ? await expandUrl(location, options, noteFailure)
+    : expandPath(location, options, noteFailure);
+  // An empty mount point must not pass for an empty collection.
+  if (files.length === 0 && !hasFailed) {
+    const reason = 'the folder holds no archive (.warc, .arc, .wacz, .html and the like)';
+    onFailure(new SurtkitError('not-found', reason, { file: displayName(location) }));
+  }
+  return files;
+}
+
+/**
+ * Walks folders, drops repeats and names each archive. A local input that is missing fails here, before any work, or
+ * is left out if `onFailure` is given and returns.
+ */
 export async function resolveInputs(
   given: ArchiveInput | readonly ArchiveInput[],
   options: InputOptions,
+  onFailure = throwFailure,
 ): Promise<Input[]> {
-  const inputs: (Input | { location: string; isOptional?: boolean })[] = [];
+  const inputs: (Input | Located)[] = [];
   const seen = new Set<string>();
   for (const input of [given].flat()) {
     if (typeof input === 'string' || input instanceof URL) {
-      for (const file of await expand(toLocation(input), options)) {
-        if (seen.size < seen.add(identityOf(file.location)).size) inputs.push(file);
+      for (const file of await expand(toLocation(input), options, onFailure)) {
+        const identity = identityOf(file.location);
+        if (!seen.has(identity)) inputs.push(file);
+        seen.add(identity);
       }
     } else if ('source' in input) inputs.push(input);
     else

@@ -5,7 +5,8 @@ import { Window } from '../archive/window.js';
 import { SurtkitError } from '../errors.js';
 import { ARCHIVE_NAME } from '../output/destination.js';
 import { isUrl } from '../source/location.js';
-import { openSource, statFile } from '../source/node/open.js';
+import { tryStat } from '../source/node/folder.js';
+import { openSource } from '../source/node/open.js';
 import { Pace } from '../source/pace.js';
 import type { ByteSource } from '../source/source.js';
 import { StreamSource } from '../source/stream.js';
@@ -26,10 +27,13 @@ export type Step = { readonly input: Input } & (
   | { readonly error: unknown }
 );
 
-const sizeIfLocal = ({ source }: Input): number | undefined => {
-  const stats = typeof source === 'string' && !isUrl(source) ? statFile(source) : undefined;
-  return stats?.isFile() ? stats.size : undefined;
-};
+function sizeIfLocal({ source }: Input): number | undefined {
+  if (typeof source !== 'string' || isUrl(source)) return undefined;
+  const stats = tryStat(source);
+  // A file that has gone fails in its turn, so that it costs no other.
+  if (!stats) return 0;
+  return stats.isFile() ? stats.size : undefined;
+}
 
 /** Cuts inputs into ranges. They get shorter towards the end, so that all threads finish together. */
 export class Planner {

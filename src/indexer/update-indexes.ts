@@ -1,16 +1,19 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { explainSystemError, SurtkitError, type Damage } from '../errors.js';
-import { writeAtomically } from '../output/atomic-file.js';
-import { FORMATS, impliedFormat, Output } from '../output/formats.js';
-import { displayName, isUrl } from '../source/location.js';
-import { openSource, statFile } from '../source/node/open.js';
+import { FORMATS, Output } from '../output/formats.js';
+import { publishFolder, type Publication } from '../output/publication.js';
+import { removeIndex } from '../output/zipnum.js';
+import { Pace } from '../source/pace.js';
 import { mapInOrder } from '../threads/in-order.js';
 import { Pool } from '../threads/pool.js';
-import { checkOrder, jobOf, startReading, writeLines, type WriteIndexOptions } from './index-archives.js';
+import { ArchiveStates, STATE_VERSION, type ArchiveState, type Slot } from './archive-states.js';
+import { checkOrder, jobOf, stageLines, startReading, type WriteIndexOptions } from './index-archives.js';
 import { resolveInputs, type ArchiveInput, type Input } from './inputs.js';
 import type { Part } from './parts.js';
+import type { Job } from './range-task.js';
 import { Tally, type IndexSummary } from './tally.js';
+import { sight, UpdatePlan, type Assignment } from './update-plan.js';
 
 /** What {@link updateIndexes} did. The counts of captures and bytes are of the archives that were read. */
 export interface UpdateSummary extends IndexSummary {
@@ -22,78 +25,20 @@ export interface UpdateSummary extends IndexSummary {
   readonly failures: SurtkitError[];
 }
 
-/** What is remembered of an archive, in `.surtkit/` beside the indexes. */
-interface State {
-  readonly archive: string;
-  /** Its size and time, and the options that it was indexed with. */
-  readonly stamp: string;
-  readonly damage: Damage[];
+/** What became of one archive. A page that turns out to be no snapshot has neither an index nor a failure. */
+export interface ArchiveOutcome {
+  readonly index?: string;
+  readonly damage?: readonly Damage[];
+  readonly failure?: SurtkitError;
 }
 
-interface Entry extends State {
-  readonly input: Input;
-  readonly path: string;
-  readonly statePath: string;
+export interface FolderUpdateOptions extends WriteIndexOptions {
+  /** Whether the indexes of archives that are gone are deleted. */
+  readonly prunes?: boolean;
+  readonly onOutcome: (input: Input, outcome: ArchiveOutcome) => void;
 }
 
 const CHECKED_AT_ONCE = 16;
-
-/** A state that cannot be read is as good as none. */
-function readState(path: string): State | undefined {
-  try {
-    return existsSync(path) ? (JSON.parse(readFileSync(path, 'utf8')) as State) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-async function versionOf(location: string, options: WriteIndexOptions): Promise<string | undefined> {
-  if (!isUrl(location)) return (({ size, mtimeMs }) => `${size} ${mtimeMs}`)(statFile(location));
-  const source = await openSource(location, options);
-  await source.read(0, 1);
-  return source.version;
-}
-
-/** An archive keeps the name that it was once given. One whose name is taken gets more of its path. */
-async function entryOf(
-  input: Input,
-  folder: string,
-  settings: string,
-  options: WriteIndexOptions,
-): Promise<Entry & { old?: State }> {
-  const { source, filename } = input;
-  if (typeof source !== 'string')
-    throw new SurtkitError('bad-option', 'a stream has no name for its index; name an output file');
-  const archive = isUrl(source) ? displayName(source) : resolve(source);
-  const extension = FORMATS[impliedFormat('', options) ?? 'cdxj'].extensions[0] ?? '.idx';
-  const segments = archive.split(/[/\\:]/).filter(Boolean);
-  const version = await versionOf(source, options);
-  const placeOf = (name: string): Pick<Entry, 'path' | 'statePath'> & { name: string; old?: State } => {
-    const safeName = name.replace(/(?<=^|\/)\.+/g, (dots) => '_'.repeat(dots.length)) + extension;
-    const statePath = join(folder, '.surtkit', `${safeName}.json`);
-    return { name, path: join(folder, safeName), statePath, old: readState(statePath) };
-  };
-  const isOwn = ({ old }: { old?: State }): boolean =>
-    old?.archive === archive ||
-    (old?.stamp?.startsWith(`${version} `) === true && !isUrl(old.archive) && !existsSync(old.archive));
-  const given = placeOf(filename);
-  const others =
-    isOwn(given) || options.dirRoot !== undefined
-      ? []
-      : segments.map((_, i) => placeOf(segments.slice(-i - 1).join('/')));
-  const place =
-    [given, ...others].find(isOwn) ??
-    [given, ...others].find(({ name, old }) => !old && name.length >= filename.length);
-  if (!place)
-    throw new SurtkitError('unwritable', `its index would replace that of ${given.old!.archive}`, { file: archive });
-  return {
-    ...place,
-    input: { ...input, filename: place.name },
-    archive,
-    stamp: `${version} ${place.name} ${settings}`,
-    damage: [],
-  };
-}
 
 function makeFolder(path: string): void {
   try {
@@ -103,21 +48,169 @@ function makeFolder(path: string): void {
   }
 }
 
-/** Lets the parts of each input be read as a sequence of their own. */
+/** Only what decides an index's content is named here, so that no header or other secret is ever stored. */
+function settingsOf(job: Job, output: Output, { sort = true, linesPerBlock, shardSize }: WriteIndexOptions): string {
+  const { dialect, records, fields, onlyFields, postAppend, skim, legend } = job;
+  return JSON.stringify(
+    [{ dialect, records, fields, onlyFields, postAppend, skim, legend }, output.name, sort, linesPerBlock, shardSize],
+    (_, value: unknown) => (typeof value === 'function' ? String(value) : value),
+  );
+}
+
+/** Lets the parts of each input be read as a sequence of their own. What is left of earlier inputs is passed over. */
 function splitParts(parts: AsyncGenerator<Part>): (input: Input) => AsyncGenerator<Part> {
   let ahead: IteratorResult<Part> | undefined;
+  const begun = new Set<Input>();
   return async function* (input) {
-    while (!(ahead ??= await parts.next()).done && ahead.value.input === input) {
+    begun.add(input);
+    for (;;) {
+      ahead ??= await parts.next();
+      if (ahead.done || !begun.has(ahead.value.input)) return;
       const part = ahead.value;
       ahead = undefined;
-      yield part;
+      if (part.input === input) yield part;
     }
   };
 }
 
+/** A full disk would fail every other archive too, but a name that is too long for an index would not. */
+function concernsWholeFolder({ code, cause }: SurtkitError): boolean {
+  return code === 'unwritable' && (cause as NodeJS.ErrnoException | undefined)?.code !== 'ENAMETOOLONG';
+}
+
+/** One run over a folder of indexes, whose lock it holds. Each archive's files are committed by themselves. */
+class FolderUpdate {
+  constructor(
+    private readonly publication: Publication,
+    private readonly options: FolderUpdateOptions,
+  ) {}
+
+  /** Notes the failure of one archive, and throws any other. */
+  #fail(input: Input, error: unknown): undefined {
+    if (!(error instanceof SurtkitError) || error.code === 'bad-option') throw error;
+    if (error.code === 'damaged' && this.options.strict) throw error;
+    this.options.onOutcome(input, { failure: error });
+  }
+
+  #stageState({ statePath }: Slot, state: ArchiveState): Promise<void> {
+    return this.publication.stageFile(statePath, [Buffer.from(JSON.stringify(state))]);
+  }
+
+  async remove(slots: Iterable<Slot>): Promise<void> {
+    for (const { indexPath, statePath } of slots) {
+      await removeIndex(this.publication, indexPath);
+      this.publication.remove(statePath);
+    }
+  }
+
+  async assign(inputs: readonly Input[], plan: UpdatePlan): Promise<Assignment[]> {
+    const sightings = mapInOrder(inputs, CHECKED_AT_ONCE, (input) =>
+      sight(input, this.options).catch((error: unknown) => this.#fail(input, error)),
+    );
+    const assignments: Assignment[] = [];
+    const pace = new Pace(this.options.signal);
+    for await (const sighting of sightings) {
+      if (!sighting) continue;
+      const assignment = await plan.assign(sighting).catch((error: unknown) => this.#fail(sighting.input, error));
+      if (assignment) assignments.push(assignment);
+      if (pace.isDue) await pace.pause();
+    }
+    return assignments;
+  }
+
+  /** Leaves an index as it is, but notes where its archive is now. */
+  async keep({ input, slot, state, old, replaced }: Assignment): Promise<void> {
+    const isKnown = old?.version === STATE_VERSION && old.archive === state.archive && old.content === state.content;
+    if (!isKnown) await this.#stageState(slot, state);
+    await this.remove(replaced);
+    if (!isKnown || replaced.length > 0) this.publication.commit();
+    this.options.onOutcome(input, { index: slot.indexPath, damage: state.damage });
+  }
+
+  async #write(assignment: Assignment, parts: AsyncGenerator<Part>, tally: Tally, pool: Pool): Promise<ArchiveOutcome> {
+    const { slot, state, old, replaced } = assignment;
+    const first = (await parts.next()).value as Part;
+    tally.count(first);
+    if ('error' in first) return {};
+    const damage = [...first.summary.damage];
+    const firstLines = first.lines;
+    async function* lines(): AsyncGenerator<Uint8Array> {
+      yield firstLines;
+      for await (const part of parts) {
+        tally.count(part);
+        if ('error' in part) continue;
+        for (const range of part.summary.damage) damage.push(range);
+        yield part.lines;
+      }
+    }
+    for (const file of [slot.indexPath, slot.statePath]) makeFolder(dirname(file));
+    // A crash must not leave a new index under the old stamp.
+    if (old) await this.#stageState(slot, { ...state, stamp: '' });
+    await stageLines(this.publication, lines(), new Output(slot.indexPath, this.options), pool, this.options);
+    await this.#stageState(slot, { ...state, damage });
+    await this.remove(replaced);
+    this.publication.commit();
+    return { index: slot.indexPath, damage };
+  }
+
+  async index(due: readonly Assignment[], job: Job): Promise<IndexSummary> {
+    const pool = Pool.for(this.options);
+    try {
+      const inputs = due.map(({ input }) => input);
+      const [parts, tally] = startReading(inputs, pool, job, this.options);
+      const partsOf = splitParts(parts);
+      for (const assignment of due) {
+        const { input } = assignment;
+        try {
+          this.options.onOutcome(input, await this.#write(assignment, partsOf(input), tally, pool));
+        } catch (error) {
+          if (error instanceof SurtkitError && concernsWholeFolder(error)) throw error;
+          this.#fail(input, error);
+          await this.publication.discard();
+        }
+      }
+      tally.finish();
+      return tally.summary;
+    } finally {
+      await pool.close();
+    }
+  }
+}
+
+/** Brings the indexes of some archives up to date, and tells `onOutcome` of each. */
+export async function updateFolder(
+  inputs: readonly Input[],
+  folder: string,
+  options: FolderUpdateOptions,
+): Promise<IndexSummary & { readonly skipped: number }> {
+  makeFolder(folder);
+  const sample = new Output(join(folder, 'index'), options);
+  checkOrder(sample, options);
+  const job = jobOf(options, sample.legend);
+  return publishFolder(folder, options, async (publication) => {
+    const states = new ArchiveStates(folder, FORMATS[sample.name].extensions[0] ?? '.idx');
+    const plan = new UpdatePlan(states, settingsOf(job, sample, options), options.dirRoot !== undefined);
+    const update = new FolderUpdate(publication, options);
+    const assignments = await update.assign(inputs, plan);
+
+    const earlier = new Tally(options, undefined);
+    const upToDate = assignments.filter(({ isUpToDate }) => isUpToDate);
+    for (const assignment of upToDate) {
+      for (const damage of assignment.state.damage) earlier.report(damage);
+      await update.keep(assignment);
+    }
+    const due = assignments.filter(({ isUpToDate }) => !isUpToDate);
+    const summary = await update.index(due, job);
+    if (options.prunes) await update.remove(plan.vanished.unclaimed);
+    const damagedRanges = summary.damagedRanges + earlier.summary.damagedRanges;
+    return { ...summary, damagedRanges, skipped: upToDate.length };
+  });
+}
+
 /**
  * Keeps one index for each archive in a folder, and reads only the archives that are new or changed. The damage of the
- * others is reported again. An archive that cannot be read does not stop the rest, and is listed in `failures`.
+ * others is reported again. An archive that was renamed or closed replaces its old index. One that is missing or cannot
+ * be read does not stop the rest, and is listed in `failures`.
  */
 export async function updateIndexes(
   inputs: ArchiveInput | readonly ArchiveInput[],
@@ -126,95 +219,13 @@ export async function updateIndexes(
 ): Promise<UpdateSummary> {
   if (options.dataFile !== undefined)
     throw new SurtkitError('bad-option', 'one data file cannot serve a folder of indexes');
-  const resolved = await resolveInputs(inputs, options);
-  makeFolder(folder);
-  const sample = new Output(join(folder, 'index'), options);
-  checkOrder(sample, options);
-  const job = jobOf(options, sample.legend);
-  const { sort = true, linesPerBlock, shardSize } = options;
-  const settings = JSON.stringify(
-    [
-      { ...job, strict: undefined, timeout: undefined, retries: undefined },
-      sample.name,
-      sort,
-      linesPerBlock,
-      shardSize,
-    ],
-    (_, value: unknown) => (typeof value === 'function' ? String(value) : value),
-  );
-
-  const result = { skipped: 0, indexes: [] as string[], failures: [] as SurtkitError[] };
-  const fail = (error: unknown): undefined => {
-    if (!(error instanceof SurtkitError) || error.code === 'damaged' || error.code === 'bad-option') throw error;
-    result.failures.push(error);
+  const indexes: string[] = [];
+  const failures: SurtkitError[] = [];
+  const resolved = await resolveInputs(inputs, options, (failure) => failures.push(failure));
+  const onOutcome = (_: Input, { index, failure }: ArchiveOutcome): void => {
+    if (index !== undefined) indexes.push(index);
+    if (failure) failures.push(failure);
   };
-  const earlier = new Tally(options, undefined);
-  const due: Entry[] = [];
-  for await (const entry of mapInOrder(resolved, CHECKED_AT_ONCE, (input) =>
-    entryOf(input, folder, settings, options).catch(fail),
-  )) {
-    if (!entry) continue;
-    if (entry.old?.stamp !== entry.stamp || !existsSync(entry.path)) due.push(entry);
-    else {
-      result.skipped++;
-      result.indexes.push(entry.path);
-      for (const damage of entry.old.damage) earlier.report(damage);
-    }
-  }
-
-  const pool = Pool.for(options);
-  try {
-    const [parts, tally] = startReading(
-      due.map(({ input }) => input),
-      pool,
-      job,
-      options,
-    );
-    const partsOf = splitParts(parts);
-    for (const entry of due) {
-      if (
-        await update(entry, partsOf, tally, pool, options).catch((error: unknown) =>
-          isOwnFailure(error) ? fail(error) : Promise.reject(error as Error),
-        )
-      )
-        result.indexes.push(entry.path);
-      for await (const unused of partsOf(entry.input)) void unused;
-    }
-    tally.finish();
-    return { ...result, ...tally.summary, damagedRanges: tally.summary.damagedRanges + earlier.summary.damagedRanges };
-  } finally {
-    await pool.close();
-  }
-}
-
-/** A full disk would fail every other archive too. */
-const isOwnFailure = (error: unknown): boolean => error instanceof SurtkitError && error.code !== 'unwritable';
-
-/** Returns false for a page that turns out to be no snapshot. */
-async function update(
-  entry: Entry,
-  partsOf: (input: Input) => AsyncGenerator<Part>,
-  tally: Tally,
-  pool: Pool,
-  options: WriteIndexOptions,
-): Promise<boolean> {
-  const { input, archive, stamp, damage, path, statePath } = entry;
-  const parts = partsOf(input);
-  const first = (await parts.next()).value as Part;
-  if ('error' in first) return (tally.count(first), false);
-  async function* lines(): AsyncGenerator<Uint8Array> {
-    for (let part: Part | undefined = first; part; part = (await parts.next()).value as Part | undefined) {
-      tally.count(part);
-      if ('error' in part) continue;
-      for (const range of part.summary.damage) damage.push(range);
-      yield part.lines;
-    }
-  }
-  const remember = (state: State): Promise<void> => writeAtomically(statePath, [Buffer.from(JSON.stringify(state))]);
-  for (const file of [path, statePath]) makeFolder(dirname(file));
-  // A crash must not leave a new index under the old stamp.
-  if (existsSync(statePath)) await remember({ archive, stamp: '', damage: [] });
-  await writeLines(lines(), new Output(path, options), pool, options);
-  await remember({ archive, stamp, damage });
-  return true;
+  const summary = await updateFolder(resolved, folder, { ...options, prunes: false, onOutcome });
+  return { ...summary, indexes, failures };
 }

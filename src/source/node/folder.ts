@@ -1,26 +1,59 @@
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { readdirSync, realpathSync, statSync, type Dirent, type Stats } from 'node:fs';
 import { join } from 'node:path';
-import { explainSystemError } from '../../errors.js';
+import { explainSystemError, SurtkitError } from '../../errors.js';
 
-function walk(folder: string, visited: Set<string>, files: string[]): void {
+/** Told of a file or subfolder that cannot be used, so that the others can. It may throw to end the work. */
+export type OnFailure = (error: SurtkitError) => void;
+
+export const throwFailure: OnFailure = (error) => {
+  throw error;
+};
+
+function explain(error: unknown, path: string): SurtkitError {
+  const explained = explainSystemError(error, 'unreadable', path);
+  if (!(explained instanceof SurtkitError)) throw explained;
+  // Node puts this character in the place of the bytes that it cannot decode, and then does not find the file.
+  if (explained.code === 'not-found' && path.includes('\ufffd'))
+    return new SurtkitError('unreadable', 'its name is not valid UTF-8; rename it', { file: path });
+  return explained;
+}
+
+/** What a path leads to, or `undefined` once `onFailure` has been told why it leads nowhere. */
+export function tryStat(path: string, onFailure?: OnFailure): Stats | undefined {
   try {
-    // Links can lead in a circle.
-    if (visited.size === visited.add(realpathSync(folder)).size) return;
-    const entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-    for (const entry of entries.filter(({ name }) => !name.startsWith('.'))) {
-      const path = join(folder, entry.name);
-      const target = entry.isSymbolicLink() ? statSync(path, { throwIfNoEntry: false }) : entry;
-      if (target?.isDirectory()) walk(path, visited, files);
-      else files.push(path);
-    }
+    return statSync(path);
   } catch (error) {
-    throw explainSystemError(error, 'unreadable', folder);
+    onFailure?.(explain(error, path));
+    return undefined;
   }
 }
 
-/** Every file below a local folder, sorted and without the hidden ones. */
-export function filesBelow(folder: string): string[] {
+function entriesOf(folder: string, visited: Set<string>, onFailure: OnFailure): Dirent[] {
+  try {
+    // Links can lead in a circle.
+    const target = realpathSync(folder);
+    if (visited.has(target)) return [];
+    visited.add(target);
+    const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.startsWith('.'));
+    return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+  } catch (error) {
+    onFailure(explain(error, folder));
+    return [];
+  }
+}
+
+/** Every file below a local folder, sorted and without the hidden ones. A link that leads nowhere counts as a file. */
+export function filesBelow(root: string, onFailure = throwFailure): string[] {
   const files: string[] = [];
-  walk(folder, new Set(), files);
+  const visited = new Set<string>();
+  function walk(folder: string): void {
+    for (const entry of entriesOf(folder, visited, onFailure)) {
+      const path = join(folder, entry.name);
+      const target = entry.isSymbolicLink() ? tryStat(path) : entry;
+      if (target?.isDirectory()) walk(path);
+      else files.push(path);
+    }
+  }
+  walk(root);
   return files;
 }
