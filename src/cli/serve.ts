@@ -1,8 +1,9 @@
-import cluster from 'node:cluster';
-import { once } from 'node:events';
+import cluster, { type Worker } from 'node:cluster';
 import { requireInteger } from '../errors.js';
-import { AutoIndex, lacksIndex } from '../server/auto-index.js';
+import { Catalog } from '../server/catalog.js';
 import { listen, type ServeOptions } from '../server/listen.js';
+import type { Listing, ListingFeed } from '../server/listing.js';
+import { toLocation } from '../source/node/open.js';
 import type { Command } from 'commander';
 import { addIndexReadingOptions, repeatable, wholeNumber, withExamples } from './options.js';
 import { addArchivesOption } from './query-options.js';
@@ -17,15 +18,10 @@ type Flags = Omit<ServeOptions, 'archives'> & {
   log: boolean;
 };
 
-/** What the first process has found out, and passes on to its workers. */
-interface Collection {
-  readonly indexes: string[];
-  readonly archives: string[];
-}
-
 const LOG_INTERVAL = 100;
+const READY = 'ready';
 
-async function serveHere({ indexes, archives }: Collection, flags: Flags): Promise<void> {
+async function serveHere(feed: ListingFeed, flags: Flags): Promise<void> {
   let log = '';
   const flush = (): void => void (log && process.stderr.write(log), (log = ''));
   const onRequest = (line: string): void => {
@@ -34,16 +30,16 @@ async function serveHere({ indexes, archives }: Collection, flags: Flags): Promi
   };
   const { onDamage } = new Reporter();
   const server = await listen(
-    indexes,
+    [],
     {
       ...flags,
-      archives,
       hosts: flags.allowHost,
       onDamage,
       onWarning: say,
       onRequest: flags.log ? onRequest : undefined,
     },
     true,
+    feed,
   );
   const stopping = stopRequested();
   if (cluster.isPrimary) say(`serving at ${server.url}`);
@@ -54,14 +50,33 @@ async function serveHere({ indexes, archives }: Collection, flags: Flags): Promi
   cluster.worker?.disconnect();
 }
 
-async function serveInWorkers(collection: Collection, count: number): Promise<void> {
+/** Only the first process follows the files. A worker asks it for the listing, and is then sent each new one. */
+function feedFromPrimary(): Promise<ListingFeed> {
+  return new Promise((resolve) => {
+    let feed: (ListingFeed & { listing: Listing }) | undefined;
+    process.on('message', (listing: Listing) => {
+      feed ??= { listing, close: async () => undefined };
+      feed.listing = listing;
+      feed.onChange?.();
+      resolve(feed);
+    });
+    process.send!(READY);
+  });
+}
+
+async function serveInWorkers(catalog: Catalog, count: number): Promise<void> {
+  // A worker that has died cannot be sent anything, and is replaced below.
+  const tell = (worker: Worker): boolean => worker.send(catalog.listing, () => undefined);
+  catalog.onChange = () => {
+    for (const worker of Object.values(cluster.workers!)) tell(worker!);
+  };
   let isStopping = false;
   const start = async (): Promise<string | undefined> => {
-    const worker = cluster.fork({ SURTKIT_COLLECTION: JSON.stringify(collection) });
-    const url = await Promise.race([
-      once(worker, 'message').then(([sent]) => sent as string),
-      once(worker, 'exit').then(() => undefined),
-    ]);
+    const worker = cluster.fork();
+    const url = await new Promise<string | undefined>((resolve) => {
+      worker.on('message', (message: string) => (message === READY ? tell(worker) : resolve(message)));
+      worker.on('exit', () => resolve(undefined));
+    });
     if (url !== undefined)
       worker.on('exit', () => {
         if (isStopping) return;
@@ -82,40 +97,25 @@ async function serveInWorkers(collection: Collection, count: number): Promise<vo
 }
 
 async function run(given: string[], flags: Flags, command: Command): Promise<void> {
-  if (cluster.isWorker) return serveHere(JSON.parse(process.env.SURTKIT_COLLECTION!) as Collection, flags);
+  if (cluster.isWorker) return serveHere(await feedFromPrimary(), flags);
   requireInteger('workers', flags.workers, 1, 256);
   const locations =
     given.length > 0
       ? given
       : (flags.archives ?? command.error('name an index, or archives to index first; see --help'));
-  const isBare = await Promise.all(locations.map(lacksIndex));
-  const collection: Collection = {
-    indexes: locations.filter((_, i) => !isBare[i]),
-    archives: [...(flags.archives ?? [])],
-  };
   const reporter = new Reporter(isTerminal('stderr'));
-  const auto = isBare.includes(true)
-    ? new AutoIndex(
-        locations.filter((_, i) => isBare[i]),
-        reporter,
-      )
-    : undefined;
-  if (auto) {
-    say(`indexing into ${auto.folder}`);
-    await reporter.watch(auto.update(reporter.onProgress));
-    collection.indexes.push(auto.folder);
-    collection.archives.unshift(auto.root);
-    auto.watch();
+  const catalog = await reporter.watch(Catalog.open(locations.map(toLocation), { ...flags, ...reporter }));
+  try {
+    await (flags.workers > 1 ? serveInWorkers(catalog, flags.workers) : serveHere(catalog, flags));
+  } finally {
+    await catalog.close();
   }
-  await (flags.workers > 1 ? serveInWorkers(collection, flags.workers) : serveHere(collection, flags)).finally(() =>
-    auto?.stop(),
-  );
 }
 
 export function define(command: Command): void {
   command
     .description('serve the CDX, availability and Memento APIs, and a page for people')
-    .argument('[index...]', 'indexes, or archives and folders of them, which are indexed first');
+    .argument('[index...]', 'indexes, archives and folders of them; archives that no index names are indexed');
   addIndexReadingOptions(addArchivesOption(command, 'where the archives are (default: beside the index)'))
     .option('--port <n>', 'with 0, a free one is chosen (default: 8080)', wholeNumber)
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')

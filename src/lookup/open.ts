@@ -1,4 +1,5 @@
 import type { Capture } from '../cdx/capture.js';
+import type { IndexLine } from '../cdx/line.js';
 import { SurtkitError, type Damage } from '../errors.js';
 import { Context } from './context.js';
 import { discover, mapFew, type IndexFile, type IndexLocation } from './discover.js';
@@ -8,9 +9,9 @@ import { webPlatform, type Platform } from './platform.js';
 import type { Query, Reference } from './query.js';
 import { targetOf, type Target } from './ranges.js';
 import { captureOf, Results } from './results.js';
-import { EVERYTHING, type KeyRange } from './scan.js';
+import { EVERYTHING, filterScan, type KeyRange, type Scan } from './scan.js';
 import type { Block } from './summary.js';
-import { joinTables, openTable, type Table } from './table.js';
+import { joinTables, openTable, renewing, type Table } from './table.js';
 import { ZipNum } from './zipnum.js';
 
 /** Options of {@link openIndex}. */
@@ -20,6 +21,16 @@ export interface OpenOptions extends ReachOptions {
 }
 
 const MAX_ATTEMPTS = 5;
+
+/** Among many files, one may have had to give up its descriptor. If it is then replaced, the new file answers for it. */
+function renewable(table: Table, { place, packagePlace, source }: IndexFile, opener: Opener, context: Context): Table {
+  const outer = packagePlace ?? place;
+  if (source.remote || !(outer instanceof LocatedPlace)) return table;
+  return renewing(table, async () => {
+    const files = await discover([outer.location], opener, context);
+    return joinTables(await mapFew(files, (file) => openTable(file, context)));
+  });
+}
 
 /** An open index. Any number of queries can run on it at once. */
 export class Index {
@@ -33,11 +44,8 @@ export class Index {
   readonly #opener: Opener;
   #isClosed = false;
 
-  private constructor(files: readonly IndexFile[], table: Table, opener: Opener) {
-    const folders = files.flatMap(({ place }) =>
-      place instanceof LocatedPlace ? [opener.platform.resolve(place.location, './')] : [],
-    );
-    this.homes = [...new Set(folders)];
+  private constructor(homes: readonly string[], table: Table, opener: Opener) {
+    this.homes = [...new Set(homes)];
     this.#table = table;
     this.#planner = new Planner(table);
     this.#opener = opener;
@@ -54,8 +62,14 @@ export class Index {
       try {
         const files = await discover(locations, opener, context);
         context.fileCount = files.length;
-        const table = joinTables(await mapFew(files, (file) => openTable(file, context)));
-        if (!isOutdated()) return new Index(files, table, opener);
+        const tables = await mapFew(files, async (file) => {
+          const table = await openTable(file, context);
+          return files.length > 1 ? renewable(table, file, opener, context) : table;
+        });
+        const homes = files.flatMap(({ place }) =>
+          place instanceof LocatedPlace ? [platform.resolve(place.location, './')] : [],
+        );
+        if (!isOutdated()) return new Index(homes, joinTables(tables), opener);
       } catch (error) {
         if (!isOutdated()) {
           await opener.close();
@@ -66,12 +80,47 @@ export class Index {
     }
   }
 
+  /**
+   * Any number of open indexes as one. Closing it leaves them open.
+   * @internal
+   */
+  static join(indexes: readonly Index[], platform: Platform): Index {
+    const homes = indexes.flatMap((index) => index.homes);
+    return new Index(homes, joinTables(indexes.map((index) => index.#table)), new Opener(platform, {}));
+  }
+
+  /**
+   * An index that fails every query, in the place of one that would give wrong answers.
+   * @internal
+   */
+  static failing(error: Error, platform: Platform): Index {
+    return new Index([], { scan: () => () => Promise.reject(error) }, new Opener(platform, {}));
+  }
+
+  /**
+   * Every line as it is stored. The scan throws where they are out of order.
+   * @internal
+   */
+  lines(): Scan<IndexLine> {
+    return this.#table.scan(EVERYTHING, false);
+  }
+
+  /**
+   * The same index without the lines that name some archives. Closing it leaves this one open.
+   * @internal
+   */
+  without(filenames: ReadonlySet<string>): Index {
+    const isKept = (line: IndexLine): boolean => !filenames.has(line.field('filename') ?? '');
+    const table: Table = { scan: (...range) => filterScan(this.#table.scan(...range), isKept) };
+    return new Index(this.homes, table, new Opener(this.#opener.platform, {}));
+  }
+
   /** @internal */
   get files(): string[] {
     return this.#opener.names;
   }
 
-  /** Whether one of its local files has been replaced or removed. The index goes on answering from the old ones. */
+  /** Whether one of its local files has been replaced or removed. The index goes on answering, from the old ones as far as it can keep them open. */
   get isStale(): boolean {
     return this.#opener.isStale;
   }

@@ -57,6 +57,29 @@ export async function openTable(file: IndexFile, context: Context): Promise<Tabl
   return table;
 }
 
+/** A table that is opened anew if a scan finds, before its first line, that its file has changed. */
+export function renewing(first: Table, reopen: () => Promise<Table>): Table {
+  let table = first;
+  return {
+    scan(range, reverse, signal) {
+      const scanned = table;
+      let scan = scanned.scan(range, reverse, signal);
+      let hasBegun = false;
+      async function renew(error: unknown): Promise<IndexLine[] | undefined> {
+        if (!(error instanceof SurtkitError) || error.code !== 'changed') throw error;
+        if (table === scanned) table = await reopen();
+        scan = table.scan(range, reverse, signal);
+        return scan();
+      }
+      return () => {
+        if (hasBegun) return scan();
+        hasBegun = true;
+        return scan().catch(renew);
+      };
+    },
+  };
+}
+
 /** Several tables as one. A line that two of them hold comes once, as it would after a merge. */
 export function joinTables(tables: readonly Table[]): Table {
   if (tables.length === 1) return tables[0];

@@ -3,7 +3,8 @@ import type { Handler, HandlerOptions } from './handler.js';
 import type { ServeOptions, Server } from './listen.js';
 
 /**
- * Opens indexes, and makes a handler that follows them as they are replaced or added to.
+ * Opens indexes, archives and folders of them, and makes a handler that follows them as they change. An archive that no
+ * index line names is indexed into the user's cache.
  *
  * @example
  * ```ts
@@ -18,7 +19,7 @@ export async function createHandler(
   return (await import('./handler.js')).openHandler(indexes, options, false);
 }
 
-/** Serves indexes over HTTP, by default only to this machine. */
+/** Serves indexes, archives and folders of them over HTTP, by default only to this machine. */
 export async function serve(
   indexes: string | URL | readonly (string | URL)[],
   options: ServeOptions = {},

@@ -6,7 +6,9 @@ import { requireInteger, SurtkitError } from '../errors.js';
 import type { OpenOptions } from '../lookup/open.js';
 import type { RetrieveOptions } from '../retrieve/retriever.js';
 import { toLocation } from '../source/node/open.js';
+import { Catalog } from './catalog.js';
 import type { Exchange } from './exchange.js';
+import type { ListingFeed } from './listing.js';
 import { LiveIndex } from './live-index.js';
 import { memento, timeGate, timeMap } from './memento.js';
 import { pywbApi } from './pywb-api.js';
@@ -25,7 +27,7 @@ export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'arch
   readonly cors?: string;
   /** Refuse requests for any other host name. Default: take all. */
   readonly hosts?: readonly string[];
-  /** Told of failures that are not the client's fault. */
+  /** Told of failures that are not the client's fault, and of archives that are indexed. */
   readonly onWarning?: (message: string) => void;
 }
 
@@ -49,7 +51,6 @@ const APIS = new Map<string, Route>([
 const ROUTES = new Map<string, Route>([
   ...APIS,
   ['/', searchPage],
-  ['/health', async () => Response.json({ status: 'ok' })],
   ['/timegate/', timeGate],
   ['/timemap/link/', timeMap],
   ['/web/', memento],
@@ -79,17 +80,23 @@ function failure(error: unknown, isJson: boolean): Response {
   return new Response(isJson ? `{"message": ${JSON.stringify(message)}}` : `${message}\n`, { status, headers });
 }
 
-/** `ownsProcess` lets the adapter put its faster `Request` and `Response` in the place of the global ones. */
+/**
+ * `ownsProcess` lets the adapter put its faster `Request` and `Response` in the place of the global ones. `sharedFeed`
+ * says what to serve where the caller follows the files itself.
+ */
 export async function openHandler(
   indexes: string | URL | readonly (string | URL)[],
   options: HandlerOptions,
   ownsProcess: boolean,
+  sharedFeed?: ListingFeed,
 ): Promise<Handler> {
   const { maxResults = 100_000, cors, hosts, onWarning } = options;
   requireInteger('the cap on results', maxResults, 1, 1_000_000);
   const replayUrl = options.replayUrl === undefined ? undefined : replayUrls(options.replayUrl);
   const baseUrl = options.baseUrl?.replace(/\/$/, '');
-  const live = await LiveIndex.open([indexes].flat().map(toLocation), options);
+  const feed = sharedFeed ?? (await Catalog.open([indexes].flat().map(toLocation), options));
+  const live = await LiveIndex.open(feed, options);
+  const routes = new Map<string, Route>([...ROUTES, ['/health', async () => Response.json(live.health)]]);
   const onFailure = (error: unknown): void => {
     if (error instanceof SurtkitError && error.code === 'changed') live.suspect();
     onWarning?.(error instanceof SurtkitError ? error.message : String((error as Error).stack));
@@ -98,7 +105,7 @@ export async function openHandler(
   async function answer(request: Request, socket?: Socket): Promise<Response> {
     const { url, method } = request;
     const [start, origin, host, path] = REQUEST_URL.exec(url) ?? [];
-    const route = ROUTES.get(path);
+    const route = routes.get(path);
     if (hosts && !hosts.includes(host?.toLowerCase()))
       return refusal(403, 'this server does not answer for that host name');
     if (!route) return refusal(404, 'there is no such page');

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { requireInteger, SurtkitError } from '../errors.js';
 import { openHandler, type HandlerOptions } from './handler.js';
+import type { ListingFeed } from './listing.js';
 
 /** Options of {@link serve}. */
 export interface ServeOptions extends HandlerOptions {
@@ -44,6 +45,7 @@ export async function listen(
   indexes: string | URL | readonly (string | URL)[],
   options: ServeOptions,
   ownsProcess: boolean,
+  sharedFeed?: ListingFeed,
 ): Promise<Server> {
   const { port = 8080, host = '127.0.0.1', onRequest } = options;
   requireInteger('the port', port, 0, 65535);
@@ -54,7 +56,7 @@ export async function listen(
     isLoopback || options.hosts?.length
       ? [...LOCAL_NAMES, name, ...named].map((allowed) => allowed.toLowerCase())
       : undefined;
-  const handler = await openHandler(indexes, { ...options, hosts }, ownsProcess);
+  const handler = await openHandler(indexes, { ...options, hosts }, ownsProcess, sharedFeed);
   const server = createServer({ maxHeaderSize: MAX_REQUEST_HEAD }).setTimeout(STALL_TIMEOUT);
   if (onRequest) server.on('request', logger(onRequest));
   server.on('request', handler.listener);
@@ -65,7 +67,7 @@ export async function listen(
     const { code } = error as NodeJS.ErrnoException;
     throw new SurtkitError(
       'bad-option',
-      `cannot listen on ${name}:${port}: ${code === 'EADDRINUSE' ? 'the port is in use; choose another with --port' : code}`,
+      `cannot listen on ${name}:${port}: ${code === 'EADDRINUSE' ? 'the port is in use; choose another' : code}`,
     );
   }
   return {
