@@ -44,6 +44,7 @@ export class Catalog implements ListingFeed {
   /** Which archives the indexes named when all had last been read, and which were there then. */
   #decision: NamedArchives & { stamp: string; known: Set<string> } = {
     paths: new Set(),
+    shadowed: new Set(),
     closedNames: [],
     stamp: '',
     known: new Set(),
@@ -180,6 +181,7 @@ export class Catalog implements ListingFeed {
     const unsorted = given.find(({ refusal }) => refusal?.code === 'unsorted');
     const sound = found.filter(({ refusal }) => !refusal);
     const holdsArchives = (folder: string): boolean => archives.some(({ path }) => path.startsWith(join(folder, sep)));
+    const singleRoots = [...this.#givenArchives, ...this.#decision.shadowed];
     this.#publish({
       named: { locations: this.#givenIndexes, stamp: stampOf(given) },
       disorder: unsorted && { file: unsorted.path, reason: unsorted.refusal!.reason, offset: unsorted.refusal!.offset },
@@ -189,7 +191,7 @@ export class Catalog implements ListingFeed {
       },
       closedNames: this.#decision.closedNames,
       folders: this.#folders,
-      archiveRoots: [...this.#folders.filter(holdsArchives), ...this.#givenArchives.filter((path) => tryStat(path))],
+      archiveRoots: [...this.#folders.filter(holdsArchives), ...singleRoots.filter((path) => tryStat(path))],
       problems: [...problems, ...auto.problems],
       pending: [
         ...all.filter(({ isDone }) => !isDone).map(({ path }) => path),

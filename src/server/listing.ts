@@ -25,7 +25,7 @@ export interface Listing {
   /** The `.open` archives that have been closed, whose old lines are hidden. */
   readonly closedNames: readonly string[];
   readonly folders: readonly string[];
-  /** The served folders that hold archives, and the served archives. */
+  /** The served folders that hold archives, and the archives that would not be found in those. */
   readonly archiveRoots: readonly string[];
   readonly problems: readonly Problem[];
   /** The files that are still being checked or indexed. */

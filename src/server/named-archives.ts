@@ -7,6 +7,8 @@ import type { Inspection } from './inspection.js';
 
 export interface NamedArchives {
   readonly paths: Set<string>;
+  /** Those of them that a search of the folder could miss, because it would stop at a namesake. */
+  readonly shadowed: Set<string>;
   /** The names of `.open` archives that are now there without that ending. */
   readonly closedNames: string[];
 }
@@ -29,7 +31,7 @@ export async function findNamedArchives(
 ): Promise<NamedArchives> {
   const byName = new Map<string, string[]>();
   for (const path of archives) byName.set(basename(path), [...(byName.get(basename(path)) ?? []), path]);
-  const named: NamedArchives = { paths: new Set(), closedNames: [] };
+  const named: NamedArchives = { paths: new Set(), shadowed: new Set(), closedNames: [] };
   for (const { path: index, samples } of indexes) {
     for (const [filename, line] of samples) {
       // The lines in a WACZ name its own entries.
@@ -38,7 +40,10 @@ export async function findNamedArchives(
       // Classic CDX escapes blanks.
       const name = byName.has(lastSegment(written)) ? written : written.replaceAll('%20', ' ');
       const namesakes = byName.get(lastSegment(name)) ?? [];
-      for (const path of await meantBy(name, line, index, namesakes)) named.paths.add(path);
+      for (const path of await meantBy(name, line, index, namesakes)) {
+        named.paths.add(path);
+        if (namesakes.length > 1) named.shadowed.add(path);
+      }
       if (namesakes.length === 0 && byName.has(lastSegment(name).replace(OPEN_ENDING, '')))
         named.closedNames.push(filename);
     }

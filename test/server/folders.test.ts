@@ -19,7 +19,7 @@ test('indexes, packages and the archives that no line names are each served once
   const wacz = (name) =>
     zip({
       'archive/y.warc': warc(name),
-      'indexes/i.cdxj': line(`http://a.com/${name}`, '2020', { filename: 'y.warc' }),
+      'indexes/i.cdxj': line(`http://a.com/${name}`, undefined, { filename: 'y.warc' }),
     });
   const folder = folderWith({
     'deep/x.warc': warc('1'),
@@ -31,10 +31,10 @@ test('indexes, packages and the archives that no line names are each served once
   await writeIndex([join(folder, 'deep'), join(folder, 'named.wacz')], join(folder, 'x.cdxj'));
   const warnings = [];
   const server = await serving(folder, { onWarning: (text) => warnings.push(text) });
-  expect(await rowsOf(server)).toEqual(['x.warc', 'x.warc', 'y.warc', 'y.warc', 'named.wacz#archive/y.warc']);
+  const packaged = ['own.wacz#archive/y.warc', 'named.wacz#archive/y.warc'];
+  expect(await rowsOf(server)).toEqual(['x.warc', 'x.warc', 'y.warc', ...packaged]);
   for (const name of '12345') {
-    const time = name === '4' ? '2020' : '20200102030405';
-    expect((await server.get(`/web/${time}id_/http://a.com/${name}`)).status).toBeLessThan(400);
+    expect((await server.get(`/web/20200102030405id_/http://a.com/${name}`)).body).toBe(name);
   }
   expect(warnings).toEqual([expect.stringContaining('indexing 2 files')]);
   expect(await healthOf(server)).toEqual({ status: 'ok' });
@@ -90,3 +90,15 @@ test('one of 600 open indexes can be replaced', async () => {
   expect(await index.lookup('a.com/77').toArray()).toMatchObject([{ url: 'http://a.com/77' }]);
   await index.close();
 });
+
+test.each(['zipnum', 'zipnum-meta'])(
+  'the shards of a %s index are no problem, and name their archives',
+  async (format) => {
+    const folder = folderWith({ 'x.warc': warc('1'), 'y.warc': warc('2') });
+    const options = format === 'zipnum' ? {} : { dataFile: join(folder, 'data.cdx.gz') };
+    await writeIndex(join(folder, 'x.warc'), join(folder, 'index.idx'), { ...options, fields: ['warc-type'] });
+    const server = await serving(folder);
+    expect(await rowsOf(server)).toEqual(['x.warc', 'y.warc']);
+    expect(await healthOf(server)).toEqual({ status: 'ok' });
+  },
+);
