@@ -13,7 +13,7 @@ import { resolveInputs, type ArchiveInput, type Input } from './inputs.js';
 import type { Part } from './parts.js';
 import type { Job } from './range-task.js';
 import { Tally, type IndexSummary } from './tally.js';
-import { sight, UpdatePlan, type Assignment } from './update-plan.js';
+import { sight, UpdatePlan, type Assignment, type Sighting } from './update-plan.js';
 
 /** What {@link updateIndexes} did. The counts of captures and bytes are of the archives that were read. */
 export interface UpdateSummary extends IndexSummary {
@@ -103,14 +103,19 @@ class FolderUpdate {
     }
   }
 
-  async assign(inputs: readonly Input[], plan: UpdatePlan): Promise<Assignment[]> {
-    const sightings = mapInOrder(inputs, CHECKED_AT_ONCE, (input) =>
+  async sightAll(inputs: readonly Input[]): Promise<Sighting[]> {
+    const attempts = mapInOrder(inputs, CHECKED_AT_ONCE, (input) =>
       sight(input, this.options).catch((error: unknown) => this.#fail(input, error)),
     );
+    const sightings: Sighting[] = [];
+    for await (const sighting of attempts) if (sighting) sightings.push(sighting);
+    return sightings;
+  }
+
+  async assign(sightings: readonly Sighting[], plan: UpdatePlan): Promise<Assignment[]> {
     const assignments: Assignment[] = [];
     const pace = new Pace(this.options.signal);
-    for await (const sighting of sightings) {
-      if (!sighting) continue;
+    for (const sighting of sightings) {
       const assignment = await plan.assign(sighting).catch((error: unknown) => this.#fail(sighting.input, error));
       if (assignment) assignments.push(assignment);
       if (pace.isDue) await pace.pause();
@@ -189,9 +194,10 @@ export async function updateFolder(
   const job = jobOf(options, sample.legend);
   return publishFolder(folder, options, async (publication) => {
     const states = new ArchiveStates(folder, FORMATS[sample.name].extensions[0] ?? '.idx');
-    const plan = new UpdatePlan(states, settingsOf(job, sample, options), options.dirRoot !== undefined);
     const update = new FolderUpdate(publication, options);
-    const assignments = await update.assign(inputs, plan);
+    const sightings = await update.sightAll(inputs);
+    const plan = new UpdatePlan(states, settingsOf(job, sample, options), options.dirRoot !== undefined, sightings);
+    const assignments = await update.assign(sightings, plan);
 
     const earlier = new Tally(options, undefined);
     const upToDate = assignments.filter(({ isUpToDate }) => isUpToDate);

@@ -76,12 +76,14 @@ export class UpdatePlan {
     private readonly settings: string,
     /** Whether an archive must have the name that it comes with. */
     private readonly hasFixedNames: boolean,
+    sightings: readonly Sighting[],
   ) {
     for (const state of states.all) {
       this.#byArchive.set(state.archive, [...(this.#byArchive.get(state.archive) ?? []), state]);
       this.#owners.set(state.indexPath, state.archive);
     }
-    this.vanished = new VanishedArchives(states.all);
+    const present = new Set(sightings.map(({ archive }) => archive));
+    this.vanished = new VanishedArchives(states.all.filter(({ archive }) => !present.has(archive)));
   }
 
   /** The names that an archive may have: the one that it comes with, and then ever more of its path. */
@@ -93,12 +95,14 @@ export class UpdatePlan {
 
   /** An archive keeps the name that it was once given. One whose name is taken gets more of its path. */
   #place(sighting: Sighting, earlier: readonly StoredState[]): { name: string; slot: Slot; old?: StoredState } {
+    const { filename } = sighting.input;
+    const unchanged = earlier.find((state) => state.name === filename);
+    if (unchanged) return { name: filename, slot: unchanged, old: unchanged };
     const names = this.#namesOf(sighting);
     for (const name of names) {
       const old = earlier.find((state) => state.name === name);
       if (old) return { name, slot: old, old };
     }
-    const { filename } = sighting.input;
     for (const name of names.filter(({ length }) => length >= filename.length)) {
       const slot = this.states.slotFor(name);
       const old = earlier.find((state) => state.indexPath === slot.indexPath);
