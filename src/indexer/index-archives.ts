@@ -101,16 +101,6 @@ export function stageLines(
   return output.stage(publication, sorter.sort(lines));
 }
 
-export function writeLines(
-  lines: AsyncIterable<Uint8Array>,
-  output: Output,
-  pool: Pool,
-  options: WriteIndexOptions,
-): Promise<void> {
-  if (options.sort === false) return output.write(lines);
-  return output.write(new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder }).sort(lines));
-}
-
 /**
  * Indexes archives into a sorted index in any format. A file is replaced only once the new one is whole. Damage is
  * counted in the summary and told to `onDamage`; an input that cannot be read is an error.
