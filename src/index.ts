@@ -3,7 +3,7 @@
  *
  * @packageDocumentation
  */
-export { SurtkitError, type Damage, type ErrorCode, type Place } from './errors.js';
+export { SurtkitError, type Damage, type ErrorCode, type Place } from './core/errors.js';
 
 export { pywbDialect, waybackDialect, type PywbOptions } from './url/dialect-options.js';
 export { dialects, type Dialect, type DialectName, type ParserName } from './url/dialects.js';
@@ -21,10 +21,10 @@ export type { Capture } from './cdx/capture.js';
 export { formatCdxj, parseCdxj } from './cdx/cdxj.js';
 
 export type { RemoteOptions } from './http/options.js';
-export type { ByteSource } from './source/source.js';
+export type { ByteSource } from './core/byte-source.js';
 
 export type { IndexLocation } from './lookup/discover.js';
-export { openIndex, type Index, type OpenOptions } from './lookup/open.js';
+export { openIndex, type Index, type OpenOptions } from './lookup/index.js';
 export type { ReachOptions } from './lookup/place.js';
 export type { Filter, MatchType, Query, Reference } from './lookup/query.js';
 export type { Results } from './lookup/results.js';

@@ -1,8 +1,8 @@
-import { auditTask } from './collection/audit-task.js';
-import { rekeyTask } from './collection/rekey.js';
-import { rangeTask } from './indexer/range-task.js';
-import { convertTask } from './sort/convert.js';
+import { auditTask } from './jobs/audit/audit-task.js';
+import { rekeyTask } from './jobs/rekey/rekey.js';
+import { rangeTask } from './jobs/index/range-task.js';
+import { convertTask } from './jobs/merge/convert.js';
 import { sortTask } from './sort/sort-task.js';
-import { serveTasks } from './threads/serve.js';
+import { serveTasks } from './node/threads/worker-loop.js';
 
 void serveTasks([rangeTask, sortTask, convertTask, rekeyTask, auditTask]);

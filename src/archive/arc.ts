@@ -1,8 +1,8 @@
-import type { ByteString } from '../url/byte-string.js';
-import { Head } from './head.js';
-import { ArchiveRecord } from './record.js';
+import type { ByteString } from '../core/byte-string.js';
+import { Head } from '../http/header-block.js';
+import { ArchiveRecord } from './parsed-record.js';
 import { NO_RECORD, type HeadResult } from './warc.js';
-import type { Window } from './window.js';
+import type { Window } from '../core/window.js';
 
 const SCHEME = /[a-z][\w+.-]{0,31}(?::|$)/iy;
 

@@ -1,13 +1,13 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 import { findHead, isFault, type Framing } from './framing.js';
-import { gzip } from './gzip.js';
+import { gzip } from '../compression/gzip.js';
 import { MemberFraming } from './member-framing.js';
 import { PlainFraming } from './plain-framing.js';
 import { HEADS_ONLY } from './record-parser.js';
 import { SkimFraming } from './skim-framing.js';
 import { readSnapshotHead, SnapshotFraming } from './snapshot.js';
-import type { Window } from './window.js';
-import { openZstd, startsZstd } from './zstd.js';
+import type { Window } from '../core/window.js';
+import { openZstd, startsZstd } from '../compression/zstd.js';
 
 /** How a file holds its records. */
 export type Container = 'warc' | 'arc' | 'gzip' | 'zstd' | 'snapshot';

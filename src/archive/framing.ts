@@ -1,6 +1,6 @@
-import type { ArchiveRecord } from './record.js';
+import type { ArchiveRecord } from './parsed-record.js';
 import type { NeedsOf } from './record-parser.js';
-import type { Window } from './window.js';
+import type { Window } from '../core/window.js';
 
 /** A whole record, or harmless bytes such as an empty gzip member. */
 export interface Passage {

@@ -1,4 +1,4 @@
-import { OUTPUT_SIZE, type Sink } from './codec.js';
+import { OUTPUT_SIZE, type Sink } from '../compression/codec.js';
 import { RecordParser, type NeedsOf } from './record-parser.js';
 
 /** Or a field of it, since a length that is too long hides its start. */

@@ -1,10 +1,10 @@
-import { SurtkitError } from '../errors.js';
-import type { Codec, MemberFault } from './codec.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Codec, MemberFault } from '../compression/codec.js';
 import { CUT_SHORT, isFault, LENGTH_SLACK, WRONG_LENGTH, type Fault, type Framing, type Reading } from './framing.js';
 import { MemberContent, PeekedContent } from './member-content.js';
 import { HEADS_ONLY, type NeedsOf } from './record-parser.js';
-import type { ArchiveRecord } from './record.js';
-import type { Window } from './window.js';
+import type { ArchiveRecord } from './parsed-record.js';
+import type { Window } from '../core/window.js';
 
 /** Bytes that are not compressed data never decode without complaint for this long. */
 const LONGEST_LUCKY_RUN = 1 << 20;

@@ -1,11 +1,11 @@
 import { findArcLine } from './arc.js';
 import { CUT_SHORT, findHead, isFault, LENGTH_SLACK, WRONG_LENGTH, type Framing, type Reading } from './framing.js';
-import { CONTENT_LENGTH, type Head } from './head.js';
+import { CONTENT_LENGTH, type Head } from '../http/header-block.js';
 import { HEADS_ONLY, HTTP_HEAD, RecordParser, type NeedsOf } from './record-parser.js';
-import type { ArchiveRecord } from './record.js';
+import type { ArchiveRecord } from './parsed-record.js';
 import { holdsRecords } from './recovery.js';
 import { NO_RECORD, runsIntoNextHead, WARC_MAGIC } from './warc.js';
-import type { Window } from './window.js';
+import type { Window } from '../core/window.js';
 
 /** An ARC that ends early ends in a line feed too often for that to mean much. */
 const ARC_END_SLACK = 32;

@@ -1,7 +1,7 @@
-import type { Damage } from '../errors.js';
+import type { Damage } from '../core/errors.js';
 import { findHead, isFault, type Fault, type Framing, type Reading } from './framing.js';
 import type { NeedsOf } from './record-parser.js';
-import type { ArchiveRecord } from './record.js';
+import type { ArchiveRecord } from './parsed-record.js';
 import { recover } from './recovery.js';
 
 export interface ReaderListener {

@@ -1,7 +1,7 @@
 import type { Hash } from 'node:crypto';
 import { parseArcHead } from './arc.js';
-import { Head, MAX_HEAD_LENGTH } from './head.js';
-import { ArchiveRecord } from './record.js';
+import { Head, MAX_HEAD_LENGTH } from '../http/header-block.js';
+import { ArchiveRecord } from './parsed-record.js';
 import { NO_RECORD, parseWarcHead, WARC_MAGIC, type HeadResult } from './warc.js';
 
 /** What to read of a record besides its head. */

@@ -1,7 +1,7 @@
 import { findHead, isFault, type Fault, type Framing, type Reading } from './framing.js';
-import { CONTENT_TYPE } from './head.js';
+import { CONTENT_TYPE } from '../http/header-block.js';
 import { HEADS_ONLY } from './record-parser.js';
-import type { ArchiveRecord } from './record.js';
+import type { ArchiveRecord } from './parsed-record.js';
 
 /** How far to look for signs of nesting when little suggests it. These bounds keep recovery linear. */
 const [LOOK_AHEAD, MAX_BREAKS] = [128 << 10, 12];

@@ -1,12 +1,12 @@
-import { whenReady } from '../source/source.js';
-import { OUTPUT_SIZE } from './codec.js';
+import { whenReady } from '../core/byte-source.js';
+import { OUTPUT_SIZE } from '../compression/codec.js';
 import { isFault, type Passage, type Reading } from './framing.js';
-import { gzip } from './gzip.js';
+import { gzip } from '../compression/gzip.js';
 import { MemberContent } from './member-content.js';
 import { MemberFraming, sizeOf } from './member-framing.js';
 import { HEADS_ONLY, type NeedsOf } from './record-parser.js';
-import type { ArchiveRecord } from './record.js';
-import type { Window } from './window.js';
+import type { ArchiveRecord } from './parsed-record.js';
+import type { Window } from '../core/window.js';
 
 const FIRST_STEP = 1536;
 /** Inflating less than this costs no more than looking for its end. */

@@ -1,11 +1,11 @@
-import { parseDate, startOfPeriod, toDate } from '../cdx/timestamp.js';
-import { encodeUtf8 } from '../url/byte-string.js';
+import { parseDate, startOfPeriod, toDate } from '../core/timestamp.js';
+import { encodeUtf8 } from '../core/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
 import type { Framing, Reading } from './framing.js';
-import { Head } from './head.js';
+import { Head } from '../http/header-block.js';
 import type { NeedsOf } from './record-parser.js';
-import { ArchiveRecord } from './record.js';
-import type { Window } from './window.js';
+import { ArchiveRecord } from './parsed-record.js';
+import type { Window } from '../core/window.js';
 
 const PIECE = 64 << 10;
 /** Inlined styles and fonts can stand before the tags that matter. */

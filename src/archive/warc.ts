@@ -1,6 +1,6 @@
-import type { ByteString } from '../url/byte-string.js';
-import { CONTENT_LENGTH, Head, headerName } from './head.js';
-import { ArchiveRecord } from './record.js';
+import type { ByteString } from '../core/byte-string.js';
+import { CONTENT_LENGTH, Head, headerName } from '../http/header-block.js';
+import { ArchiveRecord } from './parsed-record.js';
 
 export const WARC_TYPE = headerName('WARC-Type');
 export const WARC_MAGIC = 'WARC/';

@@ -1,4 +1,4 @@
-import { isWhitespace, trimEnd } from '../url/byte-string.js';
+import { isWhitespace, trimEnd } from '../core/byte-string.js';
 import { CDX11, CDX9, parseLegend, type Legend } from './legend.js';
 
 /** Without a legend, the number of columns tells them apart, as in pywb. */

@@ -1,4 +1,4 @@
-import { decodeUtf8, replaceStrayBytes, type ByteString } from '../url/byte-string.js';
+import { decodeUtf8, replaceStrayBytes, type ByteString } from '../core/byte-string.js';
 
 const KEY = /[!#-[\]-~]+/.source;
 const TEXT = `"${KEY}"`;

@@ -1,4 +1,4 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 
 /** The field names of a classic CDX file's columns, in order. */
 export type Legend = readonly string[];

@@ -1,4 +1,4 @@
-import { decodeUtf8, detach, type ByteString } from '../url/byte-string.js';
+import { decodeUtf8, detach, type ByteString } from '../core/byte-string.js';
 import { fieldText, type Capture } from './capture.js';
 import { encodeCdxj, hasEscapeOrNul, tryParseCdxj } from './cdxj.js';
 import { tryParseClassic } from './classic.js';

@@ -1,4 +1,4 @@
-import type { CaptureOptions } from '../indexer/recipe.js';
+import type { CaptureOptions } from '../indexer/capture-builder.js';
 import { Option, type Command } from 'commander';
 import { addRemoteOptions, commaList, dialectOption } from './options.js';
 

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { CLUSTER_TASKS } from '../cluster/tasks.js';
-import { choose } from '../errors.js';
-import { writeTo } from '../output/publication.js';
-import { wholeLines } from '../sort/index-chunks.js';
+import { choose } from '../core/errors.js';
+import { writeTo } from '../node/output/publication.js';
+import { wholeLines } from '../formats/index-chunks.js';
 import type { Command } from 'commander';
 
 async function run(name: string, request: string): Promise<void> {

@@ -1,7 +1,7 @@
 import type { ClusterJob } from '../cluster/job.js';
 import { submitJob } from '../cluster/submit.js';
-import { requireInteger } from '../errors.js';
-import { Recipe } from '../indexer/recipe.js';
+import { requireInteger } from '../core/errors.js';
+import { Recipe } from '../indexer/capture-builder.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
 import { Option, type Command } from 'commander';
 import { byteSize, wholeNumber, withExamples } from './options.js';

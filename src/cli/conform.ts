@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../cluster/package-files.js';
-import { SurtkitError } from '../errors.js';
-import { writeTo } from '../output/publication.js';
+import { SurtkitError } from '../core/errors.js';
+import { writeTo } from '../node/output/publication.js';
 import type { CheckOptions } from '../testing/runner.js';
-import { formatCount, plural } from '../units.js';
+import { formatCount, plural } from '../core/units.js';
 import type { Command } from 'commander';
 import { dialectOption, wholeNumber, withExamples } from './options.js';
 import { EXIT, noteStatus } from './status.js';

@@ -1,10 +1,10 @@
-import { Scope } from '../collection/scope.js';
-import { UrlFilter } from '../collection/url-filter.js';
-import { readUrlList } from '../collection/url-list.js';
-import type { Index } from '../lookup/open.js';
+import { Scope } from '../jobs/links/scope.js';
+import { UrlFilter } from '../jobs/links/url-filter.js';
+import { readUrlList } from '../jobs/links/url-list.js';
+import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
-import { writeTo } from '../output/publication.js';
-import { formatCount, plural } from '../units.js';
+import { writeTo } from '../node/output/publication.js';
+import { formatCount, plural } from '../core/units.js';
 import type { Command } from 'commander';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';

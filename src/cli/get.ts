@@ -1,7 +1,7 @@
 import type { Capture } from '../cdx/capture.js';
-import { bestCapture, choosePage, pagesNear } from '../collection/best-capture.js';
-import { writeTo } from '../output/publication.js';
-import { decodePayload } from '../retrieve/decode.js';
+import { bestCapture, choosePage, pagesNear } from '../retrieve/best-capture.js';
+import { writeTo } from '../node/output/publication.js';
+import { decodePayload } from '../http/codings.js';
 import { Retriever } from '../retrieve/retriever.js';
 import { Option, type Command } from 'commander';
 import { destinationOf, storedAs, withExamples, type OutputFlags } from './options.js';

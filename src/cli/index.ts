@@ -1,13 +1,13 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { SurtkitError, type Damage } from '../errors.js';
-import { writeIndex, type WriteIndexOptions } from '../indexer/index-archives.js';
-import { readInputList } from '../indexer/inputs.js';
-import type { IndexSummary } from '../indexer/tally.js';
-import { checkOutput, refuseOverwriting } from '../output/destination.js';
-import { writeTo } from '../output/publication.js';
-import { plural } from '../units.js';
+import { SurtkitError, type Damage } from '../core/errors.js';
+import { writeIndex, type WriteIndexOptions } from '../jobs/index/index-archives.js';
+import { readInputList } from '../jobs/index/inputs.js';
+import type { IndexSummary } from '../jobs/index/tally.js';
+import { checkOutput, refuseOverwriting } from '../node/output/destination.js';
+import { writeTo } from '../node/output/publication.js';
+import { plural } from '../core/units.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
 import { Option, type Command } from 'commander';
 import { addSortedOutputOptions, destinationOf, withExamples, withStdin, type OutputFlags } from './options.js';
@@ -75,7 +75,7 @@ async function run(given: string[], flags: Flags): Promise<void> {
     if (output === undefined || !isFolder(output))
       await reporter.watch(writeIndex(inputs, destinationOf(flags), options), describe);
     else {
-      const { updateIndexes } = await import('../indexer/update-indexes.js');
+      const { updateIndexes } = await import('../jobs/index/update-indexes.js');
       const { failures } = await reporter.watch(
         updateIndexes(inputs, output, options),
         (summary) => `${describe(summary)}; ${summary.skipped} up to date`,

@@ -1,9 +1,9 @@
 import type { IndexLine } from '../cdx/line.js';
-import type { Index } from '../lookup/open.js';
+import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { nextFilled } from '../lookup/scan.js';
-import type { OutputOptions } from '../output/formats.js';
-import { writeIndexLines } from '../output/write-captures.js';
+import type { OutputOptions } from '../formats/index-output.js';
+import { writeIndexLines } from '../formats/write-captures.js';
 import type { Command } from 'commander';
 import {
   addOutputOptions,
@@ -67,12 +67,12 @@ async function run(location: string, url: string | undefined, flags: Flags, comm
     refuseOptions(command, ['limit', 'cursor', 'show-cursor', 'fields', 'legend'], 'does not go with one row per URL');
   else if (!flags.resolveRevisits) refuseOptions(command, ['archives'], 'needs --resolve-revisits');
   const urls = isBatch
-    ? (await import('../collection/url-list.js')).readUrlList(standardInput('URLs'), { ...flags, onWarning: say })
+    ? (await import('../jobs/links/url-list.js')).readUrlList(standardInput('URLs'), { ...flags, onWarning: say })
     : [[url]];
   await withIndex(location, { ...flags, resolveRevisits: flags.resolveRevisits ?? isReport }, async (index, query) => {
     const isFound = isReport
       ? await (
-          await import('../collection/link-report.js')
+          await import('../jobs/links/link-report.js')
         ).writeLinkReport(index, urls, destinationOf(flags), { ...flags, ...query })
       : await printCaptures(index, urls, query, flags);
     if (!isFound) noteStatus(EXIT.nothing);

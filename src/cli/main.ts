@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
-import { SurtkitError } from '../errors.js';
-import { STREAM_NAME } from '../output/stream.js';
+import { SurtkitError } from '../core/errors.js';
+import { STREAM_NAME } from '../node/output/stream.js';
 import { Command, CommanderError } from 'commander';
 import { EXIT, exitOnSignals, notedStatus } from './status.js';
 import { say } from './terminal.js';

@@ -1,5 +1,5 @@
-import { mergeIndexes, type MergeOptions } from '../sort/merge.js';
-import { plural } from '../units.js';
+import { mergeIndexes, type MergeOptions } from '../jobs/merge/merge.js';
+import { plural } from '../core/units.js';
 import type { Command } from 'commander';
 import {
   addIndexReadingOptions,

@@ -1,4 +1,4 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 import { checkHeader, type HeaderFields } from '../http/options.js';
 import { dialects } from '../url/dialects.js';
 import { InvalidArgumentError, Option, type Command } from 'commander';

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { explainSystemError, SurtkitError } from '../errors.js';
-import { openIndex } from '../lookup/node/open.js';
-import type { Index, OpenOptions } from '../lookup/open.js';
+import { explainSystemError, SurtkitError } from '../core/errors.js';
+import { openIndex } from '../node/open-index.js';
+import type { Index, OpenOptions } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
-import { refuseOverwriting } from '../output/destination.js';
+import { refuseOverwriting } from '../node/output/destination.js';
 import { hasKeyedBody } from '../url/request.js';
 import { Option, type Command } from 'commander';
 import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';

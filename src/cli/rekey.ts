@@ -1,5 +1,5 @@
-import { rekeyIndexes, type RekeyOptions } from '../collection/rekey.js';
-import { formatCount, plural } from '../units.js';
+import { rekeyIndexes, type RekeyOptions } from '../jobs/rekey/rekey.js';
+import { formatCount, plural } from '../core/units.js';
 import type { Command } from 'commander';
 import {
   addIndexReadingOptions,

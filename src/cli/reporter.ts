@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type { SingleBar } from 'cli-progress';
-import type { Damage } from '../errors.js';
-import type { Progress, ReportOptions } from '../sort/index-reader.js';
-import { formatBytes } from '../units.js';
+import type { Damage } from '../core/errors.js';
+import type { Progress, ReportOptions } from '../formats/index-reader.js';
+import { formatBytes } from '../core/units.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
 

@@ -1,6 +1,6 @@
-import { sampleLines } from '../collection/sample.js';
-import type { OutputOptions } from '../output/formats.js';
-import { writeIndexLines } from '../output/write-captures.js';
+import { sampleLines } from '../jobs/sample/sample.js';
+import type { OutputOptions } from '../formats/index-output.js';
+import { writeIndexLines } from '../formats/write-captures.js';
 import { Option, type Command } from 'commander';
 import { addOutputOptions, commaList, destinationOf, wholeNumber, withExamples, type OutputFlags } from './options.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';

@@ -1,9 +1,9 @@
 import cluster, { type Worker } from 'node:cluster';
-import { requireInteger } from '../errors.js';
-import { Catalog } from '../server/catalog.js';
+import { requireInteger } from '../core/errors.js';
+import { Catalog } from '../server/catalog/catalog.js';
 import { listen, type ServeOptions } from '../server/listen.js';
-import type { Listing, ListingFeed } from '../server/listing.js';
-import { toLocation } from '../source/node/open.js';
+import type { Listing, ListingFeed } from '../server/catalog/listing.js';
+import { toLocation } from '../node/locations.js';
 import type { Command } from 'commander';
 import { addIndexReadingOptions, repeatable, wholeNumber, withExamples } from './options.js';
 import { addArchivesOption } from './query-options.js';

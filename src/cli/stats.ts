@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
-import { STATS_FORMATS } from '../collection/stats-formats.js';
-import { collectStats, type StatsOptions } from '../collection/stats.js';
-import { choose, requireInteger } from '../errors.js';
-import { checkOutput } from '../output/destination.js';
-import { writeTo } from '../output/publication.js';
-import { impliedFormat } from '../output/formats.js';
+import { STATS_FORMATS } from '../jobs/stats/stats-formats.js';
+import { collectStats, type StatsOptions } from '../jobs/stats/stats.js';
+import { choose, requireInteger } from '../core/errors.js';
+import { checkOutput } from '../node/output/destination.js';
+import { writeTo } from '../node/output/publication.js';
+import { impliedFormat } from '../formats/index-output.js';
 import { displayName } from '../source/location.js';
 import type { Command } from 'commander';
 import {

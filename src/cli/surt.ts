@@ -1,4 +1,4 @@
-import { writeToStream } from '../output/stream.js';
+import { writeToStream } from '../node/output/stream.js';
 import { dialects, type DialectName } from '../url/dialects.js';
 import { canonicalize, explainSurt, surt } from '../url/surt.js';
 import { Option, type Command } from 'commander';
@@ -38,7 +38,7 @@ async function run(urls: string[], flags: Flags): Promise<void> {
   const describe = describer(flags);
   const textOf = (batch: string[]): string => batch.reduce((text, url) => `${text}${describe(url)}\n`, '');
   if (urls.length > 0) return writeToStream(process.stdout, [Buffer.from(textOf(urls))]);
-  const { readLines } = await import('../source/node/text-lines.js');
+  const { readLines } = await import('../node/text-lines.js');
   async function* chunks(): AsyncGenerator<Buffer> {
     for await (const lines of readLines(standardInput('URLs'))) yield Buffer.from(textOf(lines));
   }

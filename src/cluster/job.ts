@@ -1,5 +1,5 @@
 import type { DialectName } from '../url/dialects.js';
-import type { Job } from '../indexer/range-task.js';
+import type { Job } from '../jobs/index/range-task.js';
 
 /** What a cluster job does. It holds no credentials, since Spark shows its arguments. */
 export interface ClusterJob extends Omit<Job, 'dialect' | 'legend'> {

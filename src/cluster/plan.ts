@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { SurtkitError } from '../errors.js';
-import { readInputList, resolveInputs } from '../indexer/inputs.js';
+import { SurtkitError } from '../core/errors.js';
+import { readInputList, resolveInputs } from '../jobs/index/inputs.js';
 import type { LocatedPlace } from '../lookup/place.js';
-import { IndexReader } from '../sort/index-reader.js';
+import { IndexReader } from '../formats/index-reader.js';
 import { isUrl } from '../source/location.js';
-import { statFile } from '../source/node/open.js';
+import { statFile } from '../node/locations.js';
 import type { Batch, ClusterJob } from './job.js';
 
 const GIGABYTE = 1e9;

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { SurtkitError } from '../errors.js';
-import { statFile } from '../source/node/open.js';
+import { SurtkitError } from '../core/errors.js';
+import { statFile } from '../node/locations.js';
 import type { ClusterJob } from './job.js';
 import { packageRoot } from './package-files.js';
 

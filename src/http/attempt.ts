@@ -1,4 +1,4 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 import { TransientFailure, unlessAborted } from './retry.js';
 import type { Hop, HttpReply, Transport } from './transport.js';
 

@@ -1,5 +1,5 @@
-import { SurtkitError } from '../errors.js';
-import { encodeUtf8 } from '../url/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
+import { encodeUtf8 } from '../core/byte-string.js';
 import { decodeOnce } from '../url/percent.js';
 import { Attempt } from './attempt.js';
 import { checkedHeaders, type HeaderFields, type RemoteOptions } from './options.js';

@@ -1,4 +1,4 @@
-import { requireInteger, SurtkitError } from '../errors.js';
+import { requireInteger, SurtkitError } from '../core/errors.js';
 
 /** Header values by name. */
 export type HeaderFields = Readonly<Record<string, string>>;

@@ -1,4 +1,4 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 import type { HeaderFields, RemoteOptions } from './options.js';
 
 /** One request on the wire. Header names are in lower case. */

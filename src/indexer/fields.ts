@@ -1,7 +1,7 @@
-import { isChunked, Dechunker } from '../archive/chunked.js';
-import { CONTENT_LENGTH, CONTENT_TYPE, decodeHeader, headerName } from '../archive/head.js';
-import type { ArchiveRecord } from '../archive/record.js';
-import { toBase32 } from '../cdx/digest.js';
+import { isChunked, Dechunker } from '../http/chunked.js';
+import { CONTENT_LENGTH, CONTENT_TYPE, decodeHeader, headerName } from '../http/header-block.js';
+import type { ArchiveRecord } from '../archive/parsed-record.js';
+import { toBase32 } from '../core/digest.js';
 import { encodeBody } from '../url/request.js';
 
 export const PAYLOAD_DIGEST = headerName('WARC-Payload-Digest');

@@ -1,10 +1,10 @@
 import type { Framing } from '../archive/framing.js';
-import { headerName } from '../archive/head.js';
+import { headerName } from '../http/header-block.js';
 import { ArchiveReader } from '../archive/reader.js';
-import { RECORD_ID, type ArchiveRecord } from '../archive/record.js';
+import { RECORD_ID, type ArchiveRecord } from '../archive/parsed-record.js';
 import type { Legend } from '../cdx/legend.js';
-import type { Damage } from '../errors.js';
-import type { Recipe } from './recipe.js';
+import type { Damage } from '../core/errors.js';
+import type { Recipe } from './capture-builder.js';
 
 const CONCURRENT_TO = headerName('WARC-Concurrent-To');
 /** A range ends early once it has made this many bytes of lines, or this many reports. */

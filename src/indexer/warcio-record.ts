@@ -1,10 +1,10 @@
-import { Head } from '../archive/head.js';
-import { ArchiveRecord } from '../archive/record.js';
+import { Head } from '../http/header-block.js';
+import { ArchiveRecord } from '../archive/parsed-record.js';
 import type { Capture } from '../cdx/capture.js';
 import { parseCdxj } from '../cdx/cdxj.js';
-import { SurtkitError } from '../errors.js';
-import { encodeUtf8 } from '../url/byte-string.js';
-import { Recipe, type CaptureOptions } from './recipe.js';
+import { SurtkitError } from '../core/errors.js';
+import { encodeUtf8 } from '../core/byte-string.js';
+import { Recipe, type CaptureOptions } from './capture-builder.js';
 
 /** A first line and header fields, as warcio holds them. */
 export interface WarcioHeaders {

@@ -1,8 +1,8 @@
 import { MAX_LINE_LENGTH } from '../cdx/line.js';
-import { SurtkitError } from '../errors.js';
-import { Pace, type Stop } from '../source/pace.js';
-import type { ByteSource } from '../source/source.js';
-import type { ByteString } from '../url/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
+import { Pace, type Stop } from '../core/pace.js';
+import type { ByteSource } from '../core/byte-source.js';
+import type { ByteString } from '../core/byte-string.js';
 import type { Context } from './context.js';
 import type { Chunk } from './line-walker.js';
 

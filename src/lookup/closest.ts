@@ -1,5 +1,5 @@
 import type { IndexLine } from '../cdx/line.js';
-import { toDate } from '../cdx/timestamp.js';
+import { toDate } from '../core/timestamp.js';
 import { batchesOf, mergeScans, type Scan } from './scan.js';
 
 const distanceFrom = (timestamp: string): ((line: IndexLine) => number) => {

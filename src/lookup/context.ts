@@ -1,7 +1,7 @@
-import type { Damage } from '../errors.js';
+import type { Damage } from '../core/errors.js';
 import { LoadCache } from '../source/cache.js';
-import type { ByteString } from '../url/byte-string.js';
-import type { Platform } from './platform.js';
+import type { ByteString } from '../core/byte-string.js';
+import type { Platform } from '../web/runtime.js';
 
 const MEBIBYTE = 1 << 20;
 const MAX_REMEMBERED_DAMAGE = 10_000;

@@ -1,10 +1,10 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 import { cachedSource } from '../source/cache.js';
 import { displayName } from '../source/location.js';
-import { blobSource, type ByteSource } from '../source/source.js';
+import { blobSource, type ByteSource } from '../core/byte-source.js';
 import { isZip, listZip } from '../source/zip.js';
 import type { Context } from './context.js';
-import { HEAD_SIZE, parseHead, type Head } from './head.js';
+import { HEAD_SIZE, parseHead, type Head } from '../cdx/sniff.js';
 import { GivenPlace, LocatedPlace, PackagedPlace, type Opener, type Place } from './place.js';
 import { Shards } from './shards.js';
 

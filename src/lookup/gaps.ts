@@ -1,4 +1,4 @@
-import { detach } from '../url/byte-string.js';
+import { detach } from '../core/byte-string.js';
 import { LAST, nextFilled, type KeyRange } from './scan.js';
 import type { Table } from './table.js';
 

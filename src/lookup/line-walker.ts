@@ -1,6 +1,6 @@
 import { isHeaderOrBlank, lineBetween, lineEnd } from '../cdx/line.js';
-import { SurtkitError, type Damage } from '../errors.js';
-import type { ByteString } from '../url/byte-string.js';
+import { SurtkitError, type Damage } from '../core/errors.js';
+import type { ByteString } from '../core/byte-string.js';
 import type { KeyRange, Positioned, Scan } from './scan.js';
 
 /** Whole lines. */

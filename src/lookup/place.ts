@@ -1,9 +1,9 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 import type { RemoteOptions } from '../source/http.js';
 import { asFolder, displayName, isUrl, lastSegment, originOf, pathOfUrl } from '../source/location.js';
-import { bytesSource, collectBytes, type ByteSource } from '../source/source.js';
+import { bytesSource, collectBytes, type ByteSource } from '../core/byte-source.js';
 import { entryName, inflateSource, storedEntry, type ZipEntry } from '../source/zip.js';
-import { MAX_INFLATED, type Platform } from './platform.js';
+import { MAX_INFLATED, type Platform } from '../web/runtime.js';
 
 /** How to reach an index's files. */
 export interface ReachOptions extends RemoteOptions {

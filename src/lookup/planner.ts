@@ -1,7 +1,7 @@
 import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
-import { SurtkitError } from '../errors.js';
-import type { Stop } from '../source/pace.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Stop } from '../core/pace.js';
 import { closestOf, outwards } from './closest.js';
 import type { Cursor } from './cursor.js';
 import { compileCollapse, compileFilters } from './filters.js';

@@ -1,7 +1,7 @@
 import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
-import { choose, SurtkitError } from '../errors.js';
-import { encodeUtf8, isWhitespace, trim } from '../url/byte-string.js';
+import { choose, SurtkitError } from '../core/errors.js';
+import { encodeUtf8, isWhitespace, trim } from '../core/byte-string.js';
 import { requestUrl } from '../url/request.js';
 import { otherKeys } from '../url/spellings.js';
 import { surt } from '../url/surt.js';

@@ -1,7 +1,7 @@
 import { blankCapture, getField, setField, type Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
-import { requireInteger } from '../errors.js';
-import type { ByteString } from '../url/byte-string.js';
+import { requireInteger } from '../core/errors.js';
+import type { ByteString } from '../core/byte-string.js';
 import { decodeCursor, encodeCursor, type Cursor } from './cursor.js';
 import { compileCollapse, fieldName, type LineTest } from './filters.js';
 import type { Query } from './query.js';

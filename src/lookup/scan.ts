@@ -1,4 +1,4 @@
-import type { ByteString } from '../url/byte-string.js';
+import type { ByteString } from '../core/byte-string.js';
 
 /** Anything with a place in an index's order. */
 export interface Positioned {

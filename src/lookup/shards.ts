@@ -1,11 +1,11 @@
-import { SurtkitError } from '../errors.js';
+import { SurtkitError } from '../core/errors.js';
 import { isTransientStatus } from '../http/retry.js';
 import { isUrl, lastSegment } from '../source/location.js';
-import { collectBytes, readInPieces, type ByteSource } from '../source/source.js';
-import type { ByteString } from '../url/byte-string.js';
+import { collectBytes, readInPieces, type ByteSource } from '../core/byte-source.js';
+import type { ByteString } from '../core/byte-string.js';
 import type { Context } from './context.js';
 import { LocatedPlace, type Place } from './place.js';
-import type { Block } from './summary.js';
+import type { Block } from '../cdx/zipnum-summary.js';
 
 const MAX_LOC_SIZE = 64 << 20;
 const MAX_HELD_SHARDS = 500;

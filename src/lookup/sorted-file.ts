@@ -1,7 +1,7 @@
 import { lineBetween, lineEnd } from '../cdx/line.js';
-import type { ByteSource } from '../source/source.js';
-import { detach, type ByteString } from '../url/byte-string.js';
-import type { Stop } from '../source/pace.js';
+import type { ByteSource } from '../core/byte-source.js';
+import { detach, type ByteString } from '../core/byte-string.js';
+import type { Stop } from '../core/pace.js';
 import { ChunkReader, readText } from './chunk-reader.js';
 import type { Context } from './context.js';
 import { unsortedError, walkLines, type Chunk, type Chunks, type Syntax } from './line-walker.js';

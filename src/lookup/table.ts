@@ -1,7 +1,7 @@
 import { IndexLine, type LineOrigin } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
-import { SurtkitError } from '../errors.js';
-import type { Stop } from '../source/pace.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Stop } from '../core/pace.js';
 import type { Context } from './context.js';
 import type { IndexFile } from './discover.js';
 import type { Syntax } from './line-walker.js';
@@ -9,7 +9,7 @@ import { LocatedPlace } from './place.js';
 import { mergeScans, type KeyRange, type Scan } from './scan.js';
 import { Shards } from './shards.js';
 import { SortedFile } from './sorted-file.js';
-import { summarySyntax } from './summary.js';
+import { summarySyntax } from '../cdx/zipnum-summary.js';
 import { ZipNum } from './zipnum.js';
 
 /** Index lines in order, whatever their layout. */

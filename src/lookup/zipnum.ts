@@ -1,11 +1,11 @@
 import type { IndexLine } from '../cdx/line.js';
-import { Pace, type Stop } from '../source/pace.js';
-import type { ByteString } from '../url/byte-string.js';
+import { Pace, type Stop } from '../core/pace.js';
+import type { ByteString } from '../core/byte-string.js';
 import { walkLines, type Chunk, type Syntax } from './line-walker.js';
 import { batchesOf, LAST, type KeyRange, type Scan } from './scan.js';
 import { takeAdjacent, type Shards } from './shards.js';
 import type { SortedFile } from './sorted-file.js';
-import type { Block } from './summary.js';
+import type { Block } from '../cdx/zipnum-summary.js';
 
 const MAX_READ = 4 << 20;
 

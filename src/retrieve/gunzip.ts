@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
-import { OUTPUT_SIZE, type Sink } from '../archive/codec.js';
-import { CUT_SHORT, gzip } from '../archive/gzip.js';
-import { Window } from '../archive/window.js';
-import { Pace } from '../source/pace.js';
-import { StreamSource } from '../source/stream.js';
+import { OUTPUT_SIZE, type Sink } from '../compression/codec.js';
+import { CUT_SHORT, gzip } from '../compression/gzip.js';
+import { Window } from '../core/window.js';
+import { Pace } from '../core/pace.js';
+import { StreamSource } from '../core/stream-source.js';
 
 /** Inflates a body that may be cut short, or have other bytes after it. `node:zlib` would fail on the second. */
 export function gunzipBody(body: AsyncIterable<Buffer>): AsyncIterable<Buffer> {

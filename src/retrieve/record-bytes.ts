@@ -1,17 +1,17 @@
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
-import type { Codec } from '../archive/codec.js';
+import type { Codec } from '../compression/codec.js';
 import { isFault, WRONG_LENGTH, type Framing, type Reading } from '../archive/framing.js';
-import { gzip } from '../archive/gzip.js';
+import { gzip } from '../compression/gzip.js';
 import { MemberContent } from '../archive/member-content.js';
 import { MemberFraming } from '../archive/member-framing.js';
 import { PlainFraming } from '../archive/plain-framing.js';
 import { HEADS_ONLY } from '../archive/record-parser.js';
 import { readSnapshotHead, SnapshotFraming } from '../archive/snapshot.js';
-import type { Window } from '../archive/window.js';
-import { openZstd, startsZstd } from '../archive/zstd.js';
-import { SurtkitError } from '../errors.js';
-import { StreamSource } from '../source/stream.js';
+import type { Window } from '../core/window.js';
+import { openZstd, startsZstd } from '../compression/zstd.js';
+import { SurtkitError } from '../core/errors.js';
+import { StreamSource } from '../core/stream-source.js';
 
 const PIECE = 128 << 10;
 const SEPARATOR = 4;

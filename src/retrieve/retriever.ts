@@ -1,16 +1,16 @@
 import { isFault } from '../archive/framing.js';
-import { Head, headerName } from '../archive/head.js';
+import { Head, headerName } from '../http/header-block.js';
 import { HEADS_ONLY } from '../archive/record-parser.js';
-import { statusOf, type ArchiveRecord } from '../archive/record.js';
+import { statusOf, type ArchiveRecord } from '../archive/parsed-record.js';
 import type { Capture } from '../cdx/capture.js';
-import { parseDate } from '../cdx/timestamp.js';
-import { SurtkitError } from '../errors.js';
-import type { Index } from '../lookup/open.js';
+import { parseDate } from '../core/timestamp.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Index } from '../lookup/index.js';
 import type { Reference } from '../lookup/query.js';
 import type { RemoteOptions } from '../source/http.js';
-import { Archives } from './archives.js';
+import { Archives } from './archive-finder.js';
 import { framingAt, requireRecord } from './record-bytes.js';
-import { checkClaim, openStoredRecord, windowOn, type StoredRecord } from './stored-record.js';
+import { checkClaim, openStoredRecord, windowOn, type StoredRecord } from './captured-record.js';
 
 /** Where the records of captures are. */
 export interface RetrieveOptions extends RemoteOptions {

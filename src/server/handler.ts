@@ -1,19 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { replayUrls } from '../collection/replay-urls.js';
-import { requireInteger, SurtkitError } from '../errors.js';
-import type { OpenOptions } from '../lookup/open.js';
+import { replayUrls } from '../retrieve/replay-urls.js';
+import { requireInteger, SurtkitError } from '../core/errors.js';
+import type { OpenOptions } from '../lookup/index.js';
 import type { RetrieveOptions } from '../retrieve/retriever.js';
-import { toLocation } from '../source/node/open.js';
-import { Catalog } from './catalog.js';
-import type { Exchange } from './exchange.js';
-import type { ListingFeed } from './listing.js';
-import { LiveIndex } from './live-index.js';
-import { memento, timeGate, timeMap } from './memento.js';
-import { pywbApi } from './pywb-api.js';
-import { searchPage } from './search-page.js';
-import { availability, waybackApi } from './wayback-api.js';
+import { toLocation } from '../node/locations.js';
+import { Catalog } from './catalog/catalog.js';
+import type { Exchange } from './request-context.js';
+import type { ListingFeed } from './catalog/listing.js';
+import { LiveIndex } from './catalog/live-index.js';
+import { memento, timeGate, timeMap } from './replay/memento.js';
+import { pywbApi } from './api/pywb-api.js';
+import { searchPage } from './pages/search-page.js';
+import { availability, waybackApi } from './api/wayback-api.js';
 
 /** Options of {@link createHandler}. */
 export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'archives'> {

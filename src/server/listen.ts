@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { requireInteger, SurtkitError } from '../errors.js';
+import { requireInteger, SurtkitError } from '../core/errors.js';
 import { openHandler, type HandlerOptions } from './handler.js';
-import type { ListingFeed } from './listing.js';
+import type { ListingFeed } from './catalog/listing.js';
 
 /** Options of {@link serve}. */
 export interface ServeOptions extends HandlerOptions {

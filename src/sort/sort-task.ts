@@ -1,4 +1,4 @@
-import type { Task } from '../threads/task.js';
+import type { Task } from '../node/threads/task.js';
 import { LineTable } from './line-table.js';
 import { quicksort } from './quicksort.js';
 import { mergeRuns } from './tournament.js';

@@ -1,9 +1,9 @@
 import { tmpdir } from 'node:os';
 import { LF } from '../cdx/line.js';
-import { requireInteger } from '../errors.js';
-import { asBuffer } from '../source/node/file.js';
-import { bytesSource, type ByteSource } from '../source/source.js';
-import type { Pool } from '../threads/pool.js';
+import { requireInteger } from '../core/errors.js';
+import { asBuffer } from '../node/file.js';
+import { bytesSource, type ByteSource } from '../core/byte-source.js';
+import type { Pool } from '../node/threads/pool.js';
 import { sliceRuns } from './slices.js';
 import { roomToSort, sortTask, type Batch } from './sort-task.js';
 import { SpillFile } from './spill.js';

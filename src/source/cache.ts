@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { concatBytes, type ByteSource } from './source.js';
+import { concatBytes, type ByteSource } from '../core/byte-source.js';
 
 const PAGE_SIZE = 8 << 10;
 const MAX_CACHED_READ = 4 * PAGE_SIZE;

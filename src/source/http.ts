@@ -1,8 +1,8 @@
-import { SurtkitError, type ErrorCode } from '../errors.js';
+import { SurtkitError, type ErrorCode } from '../core/errors.js';
 import type { HttpClient, HttpRequest, Resource } from '../http/client.js';
 import { TransientFailure } from '../http/retry.js';
 import { isEncoded, type HttpReply } from '../http/transport.js';
-import type { ByteSource } from './source.js';
+import type { ByteSource } from '../core/byte-source.js';
 
 export type { RemoteOptions } from '../http/options.js';
 

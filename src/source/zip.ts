@@ -1,6 +1,6 @@
 import type { Reader } from '@zip.js/zip.js';
-import { SurtkitError } from '../errors.js';
-import { readInPieces, sliceSource, type ByteSource } from './source.js';
+import { SurtkitError } from '../core/errors.js';
+import { readInPieces, sliceSource, type ByteSource } from '../core/byte-source.js';
 
 /** A file in a ZIP, as plain data. */
 export interface ZipEntry {

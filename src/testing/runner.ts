@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { requireInteger, SurtkitError } from '../errors.js';
+import { requireInteger, SurtkitError } from '../core/errors.js';
 import { surt, type SurtOptions } from '../url/surt.js';
 import { messyUrls, realisticUrls } from './arbitraries.js';
 

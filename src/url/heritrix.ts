@@ -1,5 +1,5 @@
 // Heritrix's scoping forms. They rearrange a URL and canonicalize next to nothing, so they are no index keys.
-import { encodeUtf8, isAscii, lowercaseAscii } from './byte-string.js';
+import { encodeUtf8, isAscii, lowercaseAscii } from '../core/byte-string.js';
 import { isDefaultPort, isDottedQuad, reverseLabels } from './host.js';
 import { hostToAscii } from './idna2003.js';
 import { cut, removeLineBreaks, splitUrl, trimControls } from './parts.js';

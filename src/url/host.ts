@@ -1,4 +1,4 @@
-import { decodeUtf8, isAscii, isUtf8, replaceStrayBytes, trim, type ByteString } from './byte-string.js';
+import { decodeUtf8, isAscii, isUtf8, replaceStrayBytes, trim, type ByteString } from '../core/byte-string.js';
 import { hostToAscii } from './idna2003.js';
 import { formatIpv4 } from './ipv4.js';
 import { formatIpv6, parseIpv6 } from './ipv6.js';

@@ -1,5 +1,5 @@
 import punycode from 'punycode/punycode.js';
-import { isAscii } from './byte-string.js';
+import { isAscii } from '../core/byte-string.js';
 import { LEFT_TO_RIGHT, MAPPED_TO_NOTHING, PROHIBITED, RIGHT_TO_LEFT, UNASSIGNED_IN_3_2 } from './unicode-tables.js';
 import { characterClass, lazyPattern, lowercaseText } from './unicode.js';
 

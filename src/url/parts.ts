@@ -1,4 +1,4 @@
-import { trim, type ByteString } from './byte-string.js';
+import { trim, type ByteString } from '../core/byte-string.js';
 
 /**
  * A URL taken apart, without its delimiters. A part that is absent is `undefined`, which is not the same as empty.

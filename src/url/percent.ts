@@ -1,4 +1,4 @@
-import { replaceStrayBytes, type ByteString } from './byte-string.js';
+import { replaceStrayBytes, type ByteString } from '../core/byte-string.js';
 
 const PERCENT = 0x25;
 const ESCAPES = /* @__PURE__ */ Array.from(

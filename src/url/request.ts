@@ -1,5 +1,5 @@
 // Keys of requests other than GET, as cdxj-indexer makes them: the method and body become arguments of the URL.
-import { decodeUtf8, encodeUtf8, fromBytes, isUtf8, type ByteString } from './byte-string.js';
+import { decodeUtf8, encodeUtf8, fromBytes, isUtf8, type ByteString } from '../core/byte-string.js';
 import { flattenJson } from './flatten-json.js';
 import { cut } from './parts.js';
 import { decodeOnce, formEncode } from './percent.js';

@@ -1,4 +1,4 @@
-import { encodeUtf8 } from './byte-string.js';
+import { encodeUtf8 } from '../core/byte-string.js';
 import { isDefaultPort } from './host.js';
 import { resolveSegments, stripTrailingSlash } from './path.js';
 import { escapeMinimally, fullyDecode } from './percent.js';

@@ -1,4 +1,4 @@
-import { decodeUtf8, encodeUtf8 } from './byte-string.js';
+import { decodeUtf8, encodeUtf8 } from '../core/byte-string.js';
 import { waybackDialect } from './dialect-options.js';
 import { dialects, type Dialect, type DialectName } from './dialects.js';
 import { cut } from './parts.js';

@@ -1,4 +1,4 @@
-import { lowercaseAscii, trimEnd } from './byte-string.js';
+import { lowercaseAscii, trimEnd } from '../core/byte-string.js';
 import * as hosts from './host.js';
 import { normalizeDotlessIpv4, normalizeIpv4Java, normalizeIpv4Python } from './ipv4.js';
 import type { UrlParts } from './parts.js';

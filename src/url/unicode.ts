@@ -1,4 +1,4 @@
-import { decodeUtf8, encodeUtf8, isAscii, isUtf8, lowercaseAscii, type ByteString } from './byte-string.js';
+import { decodeUtf8, encodeUtf8, isAscii, isUtf8, lowercaseAscii, type ByteString } from '../core/byte-string.js';
 import { CASED_IN_13 } from './unicode-tables.js';
 
 /** Turns a table into the inside of a character class, for a pattern with the `u` flag. */

@@ -3,7 +3,7 @@ import { closeSync, createReadStream, openSync, writeSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { compress } from '@structured-world/structured-zstd';
 import { expect, test } from 'vitest';
-import { toBase32 } from '../../src/cdx/digest.js';
+import { toBase32 } from '../../src/core/digest.js';
 import {
   FREEZE_DRY,
   gzipped,

@@ -4,9 +4,9 @@ import { fieldNames, fieldText } from '../../src/cdx/capture.js';
 import { formatCdxjFields, parseAnyLine, tryParseCdxj } from '../../src/cdx/cdxj.js';
 import { formatClassic } from '../../src/cdx/classic.js';
 import { CDX11, parseLegend } from '../../src/cdx/legend.js';
-import { comparableDigest, toBase32 } from '../../src/cdx/digest.js';
+import { comparableDigest, toBase32 } from '../../src/core/digest.js';
 import { IndexLine } from '../../src/cdx/line.js';
-import { parseAnyDate, parseDate } from '../../src/cdx/timestamp.js';
+import { parseAnyDate, parseDate } from '../../src/core/timestamp.js';
 import { formatCdxj, parseCdxj } from '../../src/index.js';
 import { runs } from '../support/files.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { HttpClient } from '../../src/http/client.js';
 import { backoff, retryAfterOf } from '../../src/http/retry.js';
-import { nodeClient } from '../../src/source/node/remote.js';
+import { nodeClient } from '../../src/node/remote/remote.js';
 import { ROOT, toArray } from '../support/files.js';
 import { listening } from '../support/http.js';
 

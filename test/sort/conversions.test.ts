@@ -10,8 +10,8 @@ import { isOrdinaryCdxj, isOrdinaryJson, lossInCdxj, lossInJson } from '../../sr
 import { CDX11, parseLegend } from '../../src/cdx/legend.js';
 import { IndexLine } from '../../src/cdx/line.js';
 import { mergeIndexes, openIndex, rekeyIndexes, writeCaptures } from '../../src/node.js';
-import { LOSS_IN_TABLE, lossInClassic } from '../../src/output/losses.js';
-import { writeIndexLines } from '../../src/output/write-captures.js';
+import { LOSS_IN_TABLE, lossInClassic } from '../../src/formats/losses.js';
+import { writeIndexLines } from '../../src/formats/write-captures.js';
 import { fileWith, folderWith, surtkit, textOf } from '../support/files.js';
 import { indexOf, line, manyLines } from '../support/indexes.js';
 

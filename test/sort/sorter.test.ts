@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Sorter } from '../../src/sort/sorter.js';
-import { bytesSource } from '../../src/source/source.js';
-import { Pool } from '../../src/threads/pool.js';
+import { bytesSource } from '../../src/core/byte-source.js';
+import { Pool } from '../../src/node/threads/pool.js';
 import { folderWith, runs } from '../support/files.js';
 
 const toBytes = (lines) => Buffer.from(lines.map((line) => `${line}\n`).join(''), 'latin1');

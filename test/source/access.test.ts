@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { openIndex, readPayload, writeIndex } from '../../src/node.js';
 import { resolveUrl } from '../../src/source/location.js';
-import { proxyFor } from '../../src/source/node/proxy.js';
+import { proxyFor } from '../../src/node/remote/proxy.js';
 import { gzipped, noise, pages, record, zip } from '../support/archives.js';
 import { filesBelow, folderWith, linesOf, readLines, start, textOf, toArray } from '../support/files.js';
 import { listening, serveFolder } from '../support/http.js';

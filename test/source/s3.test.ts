@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { listFolder, openSource } from '../../src/source/node/open.js';
-import { s3Endpoint } from '../../src/source/node/s3.js';
+import { listFolder, openSource } from '../../src/node/locations.js';
+import { s3Endpoint } from '../../src/node/remote/s3.js';
 import { gzipped, record } from '../support/archives.js';
 import { filesBelow, folderWith, start, surtkit } from '../support/files.js';
 import { listening, serveFolder } from '../support/http.js';

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { mergeIndexes, openIndex } from '../../src/node.js';
-import { openSource } from '../../src/source/node/open.js';
+import { openSource } from '../../src/node/locations.js';
 import { gzipped, indexed, noise, pages } from '../support/archives.js';
 import { folderWith, inByteOrder, runs, textOf, written } from '../support/files.js';
 import { serveFolder } from '../support/http.js';

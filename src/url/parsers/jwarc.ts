@@ -1,4 +1,4 @@
-import { encodeUtf8, trim } from '../byte-string.js';
+import { encodeUtf8, trim } from '../../core/byte-string.js';
 import { hasScheme, removeLineBreaks, splitUrl, type UrlParts } from '../parts.js';
 
 /** Parses as jwarc does: nothing is repaired, and a port is whatever digits follow the last colon. */

@@ -1,4 +1,4 @@
-import { encodeUtf8, lowercaseAscii } from '../byte-string.js';
+import { encodeUtf8, lowercaseAscii } from '../../core/byte-string.js';
 import { parseIpv6 } from '../ipv6.js';
 import { formatKey } from '../layout.js';
 import { cut, hasScheme, removeLineBreaks, splitUrl, trimControls, type UrlParts } from '../parts.js';

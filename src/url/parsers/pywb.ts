@@ -1,4 +1,4 @@
-import { encodeUtf8, isWhitespace, trim, trimEnd } from '../byte-string.js';
+import { encodeUtf8, isWhitespace, trim, trimEnd } from '../../core/byte-string.js';
 import { cut, hasScheme, removeLineBreaks, splitUrl, type UrlParts } from '../parts.js';
 
 const isColon = (code: number): boolean => code === 0x3a;

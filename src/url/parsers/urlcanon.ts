@@ -1,4 +1,4 @@
-import { decodeUtf8, encodeUtf8, lowercaseAscii, type ByteString } from '../byte-string.js';
+import { decodeUtf8, encodeUtf8, lowercaseAscii, type ByteString } from '../../core/byte-string.js';
 import { stripWww } from '../host.js';
 import { cut, splitUrl } from '../parts.js';
 import { collapseSegments, removeDotSegments, stripTrailingSlash } from '../path.js';

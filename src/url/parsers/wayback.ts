@@ -1,4 +1,4 @@
-import { encodeUtf8 } from '../byte-string.js';
+import { encodeUtf8 } from '../../core/byte-string.js';
 import { reverseLabels } from '../host.js';
 import { cut, splitUrl, trimControls, type UrlParts } from '../parts.js';
 

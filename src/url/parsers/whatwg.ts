@@ -1,6 +1,6 @@
 // The URL Standard's parser, for URLs with a host. The platform's `URL` changes from one version to the next.
 import { toASCII } from 'tr46';
-import { decodeUtf8, encodeUtf8, isAscii, lowercaseAscii, type ByteString } from '../byte-string.js';
+import { decodeUtf8, encodeUtf8, isAscii, lowercaseAscii, type ByteString } from '../../core/byte-string.js';
 import { joinIpv4, parseOctalOrDecimal } from '../ipv4.js';
 import { formatIpv6, parseIpv6 } from '../ipv6.js';
 import { cut, removeLineBreaks, trimControls, type UrlParts } from '../parts.js';

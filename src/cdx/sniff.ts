@@ -1,0 +1,61 @@
+import { isKeyed, parseLegend, type Legend } from './legend.js';
+import { IndexLine, isHeaderOrBlank, lineBetween } from './line.js';
+import { SurtkitError } from '../core/errors.js';
+import type { ByteString } from '../core/byte-string.js';
+import { parseMeta, parseTabBlock } from './zipnum-summary.js';
+
+export const HEAD_SIZE = 8 << 10;
+
+/** What the first lines of a file say about it. */
+export type Head =
+  | {
+      readonly kind: 'lines' | 'unkeyed' | 'json';
+      readonly legend?: Legend;
+      readonly letters?: string;
+      readonly isCdxj?: boolean;
+    }
+  | { readonly kind: 'summary'; readonly metaShard?: string }
+  | { readonly kind: 'csv'; readonly delimiter: string; readonly linesAbove: number }
+  | { readonly kind: 'gzip' | 'parquet' | 'empty' };
+
+const isColumnIn = (name: string, line: string): boolean =>
+  /^[\w\s",;|.:-]+$/.test(line) &&
+  line
+    .toLowerCase()
+    .split(/[,;\t|]/)
+    .some((cell) => cell.replaceAll('"', '').trim() === name);
+
+/** Tells an index's format from its first bytes, or says what else the file is. */
+export function parseHead(text: ByteString, file: string): Head {
+  const refuse = (reason: string): SurtkitError => new SurtkitError('unsupported', reason, { file });
+  const isArchive =
+    /\.w?arc\.(?:gz|zst)$/i.test(file) || /^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text)/.test(text);
+  if (isArchive) throw refuse('this is an archive, not an index; make one with `surtkit index`');
+  if (text.startsWith('\x1f\x8b')) return { kind: 'gzip' };
+  if (text.startsWith('PAR1')) return { kind: 'parquet' };
+  if (/^(?:\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(text))
+    throw refuse('the index is saved as UTF-16; convert it to UTF-8');
+
+  const lines = text.split('\n').map((line) => lineBetween(line, 0, line.length));
+  if (lines.some((line) => /\r[^\r]*\r/.test(line)))
+    throw refuse('lines end in a bare carriage return; convert them to line feeds');
+  const metaShard = parseMeta(lines[0]);
+  const content = lines.filter((line) => !isHeaderOrBlank(line));
+  if (metaShard !== undefined || parseTabBlock(content[0] ?? '')) return { kind: 'summary', metaShard };
+  // What cdxj-indexer writes as the summary of no lines at all.
+  if (content[0] === '{"offset": 0, "length": 20}') return { kind: 'empty' };
+  if (/^\{ ?"/.test(content[0] ?? '')) return { kind: 'json' };
+  if (/^\[\s*\{/.test(content.join('')))
+    throw refuse('this is a JSON array; write one object to a line, as `jq -c ".[]"` does');
+  const linesAbove = lines.findIndex((line) => isColumnIn('urlkey', line) && isColumnIn('timestamp', line));
+  if (linesAbove !== -1) return { kind: 'csv', delimiter: /[,;\t|]/.exec(lines[linesAbove])![0], linesAbove };
+
+  const letters = lines.find((line) => /^CDX\s/.test(line));
+  const legend = letters === undefined ? undefined : parseLegend(letters);
+  if (legend && !isKeyed(legend)) return { kind: 'unkeyed', legend, letters };
+  const whole = text.length < HEAD_SIZE ? content : content.slice(0, -1);
+  if (whole.length > 0 && !whole.some((line) => IndexLine.parse(line, { name: file, legend }))) {
+    throw refuse('not an index: its first lines are neither CDXJ nor CDX');
+  }
+  return { kind: 'lines', legend, letters, isCdxj: / \d+ \{/.test(content[0] ?? '') };
+}

@@ -1,0 +1,88 @@
+import { blankCapture, setField } from '../cdx/capture.js';
+import { tryParseClassic } from '../cdx/classic.js';
+import { isKeyed, parseLegend } from '../cdx/legend.js';
+import { IndexLine, isHeaderOrBlank, lineBetween, lineEnd, type LineOrigin } from '../cdx/line.js';
+import { textPieces } from './lines.js';
+import { decodeUtf8, type ByteString } from '../core/byte-string.js';
+import { escapeBlanks } from '../url/percent.js';
+import { surt } from '../url/surt.js';
+import { CHUNK_SIZE, type IndexChunk } from './index-chunks.js';
+
+/** Lines of one file that can be moved to a worker. */
+export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {
+  readonly buffer: ArrayBuffer;
+  readonly length: number;
+}
+
+/** With less, a worker runs out of chunks while this thread sorts a batch. */
+const JOINED_SIZE = 3 * CHUNK_SIZE;
+
+/** Copies chunks into memory of their own, and joins small ones that follow each other. */
+export async function* toMovable(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<MovableChunk> {
+  let filling: (MovableChunk & { length: number }) | undefined;
+  for await (const { bytes, ...chunk } of chunks) {
+    const fits =
+      !chunk.isCut &&
+      filling?.origin === chunk.origin &&
+      filling.offset + filling.length === chunk.offset &&
+      filling.length + bytes.length <= filling.buffer.byteLength;
+    if (filling && !fits) yield filling;
+    if (!filling || !fits)
+      filling = { ...chunk, buffer: Buffer.allocUnsafeSlow(bytes.length + JOINED_SIZE).buffer, length: 0 };
+    filling.length += bytes.copy(new Uint8Array(filling.buffer), filling.length);
+  }
+  if (filling) yield filling;
+}
+
+function parseJsonLine(text: ByteString, origin: LineOrigin): IndexLine | undefined {
+  try {
+    const fields = JSON.parse(decodeUtf8(text)) as Record<string, unknown>;
+    const { urlkey, timestamp } = fields;
+    if (typeof urlkey !== 'string' || urlkey === '' || !/^\d{4,}$/.test(String(timestamp))) return undefined;
+    const capture = blankCapture(escapeBlanks(urlkey), String(timestamp));
+    for (const name in fields) if (name !== 'urlkey' && name !== 'timestamp') setField(capture, name, fields[name]);
+    return IndexLine.of(capture, origin);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A classic line whose first columns are not key and timestamp. wget's have no key at all. */
+function parseUnkeyedLine(text: ByteString, origin: LineOrigin): IndexLine | undefined {
+  const capture = tryParseClassic(decodeUtf8(text), origin.legend);
+  if (!capture || !/^\d{4,}$/.test(capture.timestamp)) return undefined;
+  if (!origin.legend?.includes('urlkey')) capture.urlkey = surt(capture.url);
+  return IndexLine.of(capture, origin);
+}
+
+/** Reads a line of any format that has lines. */
+export function parseLine(text: ByteString, origin: LineOrigin, isJson = false): IndexLine | undefined {
+  if (isJson) return parseJsonLine(text, origin);
+  return origin.legend && !isKeyed(origin.legend) ? parseUnkeyedLine(text, origin) : IndexLine.parse(text, origin);
+}
+
+/**
+ * Calls `visit` for each line that is no header and not blank, with `undefined` for one that is malformed. Returns the
+ * number of all lines. A line that `takeUnparsed` takes is not visited. Metadata and comments go to `takeMetadata`.
+ */
+export function visitLines(
+  { buffer, length, origin, offset, isJson, isCut }: MovableChunk,
+  visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
+  takeUnparsed?: (text: ByteString, offset: number) => boolean,
+  takeMetadata?: (text: ByteString, offset: number) => void,
+): number {
+  let number = 0;
+  for (const { text: piece, from } of textPieces(Buffer.from(buffer, 0, length))) {
+    for (let start = 0, end; start < piece.length; start = end + 1, number++) {
+      end = lineEnd(piece, start);
+      const text = lineBetween(piece, start, end);
+      const lineOffset = offset + from + start;
+      if (!isCut && takeUnparsed?.(text, lineOffset)) continue;
+      const line = isCut ? undefined : parseLine(text, origin, isJson);
+      if (line || !isHeaderOrBlank(text)) visit(line, text, lineOffset, number);
+      else if (text.startsWith('CDX')) origin = { ...origin, legend: parseLegend(text) };
+      else if (text !== '') takeMetadata?.(text, lineOffset);
+    }
+  }
+  return number;
+}

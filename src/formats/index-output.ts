@@ -1,0 +1,158 @@
+import { dirname, extname } from 'node:path';
+import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/legend.js';
+import { choose, requireInteger, SurtkitError, type Damage } from '../core/errors.js';
+import type { Chunks } from '../node/output/stream.js';
+import { checkOutput, isFile, type Destination } from '../node/output/destination.js';
+import { publish, type Publication } from '../node/output/publication.js';
+import { gzipChunks } from '../node/output/gzip.js';
+import { toJsonLines } from './json-writer.js';
+import { capturesIn, LineFormat } from './lines.js';
+import type { TableFormat } from './losses.js';
+import { printableOn } from '../node/output/terminal.js';
+import type { ZipNumOptions } from './zipnum/writer.js';
+
+/** A way to store captures. */
+export type FormatName = 'cdxj' | 'cdx' | 'cdx9' | 'json' | 'csv' | 'parquet' | 'zipnum' | 'zipnum-meta';
+
+/** What to write, and whom to tell. */
+export interface OutputOptions extends ZipNumOptions {
+  /** Default: what the destination's name implies, or else `cdxj`. */
+  readonly format?: FormatName;
+  /** The columns of classic CDX, such as `N b a m s k r V g`. It implies the format `cdx`. */
+  readonly legend?: string;
+  /** Told, in a sentence, of what is worth knowing but lost no capture. */
+  readonly onWarning?: (message: string) => void;
+  /** Told of each line that could not be read, or that the format cannot hold as it is. */
+  readonly onDamage?: (damage: Damage) => void;
+  readonly signal?: AbortSignal;
+}
+
+/** The format of an index that is written again, with what no option asks for. */
+export interface KeptFormat extends OutputOptions {
+  /** The columns of classic lines that have no legend above them, as in a ZipNum. */
+  readonly unnamedLegend?: Legend;
+  readonly isGzipped?: boolean;
+}
+
+interface Format {
+  readonly extensions: readonly string[];
+  readonly letters?: string;
+  readonly table?: TableFormat;
+  readonly zipNumLayout?: 'tab' | 'meta';
+  /** Turns CDXJ lines into the format's bytes. */
+  readonly encode?: (
+    lines: Chunks,
+    fields: readonly string[] | undefined,
+    dropped: Set<string>,
+  ) => Chunks | Promise<Chunks>;
+}
+
+export const FORMATS: Readonly<Record<FormatName, Format>> = {
+  cdxj: { extensions: ['.cdxj'] },
+  cdx: { extensions: ['.cdx'], letters: CDX11 },
+  cdx9: { extensions: ['.cdx9'], letters: CDX9 },
+  json: {
+    extensions: ['.json', '.jsonl', '.ndjson'],
+    table: 'json',
+    encode: (lines, fields) => toJsonLines(capturesIn(lines), fields),
+  },
+  csv: {
+    extensions: ['.csv'],
+    table: 'csv',
+    encode: async (lines, fields) => (await import('./csv-writer.js')).capturesToCsv(capturesIn(lines), fields),
+  },
+  parquet: {
+    extensions: ['.parquet'],
+    table: 'parquet',
+    encode: async (lines, _, dropped) => (await import('./parquet/writer.js')).toParquet(capturesIn(lines), dropped),
+  },
+  zipnum: { extensions: ['.idx', '.summary'], zipNumLayout: 'tab' },
+  'zipnum-meta': { extensions: [], zipNumLayout: 'meta' },
+};
+
+export function impliedFormat(
+  destination: Destination,
+  { format, legend, dataFile }: OutputOptions,
+): FormatName | undefined {
+  if (dataFile !== undefined) return 'zipnum-meta';
+  if (format !== undefined) return format;
+  const extension = typeof destination === 'string' ? extname(destination.replace(/\.gz$/, '')).toLowerCase() : '';
+  const named = (Object.keys(FORMATS) as FormatName[]).find((name) => FORMATS[name].extensions.includes(extension));
+  return legend !== undefined && named !== 'zipnum' ? 'cdx' : named;
+}
+
+/** Lines are first written in `lineFormat`, then sorted if need be, and then given to `write`. */
+export class Output {
+  readonly name: FormatName;
+  readonly lineFormat: LineFormat;
+  /** Where temporary files go by default. */
+  readonly folder: string | undefined;
+  readonly #format: Format;
+  readonly #letters: string | undefined;
+
+  /** Checks all that can be checked before the work starts. */
+  constructor(
+    private readonly destination: Destination,
+    private readonly options: KeptFormat,
+  ) {
+    const { legend, linesPerBlock, shardSize, dataFile, format, unnamedLegend } = options;
+    this.name = impliedFormat(destination, options) ?? 'cdxj';
+    this.#format = choose('format', FORMATS, this.name);
+    requireInteger('the number of lines in a block', linesPerBlock, 1);
+    requireInteger('the shard size', shardSize, 1);
+    const refuse = (reason: string): SurtkitError => new SurtkitError('bad-option', reason);
+    if (legend !== undefined) checkLegend(legend.replace(/^\s*CDX\s/, ''));
+    if (legend !== undefined && !this.#format.letters)
+      throw refuse(`a legend is for classic CDX, not for ${this.name}`);
+    if (dataFile !== undefined && shardSize !== undefined) throw refuse('one data file cannot be cut into shards');
+    const given = dataFile !== undefined && format !== undefined ? choose('format', FORMATS, format) : this.#format;
+    if (dataFile !== undefined && given.encode) throw refuse(`a ZipNum cannot hold ${format}`);
+    this.#letters = unnamedLegend ? undefined : (legend?.replace(/^\s*CDX\s/, '').trim() ?? given.letters);
+    const columns = this.#letters === undefined ? unnamedLegend : parseLegend(this.#letters);
+    this.lineFormat = new LineFormat(columns, this.#format.table);
+    const path = typeof destination === 'string' ? checkOutput(destination) : destination;
+    this.folder = isFile(path) ? dirname(path) : undefined;
+  }
+
+  get legend(): Legend | undefined {
+    return this.lineFormat.legend;
+  }
+
+  get needsOrder(): boolean {
+    return this.#format.zipNumLayout !== undefined;
+  }
+
+  async *#withHeader(lines: Chunks): AsyncGenerator<Uint8Array> {
+    let header = this.#letters === undefined ? [] : [Buffer.from(` CDX ${this.#letters}\n`)];
+    for await (const chunk of lines) {
+      yield* [...header, chunk];
+      header = [];
+    }
+    yield* header;
+  }
+
+  /** Writes the lines for a publication to put in place. `fields` chooses the columns of JSON and CSV. */
+  async stage(publication: Publication, lines: Chunks, fields?: readonly string[]): Promise<void> {
+    const { destination, options } = this;
+    const { zipNumLayout, encode } = this.#format;
+    const dropped = this.lineFormat.droppedFields;
+    if (zipNumLayout) {
+      const { stageZipNum } = await import('./zipnum/writer.js');
+      await stageZipNum(publication, lines, destination, zipNumLayout, options);
+    } else {
+      const bytes = encode ? await encode(lines, fields, dropped) : this.#withHeader(lines);
+      // The publication compresses by itself if the name says so.
+      const needsGzip = options.isGzipped && typeof destination === 'string' && !destination.endsWith('.gz');
+      await publication.stage(destination, needsGzip ? gzipChunks(bytes) : printableOn(destination, bytes));
+    }
+    if (dropped.size > 0)
+      options.onWarning?.(
+        `${this.name} has no column for these fields, which were left out: ${[...dropped].join(', ')}`,
+      );
+  }
+
+  /** Publishes the lines by themselves. */
+  write(lines: Chunks, fields?: readonly string[]): Promise<void> {
+    return publish(this.destination, this.options, (publication) => this.stage(publication, lines, fields));
+  }
+}

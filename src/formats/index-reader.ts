@@ -1,0 +1,148 @@
+import { createReadStream } from 'node:fs';
+import { LF } from '../cdx/line.js';
+import { SurtkitError, type Damage } from '../core/errors.js';
+import { Context } from '../lookup/context.js';
+import { discover, type IndexFile, type IndexLocation } from '../lookup/discover.js';
+import { toIndexLocations } from '../node/open-index.js';
+import { nodePlatform } from '../node/runtime.js';
+import { Opener, type ReachOptions } from '../lookup/place.js';
+import { isUrl } from '../source/location.js';
+import { asBuffer } from '../node/file.js';
+import { listFolder, statFile } from '../node/locations.js';
+import { Pace } from '../core/pace.js';
+import { sliceSource, type ByteSource } from '../core/byte-source.js';
+import { chunksOfFile, chunksOfStream, type IndexChunk } from './index-chunks.js';
+
+/** An index in any format, sorted or not: what `openIndex` takes, or a stream. */
+export type IndexInput = IndexLocation | AsyncIterable<Uint8Array>;
+
+/** How far a long job has come. */
+export interface Progress {
+  /** Of the inputs, as they are stored. */
+  readonly bytes: number;
+  /** Unknown if an input is a stream or a remote archive. */
+  readonly totalBytes: number | undefined;
+}
+
+/** Whom to tell what happens. */
+export interface ReportOptions {
+  /** Told of each range of bytes that could not be read. */
+  readonly onDamage?: (damage: Damage) => void;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Told, in a sentence, of what is worth knowing but lost no capture. */
+  readonly onWarning?: (message: string) => void;
+}
+
+/** Options of what reads indexes from end to end. */
+export interface ScanOptions extends ReachOptions, ReportOptions {
+  /**
+   * Read only this of so many equal parts of each file.
+   * @internal
+   */
+  readonly share?: readonly [part: number, parts: number];
+}
+
+const TABLE_NAME = /(?<!damage)\.(?:jsonl?|ndjson|csv|parquet)$/i;
+
+const isStream = (input: IndexInput): input is AsyncIterable<Uint8Array> =>
+  typeof input === 'object' && Symbol.asyncIterator in input;
+
+function isPipe(location: IndexLocation): location is string {
+  const stats = typeof location === 'string' && !isUrl(location) ? statFile(location) : undefined;
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+}
+
+async function lineStartFrom(source: ByteSource, offset: number): Promise<number> {
+  for (let at = offset - 1; at >= 0 && at < source.size; at += 4096) {
+    const found = asBuffer(await source.read(at, 4096)).indexOf(LF);
+    if (found !== -1) return at + found + 1;
+  }
+  return offset === 0 ? 0 : source.size;
+}
+
+/** Only lines and summaries can be cut. Any other file is all in its first part. */
+async function shareOf(file: IndexFile, [part, parts]: readonly [number, number]): Promise<IndexFile[]> {
+  const { source, head } = file;
+  if (!['lines', 'unkeyed', 'json', 'summary'].includes(head.kind)) return part === 0 ? [file] : [];
+  const [start, end] = await Promise.all(
+    [part, part + 1].map((cut) => lineStartFrom(source, Math.floor((source.size * cut) / parts))),
+  );
+  return [{ ...file, source: sliceSource(source, start, end - start) }];
+}
+
+/** Reads indexes from end to end, and tells how far it has come. */
+export class IndexReader {
+  readonly #opener: Opener;
+  readonly #context = new Context(nodePlatform);
+  readonly #pace: Pace;
+  files: IndexFile[] = [];
+  #streams: [AsyncIterable<Uint8Array>, string][] = [];
+  #bytes = 0;
+  #totalBytes: number | undefined;
+
+  private constructor(private readonly options: ScanOptions) {
+    this.#opener = new Opener(nodePlatform, options);
+    this.#pace = new Pace(options.signal);
+  }
+
+  static async use<Result>(
+    inputs: IndexInput | readonly IndexInput[],
+    options: ScanOptions,
+    work: (reader: IndexReader) => Promise<Result>,
+  ): Promise<Result> {
+    const reader = new IndexReader(options);
+    try {
+      await reader.#open([inputs].flat());
+      return await work(reader);
+    } finally {
+      await reader.#opener.close();
+    }
+  }
+
+  async #open(inputs: readonly IndexInput[]): Promise<void> {
+    if (inputs.length === 0) throw new SurtkitError('bad-option', 'no index was given');
+    const { share } = this.options;
+    const locations = toIndexLocations(inputs.filter((input) => !isStream(input)) as IndexLocation[]);
+    const files = await discover(
+      locations.filter((location) => !isPipe(location)),
+      this.#opener,
+      this.#context,
+    );
+    this.files = share ? (await Promise.all(files.map((file) => shareOf(file, share)))).flat() : files;
+    for (const folder of locations.filter((location) => typeof location === 'string' && !isUrl(location)) as string[]) {
+      const tables = (await listFolder(folder, {}))?.filter((path) => TABLE_NAME.test(path)) ?? [];
+      if (tables.length > 0)
+        this.options.onWarning?.(
+          `${folder}: JSON, CSV and Parquet are read only if named, so ${tables[0]} and its like were passed over`,
+        );
+    }
+    for (const stream of inputs.filter(isStream)) this.#streams.push([stream, 'standard input']);
+    for (const path of locations.filter(isPipe)) this.#streams.push([createReadStream(path), path]);
+    if (this.#streams.length === 0) this.#totalBytes = this.files.reduce((sum, { source }) => sum + source.size, 0);
+  }
+
+  readonly countRead = (bytes: number): void => {
+    this.options.onProgress?.({ bytes: (this.#bytes += bytes), totalBytes: this.#totalBytes });
+  };
+
+  /** The chunks of a file, for a look at its start that does not count as progress. */
+  peek(file: IndexFile): AsyncGenerator<IndexChunk> {
+    return chunksOfFile(file, this.#context, () => undefined);
+  }
+
+  /** The chunks of `files`, and then those of the streams. */
+  async *chunks(files = this.files): AsyncGenerator<IndexChunk> {
+    for (const file of files) {
+      for await (const chunk of chunksOfFile(file, this.#context, this.countRead, this.options.onWarning)) {
+        yield chunk;
+        if (this.#pace.isDue) await this.#pace.pause();
+      }
+    }
+    for (const [stream, name] of this.#streams) {
+      for await (const chunk of chunksOfStream(stream, { name }, this.options.onWarning)) {
+        this.countRead(chunk.bytes.length);
+        yield chunk;
+      }
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import { createReadStream, lstatSync, readdirSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { HEAD_SIZE } from '../../cdx/sniff.js';
+import { parseJsonBlock, parseMeta, parseTabBlock } from '../../cdx/zipnum-summary.js';
+import { FileSource, toByteString } from '../../node/file.js';
+import { isShardName, type Shard } from './shards.js';
+
+const SUMMARY_NAME = /\.(?:idx|summary)$/i;
+
+const partOf = (line: string): string | undefined =>
+  parseTabBlock(line)?.part ?? parseMeta(line) ?? parseJsonBlock(line)?.part;
+
+function isSummary(path: string): boolean {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  const file = new FileSource(path);
+  try {
+    const start = toByteString(file.read(0, HEAD_SIZE));
+    // A first key can be longer than what was read.
+    return start.includes('\n') ? partOf(start.split(/\r?\n/, 1)[0]) !== undefined : SUMMARY_NAME.test(path);
+  } finally {
+    file.close();
+  }
+}
+
+/** The shards of our own making that a file lists. One that is no summary lists none. */
+async function listedShards(path: string): Promise<Set<string>> {
+  const parts = new Set<string>();
+  if (!isSummary(path)) return parts;
+  for await (const line of createInterface({ input: createReadStream(path, 'latin1') })) parts.add(partOf(line) ?? '');
+  return new Set([...parts].filter(isShardName));
+}
+
+/**
+ * The names of the shards that a summary lists now, and that nothing needs once it lists `successors`. With
+ * `mayHaveCopies`, those that another summary in the folder lists, such as a backup, are still needed.
+ */
+export async function obsoleteShards(
+  summary: string,
+  successors: readonly Shard[],
+  mayHaveCopies: boolean,
+): Promise<Set<string>> {
+  const obsolete = await listedShards(summary);
+  for (const { name } of successors) obsolete.delete(name);
+  if (obsolete.size === 0 || !mayHaveCopies) return obsolete;
+
+  const ownName = basename(summary);
+  for (const name of readdirSync(dirname(summary))) {
+    const mayBeSummary = SUMMARY_NAME.test(name) || name.startsWith(ownName);
+    const path = join(dirname(summary), name);
+    if (!mayBeSummary || name === ownName || lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) continue;
+    // A neighbour that cannot be read may need any of them.
+    for (const needed of await listedShards(path).catch(() => [...obsolete])) obsolete.delete(needed);
+  }
+  return obsolete;
+}

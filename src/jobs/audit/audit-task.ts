@@ -1,0 +1,88 @@
+import { plausibleTimes } from '../../core/timestamp.js';
+import { visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
+import type { Task } from '../../node/threads/task.js';
+import { detach, decodeUtf8 } from '../../core/byte-string.js';
+import { spellings } from '../../url/spellings.js';
+import { resolveDialect, surt, type SurtOptions } from '../../url/surt.js';
+import { noFinding, note, type Finding } from './findings.js';
+import { causeOfDifference } from './key-causes.js';
+import { LineKey } from '../rekey/line-keys.js';
+
+export const FINDINGS = ['unexplainedKeys', 'disorder', 'malformedLines', 'implausibleDates'] as const;
+
+export interface ChunkAudit extends Record<(typeof FINDINGS)[number], Finding> {
+  readonly allLines: number;
+  readonly captures: number;
+  /** Sets of spellings, as bits. All of each set explain some of the lines, and no one explains those of two sets. */
+  readonly groups: number[];
+  readonly differences: Record<string, Finding>;
+  readonly first: { readonly position: string; readonly line: number } | undefined;
+  readonly lastPosition: string;
+}
+
+const ALL_SPELLINGS = 2 ** spellings.length - 1;
+
+/** Narrows the first group that shares a spelling with `explaining`, or else starts a new one. */
+export function addToGroups(groups: number[], explaining: (among: number) => number): boolean {
+  for (const [i, group] of groups.entries()) {
+    const shared = explaining(group);
+    if (shared !== 0) return (groups[i] = shared) !== 0;
+  }
+  const own = explaining(ALL_SPELLINGS);
+  if (own !== 0) groups.push(own);
+  return own !== 0;
+}
+
+export const disorderDetail = (position: string, previous: string): string =>
+  decodeUtf8(`"${position}" comes after "${previous}"`);
+
+export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
+  name: 'audit',
+  run(chunk) {
+    const options = { dialect: resolveDialect(chunk) };
+    const plausibleTime = plausibleTimes();
+    const file = chunk.origin.name;
+    const found = {
+      unexplainedKeys: noFinding(),
+      disorder: noFinding(),
+      malformedLines: noFinding(),
+      implausibleDates: noFinding(),
+    };
+    const groups: number[] = [];
+    const differences: Record<string, Finding> = {};
+    let first: ChunkAudit['first'];
+    let [captures, lastPosition] = [0, ''];
+
+    const allLines = visitLines(chunk, (line, text, _, index) => {
+      const number = index + 1;
+      if (!line) return note(found.malformedLines, file, number, decodeUtf8(text.slice(0, 200)));
+      captures++;
+      first ??= { position: detach(line.position), line: number };
+      if (line.position < lastPosition) note(found.disorder, file, number, disorderDetail(line.position, lastPosition));
+      lastPosition = line.position;
+      if (!plausibleTime(line.timestamp)) note(found.implausibleDates, file, number, line.timestamp);
+
+      const lineKey = new LineKey(line);
+      const { key, url } = lineKey;
+      if (url === '') return;
+      let keyedUrl: string | undefined;
+      const explaining = (among: number): number =>
+        spellings.reduce((bits, spelling, i) => {
+          const candidate = among & (1 << i) ? lineKey.keyedUrl(spelling) : undefined;
+          keyedUrl ??= candidate;
+          return candidate === undefined ? bits : bits | (1 << i);
+        }, 0);
+      const isExplained = addToGroups(groups, explaining);
+      const expected = surt(keyedUrl ?? url, options);
+      if (expected === key) return;
+      if (!isExplained) note(found.unexplainedKeys, file, number, `${key} for ${url}`);
+      note(
+        (differences[causeOfDifference(key, expected)] ??= noFinding()),
+        file,
+        number,
+        `${key} should be ${expected}`,
+      );
+    });
+    return { ...found, allLines, captures, groups, differences, first, lastPosition };
+  },
+};

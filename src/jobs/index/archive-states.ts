@@ -1,0 +1,100 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { explainSystemError, SurtkitError, type Damage } from '../../core/errors.js';
+import { isUrl } from '../../source/location.js';
+
+export const STATE_VERSION = 2;
+
+/** What tells a local archive from others, wherever it is moved. */
+export interface Content {
+  readonly size: number;
+  readonly inode: number;
+  /** Its `ctime`, which no program can set. While that stays, the fingerprint need not be taken again. */
+  readonly changedAt: number;
+  readonly fingerprint: string;
+}
+
+/** What is remembered of an archive, in `.surtkit/` beside the indexes. */
+export interface ArchiveState {
+  readonly version: number;
+  readonly archive: string;
+  /** The `filename` of its captures. */
+  readonly name: string;
+  /** Its size and time, its name, and the options that it was indexed with. It is empty while the index is replaced. */
+  readonly stamp: string;
+  /** A remote archive has none, and neither has a state of version 1. */
+  readonly content?: Content;
+  readonly damage: Damage[];
+}
+
+/** The files that belong to one archive. */
+export interface Slot {
+  readonly indexPath: string;
+  readonly statePath: string;
+}
+
+export type StoredState = ArchiveState & Slot;
+
+/** A local archive's size, time and name, as its stamp has them. */
+export function parseStamp(stamp: string): { size: number; modifiedAt: number; name: string } | undefined {
+  const match = /^(\d+) (\S+) (.*?) \[\{/s.exec(stamp);
+  return match ? { size: Number(match[1]), modifiedAt: Number(match[2]), name: match[3] } : undefined;
+}
+
+/** A state that cannot be parsed is as good as none. Version 1 had no number, and held the name only in its stamp. */
+function readState(path: string, stem: string): ArchiveState | undefined {
+  let stored: Partial<ArchiveState> | null;
+  try {
+    stored = JSON.parse(readFileSync(path, 'utf8')) as Partial<ArchiveState> | null;
+  } catch {
+    return undefined;
+  }
+  const { version = 1, archive, name, stamp = '', content, damage = [] } = stored ?? {};
+  if (version > STATE_VERSION)
+    throw new SurtkitError('unsupported', 'a later version of surtkit wrote this state', { file: path });
+  if (typeof archive !== 'string') return undefined;
+  const stampedName = isUrl(archive) ? undefined : parseStamp(stamp)?.name;
+  return { version, archive, name: name ?? stampedName ?? stem, stamp, content, damage };
+}
+
+/** The states of a folder's indexes in one format. */
+export class ArchiveStates {
+  readonly all: StoredState[] = [];
+  /** The paths of the states that could not be read. */
+  readonly unreadable = new Set<string>();
+  readonly #stateFolder: string;
+
+  constructor(
+    private readonly folder: string,
+    private readonly extension: string,
+  ) {
+    this.#stateFolder = join(folder, '.surtkit');
+    const ending = `${extension}.json`;
+    for (const file of this.#list().filter((path) => path.endsWith(ending))) {
+      const stem = file.slice(0, -ending.length).replaceAll(sep, '/');
+      const slot = this.#slotAt(stem);
+      const state = readState(slot.statePath, stem);
+      if (state) this.all.push({ ...state, ...slot });
+      else this.unreadable.add(slot.statePath);
+    }
+  }
+
+  #list(): string[] {
+    if (!existsSync(this.#stateFolder)) return [];
+    try {
+      return readdirSync(this.#stateFolder, { recursive: true, encoding: 'utf8' }).sort();
+    } catch (error) {
+      throw explainSystemError(error, 'unreadable', this.#stateFolder);
+    }
+  }
+
+  #slotAt(stem: string): Slot {
+    const file = stem + this.extension;
+    return { indexPath: join(this.folder, file), statePath: join(this.#stateFolder, `${file}.json`) };
+  }
+
+  /** A leading dot would hide an index or lead out of the folder. It is escaped so that no two names share a slot. */
+  slotFor(name: string): Slot {
+    return this.#slotAt(name.replace(/(?<=^|\/)[.%]/g, (first) => (first === '.' ? '%2E' : '%25')));
+  }
+}

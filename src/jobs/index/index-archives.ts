@@ -1,0 +1,142 @@
+import type { Capture } from '../../cdx/capture.js';
+import type { Legend } from '../../cdx/legend.js';
+import { SurtkitError, type Damage } from '../../core/errors.js';
+import { refuseOverwriting, type Destination } from '../../node/output/destination.js';
+import { Output, type OutputOptions } from '../../formats/index-output.js';
+import { capturesIn } from '../../formats/lines.js';
+import { publish, type Publication } from '../../node/output/publication.js';
+import type { ReportOptions } from '../../formats/index-reader.js';
+import { Sorter, type SortOptions } from '../../sort/sorter.js';
+import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
+import { resolveInputs, type ArchiveInput, type Input, type InputOptions } from './inputs.js';
+import { readParts, type Part } from './parts.js';
+import { Planner } from './plan.js';
+import type { Job, ReadOptions } from './range-task.js';
+import { Recipe } from '../../indexer/capture-builder.js';
+import { damageError, Tally, type IndexSummary } from './tally.js';
+
+/** Options of {@link indexArchives}. */
+export interface IndexOptions extends ReadOptions, InputOptions, ReportOptions, ThreadOptions {
+  /**
+   * The bytes that one task reads.
+   * @internal
+   */
+  readonly rangeSize?: number;
+}
+
+/** Options of {@link writeIndex}. */
+export interface WriteIndexOptions extends IndexOptions, OutputOptions, SortOptions {
+  /** With false, lines stay in the order of the archives, and cannot be searched. Default: true. */
+  readonly sort?: boolean;
+}
+
+/** The options that decide what is written, as plain data. */
+export function jobOf(options: IndexOptions, legend: Legend | undefined): Job {
+  const { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries } = options;
+  const job = { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries, legend };
+  new Recipe(job);
+  return job;
+}
+
+export function startReading(
+  inputs: readonly Input[],
+  pool: Pool,
+  job: Job,
+  options: IndexOptions,
+): [AsyncGenerator<Part>, Tally] {
+  const planner = new Planner(inputs, pool.threads, options);
+  // These are kept out of the job until now, since a job is also stored and they can hold secrets.
+  const { headers, fetch } = options;
+  return [readParts(planner, pool, { ...job, headers, fetch }, options.signal), new Tally(options, planner.totalBytes)];
+}
+
+async function* linesOf(parts: AsyncIterable<Part>, tally: Tally): AsyncGenerator<Uint8Array> {
+  for await (const part of parts) {
+    if ('lines' in part) yield part.lines;
+    tally.count(part);
+  }
+  tally.finish();
+}
+
+/**
+ * The captures of WARC, ARC and WACZ files and saved pages, in the order of the inputs and their records. It uses all
+ * cores, and goes on after damage. Without `onDamage`, damage is thrown once every intact capture has been yielded.
+ *
+ * @example
+ * ```ts
+ * for await (const capture of indexArchives(['crawl.warc.gz'], { onDamage: console.warn })) console.log(capture.url);
+ * ```
+ */
+export async function* indexArchives(
+  inputs: ArchiveInput | readonly ArchiveInput[],
+  options: IndexOptions = {},
+): AsyncGenerator<Capture, void> {
+  let unreported: Damage | undefined;
+  const onDamage = options.onDamage ?? ((damage) => void (unreported ??= damage));
+  const job = jobOf(options, undefined);
+  const pool = Pool.for(options);
+  try {
+    const lines = linesOf(...startReading(await resolveInputs(inputs, options), pool, job, { ...options, onDamage }));
+    for await (const captures of capturesIn(lines)) for (const capture of captures) yield capture;
+  } finally {
+    await pool.close();
+  }
+  if (unreported) throw damageError(unreported);
+}
+
+export function checkOrder(output: Output, { sort }: WriteIndexOptions): void {
+  if (sort === false && output.needsOrder) throw new SurtkitError('bad-option', 'a ZipNum must be sorted');
+}
+
+/** Sorts lines, unless the options say not to, and stages them as an index. */
+export function stageLines(
+  publication: Publication,
+  lines: AsyncIterable<Uint8Array>,
+  output: Output,
+  pool: Pool,
+  options: WriteIndexOptions,
+): Promise<void> {
+  if (options.sort === false) return output.stage(publication, lines);
+  const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
+  return output.stage(publication, sorter.sort(lines));
+}
+
+/**
+ * Indexes archives into a sorted index in any format. A file is replaced only once the new one is whole. Damage is
+ * counted in the summary and told to `onDamage`; an input that cannot be read is an error.
+ *
+ * @example
+ * ```ts
+ * const { captures, damagedRanges } = await writeIndex(['crawl/'], 'index.cdxj');
+ * ```
+ */
+export async function writeIndex(
+  inputs: ArchiveInput | readonly ArchiveInput[],
+  destination: Destination,
+  options: WriteIndexOptions = {},
+): Promise<IndexSummary> {
+  const output = new Output(destination, options);
+  checkOrder(output, options);
+  const job = jobOf(options, output.legend);
+  const dropped = output.legend && [
+    ...(options.fields ?? []),
+    ...(options.postAppend ? ['requestBody', 'method'] : []),
+  ];
+  for (const name of dropped ?? []) if (!output.legend!.includes(name)) output.lineFormat.droppedFields.add(name);
+  const resolved = await resolveInputs(inputs, options);
+  refuseOverwriting(
+    destination,
+    resolved.map(({ source }) => source),
+  );
+  return publish(destination, options, async (publication) => {
+    const pool = Pool.for(options);
+    try {
+      const [parts, tally] = startReading(resolved, pool, job, options);
+      await stageLines(publication, linesOf(parts, tally), output, pool, options);
+      if (tally.summary.captures === 0) publication.refuseEmptying();
+      return tally.summary;
+    } finally {
+      await pool.close();
+    }
+  });
+}

@@ -1,0 +1,166 @@
+import { basename, dirname, relative, resolve, sep } from 'node:path';
+import { SurtkitError } from '../../core/errors.js';
+import type { RemoteOptions } from '../../source/http.js';
+import { displayName, isUrl, pathOfUrl } from '../../source/location.js';
+import { throwFailure, tryStat, type OnFailure } from '../../node/folder.js';
+import { listFolder, toLocation } from '../../node/locations.js';
+import { readLines, type TextInput } from '../../node/text-lines.js';
+import { plural } from '../../core/units.js';
+import { isArchiveName, PAGE_NAME, surveyFolder } from './survey.js';
+
+/** An archive with the `filename` that its captures are to have. */
+export interface NamedArchive {
+  readonly source: string | AsyncIterable<Uint8Array>;
+  readonly filename: string;
+}
+
+/** A file, a folder, an `http(s)://` or `s3://` URL, or a stream. */
+export type ArchiveInput = string | URL | AsyncIterable<Uint8Array> | NamedArchive;
+
+/** How inputs become archives with names. */
+export interface InputOptions extends RemoteOptions {
+  /** Make each `filename` the path below this folder. Default: the base name, unless several inputs share it. */
+  readonly dirRoot?: string;
+  /** Told, in a sentence, of what is worth knowing but lost no capture. */
+  readonly onWarning?: (message: string) => void;
+}
+
+export interface Input extends NamedArchive {
+  /** A page in a folder, which is passed over if it is no snapshot. */
+  readonly isOptional?: boolean;
+}
+
+/** An archive that has no name yet. */
+interface Located {
+  readonly location: string;
+  readonly isOptional?: boolean;
+}
+
+const segmentsOf = (location: string): string[] =>
+  isUrl(location) ? pathOfUrl(location).split('/') : resolve(location).split(sep);
+
+/** Two URLs that differ in their query may be two archives, so only the same text counts as the same. */
+const identityOf = (location: string): string => (isUrl(location) ? location : resolve(location));
+
+/** The folder that holds all of some paths. */
+export function commonFolder(paths: readonly string[]): string {
+  let folder = dirname(resolve(paths[0]));
+  for (const path of paths) while (relative(folder, path).split(sep)[0] === '..') folder = dirname(folder);
+  return folder;
+}
+
+function nameAll(locations: readonly string[], dirRoot: string | undefined): string[] {
+  const paths = locations.map(segmentsOf);
+  const counts = new Map<string, number>();
+  for (const path of paths) counts.set(path.at(-1)!, (counts.get(path.at(-1)!) ?? 0) + 1);
+  let shared = 0;
+  while (paths.length > 0 && paths.every((path) => shared < path.length - 1 && path[shared] === paths[0][shared]))
+    shared++;
+
+  const names = paths.map((path, i) => {
+    if (dirRoot === undefined)
+      return path
+        .slice(counts.get(path.at(-1)!) === 1 ? -1 : shared)
+        .filter(Boolean)
+        .join('/');
+    const root = segmentsOf(dirRoot).filter(Boolean).join('/');
+    return isUrl(locations[i])
+      ? relative(`/${root}`, `/${path.join('/')}`).replaceAll(sep, '/')
+      : relative(dirRoot, locations[i]).replaceAll(sep, '/');
+  });
+  const seen = new Set<string>();
+  const clash = names.findIndex((name) => seen.size === seen.add(name).size);
+  if (clash === -1) return names;
+  const reason = `another input would also be named "${names[clash]}", so their captures could not be told apart`;
+  throw new SurtkitError('bad-option', reason, { file: displayName(locations[clash]) });
+}
+
+function inFolder(folder: string, files: string[], passedOver: number, options: InputOptions): Located[] {
+  if (files.length > 0 && passedOver > 0)
+    options.onWarning?.(`${displayName(folder)}: passed over ${plural(passedOver, 'file')} not named like an archive`);
+  return files.map((file) => ({ location: file, isOptional: PAGE_NAME.test(file) }));
+}
+
+async function expandUrl(url: string, options: InputOptions, onFailure: OnFailure): Promise<Located[]> {
+  try {
+    const listed = await listFolder(url, options);
+    if (!listed) return [{ location: url }];
+    const files = listed.filter(isArchiveName);
+    return inFolder(url, files, listed.length - files.length, options);
+  } catch (error) {
+    if (!(error instanceof SurtkitError)) throw error;
+    onFailure(error);
+    return [];
+  }
+}
+
+function expandPath(path: string, options: InputOptions, onFailure: OnFailure): Located[] {
+  const stats = tryStat(path, onFailure);
+  if (!stats) return [];
+  if (!stats.isDirectory()) return [{ location: path }];
+  const { files, passedOver } = surveyFolder(path, isArchiveName, onFailure);
+  const paths = files.map((file) => file.path);
+  return inFolder(path, paths, passedOver, options);
+}
+
+async function expand(location: string, options: InputOptions, onFailure: OnFailure): Promise<Located[]> {
+  let hasFailed = false;
+  const noteFailure: OnFailure = (error) => {
+    hasFailed = true;
+    onFailure(error);
+  };
+  const files = isUrl(location)
+    ? await expandUrl(location, options, noteFailure)
+    : expandPath(location, options, noteFailure);
+  // An empty mount point must not pass for an empty collection.
+  if (files.length === 0 && !hasFailed) {
+    const reason = 'the folder holds no archive (.warc, .arc, .wacz, .html and the like)';
+    onFailure(new SurtkitError('not-found', reason, { file: displayName(location) }));
+  }
+  return files;
+}
+
+/**
+ * Walks folders, drops repeats and names each archive. A local input that is missing fails here, before any work, or
+ * is left out if `onFailure` is given and returns.
+ */
+export async function resolveInputs(
+  given: ArchiveInput | readonly ArchiveInput[],
+  options: InputOptions,
+  onFailure = throwFailure,
+): Promise<Input[]> {
+  const inputs: (Input | Located)[] = [];
+  const seen = new Set<string>();
+  for (const input of [given].flat()) {
+    if (typeof input === 'string' || input instanceof URL) {
+      for (const file of await expand(toLocation(input), options, onFailure)) {
+        const identity = identityOf(file.location);
+        if (!seen.has(identity)) inputs.push(file);
+        seen.add(identity);
+      }
+    } else if ('source' in input) inputs.push(input);
+    else
+      inputs.push({
+        source: input,
+        filename: 'path' in input && typeof input.path === 'string' ? basename(input.path) : '-',
+      });
+  }
+  const names = nameAll(
+    inputs.flatMap((input) => ('location' in input ? [input.location] : [])),
+    options.dirRoot,
+  ).values();
+  return inputs.map((input) =>
+    'location' in input
+      ? { source: input.location, filename: names.next().value!, isOptional: input.isOptional }
+      : input,
+  );
+}
+
+/** The locations in a list with one to a line. Blank lines and `#` comments are passed over, and so are quotes around a path. */
+export async function readInputList(list: TextInput): Promise<string[]> {
+  const locations: string[] = [];
+  for await (const lines of readLines(list)) {
+    for (const line of lines) if (/^\s*[^\s#]/.test(line)) locations.push(line.trim().replace(/^"(.*)"$/, '$1'));
+  }
+  return locations;
+}

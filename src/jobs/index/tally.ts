@@ -1,0 +1,65 @@
+import { SurtkitError, type Damage } from '../../core/errors.js';
+import type { ReportOptions } from '../../formats/index-reader.js';
+import { plural } from '../../core/units.js';
+import type { Part } from './parts.js';
+import type { Quirk } from '../../indexer/range-reader.js';
+
+/** What indexing found. */
+export interface IndexSummary {
+  readonly archives: number;
+  readonly bytes: number;
+  readonly captures: number;
+  /** How many ranges of bytes could not be read. */
+  readonly damagedRanges: number;
+}
+
+export const damageError = ({ cause, ...place }: Damage): SurtkitError => new SurtkitError('damaged', cause, place);
+
+/** Counts the parts of a job, and passes their news on. */
+export class Tally {
+  readonly summary = { archives: 0, bytes: 0, captures: 0, damagedRanges: 0 };
+  readonly #quirks = new Map<string, Quirk>();
+  #plainPages = 0;
+
+  constructor(
+    private readonly options: ReportOptions & { readonly strict?: boolean },
+    private readonly totalBytes: number | undefined,
+  ) {}
+
+  report(damage: Damage): void {
+    this.summary.damagedRanges++;
+    this.options.onDamage?.(damage);
+    if (this.options.strict) throw damageError(damage);
+  }
+
+  /** Throws the error of a part that failed. */
+  count(part: Part): void {
+    if ('error' in part) {
+      const isPlainPage =
+        part.input.isOptional && part.error instanceof SurtkitError && part.error.code === 'unsupported';
+      if (!isPlainPage) throw part.error;
+      this.#plainPages++;
+      return;
+    }
+    const { start, captures, quirks, damage } = part.summary;
+    if (start === 0) this.summary.archives++;
+    this.summary.bytes += part.bytes;
+    this.summary.captures += captures;
+    for (const quirk of quirks) {
+      const first = this.#quirks.get(quirk.cause);
+      if (first) first.count += quirk.count;
+      else this.#quirks.set(quirk.cause, quirk);
+    }
+    for (const range of damage) this.report(range);
+    this.options.onProgress?.({ bytes: this.summary.bytes, totalBytes: this.totalBytes });
+  }
+
+  finish(): void {
+    const { onWarning } = this.options;
+    if (this.#plainPages > 0)
+      onWarning?.(`passed over ${plural(this.#plainPages, 'HTML file')} with no note of origin and date`);
+    for (const { cause, count, file, offset } of this.#quirks.values()) {
+      onWarning?.(`${cause} (${plural(count, 'time')}, first in ${file} at offset ${offset}); nothing was lost`);
+    }
+  }
+}

@@ -1,0 +1,237 @@
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { explainSystemError, SurtkitError, type Damage } from '../../core/errors.js';
+import { FORMATS, Output } from '../../formats/index-output.js';
+import { publishFolder, type Publication } from '../../node/output/publication.js';
+import { removeIndex } from '../../formats/zipnum/writer.js';
+import { Pace } from '../../core/pace.js';
+import { mapInOrder } from '../../core/in-order.js';
+import { Pool } from '../../node/threads/pool.js';
+import { ArchiveStates, STATE_VERSION, type ArchiveState, type Slot } from './archive-states.js';
+import { checkOrder, jobOf, stageLines, startReading, type WriteIndexOptions } from './index-archives.js';
+import { resolveInputs, type ArchiveInput, type Input } from './inputs.js';
+import type { Part } from './parts.js';
+import type { Job } from './range-task.js';
+import { Tally, type IndexSummary } from './tally.js';
+import { sight, UpdatePlan, type Assignment, type Sighting } from './update-plan.js';
+
+/** What {@link updateIndexes} did. The counts of captures and bytes are of the archives that were read. */
+export interface UpdateSummary extends IndexSummary {
+  /** How many archives had an index that was up to date. */
+  readonly skipped: number;
+  /** The index of each archive that has one. */
+  readonly indexes: string[];
+  /** Why each of the others has none, or an old one. */
+  readonly failures: SurtkitError[];
+}
+
+/** What became of one archive. A page that turns out to be no snapshot has neither an index nor a failure. */
+export interface ArchiveOutcome {
+  readonly index?: string;
+  readonly damage?: readonly Damage[];
+  readonly failure?: SurtkitError;
+}
+
+export interface FolderUpdateOptions extends WriteIndexOptions {
+  /** Whether the indexes of archives that are gone are deleted. */
+  readonly prunes?: boolean;
+  readonly onOutcome: (input: Input, outcome: ArchiveOutcome) => void;
+}
+
+const CHECKED_AT_ONCE = 16;
+
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch (error) {
+    throw explainSystemError(error, 'unwritable', path);
+  }
+}
+
+/** Only what decides an index's content is named here, so that no header or other secret is ever stored. */
+function settingsOf(job: Job, output: Output, { sort = true, linesPerBlock, shardSize }: WriteIndexOptions): string {
+  const { dialect, records, fields, onlyFields, postAppend, skim, legend } = job;
+  return JSON.stringify(
+    [{ dialect, records, fields, onlyFields, postAppend, skim, legend }, output.name, sort, linesPerBlock, shardSize],
+    (_, value: unknown) => (typeof value === 'function' ? String(value) : value),
+  );
+}
+
+/** Lets the parts of each input be read as a sequence of their own. What is left of earlier inputs is passed over. */
+function splitParts(parts: AsyncGenerator<Part>): (input: Input) => AsyncGenerator<Part> {
+  let ahead: IteratorResult<Part> | undefined;
+  const begun = new Set<Input>();
+  return async function* (input) {
+    begun.add(input);
+    for (;;) {
+      ahead ??= await parts.next();
+      if (ahead.done || !begun.has(ahead.value.input)) return;
+      const part = ahead.value;
+      ahead = undefined;
+      if (part.input === input) yield part;
+    }
+  };
+}
+
+/** A full disk would fail every other archive too, but a name that is too long for an index would not. */
+function concernsWholeFolder({ code, cause }: SurtkitError): boolean {
+  return code === 'unwritable' && (cause as NodeJS.ErrnoException | undefined)?.code !== 'ENAMETOOLONG';
+}
+
+/** One run over a folder of indexes, whose lock it holds. Each archive's files are committed by themselves. */
+class FolderUpdate {
+  constructor(
+    private readonly publication: Publication,
+    private readonly options: FolderUpdateOptions,
+  ) {}
+
+  /** Notes the failure of one archive, and throws any other. */
+  #fail(input: Input, error: unknown): undefined {
+    if (!(error instanceof SurtkitError) || error.code === 'bad-option') throw error;
+    if (error.code === 'damaged' && this.options.strict) throw error;
+    this.options.onOutcome(input, { failure: error });
+  }
+
+  #stageState({ statePath }: Slot, state: ArchiveState): Promise<void> {
+    return this.publication.stageFile(statePath, [Buffer.from(JSON.stringify(state))]);
+  }
+
+  async remove(slots: Iterable<Slot>): Promise<void> {
+    for (const { indexPath, statePath } of slots) {
+      await removeIndex(this.publication, indexPath);
+      this.publication.remove(statePath);
+    }
+  }
+
+  async sightAll(inputs: readonly Input[]): Promise<Sighting[]> {
+    const attempts = mapInOrder(inputs, CHECKED_AT_ONCE, (input) =>
+      sight(input, this.options).catch((error: unknown) => this.#fail(input, error)),
+    );
+    const sightings: Sighting[] = [];
+    for await (const sighting of attempts) if (sighting) sightings.push(sighting);
+    return sightings;
+  }
+
+  async assign(sightings: readonly Sighting[], plan: UpdatePlan): Promise<Assignment[]> {
+    const assignments: Assignment[] = [];
+    const pace = new Pace(this.options.signal);
+    for (const sighting of sightings) {
+      const assignment = await plan.assign(sighting).catch((error: unknown) => this.#fail(sighting.input, error));
+      if (assignment) assignments.push(assignment);
+      if (pace.isDue) await pace.pause();
+    }
+    return assignments;
+  }
+
+  /** Leaves an index as it is, but notes where its archive is now. */
+  async keep({ input, slot, state, old, replaced }: Assignment): Promise<void> {
+    const isKnown = old?.version === STATE_VERSION && old.archive === state.archive && old.content === state.content;
+    if (!isKnown) await this.#stageState(slot, state);
+    await this.remove(replaced);
+    if (!isKnown || replaced.length > 0) this.publication.commit();
+    this.options.onOutcome(input, { index: slot.indexPath, damage: state.damage });
+  }
+
+  async #write(assignment: Assignment, parts: AsyncGenerator<Part>, tally: Tally, pool: Pool): Promise<ArchiveOutcome> {
+    const { slot, state, old, replaced } = assignment;
+    const first = (await parts.next()).value as Part;
+    tally.count(first);
+    if ('error' in first) return {};
+    const damage = [...first.summary.damage];
+    const firstLines = first.lines;
+    async function* lines(): AsyncGenerator<Uint8Array> {
+      yield firstLines;
+      for await (const part of parts) {
+        tally.count(part);
+        if ('error' in part) continue;
+        for (const range of part.summary.damage) damage.push(range);
+        yield part.lines;
+      }
+    }
+    for (const file of [slot.indexPath, slot.statePath]) makeFolder(dirname(file));
+    // A crash must not leave a new index under the old stamp.
+    if (old) await this.#stageState(slot, { ...state, stamp: '' });
+    await stageLines(this.publication, lines(), new Output(slot.indexPath, this.options), pool, this.options);
+    await this.#stageState(slot, { ...state, damage });
+    await this.remove(replaced);
+    this.publication.commit();
+    return { index: slot.indexPath, damage };
+  }
+
+  async index(due: readonly Assignment[], job: Job): Promise<IndexSummary> {
+    const pool = Pool.for(this.options);
+    try {
+      const inputs = due.map(({ input }) => input);
+      const [parts, tally] = startReading(inputs, pool, job, this.options);
+      const partsOf = splitParts(parts);
+      for (const assignment of due) {
+        const { input } = assignment;
+        try {
+          this.options.onOutcome(input, await this.#write(assignment, partsOf(input), tally, pool));
+        } catch (error) {
+          if (error instanceof SurtkitError && concernsWholeFolder(error)) throw error;
+          this.#fail(input, error);
+          await this.publication.discard();
+        }
+      }
+      tally.finish();
+      return tally.summary;
+    } finally {
+      await pool.close();
+    }
+  }
+}
+
+/** Brings the indexes of some archives up to date, and tells `onOutcome` of each. */
+export async function updateFolder(
+  inputs: readonly Input[],
+  folder: string,
+  options: FolderUpdateOptions,
+): Promise<IndexSummary & { readonly skipped: number }> {
+  makeFolder(folder);
+  const sample = new Output(join(folder, 'index'), options);
+  checkOrder(sample, options);
+  const job = jobOf(options, sample.legend);
+  return publishFolder(folder, options, async (publication) => {
+    const states = new ArchiveStates(folder, FORMATS[sample.name].extensions[0] ?? '.idx');
+    const update = new FolderUpdate(publication, options);
+    const sightings = await update.sightAll(inputs);
+    const plan = new UpdatePlan(states, settingsOf(job, sample, options), options.dirRoot !== undefined, sightings);
+    const assignments = await update.assign(sightings, plan);
+
+    const earlier = new Tally(options, undefined);
+    const upToDate = assignments.filter(({ isUpToDate }) => isUpToDate);
+    for (const assignment of upToDate) {
+      for (const damage of assignment.state.damage) earlier.report(damage);
+      await update.keep(assignment);
+    }
+    const due = assignments.filter(({ isUpToDate }) => !isUpToDate);
+    const summary = await update.index(due, job);
+    if (options.prunes) await update.remove(plan.vanished.unclaimed);
+    const damagedRanges = summary.damagedRanges + earlier.summary.damagedRanges;
+    return { ...summary, damagedRanges, skipped: upToDate.length };
+  });
+}
+
+/**
+ * Keeps one index for each archive in a folder, and reads only the archives that are new or changed. The damage of the
+ * others is reported again. An archive that was renamed or closed replaces its old index. One that is missing or cannot
+ * be read does not stop the rest, and is listed in `failures`.
+ */
+export async function updateIndexes(
+  inputs: ArchiveInput | readonly ArchiveInput[],
+  folder: string,
+  options: WriteIndexOptions = {},
+): Promise<UpdateSummary> {
+  if (options.dataFile !== undefined)
+    throw new SurtkitError('bad-option', 'one data file cannot serve a folder of indexes');
+  const indexes: string[] = [];
+  const failures: SurtkitError[] = [];
+  const resolved = await resolveInputs(inputs, options, (failure) => failures.push(failure));
+  const onOutcome = (_: Input, { index, failure }: ArchiveOutcome): void => {
+    if (index !== undefined) indexes.push(index);
+    if (failure) failures.push(failure);
+  };
+  const summary = await updateFolder(resolved, folder, { ...options, prunes: false, onOutcome });
+  return { ...summary, indexes, failures };
+}

@@ -1,0 +1,59 @@
+import type { Index } from '../../lookup/index.js';
+import type { Query } from '../../lookup/query.js';
+import { completeUrl } from '../../lookup/ranges.js';
+import { resolveDialect, surt } from '../../url/surt.js';
+import { detach } from '../../core/byte-string.js';
+import type { Scope } from './scope.js';
+
+/** Which URLs a {@link UrlFilter} keeps. The query says which captures count for `missingFrom`: `from` for those since a date. */
+export interface UrlFilterOptions extends Query {
+  readonly allow?: Scope;
+  /** It outranks `allow`. */
+  readonly deny?: Scope;
+  /** Keep only the first URL with each key. The keys are held in memory. */
+  readonly unique?: boolean;
+  /** Keep only URLs that have no capture here. */
+  readonly missingFrom?: Index;
+}
+
+/** A `Set` holds no more than this. */
+const MAX_SET_SIZE = 2 ** 24;
+
+/** Decides which URLs of a list are still to be archived. */
+export class UrlFilter {
+  /** How many URLs were read, kept, and dropped for each reason. */
+  readonly counts = { read: 0, kept: 0, outOfScope: 0, repeated: 0, archived: 0 };
+  readonly #keys = [new Set<string>()];
+
+  constructor(private readonly options: UrlFilterOptions) {
+    resolveDialect(options);
+  }
+
+  #isInScope(url: string): boolean {
+    const { allow, deny } = this.options;
+    return allow?.covers(url) !== false && !deny?.covers(url);
+  }
+
+  #isNew(url: string): boolean {
+    const key = surt(completeUrl(url), this.options);
+    if (this.#keys.some((keys) => keys.has(key))) return false;
+    if (this.#keys[0].add(detach(key)).size === MAX_SET_SIZE) this.#keys.unshift(new Set());
+    return true;
+  }
+
+  /** Those of the next URLs that are kept, as they were given. */
+  async keep(urls: readonly string[]): Promise<string[]> {
+    const { counts, options } = this;
+    const query: Query = { ...options, match: options.match ?? 'exact' };
+    const kept: string[] = [];
+    for (const url of urls) {
+      if (!this.#isInScope(url)) counts.outOfScope++;
+      else if (options.unique && !this.#isNew(url)) counts.repeated++;
+      else if (options.missingFrom && (await options.missingFrom.lookup(url, query).first())) counts.archived++;
+      else kept.push(url);
+    }
+    counts.read += urls.length;
+    counts.kept += kept.length;
+    return kept;
+  }
+}

@@ -1,0 +1,183 @@
+import { parseCdxj } from '../../cdx/cdxj.js';
+import { escapeStrayBytes, isOrdinaryCdxj, isOrdinaryJson, lossInJson, STRAY_BYTES } from '../../cdx/exactness.js';
+import type { Legend } from '../../cdx/legend.js';
+import { IndexLine, LF } from '../../cdx/line.js';
+import type { Damage } from '../../core/errors.js';
+import { targetOf, type Stretch } from '../../lookup/ranges.js';
+import { parseMeta } from '../../cdx/zipnum-summary.js';
+import { decodeLine, hasStrayBytes, LineFormat, type DecodedLine } from '../../formats/lines.js';
+import { isWholeKey, type TableFormat } from '../../formats/losses.js';
+import { isUrl, lastSegment, pathOfUrl } from '../../source/location.js';
+import { entryName } from '../../source/zip.js';
+import type { Task } from '../../node/threads/task.js';
+import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
+import { escapeBlanks } from '../../url/percent.js';
+import { parseLine, visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
+import { EditedChunk } from './edited-chunk.js';
+
+/** Which captures to leave out. */
+export interface DropOptions {
+  /** Those of these archives or packages. A path counts if it ends in the `filename`, or the other way round. */
+  readonly dropArchives?: readonly string[];
+  /** Those that a lookup of one of these URLs as a prefix would find. `*.example.com` stands for a domain. */
+  readonly dropPrefixes?: readonly string[];
+}
+
+export interface Conversion extends MovableChunk, DropOptions {
+  readonly legend: Legend | undefined;
+  readonly table: TableFormat | undefined;
+  /** Whether the output has a place for metadata lines and comments. */
+  readonly keepsMetadata: boolean;
+  /** Whether the outline of a CDXJ line is all that has to be checked. */
+  readonly keepsUnparsed: boolean;
+}
+
+export interface Converted {
+  readonly lines: ArrayBuffer;
+  readonly size: number;
+  /** How much of `size` is metadata lines and comments. */
+  readonly metadataSize: number;
+  readonly damage: Damage[];
+  readonly malformedLines: number;
+  readonly droppedFields: string[];
+  readonly droppedLines: number;
+}
+
+const [SPACE, OPEN_BRACE, CLOSE_BRACE] = [0x20, 0x7b, 0x7d];
+
+/** Whether every line has the outline `key 14-digits {…}`, so that it can be sorted without being looked into. */
+export function isPlainCdxj(bytes: Buffer): boolean {
+  for (let start = 0, end; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf(LF, start);
+    const keyEnd = bytes.indexOf(SPACE, start);
+    const first = bytes[start];
+    if (first <= 0x23 || first === 0x40 || first === 0xef || keyEnd === -1 || keyEnd + 16 >= end) return false;
+    if (bytes[keyEnd + 15] !== SPACE || bytes[keyEnd + 16] !== OPEN_BRACE || bytes[end - 1] !== CLOSE_BRACE)
+      return false;
+  }
+  return true;
+}
+
+function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line: IndexLine) => boolean {
+  // Classic CDX escapes blanks.
+  const names = new Set(dropArchives.flatMap((name) => [name, escapeBlanks(name)]));
+  const tailsOf = (path: string): string[] => path.split(/[/\\]/).map((_, i, parts) => parts.slice(i).join('/'));
+  const tails = new Set([...names].flatMap(tailsOf));
+  const isNamed = (name: string): boolean =>
+    names.has(name) || (name.includes('/') && isNamed(name.slice(name.indexOf('/') + 1)));
+  const stretches: Stretch[] = dropPrefixes.flatMap(
+    (url) => targetOf(url, url.includes('*') ? {} : { match: 'prefix' }).stretches,
+  );
+  return (line) => {
+    const { position } = line;
+    if (stretches.some(({ start, end, keep }) => position >= start && position < end && (keep?.(line) ?? true)))
+      return true;
+    const filename = names.size > 0 ? line.capture.filename : undefined;
+    return (
+      filename !== undefined && [filename, filename.split('#')[0]].some((name) => tails.has(name) || isNamed(name))
+    );
+  };
+}
+
+/** Outside its package, a line must say which package it means. */
+export function unpackaged(line: IndexLine): IndexLine {
+  const { packageLocation } = line.origin;
+  if (packageLocation === undefined || line.capture.filename === undefined) return line;
+  const name = lastSegment(isUrl(packageLocation) ? pathOfUrl(packageLocation) : packageLocation);
+  return IndexLine.of({ ...line.capture, filename: entryName(name, `archive/${line.capture.filename}`) });
+}
+
+/** A change to each line. */
+export interface Rewrite {
+  /** `text` is the line in the output's format. */
+  change(line: IndexLine, text: ByteString): ByteString;
+  /** The same for most CDXJ lines, without their being parsed. It gives `undefined` for the others. */
+  changeUnparsed(text: ByteString): ByteString | undefined;
+}
+
+function lossInJsonLine(text: ByteString): string | undefined {
+  // A data frame writes whole numbers as 200.0 if their column has gaps.
+  const json = decodeUtf8(text).replace(/("(?:status|length|offset)": ?\d+)\.0\b/g, '$1');
+  const { urlkey } = JSON.parse(json) as { urlkey: string };
+  return isWholeKey(urlkey) ? lossInJson(json) : 'a line cannot hold this key as it is';
+}
+
+/** A line as the output will have it, with what was lost if it had to be decoded for that. */
+function prepare(line: IndexLine, text: ByteString, { isJson }: Conversion): DecodedLine {
+  const isStored = !isJson && line.text === text;
+  if (isStored && line.origin.packageLocation === undefined) return { line };
+  if (isStored) {
+    const decoded = decodeLine(line);
+    return { line: unpackaged(decoded.line), loss: decoded.loss };
+  }
+  if (isJson && isOrdinaryJson(text)) return { line: unpackaged(line) };
+  if (hasStrayBytes(text))
+    return { line: unpackaged(parseLine(escapeStrayBytes(text), line.origin, isJson) ?? line), loss: STRAY_BYTES };
+  return { line: unpackaged(line), loss: isJson ? lossInJsonLine(text) : undefined };
+}
+
+/** Adds a line to the ranges of damage. Neighbours that lose the same are one range, since that may be every line. */
+function addLoss(damage: Damage[], file: string, offset: number, text: ByteString, cause: string): void {
+  const last = damage.at(-1);
+  const isAdjacent = last?.cause === cause && offset - (last.offset + last.length) <= '\r\n'.length;
+  if (isAdjacent) damage[damage.length - 1] = { ...last, length: offset + text.length - last.offset };
+  else damage.push({ file, offset, length: text.length, cause });
+}
+
+/** Writes a chunk's lines in one format, and reports what that changes. A malformed line is reported, and kept as it is. */
+export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
+  const format = new LineFormat(chunk.legend, chunk.table);
+  const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
+  const file = chunk.origin.name;
+  const damage: Damage[] = [];
+  const counts = { droppedLines: 0, malformedLines: 0, metadataSize: 0 };
+  const output = new EditedChunk(chunk.buffer, chunk.length);
+  const add = (text: ByteString, old: ByteString, offset: number): void => output.add(text, old, offset - chunk.offset);
+
+  const visit = (parsed: IndexLine | undefined, text: ByteString, offset: number): void => {
+    if (!parsed) {
+      counts.malformedLines++;
+      const looksWhole = chunk.isCut && parseLine(text, chunk.origin) !== undefined;
+      const cause = looksWhole ? 'the file ends within this line' : 'malformed index line';
+      damage.push({ file, offset, length: text.length, cause });
+      if (!chunk.table) add(text, text, offset);
+      return;
+    }
+    const { line, loss } = prepare(parsed, text, chunk);
+    if (isDropped?.(line)) {
+      counts.droppedLines++;
+      return;
+    }
+    const onLoss = (cause: string): void => addLoss(damage, file, offset, text, cause);
+    if (loss !== undefined) onLoss(loss);
+    const formatted = format.convert(line, onLoss);
+    add(rewrite ? rewrite.change(line, formatted) : formatted, text, offset);
+  };
+
+  const takeMetadata = (text: ByteString, offset: number): void => {
+    // At the top of a file, the first line of a ZipNum summary would make that file pass for one.
+    if (chunk.keepsMetadata && parseMeta(text) === undefined) {
+      counts.metadataSize += text.length + 1;
+      add(text, text, offset);
+    } else addLoss(damage, file, offset, text, 'the output has no place for metadata or a comment, so it was left out');
+  };
+
+  const takeRewritten = (text: ByteString, offset: number): boolean => {
+    const changed = rewrite!.changeUnparsed(text);
+    if (changed !== undefined) add(changed, text, offset);
+    return changed !== undefined;
+  };
+  const takeOrdinary = (text: ByteString, offset: number): boolean => {
+    const isOrdinary = isOrdinaryCdxj(text);
+    if (isOrdinary) add(chunk.legend ? format.ofCapture(parseCdxj(text)) : text, text, offset);
+    return isOrdinary;
+  };
+  let takeUnparsed: typeof takeOrdinary | undefined;
+  if (rewrite && chunk.keepsUnparsed) takeUnparsed = takeRewritten;
+  if (!rewrite && !chunk.keepsUnparsed && !isDropped) takeUnparsed = takeOrdinary;
+
+  visitLines(chunk, visit, chunk.origin.packageLocation ? undefined : takeUnparsed, takeMetadata);
+  return { ...output.finish(), ...counts, damage, droppedFields: [...format.droppedFields] };
+}
+
+export const convertTask: Task<Conversion, Converted> = { name: 'convert', run: (chunk) => convertLines(chunk) };

@@ -1,0 +1,147 @@
+import { LF } from '../../cdx/line.js';
+import { compareBytes } from '../../cdx/order.js';
+import type { IndexFile } from '../../lookup/discover.js';
+import { targetOf } from '../../lookup/ranges.js';
+import type { Destination } from '../../node/output/destination.js';
+import { Output, type OutputOptions } from '../../formats/index-output.js';
+import { publish, type Publication } from '../../node/output/publication.js';
+import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
+import { toMovable } from '../../formats/chunk-lines.js';
+import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
+import { CHUNK_SIZE, piecesOf, wholeLines, type IndexChunk } from '../../formats/index-chunks.js';
+import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
+import { keptFormat } from '../../formats/input-format.js';
+import { Sorter, type SortOptions } from '../../sort/sorter.js';
+
+/** Options of {@link mergeIndexes}. */
+export interface MergeOptions extends ScanOptions, OutputOptions, SortOptions, ThreadOptions, DropOptions {}
+
+/** What a merge did besides merging. */
+export interface MergeSummary {
+  /** Lines that are not index lines. They are kept in CDXJ, CDX and ZipNum, and left out of tables. */
+  readonly malformedLines: number;
+  readonly droppedLines: number;
+}
+
+/** Converts a chunk on some thread of a pool. */
+export type Converter = (chunk: Conversion, pool: Pool) => Promise<Converted>;
+
+/** Whether a file is CDXJ in strictly ascending order, with nothing to tidy. Most unsorted files fail at once. */
+async function isRun({ source }: IndexFile): Promise<boolean> {
+  if ((await source.read(source.size - 1, 1))[0] !== LF) return false;
+  let last = Buffer.alloc(0);
+  for await (const bytes of wholeLines(piecesOf(source), source.name)) {
+    let start = 0;
+    let end = bytes.indexOf(LF);
+    if (!isPlainCdxj(bytes) || compareBytes(last, 0, last.length, bytes, 0, end) >= 0) return false;
+    while (end + 1 < bytes.length) {
+      const nextEnd = bytes.indexOf(LF, end + 1);
+      if (compareBytes(bytes, start, end, bytes, end + 1, nextEnd) >= 0) return false;
+      start = end + 1;
+      end = nextEnd;
+    }
+    last = Buffer.from(bytes.subarray(start, end));
+  }
+  return true;
+}
+
+/** Passes an index's lines through `convert`, and sorts them. Without `convert`, only what needs it is converted. */
+async function stageSorted(
+  publication: Publication,
+  reader: IndexReader,
+  destination: Destination,
+  options: MergeOptions,
+  convert?: Converter,
+): Promise<MergeSummary> {
+  const { dropArchives, dropPrefixes } = options;
+  for (const url of dropPrefixes ?? []) targetOf(url, {});
+  const kept = await keptFormat(reader, destination, options, convert !== undefined);
+  const output = new Output(destination, { ...options, ...kept });
+  const { legend, table } = output.lineFormat;
+  // A ZipNum's summary cannot list a block that starts with metadata, and a share of an index may become a ZipNum.
+  const keepsMetadata = !table && !output.needsOrder && !options.share;
+  // Other formats parse every line, and must not pass over one in silence.
+  const isCdxj = !legend && !table;
+  const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length;
+  const isCopying = keepsUnparsed && !convert;
+  const summary = { malformedLines: 0, droppedLines: 0 };
+  let isEmpty = true;
+  const pool = Pool.for(options);
+
+  async function* converted(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<Uint8Array> {
+    const results = pool.map(toMovable(chunks), (movable) => {
+      const chunk = { ...movable, legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes };
+      return convert ? convert(chunk, pool) : pool.run(convertTask, chunk);
+    });
+    for await (const { lines, size, metadataSize, damage, droppedFields, droppedLines, malformedLines } of results) {
+      isEmpty &&= size === metadataSize;
+      summary.malformedLines += malformedLines;
+      summary.droppedLines += droppedLines;
+      for (const range of damage) options.onDamage?.(range);
+      for (const name of droppedFields) output.lineFormat.droppedFields.add(name);
+      yield new Uint8Array(lines, 0, size);
+    }
+  }
+
+  /** Plain CDXJ goes straight to the sorter, until a file shows that it needs more. */
+  async function* linesOf(chunks: AsyncGenerator<IndexChunk>): AsyncGenerator<Uint8Array> {
+    const isReady = ({ bytes, origin, isJson, isCut }: IndexChunk): boolean =>
+      isCopying && !isJson && !isCut && !origin.packageLocation && isPlainCdxj(bytes);
+    let next = await chunks.next();
+    async function* unready(): AsyncGenerator<IndexChunk> {
+      for (; !next.done && !isReady(next.value); next = await chunks.next()) yield next.value;
+    }
+    while (!next.done) {
+      for (; !next.done && isReady(next.value); next = await chunks.next()) {
+        isEmpty = false;
+        yield next.value.bytes;
+      }
+      yield* converted(unready());
+    }
+  }
+
+  try {
+    const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
+    const unsorted: IndexFile[] = [];
+    for (const file of reader.files) {
+      const { source, head, packagePlace } = file;
+      const mayBeRun =
+        isCopying && head.kind === 'lines' && !source.remote && !packagePlace && source.size > CHUNK_SIZE;
+      if (!mayBeRun || !(await isRun(file))) unsorted.push(file);
+      else {
+        isEmpty = false;
+        sorter.addRun(source);
+        reader.countRead(source.size);
+      }
+    }
+    await output.stage(publication, sorter.sort(linesOf(reader.chunks(unsorted))));
+    if (isEmpty && summary.droppedLines === 0) publication.refuseEmptying();
+  } finally {
+    await pool.close();
+  }
+  return summary;
+}
+
+/** Publishes the sorted lines of indexes. The destination is locked before it can be read as an input. */
+export function rewrite(
+  inputs: IndexInput | readonly IndexInput[],
+  destination: Destination,
+  options: MergeOptions,
+  convert?: Converter,
+): Promise<MergeSummary> {
+  return publish(destination, options, (publication) =>
+    IndexReader.use(inputs, options, (reader) => stageSorted(publication, reader, destination, options, convert)),
+  );
+}
+
+/**
+ * Sorts and merges indexes of any format into one of any format, in bounded memory. Identical lines come once. Inputs
+ * that are sorted already are only merged. The destination may be one of the inputs.
+ */
+export function mergeIndexes(
+  inputs: IndexInput | readonly IndexInput[],
+  destination: Destination,
+  options: MergeOptions = {},
+): Promise<MergeSummary> {
+  return rewrite(inputs, destination, options);
+}

@@ -1,0 +1,45 @@
+import type { IndexLine } from '../../cdx/line.js';
+import { decodeUtf8 } from '../../core/byte-string.js';
+import { cut } from '../../url/parts.js';
+import { speller, type Spelling } from '../../url/spellings.js';
+
+const METHOD_ARGUMENT = /[?&]__wb_method=/i;
+
+/** The arguments of `key` less those of `own`, if they are all there and the rest of the keys agrees. */
+function surplusArguments(key: string, own: string): string[] | undefined {
+  const [[base, query = ''], [ownBase, ownQuery = '']] = [cut(key, '?'), cut(own, '?')];
+  const surplus = query.split('&');
+  for (const argument of ownQuery === '' ? [] : ownQuery.split('&')) {
+    const at = surplus.indexOf(argument);
+    if (at === -1) return undefined;
+    surplus.splice(at, 1);
+  }
+  return base === ownBase ? surplus : undefined;
+}
+
+/** A line's key, and the ways in which its URL could have led to it. */
+export class LineKey {
+  readonly key: string;
+  readonly url: string;
+  #spell: ((spelling: Spelling) => string) | undefined;
+
+  constructor(line: IndexLine) {
+    this.key = decodeUtf8(line.key);
+    this.url = line.field('url') ?? '';
+  }
+
+  get hasRequest(): boolean {
+    return this.key.includes('__wb_method=') && METHOD_ARGUMENT.test(this.key) && !METHOD_ARGUMENT.test(this.url);
+  }
+
+  /** The URL that gives this key in `spelling`, with the request part of a POST key, or `undefined` if there is none. */
+  keyedUrl(spelling: Spelling): string | undefined {
+    const own = (this.#spell ??= speller(this.url))(spelling);
+    if (own === this.key) return this.url;
+    const request = this.hasRequest ? surplusArguments(this.key, cut(own, '#')[0]) : undefined;
+    const [url] = cut(this.url, '#');
+    // The request was joined with an `&` even to an empty query.
+    if (url.endsWith('?') && request?.[0] === '') request.shift();
+    return request && `${url}${url.includes('?') ? '&' : '?'}${request.join('&')}`;
+  }
+}

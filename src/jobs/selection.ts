@@ -1,0 +1,44 @@
+import { IndexLine } from '../cdx/line.js';
+import type { Index } from '../lookup/index.js';
+import type { Query } from '../lookup/query.js';
+import { targetOf } from '../lookup/ranges.js';
+import { batchesOf } from '../lookup/scan.js';
+import { LineFormat, textPieces, toChunk } from '../formats/lines.js';
+import { Sorter, type SortOptions } from '../sort/sorter.js';
+import { asBuffer } from '../node/file.js';
+import { Pool } from '../node/threads/pool.js';
+import type { ByteString } from '../core/byte-string.js';
+
+/** Some of an index's captures: those of a lookup, or without `url` those of the whole index. */
+export interface Selection extends Query, SortOptions {
+  readonly url?: string;
+  readonly signal?: AbortSignal;
+}
+
+/** Sorts lines on this thread, in bounded memory. */
+export async function* sortTexts(
+  batches: AsyncIterable<ByteString[]>,
+  options: SortOptions & { signal?: AbortSignal },
+): AsyncGenerator<ByteString[]> {
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for await (const texts of batches) yield toChunk(texts);
+  }
+  const sorter = new Sorter(new Pool(1, options.signal), { memory: 64 << 20, ...options });
+  for await (const chunk of sorter.sort(chunks()))
+    for (const { text } of textPieces(asBuffer(chunk))) yield text.split('\n').slice(0, -1);
+}
+
+/** The selected lines in the order of their keys, so that the captures of a URL, and the URLs of a host, come together. */
+export async function* linesByKey(index: Index, selection: Selection): AsyncGenerator<IndexLine[]> {
+  const { url, reverse, closest } = selection;
+  const batches = batchesOf((url === undefined ? index.scan(selection) : index.lookup(url, selection)).nextLines);
+  if (!reverse && closest === undefined && (url === undefined || targetOf(url, selection).match !== 'exact')) {
+    yield* batches;
+    return;
+  }
+  const format = new LineFormat(undefined);
+  async function* texts(): AsyncGenerator<ByteString[]> {
+    for await (const lines of batches) yield lines.map((line) => format.ofLine(line));
+  }
+  for await (const sorted of sortTexts(texts(), selection)) yield sorted.map((text) => IndexLine.parse(text)!);
+}

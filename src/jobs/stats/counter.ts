@@ -1,0 +1,196 @@
+import { type IndexLine } from '../../cdx/line.js';
+import { plausibleTimes } from '../../core/timestamp.js';
+import { isRevisit } from '../../lookup/revisits.js';
+import { detach, decodeUtf8, encodeUtf8, type ByteString } from '../../core/byte-string.js';
+import { parseKey } from '../../url/key-parts.js';
+import { escapeBlanks } from '../../url/percent.js';
+import type { Domain } from '../../url/domain.js';
+
+/** What captures can be grouped by. `domain` is the registered domain, and `suffix` the public suffix. */
+export type Dimension = 'year' | 'month' | 'host' | 'domain' | 'suffix' | 'mime' | 'status';
+
+/** What is counted of a set of captures. */
+export interface Counts {
+  captures: number;
+  /** Distinct keys. */
+  urls: number;
+  /** Distinct hosts as keys have them: without `www` and port. */
+  hosts: number;
+  /** The sum of the records' stored lengths. */
+  bytes: number;
+  revisits: number;
+  /** Captures dated before 1991 or in the future. They are left out of `first` and `last`. */
+  implausibleDates: number;
+  first: string | undefined;
+  last: string | undefined;
+}
+
+export const noCounts = (): Counts => ({
+  captures: 0,
+  urls: 0,
+  hosts: 0,
+  bytes: 0,
+  revisits: 0,
+  implausibleDates: 0,
+  first: undefined,
+  last: undefined,
+});
+
+export const IMPLAUSIBLE = 'implausible';
+const NONE = '-';
+
+/** `time` is the timestamp as a number, or 0 if it is implausible. */
+type Reader = (line: IndexLine, time: number) => string;
+
+interface Host {
+  /** As keys start. */
+  readonly labels: ByteString;
+  readonly name: string | undefined;
+  domain?: Domain;
+  /** The groups that it has been counted in. */
+  readonly groups: Set<string>;
+}
+
+interface Group extends Omit<Counts, 'first' | 'last'> {
+  readonly name: ByteString;
+  /** As numbers, which compare faster. */
+  first: number;
+  last: number;
+  lastUrl: number;
+  lastHost: Host | undefined;
+}
+
+export function countsOf({ captures, urls, hosts, bytes, revisits, implausibleDates, first, last }: Group): Counts {
+  const [earliest, latest] = first > last ? [] : [String(first), String(last)];
+  return { captures, urls, hosts, bytes, revisits, implausibleDates, first: earliest, last: latest };
+}
+
+/** A group's counts as numbers, in the order of {@link Counts}. Without a plausible date, its times are 0. */
+export type Part = readonly number[];
+
+export const partOf = ({ captures, urls, hosts, bytes, revisits, implausibleDates, first, last }: Group): Part => [
+  captures,
+  urls,
+  hosts,
+  bytes,
+  revisits,
+  implausibleDates,
+  first > last ? 0 : first,
+  Math.max(0, last),
+];
+
+export function addPart(counts: Counts, part: Part): void {
+  counts.captures += part[0];
+  counts.urls += part[1];
+  counts.hosts += part[2];
+  counts.bytes += part[3];
+  counts.revisits += part[4];
+  counts.implausibleDates += part[5];
+  if (part[6] === 0) return;
+  if (!(Number(counts.first) <= part[6])) counts.first = String(part[6]);
+  if (!(Number(counts.last) >= part[7])) counts.last = String(part[7]);
+}
+
+const AUTHORITY_END = /[)/]|$/;
+
+/** Counts lines that come in the order of their keys. What is distinct then shows without remembering all that was seen. */
+export class Counter {
+  readonly total = this.#newGroup('');
+  groups = new Map<ByteString, Group>();
+  readonly #readers: Reader[];
+  readonly #timeOf = plausibleTimes();
+  /** Hosts whose keys on other ports may be still to come, after those of their subdomains. */
+  readonly #hosts: Host[] = [];
+  #host!: Host;
+  #authority = ' ';
+  #key = '';
+  #urls = 0;
+
+  constructor(by: readonly Dimension[], domainOf: (host: string) => Domain) {
+    const text = (value: string | undefined): string => (value ? encodeUtf8(escapeBlanks(value)) : NONE);
+    const domain = (): Domain => (this.#host.domain ??= domainOf(this.#host.name ?? ''));
+    const readers: Record<Dimension, Reader> = {
+      year: (_, time) => (time ? String(Math.floor(time / 1e10)) : IMPLAUSIBLE),
+      month: (_, time) =>
+        time ? `${Math.floor(time / 1e10)}-${String(Math.floor(time / 1e8)).slice(4)}` : IMPLAUSIBLE,
+      host: () => text(this.#host.name),
+      domain: () => text(domain().registeredDomain),
+      suffix: () => text(domain().publicSuffix),
+      mime: (line) => text(line.field('mime')?.toLowerCase()),
+      status: (line) => text(line.field('status')),
+    };
+    this.#readers = by.map((dimension) => readers[dimension]);
+  }
+
+  #newGroup(name: ByteString): Group {
+    return {
+      name,
+      captures: 0,
+      urls: 0,
+      hosts: 0,
+      bytes: 0,
+      revisits: 0,
+      implausibleDates: 0,
+      first: Infinity,
+      last: -Infinity,
+      lastUrl: -1,
+      lastHost: undefined,
+    };
+  }
+
+  /** Whether `line` starts another URL. Only then may the groups be taken away. */
+  startsUrl({ key }: IndexLine): boolean {
+    return key !== this.#key;
+  }
+
+  #enterHost(key: ByteString): void {
+    this.#authority = detach(key.slice(0, key.search(AUTHORITY_END) + 1));
+    const isEnded = /[)/]$/.test(this.#authority);
+    let labels = isEnded ? this.#authority.slice(0, -1) : this.#authority;
+    if (isEnded && labels.includes(':')) labels = labels.replace(/(?<!:.*):\d+$/, '');
+    while (this.#hosts.length > 0 && !labels.startsWith(this.#hosts.at(-1)!.labels)) this.#hosts.pop();
+    if (this.#hosts.at(-1)?.labels !== labels)
+      this.#hosts.push({ labels, name: parseKey(decodeUtf8(key))?.host, groups: new Set() });
+    this.#host = this.#hosts.at(-1)!;
+    if (!isEnded) this.#authority = ' ';
+  }
+
+  add(line: IndexLine): void {
+    const { key, text } = line;
+    if (key !== this.#key) {
+      this.#key = key;
+      this.#urls++;
+      if (!key.startsWith(this.#authority)) this.#enterHost(key);
+    }
+    const time = this.#timeOf(line.timestamp);
+    const bytes = Number(line.field('length')) || 0;
+    const revisits = +(
+      text.includes('visit', line.position.length) &&
+      (isRevisit(line.capture) || line.field('revisit') !== undefined)
+    );
+    this.#count(this.total, time, bytes, revisits);
+    if (this.#readers.length === 0) return;
+
+    let name = this.#readers[0](line, time);
+    for (let i = 1; i < this.#readers.length; i++) name += ` ${this.#readers[i](line, time)}`;
+    let group = this.groups.get(name);
+    if (!group) this.groups.set((group = this.#newGroup(detach(name))).name, group);
+    this.#count(group, time, bytes, revisits);
+  }
+
+  #count(group: Group, time: number, bytes: number, revisits: number): void {
+    group.captures++;
+    group.bytes += bytes;
+    group.revisits += revisits;
+    if (time === 0) group.implausibleDates++;
+    if (time !== 0 && time < group.first) group.first = time;
+    if (time !== 0 && time > group.last) group.last = time;
+    if (group.lastUrl === this.#urls) return;
+    group.lastUrl = this.#urls;
+    group.urls++;
+    const host = this.#host;
+    if (group.lastHost === host) return;
+    group.lastHost = host;
+    if (host.name !== undefined && host.groups.size < host.groups.add(group.name).size) group.hosts++;
+  }
+}

@@ -1,0 +1,138 @@
+import { toDate } from '../../core/timestamp.js';
+import type { Chunks } from '../../node/output/stream.js';
+import type { Cell } from '../../formats/csv-writer.js';
+import { formatBytes, formatCount } from '../../core/units.js';
+import { detach } from '../../core/byte-string.js';
+import type { Counts } from './counter.js';
+import { periodLength, type Stats, type StatsGroup } from './stats.js';
+
+export interface Look {
+  /** How many groups of each period a table or report shows. */
+  readonly top: number;
+  readonly hasBars: boolean;
+  readonly title: string;
+}
+
+/** The groups that people are shown: all periods, and the largest groups of each. */
+export interface Digest {
+  readonly groups: StatsGroup[];
+  readonly omitted: number;
+}
+
+export const formatShare = (share: number): string => `${(100 * (share || 0)).toFixed(1)}%`;
+export const formatDay = (timestamp: string | undefined): string =>
+  timestamp ? toDate(timestamp).toISOString().slice(0, 10) : '-';
+
+export async function digestOf({ by, groups }: Stats, top: number): Promise<Digest> {
+  const isTimeline = by.every((dimension) => dimension === 'year' || dimension === 'month');
+  const periods = new Map<string, StatsGroup[]>();
+  /** By period, a size that `top` groups have reached already. */
+  const smallest = new Map<string, number>();
+  const prune = (members: StatsGroup[]): StatsGroup[] =>
+    isTimeline ? members : members.sort((a, b) => b.captures - a.captures).slice(0, top);
+  const periodWidth = periodLength(by);
+  let count = 0;
+  for await (const batch of groups) {
+    count += batch.length;
+    for (const group of batch) {
+      const period = group.values.slice(0, periodWidth).join();
+      const members = periods.get(period) ?? [];
+      if (!isTimeline && group.captures <= (smallest.get(period) ?? 0)) continue;
+      members.push({ ...group, values: group.values.map(detach) });
+      periods.set(period, members.length > 2 * top + 64 ? prune(members) : members);
+      if (members.length > 2 * top + 64) smallest.set(period, members[top].captures);
+    }
+  }
+  const shown = [...periods.values()].flatMap(prune);
+  return { groups: shown, omitted: count - shown.length };
+}
+
+export function describeTotal(total: Counts): [string, string][] {
+  return [
+    ['Captures', formatCount(total.captures)],
+    ['URLs', formatCount(total.urls)],
+    ['Hosts', formatCount(total.hosts)],
+    ['Size', formatBytes(total.bytes)],
+    ['Revisits', formatShare(total.revisits / total.captures)],
+    ['First', formatDay(total.first)],
+    ['Last', formatDay(total.last)],
+    ['Implausible dates', formatCount(total.implausibleDates)],
+  ];
+}
+
+export const MEASURES = ['captures', 'share', 'urls', 'hosts', 'size', 'revisits'];
+
+export const measuresOf = ({ captures, share, urls, hosts, bytes, revisits }: StatsGroup): string[] => [
+  formatCount(captures),
+  formatShare(share),
+  formatCount(urls),
+  formatCount(hosts),
+  formatBytes(bytes),
+  formatShare(revisits / captures),
+];
+
+export const describeOmitted = (omitted: number): string =>
+  `${formatCount(omitted)} smaller groups are not shown; CSV and JSON have them all.`;
+
+const BAR_WIDTH = 24;
+
+async function* toTable(stats: Stats, { top, hasBars }: Look): AsyncGenerator<Buffer> {
+  const { groups, omitted } = await digestOf(stats, top);
+  const lines = describeTotal(stats.total).map(([label, value]) => label.padEnd(19) + value);
+  const rows = [[...stats.by, ...MEASURES], ...groups.map((group) => [...group.values, ...measuresOf(group)])];
+  const widths = rows[0].map((_, column) => rows.reduce((width, row) => Math.max(width, row[column].length), 0));
+  const largest = groups.reduce((share, group) => Math.max(share, group.share), 0);
+  if (groups.length > 0) lines.push('');
+  for (const [i, row] of groups.length > 0 ? rows.entries() : []) {
+    const cells = row.map((cell, column) =>
+      column < stats.by.length ? cell.padEnd(widths[column]) : cell.padStart(widths[column]),
+    );
+    if (hasBars && i > 0) cells.push('█'.repeat(Math.round((BAR_WIDTH * groups[i - 1].share) / largest)) || '▏');
+    lines.push(cells.join('  '));
+  }
+  if (omitted > 0) lines.push('', describeOmitted(omitted));
+  yield Buffer.from(`${lines.join('\n')}\n`);
+}
+
+const COLUMNS = [
+  'captures',
+  'share',
+  'urls',
+  'hosts',
+  'bytes',
+  'revisits',
+  'implausibleDates',
+  'first',
+  'last',
+] as const;
+
+async function toStatsCsv({ by, total, groups }: Stats): Promise<Chunks> {
+  const toRow = (group: StatsGroup): Cell[] => [
+    ...group.values,
+    ...COLUMNS.map((name) => (name === 'share' ? +group.share.toPrecision(6) : group[name])),
+  ];
+  async function* rows(): AsyncGenerator<Cell[][]> {
+    if (by.length === 0) yield [toRow({ ...total, values: [], share: 1 })];
+    for await (const batch of groups) yield batch.map(toRow);
+  }
+  return (await import('../../formats/csv-writer.js')).toCsv([...by, ...COLUMNS], rows());
+}
+
+async function* toStatsJson({ by, total, groups }: Stats): AsyncGenerator<Buffer> {
+  yield Buffer.from(`{"by":${JSON.stringify(by)},"total":${JSON.stringify(total)},"groups":[`);
+  let count = 0;
+  for await (const batch of groups) {
+    const objects = batch.map(({ values, share, ...counts }) =>
+      JSON.stringify({ ...Object.fromEntries(by.map((name, i) => [name, values[i]])), share, ...counts }),
+    );
+    yield Buffer.from(objects.map((object) => (count++ === 0 ? '\n' : ',\n') + object).join(''));
+  }
+  yield Buffer.from('\n]}\n');
+}
+
+export const STATS_FORMATS: Record<string, (stats: Stats, look: Look) => Chunks | Promise<Chunks>> = {
+  table: toTable,
+  csv: toStatsCsv,
+  json: toStatsJson,
+  html: async (stats, look) => [Buffer.from(await (await import('./stats-report.js')).toReport(stats, look))],
+};

@@ -1,0 +1,193 @@
+import type { Capture } from '../cdx/capture.js';
+import type { IndexLine } from '../cdx/line.js';
+import { SurtkitError, type Damage } from '../core/errors.js';
+import { Context } from './context.js';
+import { discover, mapFew, type IndexFile, type IndexLocation } from './discover.js';
+import { LocatedPlace, Opener, type ReachOptions } from './place.js';
+import { intersect, Planner } from './planner.js';
+import { webPlatform, type Platform } from '../web/runtime.js';
+import type { Query, Reference } from './query.js';
+import { targetOf, type Target } from './ranges.js';
+import { captureOf, Results } from './results.js';
+import { EVERYTHING, filterScan, type KeyRange, type Scan } from './scan.js';
+import type { Block } from '../cdx/zipnum-summary.js';
+import { joinTables, openTable, renewing, type Table } from './table.js';
+import { ZipNum } from './zipnum.js';
+
+/** Options of {@link openIndex}. */
+export interface OpenOptions extends ReachOptions {
+  /** Told once of each malformed line that a query passes over. */
+  readonly onDamage?: (damage: Damage) => void;
+}
+
+const MAX_ATTEMPTS = 5;
+
+/** Among many files, one may have had to give up its descriptor. If it is then replaced, the new file answers for it. */
+function renewable(table: Table, { place, packagePlace, source }: IndexFile, opener: Opener, context: Context): Table {
+  const outer = packagePlace ?? place;
+  if (source.remote || !(outer instanceof LocatedPlace)) return table;
+  return renewing(table, async () => {
+    const files = await discover([outer.location], opener, context);
+    return joinTables(await mapFew(files, (file) => openTable(file, context)));
+  });
+}
+
+/** An open index. Any number of queries can run on it at once. */
+export class Index {
+  /**
+   * The folders and packages that hold the index's files, where its archives are looked for by default.
+   * @internal
+   */
+  readonly homes: readonly string[];
+  readonly #table: Table;
+  readonly #planner: Planner;
+  readonly #opener: Opener;
+  #isClosed = false;
+
+  private constructor(homes: readonly string[], table: Table, opener: Opener) {
+    this.homes = [...new Set(homes)];
+    this.#table = table;
+    this.#planner = new Planner(table);
+    this.#opener = opener;
+  }
+
+  /** @internal */
+  static async open(locations: readonly IndexLocation[], options: OpenOptions, platform: Platform): Promise<Index> {
+    if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
+    for (let attempt = 1; ; attempt++) {
+      const opener = new Opener(platform, options);
+      const context = new Context(platform, options.onDamage);
+      // A ZipNum that is replaced meanwhile would leave an old summary without its shards.
+      const isOutdated = (): boolean => attempt < MAX_ATTEMPTS && opener.isStale;
+      try {
+        const files = await discover(locations, opener, context);
+        context.fileCount = files.length;
+        const tables = await mapFew(files, async (file) => {
+          const table = await openTable(file, context);
+          return files.length > 1 ? renewable(table, file, opener, context) : table;
+        });
+        const homes = files.flatMap(({ place }) =>
+          place instanceof LocatedPlace ? [platform.resolve(place.location, './')] : [],
+        );
+        if (!isOutdated()) return new Index(homes, joinTables(tables), opener);
+      } catch (error) {
+        if (!isOutdated()) {
+          await opener.close();
+          throw error;
+        }
+      }
+      await opener.close();
+    }
+  }
+
+  /**
+   * Any number of open indexes as one. Closing it leaves them open.
+   * @internal
+   */
+  static join(indexes: readonly Index[], platform: Platform): Index {
+    const homes = indexes.flatMap((index) => index.homes);
+    return new Index(homes, joinTables(indexes.map((index) => index.#table)), new Opener(platform, {}));
+  }
+
+  /**
+   * An index that fails every query, in the place of one that would give wrong answers.
+   * @internal
+   */
+  static failing(error: Error, platform: Platform): Index {
+    return new Index([], { scan: () => () => Promise.reject(error) }, new Opener(platform, {}));
+  }
+
+  /**
+   * Every line as it is stored. The scan throws where they are out of order.
+   * @internal
+   */
+  lines(): Scan<IndexLine> {
+    return this.#table.scan(EVERYTHING, false);
+  }
+
+  /**
+   * The same index without the lines that name some archives. Closing it leaves this one open.
+   * @internal
+   */
+  without(filenames: ReadonlySet<string>): Index {
+    const isKept = (line: IndexLine): boolean => !filenames.has(line.field('filename') ?? '');
+    const table: Table = { scan: (...range) => filterScan(this.#table.scan(...range), isKept) };
+    return new Index(this.homes, table, new Opener(this.#opener.platform, {}));
+  }
+
+  /** @internal */
+  get files(): string[] {
+    return this.#opener.names;
+  }
+
+  /** Whether one of its local files has been replaced or removed. The index goes on answering, from the old ones as far as it can keep them open. */
+  get isStale(): boolean {
+    return this.#opener.isStale;
+  }
+
+  #answer(target: Target, query: Query): Results {
+    if (this.#isClosed) throw new SurtkitError('bad-option', 'the index is closed');
+    return new Results(query, (cursor) => this.#planner.plan(target, query, cursor));
+  }
+
+  /** The captures of a URL in order of time, or those of many URLs in order of key and time. */
+  lookup(url: string, query: Query = {}): Results {
+    return this.#answer(targetOf(url, query), query);
+  }
+
+  /** The captures of the whole index, in order of key and time. */
+  scan(query: Query = {}): Results {
+    return this.#answer({ match: 'prefix', stretches: [EVERYTHING] }, query);
+  }
+
+  /**
+   * The capture that holds a revisit's payload: the one at the referred URL and time, or else one with the same digest.
+   * `reference` is what the revisit's record says, where the index does not.
+   */
+  async originalOf(revisit: Capture, reference?: Reference): Promise<Capture | undefined> {
+    const line = await this.#planner.resolver({ resolveRevisits: async () => reference }).originalOf(revisit);
+    return line && captureOf(line);
+  }
+
+  /**
+   * As {@link Index.lookup}, but only within some positions.
+   * @internal
+   */
+  lookupWithin(range: KeyRange, url: string, query: Query): Results {
+    const { match, stretches } = targetOf(url, query);
+    return this.#answer(
+      {
+        match: match === 'exact' ? 'prefix' : match,
+        stretches: stretches.map((stretch) => ({ ...stretch, ...intersect(stretch, range) })),
+      },
+      query,
+    );
+  }
+
+  /**
+   * The summary lines of the blocks that a lookup would read, or `undefined` unless the index is one ZipNum.
+   * @internal
+   */
+  blocksOf(url: string, query: Query): AsyncIterable<Block[]> | undefined {
+    const { stretches } = targetOf(url, { dialect: 'pywb', ...query });
+    const range = { start: stretches[0].start, end: stretches[stretches.length - 1].end };
+    return this.#table instanceof ZipNum ? this.#table.blocks(range, false, query.signal) : undefined;
+  }
+
+  /** Closes the index's files. */
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.#opener.close();
+  }
+}
+
+/**
+ * Opens a sorted CDXJ or CDX file, a ZipNum summary, a WACZ, or a list of those, from a URL or a `Blob`. Nothing is
+ * loaded, so an index of any size opens at once. `surtkit/node` has the same function for files, folders and S3.
+ */
+export function openIndex(
+  locations: IndexLocation | readonly IndexLocation[],
+  options: OpenOptions = {},
+): Promise<Index> {
+  return Index.open([locations].flat(), options, webPlatform);
+}

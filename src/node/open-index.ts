@@ -1,0 +1,28 @@
+import { toLocation } from './locations.js';
+import type { IndexLocation } from '../lookup/discover.js';
+import { Index, type OpenOptions } from '../lookup/index.js';
+import { nodePlatform } from './runtime.js';
+
+export function toIndexLocations(locations: IndexLocation | readonly IndexLocation[]): IndexLocation[] {
+  return [locations]
+    .flat()
+    .map((location) => (typeof location === 'string' || location instanceof URL ? toLocation(location) : location));
+}
+
+/**
+ * Opens a sorted CDXJ or CDX file, a ZipNum summary, a WACZ, a folder of those, or a list, as one index. Locations are
+ * paths and `http(s)://` or `s3://` URLs. Nothing is loaded, so an index of any size opens at once.
+ *
+ * @example
+ * ```ts
+ * const index = await openIndex('index.cdxj');
+ * for await (const capture of index.lookup('example.com', { match: 'domain', limit: 10 })) console.log(capture.url);
+ * await index.close();
+ * ```
+ */
+export function openIndex(
+  locations: IndexLocation | readonly IndexLocation[],
+  options: OpenOptions = {},
+): Promise<Index> {
+  return Index.open(toIndexLocations(locations), options, nodePlatform);
+}

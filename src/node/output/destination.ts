@@ -1,0 +1,93 @@
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readlinkSync,
+  realpathSync,
+  statSync,
+  type Stats,
+} from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Writable } from 'node:stream';
+import { constants as zlib, gunzipSync } from 'node:zlib';
+import { explainSystemError, SurtkitError } from '../../core/errors.js';
+import { asBuffer, FileSource } from '../file.js';
+import { isDescriptorPath } from './stream.js';
+
+/** A path, whose file is replaced whole or not at all, or a stream, which is left open. */
+export type Destination = string | Writable;
+
+export interface DestinationOptions {
+  /** Whether the bytes come out of an archive. Only then may a new file have the name of one. */
+  readonly isContent?: boolean;
+}
+
+const NOT_AN_ARCHIVE =
+  'is named like an archive, which this output is not; name an index .cdxj, or write a record with `surtkit get --raw`';
+
+export const ARCHIVE_NAME = /\.(?:(?:w?arc|wat|wet)(?:\.gz|\.zst)?(?:\.open)?|wacz)$/i;
+const ARCHIVE_START = /^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text|PK\x03\x04|\x28\xb5\x2f\xfd|\x5d\x2a\x4d\x18)/;
+const SAVED_PAGE = /memento-datetime|\n\s*saved date: /i;
+
+function holdsArchive(path: string): boolean {
+  const file = new FileSource(path);
+  let start = asBuffer(file.read(0, 16 << 10));
+  file.close();
+  try {
+    start = gunzipSync(start.subarray(0, 4096), { finishFlush: zlib.Z_SYNC_FLUSH });
+  } catch {
+    // It is not gzipped.
+  }
+  const text = start.toString('latin1');
+  return ARCHIVE_START.test(text) || (/^\W*(?:doctype )?html/i.test(text) && SAVED_PAGE.test(text));
+}
+
+/** Follows links one at a time, so as to stop at a descriptor, and to find the name that a dangling link waits for. */
+function followLinks(path: string): string {
+  for (;;) {
+    const target = join(realpathSync(dirname(path)), basename(path));
+    if (isDescriptorPath(target) || !lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink()) return target;
+    path = resolve(dirname(target), readlinkSync(target));
+  }
+}
+
+/** Fails before the work starts if `path` cannot or must not be written. If it is a link, returns where that leads. */
+export function checkOutput(path: string, { isContent = false }: DestinationOptions = {}): string {
+  const refuse = (reason: string): SurtkitError => new SurtkitError('unwritable', reason, { file: path });
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory() || /[/\\]$/.test(path)) throw refuse('is a folder; name a file');
+    const followed = followLinks(path);
+    if (isDescriptorPath(followed)) return followed;
+    if (stats && !stats.isFile()) return path;
+    const target = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? followed : path;
+    const isNamedArchive = ARCHIVE_NAME.test(path) || ARCHIVE_NAME.test(target);
+    if (stats && (isNamedArchive || holdsArchive(path))) throw refuse('is an archive, and will not be overwritten');
+    if (isNamedArchive && !isContent) throw refuse(NOT_AN_ARCHIVE);
+    accessSync(dirname(target), constants.W_OK);
+    return target;
+  } catch (error) {
+    throw explainSystemError(error, 'unwritable', path);
+  }
+}
+
+/** Whether a destination is the same file as one of some inputs, under whatever name. */
+export function isAmong(destination: Destination | undefined, inputs: readonly unknown[]): destination is string {
+  const statOf = (path: unknown): Stats | undefined =>
+    typeof path === 'string' && existsSync(path) ? statSync(path) : undefined;
+  const own = statOf(destination);
+  return own?.isFile() === true && inputs.map(statOf).some((stats) => stats?.ino === own.ino && stats.dev === own.dev);
+}
+
+export function refuseOverwriting(destination: Destination | undefined, inputs: readonly unknown[]): void {
+  if (isAmong(destination, inputs))
+    throw new SurtkitError('unwritable', 'is an input, and will not be overwritten', { file: destination });
+}
+
+/** Whether a destination is a regular file, or will be one. `/dev/stdout` is none, wherever it leads. */
+export function isFile(destination: Destination): destination is string {
+  if (typeof destination !== 'string') return false;
+  const stats = statSync(destination, { throwIfNoEntry: false });
+  return !stats || (stats.isFile() && !isDescriptorPath(followLinks(destination)));
+}

@@ -1,0 +1,145 @@
+import * as fs from 'node:fs';
+import { hostname } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { explainSystemError } from '../../core/errors.js';
+
+const writeSome = promisify(fs.write);
+const flush = promisify(fs.fdatasync);
+
+/** Flushing starts while writing goes on, so that little is left to wait for at the end. */
+const FLUSH_INTERVAL = 64 << 20;
+const PREFIX = `.surtkit-${hostname().replace(/\W/g, '_')}-`;
+
+const unfinished = new Set<string>();
+const sweptFolders = new Set<string>();
+
+function removeUnfinished(): void {
+  for (const path of unfinished) fs.rmSync(path, { force: true });
+}
+
+export const temporaryPathIn = (folder: string): string =>
+  join(folder, `${PREFIX}${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
+}
+
+/** Removes what killed processes of this machine left behind. */
+function sweep(folder: string): void {
+  if (sweptFolders.has(folder)) return;
+  sweptFolders.add(folder);
+  for (const name of fs.readdirSync(folder)) {
+    const isOurs = name.startsWith(PREFIX) && name.endsWith('.tmp');
+    if (!isOurs || isRunning(parseInt(name.slice(PREFIX.length)))) continue;
+    try {
+      fs.unlinkSync(join(folder, name));
+    } catch {
+      // Another writer has just removed it, or it belongs to another user.
+    }
+  }
+}
+
+/** Only root may give a file away, and others only to a group of their own. */
+function tryChangingOwner(descriptor: number, uid: number, gid: number): boolean {
+  try {
+    fs.fchownSync(descriptor, uid, gid);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function copyOwnerAndMode(descriptor: number, model: string): void {
+  const stats = fs.statSync(model, { throwIfNoEntry: false });
+  if (!stats) return;
+  if (!tryChangingOwner(descriptor, stats.uid, stats.gid)) tryChangingOwner(descriptor, -1, stats.gid);
+  fs.fchmodSync(descriptor, stats.mode);
+}
+
+/** A hidden file beside `destination`, which is written, finished, and then either renamed or discarded. */
+export class TemporaryFile {
+  readonly path: string;
+  size = 0;
+  #descriptor: number | undefined;
+  /** A failure stays in this chain, since the system reports it only once. */
+  #flushing = Promise.resolve();
+
+  /** The file gets the owner and mode of `model`, if that exists. */
+  constructor(
+    private readonly destination: string,
+    model: string,
+  ) {
+    this.path = temporaryPathIn(dirname(destination));
+    try {
+      sweep(dirname(destination));
+      this.#descriptor = fs.openSync(this.path, 'wx');
+      if (unfinished.size === 0) process.on('exit', removeUnfinished);
+      unfinished.add(this.path);
+      copyOwnerAndMode(this.#descriptor, model);
+    } catch (error) {
+      void this.discard();
+      throw explainSystemError(error, 'unwritable', destination);
+    }
+  }
+
+  async write(bytes: Uint8Array): Promise<void> {
+    const descriptor = this.#descriptor!;
+    try {
+      for (let at = 0; at < bytes.length;) at += (await writeSome(descriptor, bytes, at)).bytesWritten;
+    } catch (error) {
+      throw explainSystemError(error, 'unwritable', this.destination);
+    }
+    if ((this.size % FLUSH_INTERVAL) + bytes.length >= FLUSH_INTERVAL) this.#startFlushing();
+    this.size += bytes.length;
+  }
+
+  #startFlushing(): void {
+    this.#flushing = this.#flushing.then(() => flush(this.#descriptor!));
+    this.#flushing.catch(() => undefined);
+  }
+
+  /** Puts the bytes on disk, and closes the file. */
+  async finish(): Promise<void> {
+    try {
+      this.#startFlushing();
+      await this.#flushing;
+      this.#close();
+    } catch (error) {
+      throw explainSystemError(error, 'unwritable', this.destination);
+    }
+  }
+
+  #close(): void {
+    const descriptor = this.#descriptor;
+    this.#descriptor = undefined;
+    if (descriptor !== undefined) fs.closeSync(descriptor);
+  }
+
+  #forget(): void {
+    unfinished.delete(this.path);
+    if (unfinished.size === 0) process.off('exit', removeUnfinished);
+  }
+
+  renameTo(path: string): void {
+    try {
+      fs.renameSync(this.path, path);
+    } catch (error) {
+      throw explainSystemError(error, 'unwritable', path);
+    }
+    this.#forget();
+  }
+
+  /** Does nothing after a rename. */
+  async discard(): Promise<void> {
+    if (!unfinished.has(this.path)) return;
+    await this.#flushing.catch(() => undefined);
+    this.#close();
+    fs.rmSync(this.path, { force: true });
+    this.#forget();
+  }
+}

@@ -1,0 +1,78 @@
+import type { Dispatcher } from 'undici';
+import { SurtkitError } from '../../core/errors.js';
+import { isTransientStatus, TransientFailure } from '../../http/retry.js';
+import type { Transport } from '../../http/transport.js';
+
+/** The client watches for stalls itself. */
+const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
+
+/** The pools of connections: one for each proxy, and one under `undefined` for direct requests. */
+const dispatchers = new Map<string | undefined, Promise<Dispatcher>>();
+
+async function directAgent(): Promise<Dispatcher> {
+  const { Agent } = await import('undici');
+  return new Agent(NO_TIMEOUTS);
+}
+
+async function proxyAgent(uri: string): Promise<Dispatcher> {
+  const { errors, Pool, ProxyAgent } = await import('undici');
+  const clientFactory = (origin: URL, options: object): Dispatcher => {
+    const pool = new Pool(origin, options);
+    const openTunnel = pool.connect.bind(pool);
+    // If a proxy hangs up, undici would connect again at once and for ever. Under another code, the request fails.
+    pool.connect = (tunnel: Dispatcher.ConnectOptions) =>
+      openTunnel(tunnel).catch((error: Error) => {
+        throw error instanceof errors.SocketError
+          ? Object.assign(new Error(error.message), { code: 'ECONNRESET' })
+          : error;
+      });
+    return pool;
+  };
+  // Most proxies allow tunnels only to port 443, so plain HTTP is forwarded instead.
+  return new ProxyAgent({ ...NO_TIMEOUTS, uri, clientFactory, proxyTunnel: false });
+}
+
+function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
+  let dispatcher = dispatchers.get(proxy);
+  if (!dispatcher) {
+    dispatcher = proxy === undefined ? directAgent() : proxyAgent(proxy);
+    dispatchers.set(proxy, dispatcher);
+  }
+  return dispatcher;
+}
+
+/** Says that it was the proxy that failed. undici gives a proxy's status only in the text of its error. */
+function proxyFailure(error: NodeJS.ErrnoException): Error {
+  const answer = /^Proxy .*\((\d{3})\)/.exec(error.message);
+  if (!answer) return new TransientFailure(`the connection through the proxy failed (${error.code ?? error.name})`);
+  const status = Number(answer[1]);
+  const reason = `the proxy answered ${status}`;
+  return isTransientStatus(status)
+    ? new TransientFailure(reason, status)
+    : new SurtkitError('unreadable', reason, { status });
+}
+
+/** Unlike `fetch`, this leaves a body as it was sent, whatever its Content-Encoding. */
+export const nodeTransport: Transport = async ({ url, method, headers, signal }) => {
+  const { proxyFor } = await import('./proxy.js');
+  const proxy = proxyFor(url, process.env);
+  const dispatcher = await dispatcherFor(proxy);
+  const response = await dispatcher
+    .request({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method: method as Dispatcher.HttpMethod,
+      headers: { accept: '*/*', 'accept-encoding': 'identity', ...headers },
+      signal,
+    })
+    .catch((error: Error) => {
+      throw proxy ? proxyFailure(error) : error;
+    });
+  // A body that is dropped unread ends in an error that nobody waits for.
+  response.body.on('error', () => undefined);
+  const header = (name: string): string | undefined => {
+    const value = response.headers[name];
+    return Array.isArray(value) ? [...new Set(value)].join(', ') : value;
+  };
+  return { url, status: response.statusCode, header, body: response.body, coding: 'kept' };
+};

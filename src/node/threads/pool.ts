@@ -1,0 +1,197 @@
+import { createRequire } from 'node:module';
+import { availableParallelism } from 'node:os';
+import { Worker } from 'node:worker_threads';
+import { requireInteger, SurtkitError } from '../../core/errors.js';
+import type { SurtOptions } from '../../url/surt.js';
+import { mapInOrder } from '../../core/in-order.js';
+import { buffersIn, reviveError, type Reply, type Request, type Task } from './task.js';
+
+interface Job {
+  readonly task: Task<never, object>;
+  readonly input: object;
+  readonly isLight: boolean;
+  readonly resolve: (output: never) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+interface Lane {
+  readonly worker: Worker;
+  /** Sent and not yet answered, oldest first. */
+  readonly jobs: Job[];
+  isReady: boolean;
+}
+
+/** A worker holds its next job already, because this thread may be too busy to send one when it is wanted. */
+const JOBS_PER_WORKER = 2;
+/** A worker must compile everything anew, which light jobs repay only if they go on for this many milliseconds. */
+const LIGHT_WORK = 500;
+const MAX_THREADS = 256;
+
+/** How many cores to use. */
+export interface ThreadOptions {
+  /** Default: all. The result is the same for any number. With steps or a `fetch` of your own, one is used. */
+  readonly threads?: number;
+}
+
+interface PoolOptions extends ThreadOptions, SurtOptions {
+  readonly signal?: AbortSignal;
+  readonly fetch?: unknown;
+}
+
+/** Runs tasks on this thread and, once they queue up, on workers too. Small jobs never pay for starting one. */
+export class Pool {
+  readonly threads: number;
+  readonly #closing = new AbortController();
+  readonly #signal: AbortSignal;
+  readonly #queue: Job[] = [];
+  readonly #lanes: Lane[] = [];
+  readonly #startTime = Date.now();
+  #waiters = 0;
+  /** Once a worker has failed, no other is started, and this thread does what is left. */
+  #hasLostWorker = false;
+  #ownJob: Promise<void> | undefined;
+
+  constructor(threads = Math.min(availableParallelism(), MAX_THREADS), signal?: AbortSignal) {
+    requireInteger('threads', threads, 1, MAX_THREADS);
+    this.threads = threads;
+    this.#signal = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
+    this.#signal.addEventListener('abort', () => this.#rejectAll(this.#signal.reason));
+  }
+
+  /** A job whose options hold functions runs on this thread, since those cannot cross to a worker. */
+  static for({ threads, signal, dialect, fetch }: PoolOptions): Pool {
+    const hasOwnSteps = typeof dialect === 'object' && dialect.steps.some((step) => typeof step === 'function');
+    return new Pool(hasOwnSteps || fetch ? 1 : threads, signal);
+  }
+
+  /** How many jobs must be under way to keep every thread busy. */
+  get capacity(): number {
+    return (this.threads - 1) * (JOBS_PER_WORKER + 1) + 2;
+  }
+
+  /** A failure is no unhandled rejection while the caller is still waiting for an earlier job. */
+  run<Input extends object, Output extends object>(
+    task: Task<Input, Output>,
+    input: Input,
+    isLight = false,
+  ): Promise<Output> {
+    const output = new Promise<Output>((resolve, reject) => {
+      this.#signal.throwIfAborted();
+      this.#queue.push({ task, input, isLight, resolve, reject });
+      this.#dispatch();
+    });
+    output.catch(() => undefined);
+    return output;
+  }
+
+  /**
+   * Lets this thread take jobs until `result` is there. At other times it is needed to keep the workers supplied, so a
+   * result that is awaited in any other way may never come.
+   */
+  async wait<Result>(result: Promise<Result>): Promise<Result> {
+    this.#waiters++;
+    this.#dispatch();
+    return result.finally(() => this.#waiters--);
+  }
+
+  /** Starts enough items to keep every thread busy, and yields their results in order. */
+  map<Item, Result>(items: AsyncIterable<Item>, start: (item: Item) => Promise<Result>): AsyncGenerator<Result> {
+    return mapInOrder(items, this.capacity, start, (result) => this.wait(result));
+  }
+
+  #dispatch(): void {
+    if (this.#signal.aborted) return;
+    for (let load = 0; load < JOBS_PER_WORKER; load++) {
+      for (const lane of this.#lanes) {
+        // The last job is not queued behind another while this thread could take it.
+        const isSpare = this.#queue.length > (load === 0 ? 0 : 1);
+        if (lane.isReady && lane.jobs.length === load && isSpare) this.#send(lane, this.#queue.shift()!);
+      }
+    }
+    if (this.#waiters > 0 && this.#queue.length > 0) this.#ownJob ??= this.#runHere();
+    const starting = this.#lanes.filter((lane) => !lane.isReady).length;
+    const waiting =
+      Date.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
+    const hasRoom = this.#lanes.length < this.threads - 1 && !this.#hasLostWorker;
+    if (hasRoom && waiting.length > starting + 1) this.#startWorker();
+  }
+
+  async #runHere(): Promise<void> {
+    // Workers' replies come first, so that none of them runs dry while this thread is busy.
+    await new Promise(setImmediate);
+    const job = this.#waiters > 0 ? this.#queue.shift() : undefined;
+    try {
+      job?.resolve((await job.task.run(job.input as never, this.#signal)) as never);
+    } catch (error) {
+      job?.reject(error);
+    }
+    this.#ownJob = undefined;
+    this.#dispatch();
+  }
+
+  #send(lane: Lane, job: Job): void {
+    try {
+      lane.worker.postMessage({ task: job.task.name, input: job.input } satisfies Request, buffersIn(job.input));
+    } catch (error) {
+      job.reject(error);
+      return;
+    }
+    lane.jobs.push(job);
+    lane.worker.ref();
+  }
+
+  #startWorker(): void {
+    let worker: Worker;
+    try {
+      // The parent's flags, such as --input-type, may not apply to a file.
+      worker = new Worker(createRequire(import.meta.url).resolve('#worker'), { execArgv: [] });
+    } catch {
+      // The system has no thread to spare, or a user's bundle lacks the worker's file.
+      this.#hasLostWorker = true;
+      return;
+    }
+    const lane: Lane = { worker, jobs: [], isReady: false };
+    this.#lanes.push(lane);
+    worker.on('message', (reply: Reply) => this.#receive(lane, reply));
+    worker.on('messageerror', (error: Error) => this.#lose(lane, error.message));
+    worker.on('error', (error: Error) => this.#lose(lane, error.message));
+    worker.on('exit', (status) => this.#lose(lane, `it ended with status ${status}`));
+  }
+
+  #receive(lane: Lane, reply: Reply): void {
+    // A late reply must not let go of a worker whose end is being awaited: the process would just stop.
+    if (this.#signal.aborted) return;
+    if (reply === 'ready') lane.isReady = true;
+    else if ('error' in reply) lane.jobs.shift()?.reject(reviveError(reply.error));
+    else lane.jobs.shift()?.resolve(reply.output as never);
+    // An iteration that its user abandons must not keep the process alive.
+    if (lane.jobs.length === 0) lane.worker.unref();
+    this.#dispatch();
+  }
+
+  /** The jobs of a worker that dies fail, since their input has moved to it. An idle one costs nothing. */
+  #lose(lane: Lane, cause: string): void {
+    if (!this.#lanes.includes(lane)) return;
+    this.#lanes.splice(this.#lanes.indexOf(lane), 1);
+    this.#hasLostWorker = true;
+    void lane.worker.terminate();
+    if (lane.jobs.length > 0) {
+      const error = new SurtkitError('interrupted', `a worker thread died (${cause})`);
+      for (const job of lane.jobs.splice(0)) job.reject(error);
+      this.#closing.abort(error);
+    }
+    this.#dispatch();
+  }
+
+  #rejectAll(reason: unknown): void {
+    for (const jobs of [this.#queue, ...this.#lanes.map((lane) => lane.jobs)]) {
+      for (const job of jobs.splice(0)) job.reject(reason);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error('the pool is closed'));
+    for (const { worker } of this.#lanes) worker.ref();
+    await Promise.all([this.#ownJob, ...this.#lanes.map((lane) => lane.worker.terminate())]);
+  }
+}

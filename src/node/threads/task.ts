@@ -1,0 +1,39 @@
+import { SurtkitError, type ErrorCode, type Place } from '../../core/errors.js';
+
+/** Work that any thread can do. Input and output are plain data; an `ArrayBuffer` among their properties is moved. */
+export interface Task<Input extends object, Output extends object> {
+  readonly name: string;
+  run(input: Input, signal?: AbortSignal): Output | Promise<Output>;
+}
+
+/** Cloning an error drops its class and its own properties. */
+export type SentError =
+  { readonly code: ErrorCode; readonly reason: string; readonly place: Place } | { readonly other: unknown };
+
+export interface Request {
+  readonly task: string;
+  readonly input: object;
+}
+export type Reply = 'ready' | { readonly output: object } | { readonly error: SentError };
+
+export const buffersIn = (data: object): ArrayBuffer[] =>
+  Object.values(data).filter((value) => value instanceof ArrayBuffer);
+
+export function describeError(error: unknown): SentError {
+  if (!(error instanceof SurtkitError)) return { other: error };
+  return {
+    code: error.code,
+    reason: error.reason,
+    place: { file: error.file, offset: error.offset, status: error.status },
+  };
+}
+
+export const reviveError = (sent: SentError): unknown =>
+  'other' in sent ? sent.other : new SurtkitError(sent.code, sent.reason, sent.place);
+
+/** Bytes in memory of their own, which can be moved to another thread. */
+export function joinBytes(pieces: readonly Uint8Array[]): ArrayBuffer {
+  const whole = Buffer.allocUnsafeSlow(pieces.reduce((size, piece) => size + piece.length, 0));
+  pieces.reduce((filled, piece) => (whole.set(piece, filled), filled + piece.length), 0);
+  return whole.buffer;
+}

@@ -1,0 +1,106 @@
+import type { IndexLine } from '../../cdx/line.js';
+import type { MatchType, Query } from '../../lookup/query.js';
+import type { Results } from '../../lookup/results.js';
+import type { KeyRange } from '../../lookup/scan.js';
+import { badRequest, integerParameter, isSet, respond, type Exchange } from '../request-context.js';
+import { checkParameters } from './parameters.js';
+
+const MAX_FILTERS = 32;
+const SORT_ORDERS = ['regular', 'reverse', 'closest'];
+const NOWHERE: KeyRange = { start: '', end: '' };
+
+/** What both CDX APIs ask alike. */
+export interface CdxQuery {
+  readonly url: string;
+  readonly query: { -readonly [Name in keyof Query]: Query[Name] };
+  /** Each API reads these three in its own way, and adds them to the query. */
+  readonly filters: string[];
+  readonly collapse: string[];
+  readonly collapseTime: number | undefined;
+  /** Set for a page of a ZipNum. */
+  range?: KeyRange;
+  /** Set for a page of any other index. */
+  maxRows?: number;
+}
+
+/** `taken` names the parameters of the API that asks. */
+export function readQuery(exchange: Exchange, taken: ReadonlySet<string>): CdxQuery {
+  const { parameters, signal } = exchange;
+  checkParameters(parameters, taken);
+  const text = (name: string): string | undefined => parameters.get(name) || undefined;
+  const url = text('url');
+  if (url === undefined) throw badRequest('The "url" param is required');
+  const filters = parameters.getAll('filter').filter(Boolean);
+  const collapse = parameters.getAll('collapse').filter(Boolean);
+  if (filters.length + collapse.length > MAX_FILTERS)
+    throw badRequest(`at most ${MAX_FILTERS} filter and collapse parameters are taken`);
+  const sort = text('sort');
+  if (sort !== undefined && !SORT_ORDERS.includes(sort))
+    throw badRequest(`sort must be one of ${SORT_ORDERS.join(', ')}`);
+  const closest = text('closest');
+  const query: Query = {
+    match: text('matchType') as MatchType | undefined,
+    from: text('from') ?? text('from_ts'),
+    to: text('to'),
+    closest: closest === 'now' ? new Date() : closest,
+    reverse: sort === 'reverse' || isSet(exchange, 'reverse'),
+    resolveRevisits: isSet(exchange, 'resolveRevisits') && exchange.lease.retriever.readReference,
+    cursor: text('resumeKey') ?? text('cursor'),
+    method: text('method'),
+    body: text('requestBody'),
+    signal,
+  };
+  return { url, query, filters, collapse, collapseTime: integerParameter(exchange, 'collapseTime') || undefined };
+}
+
+export function run({ lease: { index } }: Exchange, { url, query, range }: CdxQuery): Results {
+  return range ? index.lookupWithin(range, url, query) : index.lookup(url, query);
+}
+
+/** Moves a query on past its first rows, and says whether any may be left. */
+export async function skipRows(exchange: Exchange, cdx: CdxQuery, count: number): Promise<boolean> {
+  if (count === 0) return true;
+  const skipped = run(exchange, { ...cdx, query: { ...cdx.query, limit: count } });
+  while (await skipped.nextLines());
+  cdx.query.cursor = await skipped.nextCursor();
+  if (cdx.query.cursor === undefined) cdx.range = NOWHERE;
+  return cdx.query.cursor !== undefined;
+}
+
+/** How one API writes rows. All text is a string of bytes. */
+export interface RowFormat {
+  readonly type: string;
+  rows(lines: IndexLine[]): string;
+  /** `isCut` if the server's cap, not the client's limit, ended the rows. */
+  end?(cursor: () => Promise<string | undefined>, isCut: boolean): Promise<string>;
+}
+
+/** Runs a query under the server's cap. An answer that the cap cuts has a `Link` header to the rest. */
+export function answer(exchange: Exchange, cdx: CdxQuery, format: RowFormat): Promise<Response> {
+  if (cdx.maxRows !== undefined) cdx.query.limit = Math.min(cdx.maxRows, cdx.query.limit ?? Infinity);
+  const isCapped = (cdx.query.limit ?? Infinity) > exchange.maxResults;
+  if (isCapped) cdx.query.limit = exchange.maxResults;
+  const results = run(exchange, cdx);
+  let cursor: Promise<string | undefined> | undefined;
+  const nextCursor = (): Promise<string | undefined> => (cursor ??= results.nextCursor());
+  let isDone = false;
+  const next = async (): Promise<string | undefined> => {
+    const lines = isDone ? undefined : await results.nextLines();
+    if (lines) return format.rows(lines);
+    const ending = isDone ? undefined : format.end?.(nextCursor, isCapped);
+    isDone = true;
+    return ending;
+  };
+  const linkToRest = async (isWhole: boolean): Promise<Record<string, string> | undefined> => {
+    // Headers go first, so a long answer is looked through once before it is sent.
+    const ahead = isWhole ? undefined : run(exchange, cdx);
+    while (await ahead?.nextLines());
+    const rest = await (ahead ? ahead.nextCursor() : nextCursor());
+    if (rest === undefined) return undefined;
+    const parameters = new URLSearchParams(exchange.parameters);
+    for (const name of ['cursor', 'offset']) parameters.delete(name);
+    parameters.set('resumeKey', rest);
+    return { link: `<?${parameters}>; rel="next"` };
+  };
+  return respond(exchange, format.type, next, isCapped ? linkToRest : undefined);
+}

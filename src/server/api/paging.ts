@@ -1,0 +1,84 @@
+import { LAST } from '../../lookup/scan.js';
+import type { Block } from '../../cdx/zipnum-summary.js';
+import { run, skipRows, type CdxQuery } from './cdx-query.js';
+import { badRequest, integerParameter, isSet, type Exchange } from '../request-context.js';
+
+const DEFAULT_PAGE_SIZE = 10;
+const MAX_PAGE_SIZE = 10_000;
+/** In an index without blocks, this many rows count as one, as they usually do in a ZipNum. */
+const ROWS_PER_BLOCK = 3000;
+
+/** The page that a request asks for. */
+interface PageRequest {
+  readonly page: number;
+  /** In blocks. */
+  readonly pageSize: number;
+  readonly countsPages: boolean;
+}
+
+/** `blocks` and `pages` are totals only if the request asks for the count, or for a page beyond the last. */
+export interface Paging extends PageRequest {
+  readonly blocks: number;
+  readonly pages: number;
+  /** The ZipNum blocks of the page. */
+  readonly shown: Block[];
+}
+
+async function pageByBlocks(
+  exchange: Exchange,
+  cdx: CdxQuery,
+  request: PageRequest,
+  batches: AsyncIterable<Block[]>,
+): Promise<Paging> {
+  const { page, pageSize, countsPages } = request;
+  // The first block of the next page is kept too, since it marks the end of this one.
+  let shown: Block[] = [];
+  let blocks = 0;
+  for await (const batch of batches) {
+    for (const block of batch) {
+      if (blocks >= page * pageSize && shown.length <= pageSize) shown.push(block);
+      blocks++;
+    }
+    if (shown.length > pageSize && !countsPages) break;
+  }
+  // The one block that could hold a key may well not.
+  if (blocks === 1 && !(await exchange.lease.index.lookup(cdx.url, { match: cdx.query.match }).first())) {
+    blocks = 0;
+    shown = [];
+  }
+  cdx.range = { start: page === 0 ? '' : (shown[0]?.position ?? LAST), end: shown[pageSize]?.position ?? LAST };
+  return { ...request, blocks, pages: Math.ceil(blocks / pageSize), shown: shown.slice(0, pageSize) };
+}
+
+async function countRows(exchange: Exchange, cdx: CdxQuery): Promise<number> {
+  // Order changes the number of rows only through collapsing.
+  const closest = cdx.query.collapse === undefined ? undefined : cdx.query.closest;
+  const results = run(exchange, { ...cdx, query: { ...cdx.query, closest, limit: undefined } });
+  let count = 0;
+  for (let lines = await results.nextLines(); lines; lines = await results.nextLines()) count += lines.length;
+  return count;
+}
+
+/** Cuts the answer itself into pages, none of which is longer than the server's cap. */
+async function pageByRows(exchange: Exchange, cdx: CdxQuery, request: PageRequest): Promise<Paging> {
+  if (isSet(exchange, 'showPagedIndex')) throw badRequest('showPagedIndex needs an index that is one ZipNum');
+  if (cdx.query.cursor !== undefined) throw badRequest('a resume key goes with page only on one ZipNum');
+  const rowsPerPage = Math.min(exchange.maxResults, request.pageSize * ROWS_PER_BLOCK);
+  const before = Math.min(request.page * rowsPerPage, Number.MAX_SAFE_INTEGER);
+  cdx.maxRows = rowsPerPage;
+  const whole = { ...cdx, query: { ...cdx.query } };
+  const isOnPage = !request.countsPages && (await skipRows(exchange, cdx, before));
+  const rows = isOnPage ? before + 1 : await countRows(exchange, whole);
+  return { ...request, blocks: Math.ceil(rows / ROWS_PER_BLOCK), pages: Math.ceil(rows / rowsPerPage), shown: [] };
+}
+
+/** Narrows a query to the page that it asks for, if it asks for one. Each row is on one page. */
+export function applyPaging(exchange: Exchange, cdx: CdxQuery): Promise<Paging> | undefined {
+  const page = integerParameter(exchange, 'page');
+  const countsPages = isSet(exchange, 'showNumPages');
+  if (page === undefined && !countsPages && !isSet(exchange, 'showPagedIndex')) return undefined;
+  const pageSize = Math.min(MAX_PAGE_SIZE, integerParameter(exchange, 'pageSize', 1) ?? DEFAULT_PAGE_SIZE);
+  const request = { page: page ?? 0, pageSize, countsPages };
+  const batches = exchange.lease.index.blocksOf(cdx.url, cdx.query);
+  return batches ? pageByBlocks(exchange, cdx, request, batches) : pageByRows(exchange, cdx, request);
+}

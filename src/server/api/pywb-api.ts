@@ -1,0 +1,119 @@
+import { fieldNames, fieldText } from '../../cdx/capture.js';
+import { toJson } from '../../cdx/cdxj.js';
+import type { IndexLine } from '../../cdx/line.js';
+import { toDate } from '../../core/timestamp.js';
+import { compileCollapse } from '../../lookup/filters.js';
+import type { Filter } from '../../lookup/query.js';
+import { filterScan } from '../../lookup/scan.js';
+import type { Block } from '../../cdx/zipnum-summary.js';
+import { unpackaged } from '../../jobs/merge/convert.js';
+import { decodeUtf8, encodeUtf8 } from '../../core/byte-string.js';
+import { escapeBlanks } from '../../url/percent.js';
+import { answer, readQuery, type CdxQuery } from './cdx-query.js';
+import { collapseBackwards } from './collapse-time.js';
+import { badRequest, integerParameter, isSet, safeUrl, type Exchange } from '../request-context.js';
+import { applyPaging } from './paging.js';
+import { PYWB_PARAMETERS } from './parameters.js';
+
+const ORIGINAL_FIELDS = ['orig.length', 'orig.offset', 'orig.filename'];
+
+/** Reads `field:part`, `=field:value` and `~field:regex`, which is anchored at the start. No field means the line. */
+function parseFilter(text: string): Filter {
+  const [, not, sign, field, value] = /^(!?)([=~]?)(?:([\w.-]+):)?(.*)$/s.exec(text)!;
+  const negate = not !== '';
+  if (sign === '~') return { field, operator: 'regex', value: `^(?:${value})`, negate };
+  return { field, operator: sign ? 'equals' : 'contains', value, negate };
+}
+
+/** pywb applies `collapseTime` in the order of the index, and sorts what is left. */
+function addSelection({ query, filters, collapse, collapseTime }: CdxQuery): void {
+  if (filters.length > 0) query.filter = filters.map(parseFilter);
+  if (collapse.length > 0) query.collapse = collapse;
+  if (collapseTime === undefined) return;
+  const rule = `timestamp:${collapseTime},status`;
+  if (query.closest !== undefined)
+    query.stage = { hasMemory: true, apply: (scan) => filterScan(scan, compileCollapse(rule)) };
+  else if (query.reverse) query.stage = { hasMemory: false, apply: (scan) => collapseBackwards(scan, rule) };
+  else query.collapse = [...collapse, rule];
+}
+
+/** pywb shows every column of a classic line, even an empty one. */
+const legendOf = ({ isCdxj, origin }: IndexLine): readonly string[] | undefined => (isCdxj ? undefined : origin.legend);
+const namesOf = (line: IndexLine): readonly string[] =>
+  legendOf(line) ?? ['urlkey', 'timestamp', ...fieldNames(line.capture)];
+
+function toObject(line: IndexLine, names: readonly string[]): string {
+  const members = names.flatMap((name) => {
+    const text = fieldText(line.capture, name) ?? (legendOf(line)?.includes(name) ? '-' : undefined);
+    return text === undefined ? [] : [`${toJson(name)}: ${toJson(text)}`];
+  });
+  return `{${members.join(', ')}}`;
+}
+
+type Writer = (line: IndexLine, fields: readonly string[] | undefined) => string;
+
+const OUTPUTS = new Map<string, [type: string, write: Writer]>(
+  Object.entries({
+    cdxj: [
+      'text/x-cdxj',
+      (line, fields) => {
+        if (!fields && line.isCdxj) return line.text;
+        return `${line.position} ${toObject(
+          line,
+          (fields ?? namesOf(line)).filter((name) => name !== 'urlkey' && name !== 'timestamp'),
+        )}`;
+      },
+    ],
+    json: ['text/x-ndjson', (line, fields) => toObject(line, fields ?? namesOf(line))],
+    text: [
+      'text/plain',
+      (line, fields) =>
+        encodeUtf8(
+          (fields ?? namesOf(line)).map((name) => escapeBlanks(fieldText(line.capture, name) || '-')).join(' '),
+        ),
+    ],
+    link: [
+      'application/link-format',
+      ({ capture }) =>
+        `<${safeUrl(capture.url)}>; rel="memento"; datetime="${toDate(capture.timestamp).toUTCString()}"`,
+    ],
+  } satisfies Record<string, [string, Writer]>),
+);
+
+function describeBlock({ text, position, part, offset, length }: Block, isJson: boolean): string {
+  const lineno = Number(text.split('\t')[4]) || undefined;
+  return `${isJson ? JSON.stringify({ urlkey: decodeUtf8(position), part, offset, length, lineno }) : decodeUtf8(text)}\n`;
+}
+
+/** pywb's CDX API, without its fuzzy retry. */
+export async function pywbApi(exchange: Exchange): Promise<Response> {
+  const { parameters } = exchange;
+  const cdx = readQuery(exchange, PYWB_PARAMETERS);
+  addSelection(cdx);
+  const output = parameters.get('output') || 'cdxj';
+  if (!OUTPUTS.has(output)) throw badRequest(`output=${output} not supported`);
+  const [type, write] = OUTPUTS.get(output)!;
+  const fields = (parameters.get('fields') || parameters.get('fl') || undefined)?.split(',');
+  const limit = integerParameter(exchange, 'limit', -Infinity);
+  cdx.query.limit = limit ? Math.max(0, limit) : undefined;
+
+  const paging = await applyPaging(exchange, cdx);
+  const reply = (body: string): Response =>
+    new Response(body, { headers: { 'content-type': type, 'x-content-type-options': 'nosniff' } });
+  if (paging?.countsPages)
+    return reply(`{"pages": ${paging.pages}, "pageSize": ${paging.pageSize}, "blocks": ${paging.blocks}}`);
+  if (paging && paging.page > 0 && paging.page >= paging.pages) {
+    throw badRequest(`Page ${paging.page} invalid: First Page is 0, Last Page is ${paging.pages - 1}`);
+  }
+  if (paging && isSet(exchange, 'showPagedIndex'))
+    return reply(paging.shown.map((block) => describeBlock(block, output === 'json')).join(''));
+
+  const rowOf = (stored: IndexLine): string => {
+    const line = unpackaged(stored);
+    if (!cdx.query.resolveRevisits) return write(line, fields);
+    const { capture } = line;
+    capture.extra = { ...Object.fromEntries(ORIGINAL_FIELDS.map((name) => [name, '-'])), ...capture.extra };
+    return write(line, fields ?? [...new Set([...namesOf(line), ...ORIGINAL_FIELDS])]);
+  };
+  return answer(exchange, cdx, { type, rows: (lines) => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '') });
+}

@@ -1,0 +1,224 @@
+import { createHash } from 'node:crypto';
+import { join, resolve, sep } from 'node:path';
+import { SurtkitError } from '../../core/errors.js';
+import { commonFolder } from '../../jobs/index/inputs.js';
+import { isArchiveName, surveyFolder, type FoundFile } from '../../jobs/index/survey.js';
+import { pickIndexFiles } from '../../lookup/discover.js';
+import type { OpenOptions } from '../../lookup/index.js';
+import type { ReportOptions } from '../../formats/index-reader.js';
+import { isUrl } from '../../source/location.js';
+import { tryStat, type OnFailure } from '../../node/folder.js';
+import { statFile } from '../../node/locations.js';
+import { AutoIndex } from './auto-index.js';
+import { Inspection, versionOf } from './inspection.js';
+import type { IndexGroup, Listing, ListingFeed, Problem } from './listing.js';
+import { findNamedArchives, type NamedArchives } from './named-archives.js';
+
+const CHECK_INTERVAL = 1000;
+/** This many bytes of new indexes are checked before they are served. The rest are checked while they are. */
+const CHECKED_FIRST = 8 << 20;
+
+const isIndexName = (path: string): boolean => pickIndexFiles([path]).length > 0;
+const isPackage = (path: string): boolean => /\.wacz$/i.test(path);
+const mayBeShard = (path: string): boolean => /\.gz$/i.test(path);
+const digestOf = (texts: readonly string[]): string => createHash('sha256').update(texts.join('\n')).digest('hex');
+
+const groupOf = (locations: readonly string[]): IndexGroup => ({
+  locations,
+  stamp: digestOf(locations.map((location) => `${location} ${isUrl(location) ? '' : versionOf(tryStat(location))}`)),
+});
+
+const stampOf = (inspections: readonly Inspection[]): string =>
+  digestOf(inspections.flatMap(({ versions }) => [...versions].flat()));
+
+/** Follows the served files, and decides for each whether it is served as it is, indexed first, or left out. */
+export class Catalog implements ListingFeed {
+  listing!: Listing;
+  onChange: (() => void) | undefined;
+  readonly #folders: string[] = [];
+  readonly #givenArchives: string[] = [];
+  readonly #givenIndexes: string[] = [];
+  readonly #auto: AutoIndex;
+  #inspections = new Map<string, Inspection>();
+  #background = Promise.resolve();
+  /** Which archives the indexes named when all had last been read, and which were there then. */
+  #decision: NamedArchives & { stamp: string; known: Set<string> } = {
+    paths: new Set(),
+    shadowed: new Set(),
+    closedNames: [],
+    stamp: '',
+    known: new Set(),
+  };
+  #told = new Set<string>();
+  #timer: NodeJS.Timeout | undefined;
+  #round: Promise<void> | undefined;
+  #isClosed = false;
+
+  private constructor(
+    locations: readonly string[],
+    private readonly options: OpenOptions & ReportOptions,
+  ) {
+    for (const location of locations) {
+      if (isUrl(location)) this.#givenIndexes.push(location);
+      else if (statFile(location).isDirectory()) this.#folders.push(resolve(location));
+      else if (isArchiveName(location) && !isPackage(location)) this.#givenArchives.push(resolve(location));
+      else this.#givenIndexes.push(location);
+    }
+    const members = [...this.#folders.map((folder) => join(folder, 'file')), ...this.#givenArchives];
+    const root = members.length > 0 ? commonFolder(members) : '';
+    this.#auto = new AutoIndex([...this.#folders, ...this.#givenArchives], root, options);
+  }
+
+  /** Resolves once all is ready, but for the check of large indexes and what depends on it. */
+  static async open(locations: readonly string[], options: OpenOptions & ReportOptions): Promise<Catalog> {
+    if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
+    const catalog = new Catalog(locations, options);
+    await catalog.#update(true);
+    if (catalog.#givenArchives.length === locations.length && catalog.listing.found.locations.length === 0) {
+      await catalog.close();
+      throw new SurtkitError('not-found', 'none of the files is an archive or a saved page', { file: locations[0] });
+    }
+    catalog.#schedule(CHECK_INTERVAL);
+    return catalog;
+  }
+
+  /** Looking for changes takes at most a tenth of the time. */
+  #schedule(pause: number): void {
+    const run = async (): Promise<void> => {
+      const start = Date.now();
+      await this.#update(false).catch((error: Error) => this.options.onWarning?.(error.message));
+      if (!this.#isClosed) this.#schedule(Math.min(10 * CHECK_INTERVAL, 10 * (Date.now() - start)));
+    };
+    this.#timer = setTimeout(
+      () => {
+        this.#round = run();
+      },
+      Math.max(CHECK_INTERVAL, pause),
+    ).unref();
+  }
+
+  #survey(onFailure: OnFailure): FoundFile[] {
+    const isWanted = (path: string): boolean => isArchiveName(path) || isIndexName(path);
+    const files = this.#folders.flatMap((folder) => surveyFolder(folder, isWanted, onFailure).files);
+    for (const path of this.#givenArchives) {
+      const stats = tryStat(path, onFailure);
+      if (stats) files.push({ path, stats });
+    }
+    return [...new Map(files.map((file) => [file.path, file])).values()];
+  }
+
+  /** Keeps the inspections of the files that are unchanged, and starts one for each other file. */
+  async #inspect(paths: readonly string[]): Promise<void> {
+    const inspections = new Map<string, Inspection>();
+    let budget = CHECKED_FIRST;
+    for (const path of new Set(paths)) {
+      const known = this.#inspections.get(path);
+      const inspection = known && !known.isOutdated ? known : new Inspection(path);
+      inspections.set(path, inspection);
+      if (inspection === known) continue;
+      await inspection.begin(this.options);
+      if (inspection.size > budget) {
+        this.#background = this.#background.then(() => inspection.finish(this.options));
+        continue;
+      }
+      budget -= inspection.size;
+      await inspection.finish(this.options);
+    }
+    for (const [path, old] of this.#inspections) if (inspections.get(path) !== old) old.stop();
+    this.#inspections = inspections;
+  }
+
+  /** Until every index has been read, the last decision stands, and new archives wait. */
+  async #decide(archives: readonly FoundFile[], indexes: readonly Inspection[]): Promise<void> {
+    const naming = indexes.filter(({ path, refusal }) => !isPackage(path) && !refusal);
+    const paths = archives.map(({ path }) => path);
+    const stamp = digestOf([stampOf(naming), ...paths]);
+    if (stamp === this.#decision.stamp || naming.some(({ isDone }) => !isDone)) return;
+    this.#decision = { ...(await findNamedArchives(paths, naming)), stamp, known: new Set(paths) };
+  }
+
+  /** The archives that no index line names. One that links give several names counts once. */
+  #unnamed(archives: readonly FoundFile[]): FoundFile[] {
+    const identityOf = ({ path, stats }: FoundFile): string => (stats.ino ? `${stats.dev} ${stats.ino}` : path);
+    const seen = new Set(archives.filter(({ path }) => this.#decision.paths.has(path)).map(identityOf));
+    const unnamed: FoundFile[] = [];
+    for (const archive of archives) {
+      if (!seen.has(identityOf(archive))) unnamed.push(archive);
+      seen.add(identityOf(archive));
+    }
+    return unnamed;
+  }
+
+  async #update(isFirst: boolean): Promise<void> {
+    const problems: Problem[] = [];
+    const files = this.#survey(({ file = '', reason }) => problems.push({ file, reason }));
+    const indexPaths = files.map(({ path }) => path).filter(isIndexName);
+    const givenPaths = this.#givenIndexes.filter((location) => !isUrl(location));
+    await this.#inspect([...givenPaths, ...indexPaths]);
+    const inspectionOf = (path: string): Inspection => this.#inspections.get(path)!;
+    const all = [...this.#inspections.values()];
+    const archives = files.filter(({ path }) => isArchiveName(path));
+    await this.#decide(archives, all);
+
+    const unnamed = this.#unnamed(archives);
+    const unnamedPaths = new Set(unnamed.map(({ path }) => path));
+    const shards = new Set(all.flatMap(({ path, versions }) => [...versions.keys()].filter((used) => used !== path)));
+    const found = indexPaths
+      .filter((path) => (isPackage(path) ? unnamedPaths.has(path) : !(mayBeShard(path) && shards.has(path))))
+      .map(inspectionOf);
+    // A WACZ whose own index is of no use is indexed like any other archive.
+    const bare = unnamed.filter(
+      ({ path }) => this.#decision.known.has(path) && (!isPackage(path) || inspectionOf(path).refusal),
+    );
+    const indexing = this.#auto.follow(bare, isFirst ? this.options.onProgress : undefined);
+    if (isFirst) await indexing;
+    const auto = this.#auto.stateOf(bare);
+
+    const given = givenPaths.map(inspectionOf);
+    for (const { path, refusal } of found)
+      if (refusal && !isPackage(path)) problems.push({ file: path, reason: refusal.reason });
+    for (const { path, fault } of [...given, ...found]) if (fault) problems.push({ file: path, reason: fault.reason });
+    const unsorted = given.find(({ refusal }) => refusal?.code === 'unsorted');
+    const sound = found.filter(({ refusal }) => !refusal);
+    const holdsArchives = (folder: string): boolean => archives.some(({ path }) => path.startsWith(join(folder, sep)));
+    const singleRoots = [...this.#givenArchives, ...this.#decision.shadowed];
+    this.#publish({
+      named: { locations: this.#givenIndexes, stamp: stampOf(given) },
+      disorder: unsorted && { file: unsorted.path, reason: unsorted.refusal!.reason, offset: unsorted.refusal!.offset },
+      found: {
+        locations: [...sound.map(({ path }) => path), ...auto.indexes],
+        stamp: stampOf(sound) + groupOf(auto.indexes).stamp,
+      },
+      closedNames: this.#decision.closedNames,
+      folders: this.#folders,
+      archiveRoots: [...this.#folders.filter(holdsArchives), ...singleRoots.filter((path) => tryStat(path))],
+      problems: [...problems, ...auto.problems],
+      pending: [
+        ...all.filter(({ isDone }) => !isDone).map(({ path }) => path),
+        ...auto.pending,
+        ...this.#undecided(archives),
+      ],
+    });
+  }
+
+  #undecided(archives: readonly FoundFile[]): string[] {
+    return archives.map(({ path }) => path).filter((path) => !this.#decision.known.has(path));
+  }
+
+  #publish(listing: Listing): void {
+    const messages = new Set(listing.problems.map(({ file, reason }) => `${file}: ${reason}`));
+    for (const message of messages) if (!this.#told.has(message)) this.options.onWarning?.(message);
+    this.#told = messages;
+    if (JSON.stringify(listing) === JSON.stringify(this.listing)) return;
+    this.listing = listing;
+    this.onChange?.();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    clearTimeout(this.#timer);
+    await this.#round;
+    for (const inspection of this.#inspections.values()) inspection.stop();
+    await Promise.all([this.#background, this.#auto.stop()]);
+  }
+}

@@ -1,0 +1,195 @@
+import { SurtkitError } from '../../core/errors.js';
+import { openIndex } from '../../node/open-index.js';
+import { nodePlatform } from '../../node/runtime.js';
+import { Index, type OpenOptions } from '../../lookup/index.js';
+import { Retriever, type RetrieveOptions } from '../../retrieve/retriever.js';
+import { isUrl } from '../../source/location.js';
+import { healthOf, type Health, type Listing, type ListingFeed, type Problem } from './listing.js';
+
+const CHECK_INTERVAL = 1000;
+const REMOTE_LIFETIME = 60_000;
+
+/** An index as it was opened once. It is closed when it has been replaced and its last request has ended. */
+export class Lease {
+  readonly retriever: Retriever;
+  #users = 1;
+
+  constructor(
+    readonly index: Index,
+    options: RetrieveOptions,
+    /** The indexes that this one is joined from, which it keeps open. */
+    private readonly parts: readonly Lease[] = [],
+  ) {
+    this.retriever = new Retriever({ ...options, index });
+    for (const part of parts) part.retain();
+  }
+
+  retain(): this {
+    this.#users++;
+    return this;
+  }
+
+  readonly release = (): void => {
+    if (--this.#users > 0) return;
+    void this.index.close();
+    for (const part of this.parts) part.release();
+  };
+}
+
+type Options = OpenOptions & RetrieveOptions & { readonly onWarning?: (message: string) => void };
+
+/** The open indexes of one group of a listing. */
+interface OpenGroup {
+  readonly lease: Lease;
+  readonly stamp: string;
+  readonly openedAt: number;
+}
+
+const problemOf = (error: unknown): Problem =>
+  error instanceof SurtkitError
+    ? { file: error.file ?? '', reason: error.reason }
+    : { file: '', reason: (error as Error).message };
+
+/** Keeps open what a feed lists. While a named index cannot be opened anew, the old one goes on answering. */
+export class LiveIndex {
+  #lease: Lease | undefined;
+  #listing!: Listing;
+  #named: OpenGroup | undefined;
+  #found: OpenGroup | undefined;
+  /** What failed in this process, beyond what the listing knows. */
+  #problems: Problem[] = [];
+  #timer: NodeJS.Timeout | undefined;
+  #refreshing: Promise<void> | undefined;
+  #isSuspect = false;
+
+  private constructor(
+    private readonly feed: ListingFeed,
+    private readonly options: Options,
+  ) {}
+
+  static async open(feed: ListingFeed, options: Options): Promise<LiveIndex> {
+    const live = new LiveIndex(feed, options);
+    try {
+      await live.#refresh();
+    } catch (error) {
+      await live.close();
+      throw error;
+    }
+    feed.onChange = () => live.#check();
+    live.#timer = setInterval(feed.onChange, CHECK_INTERVAL).unref();
+    return live;
+  }
+
+  /** To be released after use. */
+  lease(): Lease {
+    return this.#lease!.retain();
+  }
+
+  get health(): Health {
+    return healthOf(this.#listing, [...this.#listing.problems, ...this.#problems]);
+  }
+
+  /** A remote index shows that it was replaced only when a read fails. */
+  suspect(): void {
+    this.#isSuspect = true;
+  }
+
+  #check(): void {
+    const isOld = this.#listing.named.locations.some(isUrl) && Date.now() - this.#named!.openedAt > REMOTE_LIFETIME;
+    if (isOld) this.suspect();
+    if (this.feed.listing === this.#listing && !this.#isSuspect && this.#problems.length === 0) return;
+    this.#refreshing ??= this.#refresh()
+      .catch((error: unknown) => this.#report([problemOf(error)]))
+      .finally(() => {
+        this.#refreshing = undefined;
+      });
+  }
+
+  #report(problems: Problem[]): void {
+    for (const { file, reason } of problems) {
+      const isKnown = this.#problems.some((known) => known.file === file && known.reason === reason);
+      if (!isKnown) this.options.onWarning?.(`${file}: ${reason}`);
+    }
+    this.#problems = problems;
+  }
+
+  #replace(old: OpenGroup | undefined, index: Index, stamp: string): OpenGroup {
+    old?.lease.release();
+    return { lease: new Lease(index, {}), stamp, openedAt: Date.now() };
+  }
+
+  #open(locations: readonly string[]): Promise<Index> {
+    return locations.length > 0 ? openIndex(locations, this.options) : Promise.resolve(Index.join([], nodePlatform));
+  }
+
+  async #openNamed({ named, disorder }: Listing, isSuspect: boolean): Promise<void> {
+    const isCurrent = this.#named?.stamp === named.stamp;
+    if (disorder) {
+      const error = new SurtkitError('unsorted', disorder.reason, disorder);
+      // The index that is answering is the unsorted one, so it would miss captures.
+      if (isCurrent) this.#named = this.#replace(this.#named, Index.failing(error, nodePlatform), named.stamp);
+      throw error;
+    }
+    if (!isCurrent || isSuspect)
+      this.#named = this.#replace(this.#named, await this.#open(named.locations), named.stamp);
+  }
+
+  /** A file that has gone bad since it was listed is left out. The empty stamp then causes another try. */
+  async #openFound({ found }: Listing, problems: Problem[]): Promise<void> {
+    let { locations } = found;
+    for (;;) {
+      try {
+        const stamp = locations === found.locations ? found.stamp : '';
+        this.#found = this.#replace(this.#found, await this.#open(locations), stamp);
+        return;
+      } catch (error) {
+        const problem = problemOf(error);
+        const others = locations.filter((path) => problem.file !== path && !problem.file.startsWith(`${path}#`));
+        if (others.length === locations.length) throw error;
+        problems.push(problem);
+        locations = others;
+      }
+    }
+  }
+
+  #join({ named, found, closedNames, archiveRoots }: Listing): Lease {
+    const parts = [this.#named!.lease, this.#found!.lease];
+    const groups = [named, found];
+    // A lone ZipNum must stay one, since only that can be paged.
+    const filled = parts.filter((_, i) => groups[i].locations.length > 0).map((part) => part.index);
+    const joined = Index.join(filled, nodePlatform);
+    const index = closedNames.length > 0 ? joined.without(new Set(closedNames)) : joined;
+    const given = [this.options.archives ?? []].flat();
+    const elsewhere = given.length > 0 ? given : this.#named!.lease.index.homes;
+    const archives = archiveRoots.length > 0 ? [...archiveRoots, ...elsewhere] : given;
+    return new Lease(index, { ...this.options, archives }, parts);
+  }
+
+  async #refresh(): Promise<void> {
+    const { listing } = this.feed;
+    const isSuspect = this.#isSuspect;
+    this.#isSuspect = false;
+    const problems: Problem[] = [];
+    try {
+      await this.#openNamed(listing, isSuspect);
+    } catch (error) {
+      if (!this.#named) throw error;
+      this.#isSuspect = isSuspect;
+      const { file, reason } = problemOf(error);
+      problems.push({ file, reason: `the index stays as it was: ${reason}` });
+    }
+    if (this.#found?.stamp !== listing.found.stamp) await this.#openFound(listing, problems);
+    const lease = this.#join(listing);
+    this.#lease?.release();
+    this.#lease = lease;
+    this.#listing = listing;
+    this.#report(problems);
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    this.feed.onChange = undefined;
+    await Promise.all([this.#refreshing, this.feed.close()]);
+    for (const lease of [this.#lease, this.#named?.lease, this.#found?.lease]) lease?.release();
+  }
+}

@@ -1,0 +1,115 @@
+import type { Socket } from 'node:net';
+import type { Capture } from '../cdx/capture.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Stop } from '../core/pace.js';
+import { encodeUtf8, isAscii } from '../core/byte-string.js';
+import { escaper } from '../url/percent.js';
+import type { Lease } from './catalog/live-index.js';
+
+/** One request, and what answering it may use. */
+export interface Exchange {
+  readonly request: Request;
+  readonly parameters: URLSearchParams;
+  readonly lease: Lease;
+  /** Throws once the client has left. */
+  readonly signal: Stop;
+  /** The URL of the server's root, without the last slash. */
+  readonly base: string;
+  readonly maxResults: number;
+  readonly replayUrl: ((capture: Capture) => string) | undefined;
+  /** The connection, where the server shows it. */
+  readonly socket: Socket | undefined;
+  readonly onFailure: (error: unknown) => void;
+}
+
+/** An answer of this size is sent whole. */
+const WHOLE_ANSWER = 64 << 10;
+
+const escapeForHeader = escaper(/[\0- "<>\\\x7f-\xff]/);
+
+/** A URL that stays one token in a header or a link list. */
+export const safeUrl = (url: string): string => escapeForHeader(encodeUtf8(url));
+
+export const mementoUrl = ({ base }: Exchange, { timestamp, url }: Pick<Capture, 'timestamp' | 'url'>): string =>
+  `${base}/web/${timestamp}/${safeUrl(url.split('#')[0])}`;
+
+/** Where people are sent to see a capture. */
+export const viewUrl = (exchange: Exchange, capture: Capture): string =>
+  exchange.replayUrl ? safeUrl(exchange.replayUrl(capture)) : mementoUrl(exchange, capture);
+
+export const badRequest = (message: string): SurtkitError => new SurtkitError('bad-option', message);
+
+export function integerParameter({ parameters }: Exchange, name: string, min = 0): number | undefined {
+  const text = parameters.get(name);
+  if (!text) return undefined;
+  if (/^-?\d{1,15}$/.test(text) && Number(text) >= min) return Number(text);
+  throw badRequest(`${name} must be a whole number${min === -Infinity ? '' : ` of at least ${min}`}`);
+}
+
+export function isSet({ parameters }: Exchange, name: string): boolean {
+  const text = parameters.get(name);
+  if (!text || /^(?:false|f|0|no|off)$/i.test(text)) return false;
+  if (/^(?:true|t|1|yes|on)$/i.test(text)) return true;
+  throw badRequest(`${name} must be true or false`);
+}
+
+/** Reads only as fast as the client does. A failure breaks the connection, so that a part never looks like the whole. */
+export function toBody(
+  { lease, onFailure, request: { signal }, socket }: Exchange,
+  chunks: AsyncIterator<Uint8Array>,
+  close?: () => Promise<void>,
+): ReadableStream<Uint8Array> {
+  let isOpen = true;
+  const finish = (): void => {
+    if (!isOpen) return;
+    isOpen = false;
+    socket?.off('close', finish);
+    void Promise.resolve(chunks.return?.()).then(close).catch(onFailure).finally(lease.release);
+  };
+  lease.retain();
+  // An answer that waits behind another on its connection is never aborted.
+  socket?.setMaxListeners(0).on('close', finish);
+  if (signal.aborted || socket?.destroyed) finish();
+  signal.addEventListener('abort', finish);
+  return new ReadableStream({
+    async pull(controller) {
+      try {
+        let next = await chunks.next();
+        while (!next.done && next.value.length === 0) next = await chunks.next();
+        if (!next.done) return controller.enqueue(next.value);
+        controller.close();
+      } catch (error) {
+        if (!isOpen) return;
+        onFailure(error);
+        if (socket) socket.destroy();
+        else controller.error(new Error('the answer was broken off'));
+      }
+      finish();
+    },
+    cancel: finish,
+  });
+}
+
+/**
+ * Answers with text that comes in pieces, each a string of bytes. A short answer is gathered first, so that a failure
+ * in it gets its own status. `moreHeaders` is asked once it is known whether the answer is whole.
+ */
+export async function respond(
+  exchange: Exchange,
+  type: string,
+  next: () => Promise<string | undefined>,
+  moreHeaders?: (isWhole: boolean) => Promise<Record<string, string> | undefined> | undefined,
+): Promise<Response> {
+  let start = '';
+  let piece: string | undefined;
+  while (start.length < WHOLE_ANSWER && (piece = await next()) !== undefined) start += piece;
+  const headers = { 'content-type': type, 'x-content-type-options': 'nosniff' };
+  if (moreHeaders) Object.assign(headers, await moreHeaders(piece === undefined));
+  if (piece === undefined) return new Response(isAscii(start) ? start : Buffer.from(start, 'latin1'), { headers });
+  if (exchange.request.method === 'HEAD') return new Response(null, { headers });
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for (let text: string | undefined = start; text !== undefined; text = await next())
+      yield Buffer.from(text, 'latin1');
+  }
+  return new Response(toBody(exchange, chunks()), { headers });
+}
