@@ -3,37 +3,55 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 // A folder may import only from those before it. See docs/architecture.md.
-const PORTABLE = ['url', 'cdx', 'http', 'source', 'lookup', 'testing'];
-const LAYERS = [
-  ...PORTABLE,
-  'threads',
+const PORTABLE = [
+  'core',
+  'compression',
+  'url',
+  'http',
+  'source',
   'archive',
-  'retrieve',
-  'output',
-  'sort',
+  'cdx',
   'indexer',
-  'collection',
-  'server',
-  'cluster',
-  'cli',
+  'lookup',
+  'retrieve',
+  'html',
+  'testing',
+  'web',
 ];
+const LAYERS = [...PORTABLE, 'node', 'sort', 'formats', 'jobs', 'server', 'cluster', 'cli'];
 
-const layerRules = LAYERS.flatMap((layer, position) => {
-  const later = LAYERS.slice(position + 1);
+const layerRules = LAYERS.map((layer, position) => {
+  const later = [...LAYERS.slice(position + 1), 'index\\.js', 'node\\.js'];
   const direction = {
-    regex: `^(\\.\\./)+(${[...later, 'index\\.js', 'node\\.js'].join('|')})(/|$)`,
+    regex: `^(\\.\\./)+(${later.join('|')})(/|$)`,
     message: 'Imports point only up the list of layers.',
   };
-  const portability = { regex: '^node:|/node/', message: 'This folder also runs in browsers.' };
-  const restrict = (files, patterns) => ({
-    files: [files],
-    rules: { 'no-restricted-imports': ['error', { patterns }] },
-  });
-  return [
-    restrict(`src/${layer}/**`, PORTABLE.includes(layer) ? [direction, portability] : [direction]),
-    restrict(`src/${layer}/node/**`, [direction]),
-  ];
+  const portability = { regex: '^node:', message: 'This folder also runs in browsers.' };
+  const patterns = PORTABLE.includes(layer) ? [direction, portability] : [direction];
+  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });
+
+const plainCode = {
+  complexity: ['error', 15],
+  'max-depth': ['error', 4],
+  'no-nested-ternary': 'error',
+  'no-restricted-syntax': [
+    'error',
+    { selector: 'SequenceExpression', message: 'Write a statement for each step.' },
+    {
+      selector: 'AssignmentExpression:not(ExpressionStatement > *, ForStatement > .update, ForStatement > .init)',
+      message: 'Assign in a statement of its own.',
+    },
+    {
+      selector: 'AssignmentExpression[left.type="ArrayPattern"][right.type="ArrayExpression"]',
+      message: 'Assign one by one.',
+    },
+    {
+      selector: 'VariableDeclarator[id.type="ArrayPattern"][init.type="ArrayExpression"]',
+      message: 'Declare one by one.',
+    },
+  ],
+};
 
 export default defineConfig(
   { ignores: ['dist', '.cache'] },
@@ -45,6 +63,7 @@ export default defineConfig(
     extends: [tseslint.configs.recommendedTypeChecked, tseslint.configs.stylistic],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      ...plainCode,
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       // An async function without await still turns a throw into a rejection.
       '@typescript-eslint/require-await': 'off',

@@ -3,7 +3,7 @@
  *
  * @packageDocumentation
  */
-export { SurtkitError, type Damage, type ErrorCode, type Place } from './core/errors.js';
+export { SurtkitError, type Damage, type ErrorCode, type ErrorDetails } from './core/errors.js';
 
 export { pywbDialect, waybackDialect, type PywbOptions } from './url/dialect-options.js';
 export { dialects, type Dialect, type DialectName, type ParserName } from './url/dialects.js';
@@ -20,11 +20,12 @@ export { canonicalize, explainSurt, surt, type Change, type SurtOptions } from '
 export type { Capture } from './cdx/capture.js';
 export { formatCdxj, parseCdxj } from './cdx/cdxj.js';
 
-export type { RemoteOptions } from './http/options.js';
+export type { RemoteOptions } from './core/remote-options.js';
 export type { ByteSource } from './core/byte-source.js';
 
-export type { IndexLocation } from './lookup/discover.js';
-export { openIndex, type Index, type OpenOptions } from './lookup/index.js';
-export type { ReachOptions } from './lookup/place.js';
+export type { IndexLocation } from './lookup/index-files.js';
+export type { Index, OpenOptions } from './lookup/index.js';
+export { openIndex } from './web/open-index.js';
+export type { ReachOptions } from './lookup/file-reference.js';
 export type { Filter, MatchType, Query, Reference } from './lookup/query.js';
 export type { Results } from './lookup/results.js';

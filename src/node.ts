@@ -7,8 +7,15 @@ export * from './index.js';
 export { openIndex } from './node/open-index.js';
 
 export type { ThreadOptions } from './node/threads/pool.js';
-export { readCapture, readPayload } from './node/read-capture.js';
-export type { RetrieveOptions } from './retrieve/retriever.js';
+export type { Archive, ArchiveOptions } from './archive/archive.js';
+export type { RecordFormat } from './archive/parsed-record.js';
+export type { ArchiveRecord } from './archive/record.js';
+export type { HeaderBlock } from './http/header-block.js';
+export type { HttpMessage } from './http/message.js';
+export type { ByteInput } from './source/input.js';
+export type { IndexingOptions } from './indexer/range-reader.js';
+export { captureOfRecord, openArchive, readCapture, readPayload, readText } from './node/read-capture.js';
+export type { ArchiveRoot, RetrieveOptions } from './retrieve/archive-finder.js';
 
 export type { Destination } from './node/output/destination.js';
 export type { FormatName, OutputOptions } from './formats/index-output.js';
@@ -16,7 +23,8 @@ export { writeCaptures } from './formats/write-captures.js';
 export type { ZipNumOptions } from './formats/zipnum/writer.js';
 
 export type { DropOptions } from './jobs/merge/convert.js';
-export type { IndexInput, Progress, ReportOptions, ScanOptions } from './formats/index-reader.js';
+export type { Progress, ReportOptions } from './core/reporting.js';
+export type { IndexInput, ScanOptions } from './formats/index-reader.js';
 export { mergeIndexes, type MergeOptions, type MergeSummary } from './jobs/merge/merge.js';
 export type { SortOptions } from './sort/sorter.js';
 
@@ -26,7 +34,7 @@ export type { ReadOptions } from './jobs/index/range-task.js';
 export type { CaptureOptions } from './indexer/capture-builder.js';
 export type { IndexSummary } from './jobs/index/tally.js';
 export { updateIndexes, type UpdateSummary } from './jobs/index/update-indexes.js';
-export { captureOfRecord, type RecordOptions, type WarcioHeaders, type WarcioRecord } from './indexer/warcio-record.js';
+export type { RecordOptions, WarcioHeaders, WarcioRecord } from './indexer/warcio-record.js';
 
 export type { SpellingName } from './url/spellings.js';
 export { auditIndex, type Audit, type AuditOptions } from './jobs/audit/audit.js';

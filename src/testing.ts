@@ -3,12 +3,7 @@
  *
  * @packageDocumentation
  */
+export { checkCommand } from './node/check-command.js';
 export { messyUrls, realisticUrls } from './testing/arbitraries.js';
 export { laws, type Law } from './testing/laws.js';
-export {
-  checkCommand,
-  checkFunction,
-  type CheckOptions,
-  type CheckResult,
-  type CounterExample,
-} from './testing/runner.js';
+export { checkFunction, type CheckOptions, type CheckResult, type CounterExample } from './testing/runner.js';

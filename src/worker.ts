@@ -1,8 +1,8 @@
 import { auditTask } from './jobs/audit/audit-task.js';
-import { rekeyTask } from './jobs/rekey/rekey.js';
 import { rangeTask } from './jobs/index/range-task.js';
 import { convertTask } from './jobs/merge/convert.js';
-import { sortTask } from './sort/sort-task.js';
+import { rekeyTask } from './jobs/rekey/rekey.js';
 import { serveTasks } from './node/threads/worker-loop.js';
+import { sortTask } from './sort/sort-task.js';
 
 void serveTasks([rangeTask, sortTask, convertTask, rekeyTask, auditTask]);

@@ -1,13 +1,14 @@
-import { SurtkitError } from '../core/errors.js';
-import { findHead, isFault, type Framing } from './framing.js';
 import { gzip } from '../compression/gzip.js';
+import { openZstd } from '../compression/zstd.js';
+import type { ByteString } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Window } from '../core/window.js';
+import { findRecord, isDamaged, type Framing } from './framing.js';
 import { MemberFraming } from './member-framing.js';
 import { PlainFraming } from './plain-framing.js';
-import { HEADS_ONLY } from './record-parser.js';
+import { SIGNATURE_SIZE, signatureOf, type Signature } from './signatures.js';
 import { SkimFraming } from './skim-framing.js';
-import { readSnapshotHead, SnapshotFraming } from './snapshot.js';
-import type { Window } from '../core/window.js';
-import { openZstd, startsZstd } from '../compression/zstd.js';
+import { readSnapshotOrigin, SnapshotFraming } from './snapshot.js';
 
 /** How a file holds its records. */
 export type Container = 'warc' | 'arc' | 'gzip' | 'zstd' | 'snapshot';
@@ -17,42 +18,36 @@ const FRAMINGS: Record<Container, (window: Window, skims: boolean) => Framing | 
   zstd: async (window) => new MemberFraming(window, await openZstd(window)),
   warc: (window) => new PlainFraming(window, 'warc'),
   arc: (window) => new PlainFraming(window, 'arc'),
-  snapshot: async (window) => new SnapshotFraming(window, await readSnapshotHead(window)),
+  snapshot: async (window) => new SnapshotFraming(window, await readSnapshotOrigin(window)),
 };
 
 export const openFraming = async (window: Window, container: Container, skims = false): Promise<Framing> =>
   FRAMINGS[container](window, skims);
 
-const compressedBy = (name: string): string => `${name} compression is not supported; decompress the file first`;
-
-const UNSUPPORTED: [RegExp, string][] = [
-  [/^\x04"M\x18/, compressedBy('LZ4')],
-  [/^BZh[1-9]1AY/, compressedBy('bzip2')],
-  [/^\xfd7zXZ/, compressedBy('xz')],
-  [/^7z\xbc\xaf/, compressedBy('7-Zip')],
-  [/^Rar!/, compressedBy('RAR')],
-  [/^\x1f\x9d/, compressedBy('LZW')],
-  [/^PK\x03\x04/, 'a ZIP or WACZ cannot be read from a stream or inside another; save it to a file first'],
-  [/^[^]{257}ustar[\0 ]/, 'a tar file is not supported; unpack it first'],
-  [
-    /^\W*(?:doctype )?html\b/i,
-    'an HTML page that does not say where and when it was saved; save it with SingleFile or freeze-dry',
-  ],
-];
-
-const START = 512;
-const GZIP_START = gzip.magic.toString('latin1');
 const SEARCH_STEP = 16 << 20;
 
-/** How far the records of a container reach. One that nothing follows may just lie verbatim in a gzip member. */
+/** Why a file with this signature cannot be read, if it cannot. */
+function refusalOf(signature: Signature | undefined): string | undefined {
+  if (signature === undefined || signature in FRAMINGS) return undefined;
+  if (signature === 'zip')
+    return 'a ZIP or WACZ cannot be read from a stream or inside another; save it to a file first';
+  if (signature === 'tar') return 'a tar file is not supported; unpack it first';
+  if (signature === 'html') {
+    return 'an HTML page that does not say where and when it was saved; save it with SingleFile or freeze-dry';
+  }
+  return `${signature} compression is not supported; decompress the file first`;
+}
+
+/** The offset up to which records of one container were found, or 0 if there are none. */
 async function reachOfRecords(framing: Framing, from: number, limit: number): Promise<number> {
   let reach = 0;
-  for (let at = await findHead(framing, from, limit); at < Math.min(limit, framing.window.size);) {
-    const reading = await framing.read(at, HEADS_ONLY);
-    at = await findHead(framing, isFault(reading) ? reading.searchFrom : reading.next, limit);
-    const isLinked =
-      !isFault(reading) && (framing instanceof MemberFraming || at === reading.next || reading.next > limit);
-    reach = Math.max(reach, isLinked ? reading.next : 1);
+  let at = await findRecord(framing, from, limit);
+  while (at < Math.min(limit, framing.window.size)) {
+    const span = await framing.check(at);
+    at = await findRecord(framing, isDamaged(span) ? span.searchFrom : span.next, limit);
+    // A plain record that no other follows counts for little, since it may just lie uncompressed in a gzip member.
+    const isLinked = !isDamaged(span) && (framing.isCompressed || at === span.next || span.next > limit);
+    reach = Math.max(reach, isLinked ? span.next : 1);
   }
   return reach;
 }
@@ -70,43 +65,63 @@ async function searchForRecords(window: Window): Promise<Container | undefined> 
   return undefined;
 }
 
-async function announcedContainer(window: Window): Promise<Container | undefined> {
-  for (const container of ['gzip', 'warc', 'arc'] as const) {
-    if (await (await openFraming(window, container)).peek(0)) return container;
+/** The container of a file that starts with a readable record. */
+async function containerOfFirstRecord(window: Window): Promise<Container | undefined> {
+  for (const container of ['gzip', 'warc', 'arc', 'snapshot'] as const) {
+    const framing = await openFraming(window, container);
+    if (await framing.peek(0)) return container;
   }
-  return (await readSnapshotHead(window)) && 'snapshot';
+  return undefined;
 }
 
 /** The first bytes that a compressed file holds. */
-async function innerStart(window: Window, start: string): Promise<string> {
+async function innerStart(window: Window, signature: Signature | undefined): Promise<ByteString> {
   let inner = '';
-  const push = (bytes: Buffer, length: number): boolean =>
-    (inner += bytes.toString('latin1', 0, length)).length >= START;
-  await (startsZstd(start) ? await openZstd(window) : gzip).decode(window, 0, { push, room: 128 });
+  const codec = signature === 'zstd' ? await openZstd(window) : gzip;
+  await codec.decode(window, 0, {
+    room: 128,
+    push(bytes, length) {
+      inner += window.runtime.toText(bytes, 0, length);
+      return inner.length >= SIGNATURE_SIZE;
+    },
+  });
   return inner;
 }
 
-const couldBeWarc = (start: string): boolean => 'WARC/'.startsWith(start.trim().slice(0, 5));
+const couldBeWarc = (start: ByteString): boolean => 'WARC/'.startsWith(start.trim().slice(0, 5));
 
-/** Tells a file's container from its content, or says why it cannot be indexed. */
+/** An archive that is empty, or damaged from its first bytes to its last, is still an archive. */
+function containerWithoutRecords(start: ByteString, inner: ByteString): Container | undefined {
+  if (/^\0+$/.test(start) || couldBeWarc(start)) return 'warc';
+  if (start.startsWith('filedesc:')) return 'arc';
+  return '\x1f\x8b\x08'.startsWith(start.slice(0, 3)) && couldBeWarc(inner) ? 'gzip' : undefined;
+}
+
+/** Tells a file's container from its content, or throws why it cannot be read. */
 export async function detectContainer(window: Window): Promise<Container> {
   const refuse = (reason: string): SurtkitError =>
     new SurtkitError('unsupported', reason, { file: window.source.name });
-  const start = (await window.view(0, START)).toString('latin1');
-  const announced = await announcedContainer(window);
-  if (announced) return announced;
-  const inner = await innerStart(window, start);
-  if (startsZstd(start) && couldBeWarc(inner)) return 'zstd';
-  if (inner.startsWith(GZIP_START) || startsZstd(inner))
-    throw refuse('the file is compressed twice; decompress it once');
-  const unsupported = UNSUPPORTED.find(([magic]) => magic.test(start) || magic.test(inner))?.[1];
-  if (unsupported) throw refuse(unsupported);
-  const found = await searchForRecords(window);
-  if (found) return found;
+  const start = await window.text(0, SIGNATURE_SIZE);
+  const ofFirstRecord = await containerOfFirstRecord(window);
+  if (ofFirstRecord) return ofFirstRecord;
 
-  // No record is left. An archive that is empty or damaged from its first bytes on is still an archive.
-  if (/^\0+$/.test(start) || couldBeWarc(start)) return 'warc';
-  if (start.startsWith('filedesc:')) return 'arc';
-  if (GZIP_START.startsWith(start.slice(0, 3)) && couldBeWarc(inner)) return 'gzip';
+  const signature = signatureOf(start);
+  const inner = await innerStart(window, signature);
+  if (signature === 'zstd' && couldBeWarc(inner)) return 'zstd';
+  const innerSignature = signatureOf(inner);
+  if (innerSignature === 'gzip' || innerSignature === 'zstd')
+    throw refuse('the file is compressed twice; decompress it once');
+  const refusal = refusalOf(signature) ?? refusalOf(innerSignature);
+  if (refusal) throw refuse(refusal);
+
+  const container = (await searchForRecords(window)) ?? containerWithoutRecords(start, inner);
+  if (container) return container;
   throw refuse('not a web archive: no WARC or ARC record was found in it');
+}
+
+/** The container of the record at an offset, told from its own first bytes so that nothing else has to be fetched. */
+export async function containerAt(window: Window, offset: number): Promise<Container> {
+  const signature = signatureOf(await window.text(offset, 32));
+  if (signature === 'gzip' || signature === 'zstd' || signature === 'warc') return signature;
+  return offset === 0 && (await readSnapshotOrigin(window)) ? 'snapshot' : 'arc';
 }

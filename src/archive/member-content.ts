@@ -1,66 +1,110 @@
 import { OUTPUT_SIZE, type Sink } from '../compression/codec.js';
+import type { ByteString } from '../core/byte-string.js';
+import type { Runtime } from '../core/runtime.js';
 import { RecordParser, type NeedsOf } from './record-parser.js';
 
-/** Or a field of it, since a length that is too long hides its start. */
-const NEXT_WARC_HEAD = /\nWARC\/\d+\.\d+\r?\n[\w-]+:|\nWARC-(?:Target-URI|Date|Record-ID): /;
-const NEXT_ARC_HEAD = /\n[a-z]+:\S+ [\d.]{7,15} \d{12,14} /;
-/** A head that the end of one piece cuts is seen whole with the next. */
+/** Matches the next record's version line, or one of its headers if a long Content-Length took that line. */
+const NEXT_WARC_RECORD = /\nWARC\/\d+\.\d+\r?\n[\w-]+:|\nWARC-(?:Target-URI|Date|Record-ID): /;
+const NEXT_ARC_RECORD = /\n[a-z]+:\S+ [\d.]{7,15} \d{12,14} /;
+/** This much of each piece is searched again with the next, so that a line which the two share is seen whole. */
 const OVERLAP = 2048;
 
 const isBlank = (byte: number): boolean => byte === 0x0a || byte === 0x0d || byte === 0x20 || byte === 0;
 
-/** Follows the uncompressed bytes of a record's members, and notes what comes after its declared block. */
+/** Parses the uncompressed bytes of a record's members, and notes what comes after its declared block. */
 export class MemberContent implements Sink {
   readonly parser: RecordParser;
-  /** Whether every byte so far was a line end or the like. */
+  /** Whether every byte so far was a line end, a space or a zero. */
   isBlank = true;
-  endsWithLineEnd = false;
-  endsWithBlankLine = false;
-  /** Whether more than a separator follows the block. */
+  /** Whether more than such bytes follow the block. */
   hasExcess = false;
   holdsAnotherRecord = false;
-  #excess = '\n';
+  /** The last four bytes so far, big-endian. */
+  #lastBytes = 0;
+  /** The latest text that followed the block. */
+  #excess: ByteString | undefined;
 
-  constructor(needsOf: NeedsOf) {
-    this.parser = new RecordParser(needsOf);
+  constructor(
+    private readonly runtime: Runtime,
+    needsOf: NeedsOf,
+  ) {
+    this.parser = new RecordParser(runtime, needsOf);
   }
 
   get room(): number {
     return OUTPUT_SIZE;
   }
 
-  push(bytes: Buffer, length: number): boolean {
+  /** The last four bytes so far. */
+  get tail(): ByteString {
+    const last = this.#lastBytes;
+    return String.fromCharCode(last >>> 24, (last >>> 16) & 0xff, (last >>> 8) & 0xff, last & 0xff);
+  }
+
+  push(bytes: Uint8Array, length: number): boolean {
     const { parser } = this;
     for (let at = 0; this.isBlank && at < length; at++) this.isBlank = isBlank(bytes[at]);
-    this.endsWithLineEnd = bytes[length - 1] === 0x0a;
-    // A piece that is too short to tell gets the benefit of the doubt.
-    this.endsWithBlankLine = length < 3 || bytes[length - (bytes[length - 2] === 0x0d ? 3 : 2)] === 0x0a;
+    for (let at = Math.max(0, length - 4); at < length; at++) this.#lastBytes = (this.#lastBytes << 8) | bytes[at];
     const position = parser.size;
     parser.push(bytes, 0, length);
     if (parser.record) this.#inspectExcess(bytes, Math.max(0, parser.record.blockEnd - position), length);
     return false;
   }
 
-  #inspectExcess(bytes: Buffer, start: number, end: number): void {
+  #inspectExcess(bytes: Uint8Array, start: number, end: number): void {
     for (let at = start; at < end && !this.hasExcess; at++) this.hasExcess = !isBlank(bytes[at]);
     if (!this.hasExcess || this.holdsAnotherRecord) return;
     const record = this.parser.record!;
-    const isFirst = this.#excess.length === 1;
-    this.#excess = this.#excess.slice(-OVERLAP) + bytes.toString('latin1', start, end);
-    const found = this.#excess.search(record.format === 'warc' ? NEXT_WARC_HEAD : NEXT_ARC_HEAD);
-    this.holdsAnotherRecord =
-      found !== -1 && (!record.isNamedWebArchive || (isFirst && found <= 2 * record.separator.length));
+    const isFirstExcess = this.#excess === undefined;
+    this.#excess = (this.#excess?.slice(-OVERLAP) ?? '\n') + this.runtime.toText(bytes, start, end);
+    const found = this.#excess.search(record.format === 'warc' ? NEXT_WARC_RECORD : NEXT_ARC_RECORD);
+    // A stored archive with too short a length has records in its excess, but not right after the declared end.
+    const followsAtOnce = isFirstExcess && found <= 2 * record.separator.length;
+    this.holdsAnotherRecord = found !== -1 && (!record.isNamedWebArchive || followsAtOnce);
   }
 }
 
-/** Stops after the heads. Its small steps also save what precedes an error. */
+/** Stops after the headers. It asks for small steps, so that what precedes corrupt data is still delivered. */
 export class PeekedContent extends MemberContent {
   override get room(): number {
     return Math.min(OUTPUT_SIZE, 128 + (this.parser.size >> 1));
   }
 
-  override push(bytes: Buffer, length: number): boolean {
+  override push(bytes: Uint8Array, length: number): boolean {
     super.push(bytes, length);
     return this.parser.isSatisfied && this.parser.size >= this.parser.payloadStart + 4;
+  }
+}
+
+/** A cut member that was stored uncompressed takes in up to one deflate block of the members after it. */
+const LONGEST_OVERRUN = 128 << 10;
+
+/** Stops early in a file that is one stream, where waiting for the member's end could take minutes. */
+export class FirstMemberContent extends MemberContent {
+  override push(bytes: Uint8Array, length: number): boolean {
+    super.push(bytes, length);
+    return this.holdsAnotherRecord && this.parser.size > this.parser.record!.blockEnd + LONGEST_OVERRUN;
+  }
+}
+
+/** Hands the bytes on to another sink as well. Past the declared block it stops doing so, as they may be no payload. */
+export class ForwardedContent extends MemberContent {
+  readonly drain: Sink['drain'];
+
+  constructor(
+    runtime: Runtime,
+    needsOf: NeedsOf,
+    private readonly target: Sink,
+  ) {
+    super(runtime, needsOf);
+    this.drain = target.drain;
+  }
+
+  override push(bytes: Uint8Array, length: number): boolean {
+    const position = this.parser.size;
+    super.push(bytes, length);
+    const wanted = Math.min(length, (this.parser.record?.blockEnd ?? Infinity) - position);
+    if (wanted > 0) this.target.push(bytes, wanted);
+    return this.holdsAnotherRecord;
   }
 }

@@ -1,10 +1,13 @@
+import type { Codec, MemberEnd, MemberFault, Sink } from '../compression/codec.js';
+import { pullFrom } from '../compression/pull.js';
+import { concatBytes, NO_BYTES, slicePieces, type Pieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
-import type { Codec, MemberFault } from '../compression/codec.js';
-import { CUT_SHORT, isFault, LENGTH_SLACK, WRONG_LENGTH, type Fault, type Framing, type Reading } from './framing.js';
-import { MemberContent, PeekedContent } from './member-content.js';
-import { HEADS_ONLY, type NeedsOf } from './record-parser.js';
-import type { ArchiveRecord } from './parsed-record.js';
 import type { Window } from '../core/window.js';
+import { CUT_SHORT, isDamaged, LENGTH_SLACK, requireRecord, type Framing, type Span } from './framing.js';
+import { FirstMemberContent, ForwardedContent, MemberContent, PeekedContent } from './member-content.js';
+import { FAILS_DIGEST, mend, WRONG_LENGTH } from './mend.js';
+import type { ParsedRecord } from './parsed-record.js';
+import { headersOnly, START_OF_PAYLOAD, type NeedsOf } from './record-parser.js';
 
 /** Bytes that are not compressed data never decode without complaint for this long. */
 const LONGEST_LUCKY_RUN = 1 << 20;
@@ -12,96 +15,76 @@ const LONGEST_LUCKY_RUN = 1 << 20;
 const MAX_PADDING = 16;
 const REMEDY = 'rewrite the file with `warcio recompress`, or decompress it';
 
-export const sizeOf = (record: ArchiveRecord): number => record.blockEnd + record.separator.length;
-
 const lacksBytes = ({ parser }: MemberContent): boolean =>
-  !parser.cause && (!parser.record || parser.size < sizeOf(parser.record));
+  !parser.cause && (!parser.record || parser.size < parser.record.size);
 
-/** A cut member that was stored uncompressed takes in up to one block of the members after it. */
-const LONGEST_OVERRUN = 128 << 10;
-
-/** Stops a file that is one stream early, where waiting for the member's end could take minutes. */
-class FirstMemberContent extends MemberContent {
-  override push(bytes: Buffer, length: number): boolean {
-    super.push(bytes, length);
-    return this.holdsAnotherRecord && this.parser.size > this.parser.record!.blockEnd + LONGEST_OVERRUN;
-  }
+/** Whether a member that is shorter than its record declares still ends as a finished record does. */
+function endsLikeRecord({ parser, tail }: MemberContent, record: ParsedRecord): boolean {
+  if (parser.size <= record.payloadStart || !tail.endsWith('\n')) return false;
+  return record.format === 'arc' || /\n\r?\n$/.test(tail) || record.blockEnd - parser.size < LENGTH_SLACK;
 }
 
 /** Records that each start a compressed member. A record may go on in further members. */
 export class MemberFraming implements Framing {
+  readonly isCompressed = true;
   readonly longestNestedRun: number;
-  readonly window: Window;
-  readonly #codec: Codec;
 
-  constructor(window: Window, codec: Codec) {
-    this.window = window;
-    this.#codec = codec;
+  constructor(
+    readonly window: Window,
+    private readonly codec: Codec,
+  ) {
     this.longestNestedRun = codec.longestVerbatimRun;
   }
 
-  read(offset: number, needsOf: NeedsOf): Reading | Promise<Reading> {
-    return this.readInto(offset, offset === 0 ? new FirstMemberContent(needsOf) : new MemberContent(needsOf));
+  read(offset: number, needsOf: NeedsOf): Span | Promise<Span> {
+    return this.readWhole(offset, needsOf);
   }
 
-  readInto(offset: number, content: MemberContent): Reading | Promise<Reading> {
-    const end = this.#codec.decode(this.window, offset, content);
-    return end instanceof Promise
-      ? end.then((known) => this.readOn(offset, content, known))
-      : this.readOn(offset, content, end);
+  check(offset: number): Span | Promise<Span> {
+    return this.readWhole(offset, headersOnly);
+  }
+
+  protected readWhole(offset: number, needsOf: NeedsOf): Span | Promise<Span> {
+    const Content = offset === 0 ? FirstMemberContent : MemberContent;
+    return this.#readInto(offset, new Content(this.window.runtime, needsOf));
+  }
+
+  #readInto(offset: number, content: MemberContent): Span | Promise<Span> {
+    const end = this.codec.decode(this.window, offset, content);
+    if (end instanceof Promise) return end.then((known) => this.readOn(offset, content, known));
+    return this.readOn(offset, content, end);
   }
 
   /** Finishes reading a record whose first member has been decoded into `content`. */
-  protected readOn(offset: number, content: MemberContent, end: number | MemberFault): Reading | Promise<Reading> {
-    if (typeof end !== 'number') return this.#fault(offset, offset, end);
+  protected readOn(offset: number, content: MemberContent, end: MemberEnd): Span | Promise<Span> {
+    if (typeof end !== 'number') return this.#describeFault(offset, offset, end);
     if (content.isBlank) return { record: undefined, next: end };
     if (content.holdsAnotherRecord && offset === 0) {
-      const reason = `the whole file is one ${this.#codec.name} stream, so its records have no offsets; ${REMEDY}`;
+      const reason = `the whole file is one ${this.codec.name} stream, so its records have no offsets; ${REMEDY}`;
       throw new SurtkitError('unsupported', reason, { file: this.window.source.name });
     }
     return lacksBytes(content) ? this.#readMoreMembers(offset, content, end) : this.#judge(offset, content, end, 1);
   }
 
-  async #readMoreMembers(offset: number, content: MemberContent, end: number): Promise<Reading> {
+  async #readMoreMembers(offset: number, content: MemberContent, end: number): Promise<Span> {
     let members = 1;
-    for (; lacksBytes(content) && (await this.#goesOnAt(end, content)); members++) {
-      const next = await this.#codec.decode(this.window, end, content);
-      if (typeof next !== 'number') return this.#fault(offset, end, next);
+    while (lacksBytes(content) && (await this.#goesOnAt(end, content))) {
+      const next = await this.codec.decode(this.window, end, content);
+      if (typeof next !== 'number') return this.#describeFault(offset, end, next);
       end = next;
+      members++;
     }
     return this.#judge(offset, content, end, members);
   }
 
-  #judge(offset: number, content: MemberContent, end: number, members: number): Reading {
-    const { parser } = content;
-    const record = parser.finish();
-    if (!record) return { cause: parser.cause!, searchFrom: end, isEndCertain: true };
-    record.offset = offset;
-    record.length = end - offset;
-    const missing = record.blockEnd - parser.size;
-    const hasSeparator =
-      content.endsWithLineEnd && (content.endsWithBlankLine || record.format === 'arc' || missing < LENGTH_SLACK);
-    const isFinished = members === 1 && hasSeparator && parser.size > parser.payloadStart;
-    if (missing > 0 && !isFinished) return { cause: CUT_SHORT, searchFrom: end, isEndCertain: true };
-    if (content.holdsAnotherRecord) {
-      return {
-        record,
-        next: end,
-        loss: `records that do not start a ${this.#codec.name} member have no offsets; ${REMEDY}`,
-      };
-    }
-    return { record, next: end, quirk: missing > 0 || content.hasExcess ? WRONG_LENGTH : undefined };
-  }
-
   /** Whether the member at `offset` holds more of a record that lacks bytes. */
-  async #goesOnAt(offset: number, { parser, endsWithLineEnd }: MemberContent): Promise<boolean> {
+  async #goesOnAt(offset: number, { parser, tail }: MemberContent): Promise<boolean> {
     const next = await this.#peekContent(offset);
     const { record } = parser;
     if (next.parser.size === 0) {
-      const isEmpty = typeof (await this.#codec.decode(this.window, offset, next)) === 'number';
-      return (
-        isEmpty && (!record || parser.size < record.blockEnd) && !(endsWithLineEnd && parser.size > parser.payloadStart)
-      );
+      const isEmptyMember = typeof (await this.codec.decode(this.window, offset, next)) === 'number';
+      const looksFinished = tail.endsWith('\n') && parser.size > parser.payloadStart;
+      return isEmptyMember && (!record || parser.size < record.blockEnd) && !looksFinished;
     }
     if (!record) return !next.parser.record;
     if (parser.size >= record.blockEnd) return next.isBlank;
@@ -109,41 +92,117 @@ export class MemberFraming implements Framing {
     return !next.parser.record || (parser.size === parser.payloadStart && record.mayHoldArchive);
   }
 
-  async #fault(offset: number, member: number, { cause, soundUntil, end }: MemberFault): Promise<Reading> {
-    const start = await this.window.view(Math.max(member, this.window.earliest), MAX_PADDING);
-    const padding = start.findIndex((byte) => byte !== 0 && byte !== 0x0a && byte !== 0x0d);
-    const next = member + (padding === -1 ? start.length : padding);
-    const isPadding = member === offset && soundUntil === offset && next > member && next < member + MAX_PADDING;
-    if (isPadding && (padding === -1 || (await this.peek(next))))
-      return { record: undefined, next, quirk: 'stray bytes between records' };
+  /** Judges the content of sound members that reach from `offset` to `end`. */
+  #judge(offset: number, content: MemberContent, end: number, members: number): Span | Promise<Span> {
+    const { parser } = content;
+    const record = parser.finish();
+    if (!record) return { cause: parser.cause!, searchFrom: end, isEndCertain: true };
+    record.offset = offset;
+    record.length = end - offset;
+    if (parser.size === record.size && !content.hasExcess) return { record, next: end, quirk: undefined };
+    if (parser.size < record.blockEnd && (members > 1 || !endsLikeRecord(content, record))) {
+      return { cause: CUT_SHORT, searchFrom: end, isEndCertain: true };
+    }
+    if (content.holdsAnotherRecord) {
+      return {
+        record,
+        next: end,
+        loss: `records that do not start a ${this.codec.name} member have no offsets; ${REMEDY}`,
+      };
+    }
+    return this.#mend(record, content);
+  }
+
+  async #mend(record: ParsedRecord, { parser: { needs, size }, tail, hasExcess }: MemberContent): Promise<Span> {
+    const next = record.offset + record.length;
+    const isLengthWrong = size < record.blockEnd || hasExcess;
+    const reread = (): Pieces => this.#contentOf(record);
+    const mended = await mend({ record, needs, size, tail, isLengthWrong, isChecksummed: true, reread }, this.window);
+    if (!mended) return { cause: FAILS_DIGEST, searchFrom: next, isEndCertain: true };
+    return { record: mended.record, next, quirk: mended.isMended ? WRONG_LENGTH : undefined };
+  }
+
+  /** All that the members of a record hold, which have been decoded without fault before. */
+  #contentOf({ offset, length }: ParsedRecord): Pieces {
+    return pullFrom(async (sink: Sink) => {
+      for (let at = offset; at < offset + length;) {
+        const end = await this.codec.decode(this.window, at, sink);
+        if (typeof end !== 'number')
+          throw new SurtkitError('changed', end.cause, { file: this.window.source.name, offset });
+        at = end;
+      }
+    });
+  }
+
+  /** Describes the record at `offset`, whose member at `member` could not be decoded. */
+  async #describeFault(offset: number, member: number, { cause, soundUntil, end }: MemberFault): Promise<Span> {
+    const afterPadding = member === offset && soundUntil === offset ? await this.#skipPadding(offset) : undefined;
+    if (afterPadding !== undefined)
+      return { record: undefined, next: afterPadding, quirk: 'stray bytes between records' };
     if (end !== undefined) return { cause, searchFrom: end, isEndCertain: true };
-    const fault: Fault = { cause, searchFrom: Math.max(member + 1, soundUntil - LONGEST_LUCKY_RUN) };
-    return offset < this.window.earliest ? fault : { ...fault, broken: await this.peek(offset) };
+    const searchFrom = Math.max(member + 1, soundUntil - LONGEST_LUCKY_RUN);
+    return { cause, searchFrom, broken: offset < this.window.earliest ? undefined : await this.peek(offset) };
+  }
+
+  /** The offset after a few zeros or line ends, if a record or the end of the file follows them. */
+  async #skipPadding(offset: number): Promise<number | undefined> {
+    const start = await this.window.view(offset, MAX_PADDING);
+    const firstOther = start.findIndex((byte) => byte !== 0 && byte !== 0x0a && byte !== 0x0d);
+    const length = firstOther === -1 ? start.length : firstOther;
+    if (length === 0 || length === MAX_PADDING) return undefined;
+    return firstOther === -1 || (await this.peek(offset + length)) ? offset + length : undefined;
   }
 
   async #peekContent(offset: number): Promise<MemberContent> {
-    const content = new PeekedContent(HEADS_ONLY);
-    await this.#codec.decode(this.window, offset, content);
+    const content = new PeekedContent(this.window.runtime, headersOnly);
+    await this.codec.decode(this.window, offset, content);
     return content;
   }
 
-  async peek(offset: number): Promise<ArchiveRecord | undefined> {
+  async peek(offset: number): Promise<ParsedRecord | undefined> {
     const record = (await this.#peekContent(offset)).parser.finish();
     if (record) record.offset = offset;
     return record;
   }
 
+  async *stream({ offset, separator }: ParsedRecord): AsyncGenerator<Uint8Array, number> {
+    const { window } = this;
+    const pieces = pullFrom(async (sink) =>
+      this.#readInto(offset, new ForwardedContent(window.runtime, () => START_OF_PAYLOAD, sink)),
+    );
+    let sent = 0;
+    // The last bytes wait for the verdict on the record's length, since they may be its separator.
+    let held = NO_BYTES;
+    try {
+      let step = await pieces.next();
+      for (; !step.done; step = await pieces.next()) {
+        const bytes = concatBytes([held, step.value]);
+        const ready = Math.max(0, bytes.length - separator.length);
+        held = bytes.subarray(ready);
+        sent += ready;
+        if (ready > 0) yield bytes.subarray(0, ready);
+      }
+      const { record, next } = requireRecord(step.value, window, offset);
+      if (record.blockEnd <= sent + held.length) yield held.subarray(0, record.blockEnd - sent);
+      else yield* slicePieces(this.#contentOf(record), sent, record.blockEnd);
+      return next;
+    } finally {
+      await pieces.return({ record: undefined, next: offset });
+    }
+  }
+
   findCandidate(from: number, limit: number): Promise<number> {
-    return this.window.find(this.#codec.magic, from, limit);
+    return this.window.find(this.codec.magic, from, limit);
   }
 
-  reachOf(record: ArchiveRecord): number {
-    return record.offset + Math.ceil(sizeOf(record) * 1.002) + 256;
+  reachOf(record: ParsedRecord): number {
+    // Incompressible data grows by the headers of its blocks and of its member.
+    return record.offset + Math.ceil(record.size * 1.002) + 256;
   }
 
-  async endsBefore(outer: ArchiveRecord, offset: number, last: Reading): Promise<boolean> {
+  async endsBefore(outer: ParsedRecord, offset: number, last: Span): Promise<boolean> {
     // The size at the end of a sound member, or of a damaged one that is just as large, is that member's own.
-    if (!isFault(last) || (last.broken && last.broken !== outer && sizeOf(last.broken) === sizeOf(outer))) return false;
-    return this.#codec.endsBefore(this.window, offset, sizeOf(outer));
+    if (!isDamaged(last) || (last.broken !== outer && last.broken?.size === outer.size)) return false;
+    return this.codec.endsBefore(this.window, offset, outer.size);
   }
 }

@@ -1,87 +1,102 @@
 import { clampTimestamp, parseDate, startOfPeriod } from '../core/timestamp.js';
-import { CONTENT_TYPE, headerName, type Head } from '../http/header-block.js';
+import type { HeaderBlock } from '../http/header-block.js';
+import { methodOf, statusOf } from '../http/message.js';
 
-export const TARGET_URI = headerName('WARC-Target-URI');
-export const DATE = headerName('WARC-Date');
-export const RECORD_ID = headerName('WARC-Record-ID');
-export const SEGMENT_NUMBER = headerName('WARC-Segment-Number');
-
-const STATUS = /^\S+ +([1-9]\d\d)(?!\S)/;
 const GZIP_MAGIC = 0x1f8b08;
 const ZIP_MAGIC = 0x504b0304;
-/** `WARC`, `file` of `filedesc`, a zstd frame and a zstd dictionary. */
+/** The first four bytes of `WARC/`, of `filedesc:`, of a zstd frame and of a zstd dictionary. */
 const RECORD_MAGICS = new Set([0x57415243, 0x66696c65, 0x28b52ffd, 0x5d2a4d18]);
 const WEB_ARCHIVE_TYPE = /^application\/(?:x-)?(?:warc|wacz|internet-archive)(?![\w-])/i;
 const WEB_ARCHIVE_NAME = /\.(?:w?arc|wacz)(?:\.gz|\.zst)?(?:$|[?#])/i;
 const PACKAGE_NAME = /\.(?:gz|zst|tar|zip)(?:$|[?#])/i;
 
-export function statusOf(http: Head): number | undefined {
-  const digits = STATUS.exec(http.firstLine)?.[1];
-  return digits === undefined ? undefined : +digits;
-}
+/** `snapshot` is a saved page, which counts as one record. */
+export type RecordFormat = 'warc' | 'arc' | 'snapshot';
 
-/** What is kept of a WARC or ARC record: its place and heads, never its whole payload. */
-export class ArchiveRecord {
-  /** As stored, so of the compressed bytes if there are any. */
+/**
+ * What one pass over a record has found: its place, its headers, and as much of its payload as the reader was asked for.
+ * The indexer works on these. Users get an `ArchiveRecord`, which can also read the rest.
+ */
+export class ParsedRecord {
+  /** Where the record starts in its file. */
   offset = 0;
+  /** How many bytes the record takes in its file, compressed if it is. */
   length = 0;
-  http: Head | undefined;
+  /** The first HTTP header block, which may be that of an interim response. */
+  http: HeaderBlock | undefined;
+  /** Where the payload starts in the uncompressed record, or -1 while the headers are still being read. */
+  payloadStart = -1;
   /** The first four bytes of the payload, big-endian. */
   payloadMagic = 0;
-  /** Of the payload as stored, if the reader was asked for it. */
-  sha1: Buffer | undefined;
-  /** The start of the payload, if the reader was asked for it. */
-  body: Buffer | undefined;
+  /** The SHA-1 of the payload as stored, if the reader was asked for it. */
+  sha1: Uint8Array | undefined;
+  /** The start of the payload as stored, if the reader was asked for it. */
+  body: Uint8Array | undefined;
+  /** Whether the date is the file's, since the record states none. */
+  hasFileDate = false;
   #url: string | undefined;
   #timestamp: string | undefined;
 
   constructor(
-    readonly format: 'warc' | 'arc' | 'snapshot',
+    readonly format: RecordFormat,
     /** What other formats say of a record is given the names of WARC. */
-    readonly head: Head,
+    readonly headers: HeaderBlock,
     readonly type: string,
-    readonly headLength: number,
-    /** As declared. */
-    readonly blockLength: number,
+    /** How many bytes precede the block. */
+    readonly headerLength: number,
+    /** The declared length of the block, unless the reader has mended it. */
+    public blockLength: number,
   ) {}
 
-  /** The target, or `''`. Angle brackets are removed and spaces escaped. */
+  /** The target URI, or `''`. Angle brackets are removed and spaces escaped. */
   get url(): string {
-    if (this.#url !== undefined) return this.#url;
-    let url = this.head.get(TARGET_URI) ?? '';
-    if (url.startsWith('<') && url.endsWith('>')) url = url.slice(1, -1);
-    return (this.#url = url.includes(' ') ? url.replaceAll(' ', '%20') : url);
+    if (this.#url === undefined) {
+      let url = this.headers.get('warc-target-uri') ?? '';
+      if (url.startsWith('<') && url.endsWith('>')) url = url.slice(1, -1);
+      this.#url = url.includes(' ') ? url.replaceAll(' ', '%20') : url;
+    }
+    return this.#url;
   }
 
+  /** The date as it is written. */
   get date(): string {
-    return this.head.raw(DATE) ?? '';
+    return this.headers.raw('warc-date') ?? '';
   }
 
-  /** The date in UTC, or `undefined` if it is none. */
+  /** The date as 14 digits in UTC, or `undefined` if it names no moment. */
   get timestamp(): string | undefined {
-    if (this.#timestamp !== undefined) return this.#timestamp;
-    const { date } = this;
-    const digits = this.format === 'arc' ? (clampTimestamp(date) === date ? date : undefined) : parseDate(date);
-    return (this.#timestamp = digits && startOfPeriod(digits));
+    if (this.#timestamp === undefined) {
+      const { date } = this;
+      if (this.format === 'arc' && clampTimestamp(date) !== date) return undefined;
+      const digits = this.format === 'arc' ? date : parseDate(date);
+      this.#timestamp = digits && startOfPeriod(digits);
+    }
+    return this.#timestamp;
   }
 
-  /** Where the block ends, counted in uncompressed bytes from the start of the record. */
+  /** Where the block ends in the uncompressed record. */
   get blockEnd(): number {
-    return this.headLength + this.blockLength;
+    return this.headerLength + this.blockLength;
   }
 
-  /** Only if it is three digits. A saved page stands for a response that succeeded. */
+  /** The line ends that follow the block. */
+  get separator(): string {
+    return this.format === 'warc' ? '\r\n\r\n' : '\n';
+  }
+
+  /** How many bytes a regular record takes uncompressed, with its separator. */
+  get size(): number {
+    return this.blockEnd + this.separator.length;
+  }
+
+  /** The HTTP status, if it is three digits. A saved page stands for a response that succeeded. */
   get status(): number | undefined {
     if (this.format === 'snapshot') return 200;
     return this.type === 'request' ? undefined : this.http && statusOf(this.http);
   }
 
   get method(): string | undefined {
-    return this.type === 'request' ? this.http?.firstLine.split(' ', 1)[0].toUpperCase() : undefined;
-  }
-
-  get separator(): string {
-    return this.format === 'warc' ? '\r\n\r\n' : '\n';
+    return this.type === 'request' ? this.http && methodOf(this.http) : undefined;
   }
 
   /** Whether the payload starts as a record does, plain or compressed. */
@@ -89,17 +104,20 @@ export class ArchiveRecord {
     return RECORD_MAGICS.has(this.payloadMagic) || this.payloadMagic >>> 8 === GZIP_MAGIC;
   }
 
+  /** Whether the payload's media type or URL is that of a web archive. */
   get isNamedWebArchive(): boolean {
-    return WEB_ARCHIVE_TYPE.test((this.http ?? this.head).raw(CONTENT_TYPE) ?? '') || WEB_ARCHIVE_NAME.test(this.url);
+    const type = (this.http ?? this.headers).raw('content-type') ?? '';
+    return WEB_ARCHIVE_TYPE.test(type) || WEB_ARCHIVE_NAME.test(this.url);
   }
 
-  /** Whether records found inside this one could well be a part of its payload. */
+  /** Whether records that are found inside this one could well be a part of its payload. */
   get mayHoldArchive(): boolean {
-    return (
-      this.mayStartWithRecord ||
-      this.payloadMagic === ZIP_MAGIC ||
-      this.isNamedWebArchive ||
-      PACKAGE_NAME.test(this.url)
-    );
+    if (this.mayStartWithRecord || this.payloadMagic === ZIP_MAGIC) return true;
+    return this.isNamedWebArchive || PACKAGE_NAME.test(this.url);
   }
 }
+
+/** What parsing a record's headers gives: the record, or that more bytes are needed to tell, or why it is no record. */
+export type HeaderResult = ParsedRecord | 'incomplete' | { readonly cause: string };
+
+export const NO_RECORD = { cause: 'not the start of a record' };

@@ -1,16 +1,17 @@
 import type { Damage } from '../core/errors.js';
-import { findHead, isFault, type Fault, type Framing, type Reading } from './framing.js';
+import { findRecord, isDamaged, type DamagedSpan, type Framing, type Span } from './framing.js';
+import type { ParsedRecord } from './parsed-record.js';
 import type { NeedsOf } from './record-parser.js';
-import type { ArchiveRecord } from './parsed-record.js';
 import { recover } from './recovery.js';
 
 export interface ReaderListener {
-  damage(damage: Omit<Damage, 'file'>): void;
-  quirk(cause: string, offset: number): void;
+  onDamage(damage: Damage): void;
+  /** Is told of a departure from the format that lost nothing. */
+  onQuirk(cause: string, offset: number): void;
 }
 
-/** Reads an archive's intact records in order, and reports every byte that it passes over. */
-export class ArchiveReader {
+/** The one reader of records: it gives an archive's intact ones in order, and reports every byte that it passes over. */
+export class RecordReader {
   constructor(
     private readonly framing: Framing,
     private readonly needsOf: NeedsOf,
@@ -23,35 +24,40 @@ export class ArchiveReader {
     return this.position >= this.framing.window.size;
   }
 
-  /** Moves to the first head before `limit`. It is a guess: that head may be part of a payload. */
+  /** Moves to the first record before `limit`. That is a guess, since the record may be a part of a payload. */
   async guessStart(limit: number): Promise<void> {
-    this.position = await findHead(this.framing, this.position, limit);
+    this.position = await findRecord(this.framing, this.position, limit);
   }
 
-  /** Moves on by a record, which it returns, or by a stretch of padding or damage. */
-  step(): ArchiveRecord | undefined | Promise<ArchiveRecord | undefined> {
-    const reading = this.framing.read(this.position, this.needsOf);
-    return reading instanceof Promise ? reading.then((known) => this.#pass(known)) : this.#pass(reading);
+  /** Moves on by a record, which it returns, or by padding or damage. */
+  step(): ParsedRecord | undefined | Promise<ParsedRecord | undefined> {
+    const span = this.framing.read(this.position, this.needsOf);
+    return span instanceof Promise ? span.then((known) => this.pass(known)) : this.pass(span);
   }
 
-  #pass(reading: Reading): ArchiveRecord | undefined | Promise<undefined> {
-    if (isFault(reading)) return this.#passDamage(reading);
+  /** Moves past the span at the present position. */
+  pass(span: Span): ParsedRecord | undefined | Promise<undefined> {
+    if (isDamaged(span)) return this.#passDamage(span);
     const offset = this.position;
-    this.position = reading.next;
-    if (reading.quirk) this.listener.quirk(reading.quirk, offset);
-    if (reading.loss) this.listener.damage({ offset, length: reading.next - offset, cause: reading.loss });
-    return reading.record;
+    this.position = span.next;
+    if (span.quirk) this.listener.onQuirk(span.quirk, offset);
+    if (span.loss) this.listener.onDamage(this.#damageFrom(offset, span.loss));
+    return span.record;
   }
 
-  async #passDamage(reading: Fault): Promise<undefined> {
-    const offset = this.position;
-    // A stream's end is known only once it has been met.
+  #damageFrom(offset: number, cause: string): Damage {
+    return { file: this.framing.window.source.name, offset, length: this.position - offset, cause };
+  }
+
+  async #passDamage(span: DamagedSpan): Promise<undefined> {
+    // A stream's end is known only once reading there has failed.
     if (this.isAtEnd) return undefined;
-    const { offset: next, uncertainUntil } = await recover(this.framing, reading);
-    this.position = next;
-    const damage = { offset, length: next - offset, cause: reading.cause };
-    this.listener.damage(
-      uncertainUntil ? { ...damage, uncertain: { offset: next, length: uncertainUntil - next } } : damage,
+    const start = this.position;
+    const { offset, uncertainUntil } = await recover(this.framing, span);
+    this.position = offset;
+    const damage = this.#damageFrom(start, span.cause);
+    this.listener.onDamage(
+      uncertainUntil ? { ...damage, uncertain: { offset, length: uncertainUntil - offset } } : damage,
     );
     return undefined;
   }

@@ -1,105 +1,143 @@
-import type { Hash } from 'node:crypto';
-import { parseArcHead } from './arc.js';
-import { Head, MAX_HEAD_LENGTH } from '../http/header-block.js';
-import { ArchiveRecord } from './parsed-record.js';
-import { NO_RECORD, parseWarcHead, WARC_MAGIC, type HeadResult } from './warc.js';
+import type { ByteString } from '../core/byte-string.js';
+import { concatBytes, copyBytes } from '../core/bytes.js';
+import type { Hasher, Runtime } from '../core/runtime.js';
+import { HeaderBlock, MAX_HEADER_BLOCK } from '../http/header-block.js';
+import { parseArcHeader } from './arc.js';
+import { NO_RECORD, ParsedRecord, type HeaderResult } from './parsed-record.js';
+import { parseWarcHeaders, WARC_MAGIC } from './warc.js';
 
-/** What to read of a record besides its head. */
+/** What to read of a record besides its own headers. */
 export interface Needs {
+  /** Whether to parse the HTTP headers. If not, they count as payload. */
   readonly http: boolean;
+  /** Whether to hash the payload. */
   readonly sha1: boolean;
   /** How many bytes of the payload to keep. */
   readonly body: number;
 }
 
-export type NeedsOf = (record: ArchiveRecord) => Needs;
+/** Is asked once a record's own headers are known. */
+export type NeedsOf = (record: ParsedRecord) => Needs;
 
-// All have one shape, which keeps the reader's hot path simple for the compiler.
+// All needs have the same properties, which keeps the parser's hot path simple for the compiler.
 export const NOTHING: Needs = { http: false, sha1: false, body: 0 };
-export const HTTP_HEAD: Needs = { http: true, sha1: false, body: 0 };
-export const HEADS_ONLY: NeedsOf = () => HTTP_HEAD;
+export const HTTP_HEADERS: Needs = { http: true, sha1: false, body: 0 };
+/** For a reader that takes the payload in another way, and needs its end to be exact. */
+export const START_OF_PAYLOAD: Needs = { http: true, sha1: false, body: 1 };
+export const headersOnly: NeedsOf = () => HTTP_HEADERS;
 
-/** Nearly always enough for both heads. */
+/** This many bytes nearly always hold both the WARC and the HTTP headers. */
 const FIRST_LOOK = 1536;
+/** This many bytes show whether a block starts with an HTTP message. */
+const HTTP_START = 32;
 const RESPONSE_LINE = /\s*(?:HTTP|[A-Z]+(?:\/[\d.]+)? +\d{3}\b)/iy;
 const REQUEST_LINE = /\s*[A-Z-]+ +\S/iy;
 const NOT_BLANK = /[^\r\n \t]|$/;
 
-function parseHead(text: string): HeadResult {
+function parseHeaders(text: ByteString): HeaderResult {
   const start = text.charCodeAt(0) > 0x20 ? 0 : text.search(NOT_BLANK);
-  if (text.startsWith(WARC_MAGIC, start)) return parseWarcHead(text, start);
-  return WARC_MAGIC.startsWith(text.slice(start, start + WARC_MAGIC.length)) ? 'incomplete' : parseArcHead(text, start);
+  if (text.startsWith(WARC_MAGIC, start)) return parseWarcHeaders(text, start);
+  const mayBecomeWarc = WARC_MAGIC.startsWith(text.slice(start, start + WARC_MAGIC.length));
+  return mayBecomeWarc ? 'incomplete' : parseArcHeader(text, start);
 }
 
-function holdsHttp(record: ArchiveRecord): boolean {
+function mayHoldHttp(record: ParsedRecord): boolean {
   const { type } = record;
-  return (
-    (type === 'response' || type === 'revisit' || type === 'request') &&
-    record.blockLength > 0 &&
-    /^https?:/i.test(record.url)
-  );
+  const isMessage = type === 'response' || type === 'revisit' || type === 'request';
+  return isMessage && record.blockLength > 0 && /^https?:/i.test(record.url);
+}
+
+/** Sets a record's HTTP headers, if it has any. Returns where its payload starts, or -1 if more bytes are needed. */
+function parseHttp(record: ParsedRecord, text: ByteString, isLast: boolean): number {
+  const { headerLength, blockEnd } = record;
+  const limit = Math.min(blockEnd, headerLength + MAX_HEADER_BLOCK);
+  const hasAll = isLast || text.length >= limit;
+  if (!hasAll && text.length < headerLength + HTTP_START) return -1;
+  const firstLine = record.type === 'request' ? REQUEST_LINE : RESPONSE_LINE;
+  firstLine.lastIndex = headerLength;
+  if (!firstLine.test(text) || firstLine.lastIndex > blockEnd) return headerLength;
+
+  let start = headerLength;
+  while (text.charCodeAt(start) <= 0x20) start++;
+  const http = new HeaderBlock(text, start);
+  if (http.end === -1 && !hasAll) return -1;
+  if (http.end !== -1 && http.end <= limit) {
+    record.http = http;
+    return http.end;
+  }
+  // The headers never end, so they take up the block.
+  record.http = new HeaderBlock(text.slice(start, limit));
+  return Math.min(text.length, limit);
 }
 
 /** Takes the uncompressed bytes of one record in pieces, and keeps only what is needed of them. */
 export class RecordParser {
   /** How many bytes were pushed. */
   size = 0;
-  /** Set once the record's own head has been read. */
-  record: ArchiveRecord | undefined;
-  /** Set if the bytes are no record. */
+  /** Is set once the record's own headers have been read. */
+  record: ParsedRecord | undefined;
+  /** Is set if the bytes are no record. */
   cause: string | undefined;
-  /** Where the payload starts, once both heads have been read. */
-  payloadStart = -1;
-  readonly #needsOf: NeedsOf;
-  #needs = NOTHING;
-  #unparsed: Buffer | undefined;
-  #hash: Hash | undefined;
-  #body: Buffer[] | undefined;
+  needs = NOTHING;
+  /** The bytes so far, while they do not hold all the headers. */
+  #unparsed: Uint8Array | undefined;
+  #hasher: Hasher | undefined;
 
-  constructor(needsOf: NeedsOf) {
-    this.#needsOf = needsOf;
+  /** With `blockLength`, the block is taken to be that long whatever the record declares. */
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly needsOf: NeedsOf,
+    private readonly blockLength?: number,
+  ) {}
+
+  /** Where the payload starts, or -1 while the headers are still being read. */
+  get payloadStart(): number {
+    return this.record ? this.record.payloadStart : -1;
   }
 
   /** Whether the rest of the record could be skipped. */
   get isSatisfied(): boolean {
-    if (this.payloadStart === -1) return this.cause !== undefined;
-    return this.size >= Math.min(this.record!.blockEnd, this.#hash ? Infinity : this.payloadStart + this.#needs.body);
+    const { payloadStart } = this;
+    if (payloadStart === -1) return this.cause !== undefined;
+    return this.size >= Math.min(this.record!.blockEnd, this.#hasher ? Infinity : payloadStart + this.needs.body);
   }
 
-  push(bytes: Buffer, start: number, end: number): void {
+  push(bytes: Uint8Array, start: number, end: number): void {
     const position = this.size;
     this.size += end - start;
-    if (this.payloadStart !== -1) return this.#takePayload(bytes, start, end, position);
-    if (this.cause !== undefined) return;
-    if (this.#unparsed) {
-      bytes = Buffer.concat([this.#unparsed, bytes.subarray(start, end)]);
-      [start, end] = [0, bytes.length];
+    if (this.payloadStart !== -1) {
+      this.#takePayload(bytes, start, end, position);
+    } else if (this.#unparsed) {
+      const joined = concatBytes([this.#unparsed, bytes.subarray(start, end)]);
+      this.#unparsed = this.#parse(joined, 0, joined.length, false) ? undefined : joined;
+    } else if (this.cause === undefined && !this.#parse(bytes, start, end, false)) {
+      this.#unparsed = copyBytes(bytes.subarray(start, end));
     }
-    this.#unparsed = this.#parse(bytes, start, end, false) ? undefined : Buffer.from(bytes.subarray(start, end));
   }
 
   /** Says that no more bytes will come. */
-  finish(): ArchiveRecord | undefined {
+  finish(): ParsedRecord | undefined {
     if (this.#unparsed) this.#parse(this.#unparsed, 0, this.#unparsed.length, true);
-    if (!this.record) {
+    this.#unparsed = undefined;
+    const { record } = this;
+    if (!record) {
       this.cause ??= NO_RECORD.cause;
       return undefined;
     }
-    if (this.#hash) this.record.sha1 = this.#hash.digest();
-    if (this.#body) this.record.body = Buffer.concat(this.#body);
-    this.#hash = this.#unparsed = undefined;
-    return this.record;
+    if (this.#hasher) record.sha1 = this.#hasher.digest();
+    this.#hasher = undefined;
+    if (record.body) record.body = record.body.subarray(0, Math.max(0, this.size - record.payloadStart));
+    return record;
   }
 
-  /** Returns false if more bytes are needed. */
-  #parse(bytes: Buffer, start: number, end: number, isLast: boolean): boolean {
+  /** Parses the headers from the start of the record. Returns false if more bytes are needed. */
+  #parse(bytes: Uint8Array, start: number, end: number, isLast: boolean): boolean {
     for (let look = FIRST_LOOK; ; look *= 8) {
-      const text = bytes.toString('latin1', start, Math.min(end, start + look));
+      const text = this.runtime.toText(bytes, start, Math.min(end, start + look));
       const isAll = text.length === end - start;
-      if (!this.record && !this.#parseHead(text, isAll && isLast)) return true;
-      const payloadStart = this.record ? this.#parseHttp(this.record, text, isAll && isLast) : -1;
-      if (payloadStart !== -1) {
-        this.#startPayload(payloadStart);
+      if (!this.record) this.#parseOwnHeaders(text, isAll && isLast);
+      if (this.cause !== undefined) return true;
+      if (this.record && this.#findPayload(this.record, text, isAll && isLast)) {
         this.#takePayload(bytes, start, end, 0);
         return true;
       }
@@ -107,56 +145,46 @@ export class RecordParser {
     }
   }
 
-  /** Returns false if there is no record. */
-  #parseHead(text: string, isLast: boolean): boolean {
-    const result = parseHead(text);
-    const length = result instanceof ArchiveRecord ? result.headLength : text.length;
-    if (typeof result === 'object' && 'cause' in result) this.cause = result.cause;
-    else if (length > MAX_HEAD_LENGTH) this.cause = 'record head is longer than the limit of 1 MiB';
-    else if (result !== 'incomplete') this.#needs = this.#needsOf((this.record = result));
-    else if (isLast) this.cause = 'record is cut short in its head';
-    return this.cause === undefined;
+  #parseOwnHeaders(text: ByteString, isLast: boolean): void {
+    const result = parseHeaders(text);
+    const length = result instanceof ParsedRecord ? result.headerLength : text.length;
+    if (typeof result === 'object' && 'cause' in result) {
+      this.cause = result.cause;
+    } else if (length > MAX_HEADER_BLOCK) {
+      this.cause = 'record head is longer than the limit of 1 MiB';
+    } else if (result !== 'incomplete') {
+      if (this.blockLength !== undefined) result.blockLength = this.blockLength;
+      this.record = result;
+      this.needs = this.needsOf(result);
+    } else if (isLast) {
+      this.cause = 'record is cut short in its head';
+    }
   }
 
-  /** Returns where the payload starts, or -1 if more bytes are needed. */
-  #parseHttp(record: ArchiveRecord, text: string, isLast: boolean): number {
-    const { headLength, blockEnd } = record;
-    if (!this.#needs.http || !holdsHttp(record)) return headLength;
-    const isComplete = isLast || text.length >= Math.min(blockEnd, headLength + MAX_HEAD_LENGTH);
-    if (!isComplete && text.length < headLength + 32) return -1;
-    const firstLine = record.type === 'request' ? REQUEST_LINE : RESPONSE_LINE;
-    firstLine.lastIndex = headLength;
-    if (!firstLine.test(text) || firstLine.lastIndex > blockEnd) return headLength;
-
-    let start = headLength;
-    while (text.charCodeAt(start) <= 0x20) start++;
-    const limit = Math.min(text.length, blockEnd, headLength + MAX_HEAD_LENGTH);
-    const http = new Head(text, start);
-    if (http.end === -1 && !isComplete) return -1;
-    const isEnded = http.end !== -1 && http.end <= limit;
-    record.http = isEnded ? http : new Head(text.slice(start, limit));
-    return isEnded ? http.end : limit;
-  }
-
-  #startPayload(payloadStart: number): void {
-    this.payloadStart = payloadStart;
-    // Loaded late: most archives bring their digests, and the module is slow to start.
-    if (this.#needs.sha1) this.#hash = process.getBuiltinModule('node:crypto').createHash('sha1');
-    if (this.#needs.body) this.#body = [];
+  /** Returns false if more bytes are needed. */
+  #findPayload(record: ParsedRecord, text: ByteString, isLast: boolean): boolean {
+    const { http, sha1, body } = this.needs;
+    record.payloadStart = http && mayHoldHttp(record) ? parseHttp(record, text, isLast) : record.headerLength;
+    if (record.payloadStart === -1) return false;
+    if (sha1) this.#hasher = this.runtime.createHasher('sha1');
+    if (body > 0) record.body = this.runtime.allocate(Math.min(body, record.blockEnd - record.payloadStart));
+    return true;
   }
 
   /** `position` is that of `bytes[start]` within the record. */
-  #takePayload(bytes: Buffer, start: number, end: number, position: number): void {
+  #takePayload(bytes: Uint8Array, start: number, end: number, position: number): void {
     const record = this.record!;
-    const payloadAt = start + this.payloadStart - position;
+    const payloadAt = start + record.payloadStart - position;
     const from = Math.max(start, payloadAt);
     const to = Math.min(end, start + record.blockEnd - position);
     if (from >= to) return;
     for (let at = from; at < to && at < payloadAt + 4; at++) {
       record.payloadMagic = (record.payloadMagic | (bytes[at] << (24 - 8 * (at - payloadAt)))) >>> 0;
     }
-    this.#hash?.update(bytes.subarray(from, to));
-    const bodyEnd = Math.min(to, payloadAt + this.#needs.body);
-    if (bodyEnd > from) this.#body?.push(Buffer.from(bytes.subarray(from, bodyEnd)));
+    this.#hasher?.update(bytes.subarray(from, to));
+    const { body } = record;
+    if (body && from < payloadAt + body.length) {
+      body.set(bytes.subarray(from, Math.min(to, payloadAt + body.length)), from - payloadAt);
+    }
   }
 }

@@ -1,42 +1,39 @@
 import type { ByteString } from '../core/byte-string.js';
-import { CONTENT_LENGTH, Head, headerName } from '../http/header-block.js';
-import { ArchiveRecord } from './parsed-record.js';
+import { HeaderBlock } from '../http/header-block.js';
+import { NO_RECORD, ParsedRecord, type HeaderResult } from './parsed-record.js';
 
-export const WARC_TYPE = headerName('WARC-Type');
 export const WARC_MAGIC = 'WARC/';
 
 const VERSION_LINE = /WARC\/\d+\.\d+[ \t\r]*\n/y;
-const ANY_VERSION_LINE = new RegExp(VERSION_LINE, 'g');
+const ANY_VERSION_LINE = /* @__PURE__ */ new RegExp(VERSION_LINE, 'g');
+const LONGEST_VERSION_LINE = 16;
 
-/** A record's head, or that more bytes are needed to tell, or why it is none. */
-export type HeadResult = ArchiveRecord | 'incomplete' | { readonly cause: string };
-
-export const NO_RECORD = { cause: 'not the start of a record' };
-
-/** Reads the head that begins at `start`, after any blank lines that `text` opens with. */
-export function parseWarcHead(text: ByteString, start: number): HeadResult {
+/** Reads the WARC headers that begin at `start`. Any text before that is blank lines. */
+export function parseWarcHeaders(text: ByteString, start: number): HeaderResult {
   VERSION_LINE.lastIndex = start;
-  if (!VERSION_LINE.test(text))
-    return text.length - start < 16 && !text.includes('\n', start) ? 'incomplete' : NO_RECORD;
-  const head = new Head(text, start);
-  // Reading on from each of many false starts would take quadratic time.
-  if (head.end === -1) return text.match(ANY_VERSION_LINE)!.length > 3 ? NO_RECORD : 'incomplete';
-  const length = head.raw(CONTENT_LENGTH) ?? '';
-  const type = head.raw(WARC_TYPE);
+  if (!VERSION_LINE.test(text)) {
+    const isCut = text.length - start < LONGEST_VERSION_LINE && !text.includes('\n', start);
+    return isCut ? 'incomplete' : NO_RECORD;
+  }
+  const headers = new HeaderBlock(text, start);
+  // Headers that hold several version lines are given up, since reading on from each would take quadratic time.
+  if (headers.end === -1) return text.match(ANY_VERSION_LINE)!.length > 3 ? NO_RECORD : 'incomplete';
+  const length = headers.raw('content-length') ?? '';
+  const type = headers.raw('warc-type');
   const hasLength = /^\d{1,15}$/.test(length);
   if (!hasLength && type === undefined) return NO_RECORD;
-  // A length that is missing is as wrong as any other, and is put right in the same way.
-  return new ArchiveRecord('warc', head, type?.toLowerCase() ?? '', head.end, hasLength ? Number(length) : 0);
+  // A length that is missing is as wrong as any other, and is mended in the same way.
+  return new ParsedRecord('warc', headers, type?.toLowerCase() ?? '', headers.end, hasLength ? Number(length) : 0);
 }
 
-/** Whether a head was cut short and runs on into the whole head of the next record. */
-export function runsIntoNextHead({ head: { text } }: ArchiveRecord): boolean {
+/** Whether a record was cut within its headers, so that they run on into all those of the next record. */
+export function runsIntoNextRecord({ headers: { text } }: ParsedRecord): boolean {
   for (let at = text.indexOf(WARC_MAGIC, 1); at !== -1; at = text.indexOf(WARC_MAGIC, at + 1)) {
     VERSION_LINE.lastIndex = at;
     if (!VERSION_LINE.test(text)) continue;
     const rest = text.slice(at);
-    return (
-      /\nwarc-type:/i.test(rest) && /\nwarc-date:/i.test(rest) && /\nwarc-(?:target-uri|type: *warcinfo)/i.test(rest)
+    return [/\nwarc-type:/i, /\nwarc-date:/i, /\nwarc-(?:target-uri|type: *warcinfo)/i].every((field) =>
+      field.test(rest),
     );
   }
   return false;

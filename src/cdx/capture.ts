@@ -1,3 +1,5 @@
+import { entryName } from '../source/zip.js';
+
 /** One archived copy of one URL: a line of an index. A field that the index lacks is `undefined`. */
 export interface Capture {
   /** The key under which the capture is filed. */
@@ -14,6 +16,8 @@ export interface Capture {
   /** Where the record starts in its archive. */
   offset?: number;
   filename?: string;
+  /** For a capture from the index of a WACZ: that package's file name. `filename` is then a name within it. */
+  package?: string;
   /** All other fields of the line, in their order. */
   extra?: Record<string, unknown>;
 }
@@ -23,6 +27,19 @@ export const NUMBER_FIELDS = new Set(['status', 'length', 'offset']);
 export const STANDARD_FIELDS = ['url', 'mime', 'status', 'digest', 'length', 'offset', 'filename'] as const;
 
 const WHOLE_NUMBER = /^(?:0|[1-9]\d{0,15})$/;
+
+/** The name of a capture's archive that also holds outside a WACZ, such as `site.wacz#archive/data.warc.gz`. */
+export function archiveNameOf({ filename, package: packageName }: Capture): string | undefined {
+  return packageName === undefined || filename === undefined ? filename : entryName(packageName, `archive/${filename}`);
+}
+
+/** A capture as it must be written into any index but that of its own package. */
+export function outsidePackage(capture: Capture): Capture {
+  if (capture.package === undefined) return capture;
+  const copy = { ...capture, filename: archiveNameOf(capture) };
+  delete copy.package;
+  return copy;
+}
 
 export function blankCapture(urlkey: string, timestamp: string): Capture {
   return { urlkey, timestamp, url: '' };

@@ -1,5 +1,5 @@
-import { SurtkitError } from '../core/errors.js';
 import { encodeUtf8, isAscii, type ByteString } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
 import { blankCapture, fieldNames, getField, NUMBER_FIELDS, setField, type Capture } from './capture.js';
 
 const NEEDS_ESCAPING = /[^ !#-[\]-~]/;

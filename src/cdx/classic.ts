@@ -1,7 +1,7 @@
+import { withoutAlgorithm } from '../core/digest.js';
 import { escapeBlanks } from '../url/percent.js';
 import { blankCapture, fieldText, setField, type Capture } from './capture.js';
 import { columnsOf } from './columns.js';
-import { withoutAlgorithm } from '../core/digest.js';
 import type { Legend } from './legend.js';
 
 export function tryParseClassic(line: string, declared: Legend | undefined): Capture | undefined {

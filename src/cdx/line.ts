@@ -1,5 +1,5 @@
 import { decodeUtf8, detach, type ByteString } from '../core/byte-string.js';
-import { fieldText, type Capture } from './capture.js';
+import { fieldText, outsidePackage, type Capture } from './capture.js';
 import { encodeCdxj, hasEscapeOrNul, tryParseCdxj } from './cdxj.js';
 import { tryParseClassic } from './classic.js';
 import type { Legend } from './legend.js';
@@ -12,8 +12,8 @@ export const BYTE_ORDER_MARK = '\xef\xbb\xbf';
 export interface LineOrigin {
   readonly name: string;
   readonly legend?: Legend;
-  /** The location of the WACZ that holds the file. */
-  readonly packageLocation?: string;
+  /** The WACZ that holds the file: its name in `filename` fields, and its whole path or URL. */
+  readonly package?: { readonly name: string; readonly location: string };
 }
 
 const NO_ORIGIN: LineOrigin = { name: '' };
@@ -126,3 +126,10 @@ export function lineBetween(text: ByteString, start: number, end: number): ByteS
 
 /** Blank lines, a legend (`CDX …`), metadata (`!meta …`, `@context …`) and comments describe no capture and are no fault. */
 export const isHeaderOrBlank = (line: ByteString): boolean => /^(?:$|CDX\s|[!@][a-zA-Z][\w-]* |#)/.test(line);
+
+/** Outside its package, a line must say which package it means. */
+export function unpackaged(line: IndexLine): IndexLine {
+  const { package: own, name } = line.origin;
+  if (own === undefined || line.capture.filename === undefined) return line;
+  return IndexLine.of(outsidePackage({ ...line.capture, package: own.name }), { name });
+}

@@ -1,13 +1,14 @@
+import { signatureOf } from '../archive/signatures.js';
+import type { ByteString } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
 import { isKeyed, parseLegend, type Legend } from './legend.js';
 import { IndexLine, isHeaderOrBlank, lineBetween } from './line.js';
-import { SurtkitError } from '../core/errors.js';
-import type { ByteString } from '../core/byte-string.js';
 import { parseMeta, parseTabBlock } from './zipnum-summary.js';
 
-export const HEAD_SIZE = 8 << 10;
+export const SNIFF_SIZE = 8 << 10;
 
 /** What the first lines of a file say about it. */
-export type Head =
+export type SniffedFormat =
   | {
       readonly kind: 'lines' | 'unkeyed' | 'json';
       readonly legend?: Legend;
@@ -26,12 +27,12 @@ const isColumnIn = (name: string, line: string): boolean =>
     .some((cell) => cell.replaceAll('"', '').trim() === name);
 
 /** Tells an index's format from its first bytes, or says what else the file is. */
-export function parseHead(text: ByteString, file: string): Head {
+export function sniffFormat(text: ByteString, file: string): SniffedFormat {
   const refuse = (reason: string): SurtkitError => new SurtkitError('unsupported', reason, { file });
-  const isArchive =
-    /\.w?arc\.(?:gz|zst)$/i.test(file) || /^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text)/.test(text);
+  const signature = signatureOf(text);
+  const isArchive = /\.w?arc\.(?:gz|zst)$/i.test(file) || signature === 'warc' || signature === 'arc';
   if (isArchive) throw refuse('this is an archive, not an index; make one with `surtkit index`');
-  if (text.startsWith('\x1f\x8b')) return { kind: 'gzip' };
+  if (signature === 'gzip') return { kind: 'gzip' };
   if (text.startsWith('PAR1')) return { kind: 'parquet' };
   if (/^(?:\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0[^\0])/.test(text))
     throw refuse('the index is saved as UTF-16; convert it to UTF-8');
@@ -53,7 +54,7 @@ export function parseHead(text: ByteString, file: string): Head {
   const letters = lines.find((line) => /^CDX\s/.test(line));
   const legend = letters === undefined ? undefined : parseLegend(letters);
   if (legend && !isKeyed(legend)) return { kind: 'unkeyed', legend, letters };
-  const whole = text.length < HEAD_SIZE ? content : content.slice(0, -1);
+  const whole = text.length < SNIFF_SIZE ? content : content.slice(0, -1);
   if (whole.length > 0 && !whole.some((line) => IndexLine.parse(line, { name: file, legend }))) {
     throw refuse('not an index: its first lines are neither CDXJ nor CDX');
   }

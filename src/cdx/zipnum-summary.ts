@@ -1,6 +1,4 @@
-import { SurtkitError } from '../core/errors.js';
 import { decodeUtf8, type ByteString } from '../core/byte-string.js';
-import type { Syntax } from '../lookup/line-walker.js';
 
 /** A line of a ZipNum summary: where one compressed block of index lines is. */
 export interface Block {
@@ -45,16 +43,4 @@ export function parseJsonBlock(text: ByteString): Block | undefined {
 export function parseMeta(line: ByteString): string | undefined {
   const { format, filename } = parseObject(/^!meta \d+ (\{.*\})$/.exec(line)?.[1] ?? '');
   return typeof format === 'string' && format.includes('gzip') && typeof filename === 'string' ? filename : undefined;
-}
-
-export function summarySyntax(layout: 'tab' | 'meta'): Syntax<Block> {
-  const parse = layout === 'tab' ? parseTabBlock : parseJsonBlock;
-  return {
-    parse,
-    positionOf: (text) => parse(text)?.position,
-    // Passing over it would hide thousands of captures.
-    onDamage: (damage) => {
-      throw new SurtkitError('damaged', 'malformed line in a ZipNum summary', damage);
-    },
-  };
 }

@@ -1,8 +1,8 @@
+import type { Command } from 'commander';
+import { formatCount, plural } from '../core/units.js';
 import { auditIndex, type Audit, type AuditOptions } from '../jobs/audit/audit.js';
 import type { Finding } from '../jobs/audit/findings.js';
 import { writeTo } from '../node/output/publication.js';
-import { formatCount, plural } from '../core/units.js';
-import type { Command } from 'commander';
 import { addIndexReadingOptions, addThreadOption, dialectOption, withExamples, withStdin } from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';

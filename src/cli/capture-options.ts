@@ -1,5 +1,5 @@
-import type { CaptureOptions } from '../indexer/capture-builder.js';
 import { Option, type Command } from 'commander';
+import type { CaptureOptions } from '../indexer/capture-builder.js';
 import { addRemoteOptions, commaList, dialectOption } from './options.js';
 
 export interface CaptureFlags {

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
+import type { Command } from 'commander';
 import { CLUSTER_TASKS } from '../cluster/tasks.js';
 import { choose } from '../core/errors.js';
-import { writeTo } from '../node/output/publication.js';
 import { wholeLines } from '../formats/index-chunks.js';
-import type { Command } from 'commander';
+import { writeTo } from '../node/output/publication.js';
 
 async function run(name: string, request: string): Promise<void> {
   const task = choose('task', CLUSTER_TASKS, name);

@@ -1,16 +1,16 @@
+import { Option, type Command } from 'commander';
 import type { ClusterJob } from '../cluster/job.js';
 import { submitJob } from '../cluster/submit.js';
 import { requireInteger } from '../core/errors.js';
-import { Recipe } from '../indexer/capture-builder.js';
+import { CaptureBuilder } from '../indexer/capture-builder.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
-import { Option, type Command } from 'commander';
 import { byteSize, wholeNumber, withExamples } from './options.js';
 import { EXIT, noteStatus } from './status.js';
 
-type Flags = Omit<ClusterJob, keyof CaptureFlags> &
+type ClusterFlags = Omit<ClusterJob, keyof CaptureFlags> &
   CaptureFlags & { output: string; master?: string; node?: string; lines?: number };
 
-async function run(list: string, sparkOptions: string[], flags: Flags, command: Command): Promise<void> {
+async function run(list: string, sparkOptions: string[], flags: ClusterFlags, command: Command): Promise<void> {
   const { output, master, node, lines, ...rest } = flags;
   if ('headers' in flags)
     command.error('--header cannot be used here, since Spark shows the arguments of a job to others');
@@ -20,7 +20,7 @@ async function run(list: string, sparkOptions: string[], flags: Flags, command: 
   for (const [name, value] of Object.entries({ shards: flags.shards, lines, 'the batch size': flags.batchSize }))
     requireInteger(name, value, 1);
   const job: ClusterJob = { ...rest, ...captureOptionsOf(flags), linesPerBlock: lines };
-  new Recipe(job);
+  new CaptureBuilder(job);
   const stopping = new AbortController();
   process.on('exit', () => stopping.abort());
   if (await submitJob(list, output, job, { master, node, sparkOptions, signal: stopping.signal }))

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Command } from 'commander';
 import { packageRoot } from '../cluster/package-files.js';
 import { SurtkitError } from '../core/errors.js';
+import { formatCount, plural } from '../core/units.js';
 import { writeTo } from '../node/output/publication.js';
 import type { CheckOptions } from '../testing/runner.js';
-import { formatCount, plural } from '../core/units.js';
-import type { Command } from 'commander';
 import { dialectOption, wholeNumber, withExamples } from './options.js';
 import { EXIT, noteStatus } from './status.js';
 import { printable } from './terminal.js';
@@ -18,7 +18,7 @@ function corpusUrls(): string[] {
 }
 
 async function run(program: string[], flags: CheckOptions & { dialect?: string; json?: boolean }): Promise<void> {
-  const { checkCommand } = await import('../testing/runner.js').catch((error: NodeJS.ErrnoException) => {
+  const { checkCommand } = await import('../node/check-command.js').catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'MODULE_NOT_FOUND'
       ? new SurtkitError(
           'not-found',

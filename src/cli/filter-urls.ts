@@ -1,17 +1,17 @@
+import type { Command } from 'commander';
+import { formatCount, plural } from '../core/units.js';
 import { Scope } from '../jobs/links/scope.js';
 import { UrlFilter } from '../jobs/links/url-filter.js';
 import { readUrlList } from '../jobs/links/url-list.js';
 import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { writeTo } from '../node/output/publication.js';
-import { formatCount, plural } from '../core/units.js';
-import type { Command } from 'commander';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
-type Flags = QueryFlags &
+type FilterUrlsFlags = QueryFlags &
   OutputFlags & {
     allow?: string[];
     deny?: string[];
@@ -27,7 +27,12 @@ const INDEX_OPTIONS = [
   ...['also', 'shards-at', 'timeout', 'retries'],
 ];
 
-async function filter(files: string[], flags: Flags, missingFrom: Index | undefined, query: Query): Promise<void> {
+async function filter(
+  files: string[],
+  flags: FilterUrlsFlags,
+  missingFrom: Index | undefined,
+  query: Query,
+): Promise<void> {
   const [allow, deny] = [
     flags.allow && (await Scope.read(flags.allow, say)),
     flags.deny && (await Scope.read(flags.deny, say)),
@@ -62,7 +67,7 @@ async function filter(files: string[], flags: Flags, missingFrom: Index | undefi
   if (kept === 0) noteStatus(EXIT.nothing);
 }
 
-function run(files: string[], flags: Flags, command: Command): Promise<void> {
+function run(files: string[], flags: FilterUrlsFlags, command: Command): Promise<void> {
   refuseOptions(command, ['closest', 'reverse', 'limit', 'collapse'], 'does not change whether a URL has a capture');
   if (flags.since !== undefined) refuseOptions(command, ['from'], 'means the same as --since; give one of them');
   if (flags.missingFrom !== undefined)

@@ -1,39 +1,37 @@
-import type { Capture } from '../cdx/capture.js';
-import { bestCapture, choosePage, pagesNear } from '../retrieve/best-capture.js';
-import { writeTo } from '../node/output/publication.js';
-import { decodePayload } from '../http/codings.js';
-import { Retriever } from '../retrieve/retriever.js';
 import { Option, type Command } from 'commander';
+import type { Capture } from '../cdx/capture.js';
+import { decodeBody } from '../http/codings.js';
+import { writeTo } from '../node/output/publication.js';
+import { nodeRuntime } from '../node/runtime.js';
+import { bestCapture, choosePage, pagesNear } from '../retrieve/best-capture.js';
+import { Retriever } from '../retrieve/retriever.js';
 import { destinationOf, storedAs, withExamples, type OutputFlags } from './options.js';
 import { addArchivesOption, addCaptureChoiceOptions, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
-type Flags = QueryFlags & OutputFlags & { printsHead?: boolean; raw?: boolean };
+type GetFlags = QueryFlags & OutputFlags & { printsHead?: boolean; raw?: boolean };
 
 async function* bytesOf(
   capture: Capture,
   retriever: Retriever,
-  { printsHead, raw }: Flags,
+  { printsHead, raw }: GetFlags,
 ): AsyncGenerator<Uint8Array> {
-  const memento = raw ? undefined : await retriever.follow(capture);
-  const stored = memento ?? (await retriever.open(capture));
+  const { record, body, close, http } = raw
+    ? { ...(await retriever.open(capture)), http: undefined }
+    : await retriever.follow(capture);
   try {
-    if (printsHead) yield Buffer.from((memento!.http ?? stored.record.head).text, 'latin1');
-    else if (memento) yield* decodePayload(memento.payload, memento.http, capture.url);
-    else {
-      yield stored.heads;
-      yield* stored.ownPayload;
-      if (stored.record.format !== 'snapshot') yield Buffer.from(stored.record.separator);
-    }
+    if (raw) yield* record.bytes();
+    else if (printsHead) yield Buffer.from((http ?? record).headers.text, 'latin1');
+    else yield* decodeBody(body, nodeRuntime);
   } finally {
-    await stored.close();
+    await close();
   }
 }
 
-function run(location: string, url: string, flags: Flags): Promise<void> {
+function run(location: string, url: string, flags: GetFlags): Promise<void> {
   return withIndex(location, flags, async (index, given) => {
-    const retriever = new Retriever({ ...flags, index });
+    const retriever = new Retriever({ ...flags, index }, nodeRuntime);
     const query = { ...given, match: 'exact', reverse: true, resolveRevisits: retriever.readReference } as const;
     // Without a time, a page is wanted, not the redirect that led to it.
     const capture =

@@ -1,21 +1,21 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
+import { Option, type Command } from 'commander';
 import { SurtkitError, type Damage } from '../core/errors.js';
+import { plural } from '../core/units.js';
 import { writeIndex, type WriteIndexOptions } from '../jobs/index/index-archives.js';
 import { readInputList } from '../jobs/index/inputs.js';
 import type { IndexSummary } from '../jobs/index/tally.js';
 import { checkOutput, refuseOverwriting } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
-import { plural } from '../core/units.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
-import { Option, type Command } from 'commander';
 import { addSortedOutputOptions, destinationOf, withExamples, withStdin, type OutputFlags } from './options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
-type Flags = Omit<WriteIndexOptions, keyof CaptureFlags> &
+type IndexFlags = Omit<WriteIndexOptions, keyof CaptureFlags> &
   CaptureFlags &
   OutputFlags & { inputList?: string; report?: string; cdx09?: boolean; cdx11?: boolean; compress?: string };
 
@@ -35,7 +35,7 @@ const isFolder = (path: string): boolean =>
 const describe = ({ captures, archives }: IndexSummary): string =>
   `${plural(captures, 'capture')} from ${plural(archives, 'archive')}`;
 
-async function run(given: string[], flags: Flags): Promise<void> {
+async function run(given: string[], flags: IndexFlags): Promise<void> {
   // Every thread compiles the reader anew. With less inlining that takes half as long, and the code is no slower.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
   const { inputList, output, report } = flags;

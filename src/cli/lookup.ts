@@ -1,10 +1,10 @@
+import type { Command } from 'commander';
 import type { IndexLine } from '../cdx/line.js';
+import type { OutputOptions } from '../formats/index-output.js';
+import { writeIndexLines } from '../formats/write-captures.js';
 import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { nextFilled } from '../lookup/scan.js';
-import type { OutputOptions } from '../formats/index-output.js';
-import { writeIndexLines } from '../formats/write-captures.js';
-import type { Command } from 'commander';
 import {
   addOutputOptions,
   commaList,
@@ -18,7 +18,7 @@ import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
-type Flags = QueryFlags &
+type LookupFlags = QueryFlags &
   OutputOptions &
   OutputFlags & { onePerUrl?: boolean; replayUrl?: string; column?: string; showCursor?: boolean };
 
@@ -27,7 +27,7 @@ type Urls = AsyncIterable<string[]> | string[][];
 /** A batch is written as one string, so it must stay small however many lines a query gives at once. */
 const LINES_PER_BATCH = 256;
 
-async function printCaptures(index: Index, urls: Urls, query: Query, flags: Flags): Promise<boolean> {
+async function printCaptures(index: Index, urls: Urls, query: Query, flags: LookupFlags): Promise<boolean> {
   let isFound = false;
   let cursor: string | undefined;
   async function* batches(): AsyncGenerator<IndexLine[]> {
@@ -58,7 +58,7 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Flag
   return isFound;
 }
 
-async function run(location: string, url: string | undefined, flags: Flags, command: Command): Promise<void> {
+async function run(location: string, url: string | undefined, flags: LookupFlags, command: Command): Promise<void> {
   const isBatch = url === undefined || url === '-';
   const isReport = Boolean(flags.onePerUrl || flags.replayUrl);
   if (isBatch) refuseOptions(command, ['cursor', 'show-cursor'], 'belongs to one URL, not to a list');

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
 import { SurtkitError } from '../core/errors.js';
 import { STREAM_NAME } from '../node/output/stream.js';
-import { Command, CommanderError } from 'commander';
 import { EXIT, exitOnSignals, notedStatus } from './status.js';
 import { say } from './terminal.js';
 

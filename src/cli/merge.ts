@@ -1,6 +1,6 @@
-import { mergeIndexes, type MergeOptions } from '../jobs/merge/merge.js';
-import { plural } from '../core/units.js';
 import type { Command } from 'commander';
+import { plural } from '../core/units.js';
+import { mergeIndexes, type MergeOptions } from '../jobs/merge/merge.js';
 import {
   addIndexReadingOptions,
   addSortedOutputOptions,
@@ -13,9 +13,9 @@ import {
 import { Reporter } from './reporter.js';
 import { say } from './terminal.js';
 
-type Flags = MergeOptions & OutputFlags & { dropArchive?: string[]; dropPrefix?: string[] };
+type MergeFlags = MergeOptions & OutputFlags & { dropArchive?: string[]; dropPrefix?: string[] };
 
-async function run(inputs: string[], flags: Flags): Promise<void> {
+async function run(inputs: string[], flags: MergeFlags): Promise<void> {
   const reporter = Reporter.for(flags);
   const options = {
     ...flags,

@@ -1,7 +1,7 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { SurtkitError } from '../core/errors.js';
 import { checkHeader, type HeaderFields } from '../http/options.js';
 import { dialects } from '../url/dialects.js';
-import { InvalidArgumentError, Option, type Command } from 'commander';
 import { isTerminal } from './terminal.js';
 
 export function wholeNumber(text: string): number {

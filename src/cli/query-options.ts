@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { Option, type Command } from 'commander';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
-import { openIndex } from '../node/open-index.js';
 import type { Index, OpenOptions } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
+import { openIndex } from '../node/open-index.js';
 import { refuseOverwriting } from '../node/output/destination.js';
+import { nodeRuntime } from '../node/runtime.js';
 import { hasKeyedBody } from '../url/request.js';
-import { Option, type Command } from 'commander';
 import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';
 import { Reporter } from './reporter.js';
 
@@ -97,7 +98,7 @@ export async function withIndex(
     const { archives, bodyFile, resolveRevisits } = flags;
     const retriever =
       archives && resolveRevisits
-        ? new (await import('../retrieve/retriever.js')).Retriever({ ...flags, index })
+        ? new (await import('../retrieve/retriever.js')).Retriever({ ...flags, index }, nodeRuntime)
         : undefined;
     await work(index, {
       ...flags,

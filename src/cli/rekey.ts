@@ -1,6 +1,6 @@
-import { rekeyIndexes, type RekeyOptions } from '../jobs/rekey/rekey.js';
-import { formatCount, plural } from '../core/units.js';
 import type { Command } from 'commander';
+import { formatCount, plural } from '../core/units.js';
+import { rekeyIndexes, type RekeyOptions } from '../jobs/rekey/rekey.js';
 import {
   addIndexReadingOptions,
   addSortedOutputOptions,

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { SingleBar } from 'cli-progress';
 import type { Damage } from '../core/errors.js';
-import type { Progress, ReportOptions } from '../formats/index-reader.js';
+import type { Progress, ReportOptions } from '../core/reporting.js';
 import { formatBytes } from '../core/units.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';

@@ -1,17 +1,17 @@
-import { sampleLines } from '../jobs/sample/sample.js';
+import { Option, type Command } from 'commander';
 import type { OutputOptions } from '../formats/index-output.js';
 import { writeIndexLines } from '../formats/write-captures.js';
-import { Option, type Command } from 'commander';
+import { sampleLines } from '../jobs/sample/sample.js';
 import { addOutputOptions, commaList, destinationOf, wholeNumber, withExamples, type OutputFlags } from './options.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 
-type Flags = QueryFlags &
+type SampleFlags = QueryFlags &
   OutputOptions &
   OutputFlags & { size: number; perYear?: number; distinctUrls?: boolean; seed?: number };
 
-function run(location: string, url: string | undefined, flags: Flags, command: Command): Promise<void> {
+function run(location: string, url: string | undefined, flags: SampleFlags, command: Command): Promise<void> {
   if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
   if (url === undefined && !flags.resolveRevisits) refuseOptions(command, ['dialect'], 'needs a URL');
   return withIndex(location, flags, async (index, query) => {

@@ -1,17 +1,17 @@
 import cluster, { type Worker } from 'node:cluster';
-import { requireInteger } from '../core/errors.js';
-import { Catalog } from '../server/catalog/catalog.js';
-import { listen, type ServeOptions } from '../server/listen.js';
-import type { Listing, ListingFeed } from '../server/catalog/listing.js';
-import { toLocation } from '../node/locations.js';
 import type { Command } from 'commander';
+import { requireInteger } from '../core/errors.js';
+import { toLocation } from '../node/locations.js';
+import { Catalog } from '../server/catalog/catalog.js';
+import type { Listing, ListingFeed } from '../server/catalog/listing.js';
+import { listen, type ServeOptions } from '../server/listen.js';
 import { addIndexReadingOptions, repeatable, wholeNumber, withExamples } from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus, stopRequested } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
-type Flags = Omit<ServeOptions, 'archives'> & {
+type ServeFlags = Omit<ServeOptions, 'archives'> & {
   archives?: string[];
   allowHost?: string[];
   workers: number;
@@ -21,7 +21,7 @@ type Flags = Omit<ServeOptions, 'archives'> & {
 const LOG_INTERVAL = 100;
 const READY = 'ready';
 
-async function serveHere(feed: ListingFeed, flags: Flags): Promise<void> {
+async function serveHere(feed: ListingFeed, flags: ServeFlags): Promise<void> {
   let log = '';
   const flush = (): void => void (log && process.stderr.write(log), (log = ''));
   const onRequest = (line: string): void => {
@@ -96,7 +96,7 @@ async function serveInWorkers(catalog: Catalog, count: number): Promise<void> {
   for (const worker of Object.values(cluster.workers!)) worker!.process.kill('SIGTERM');
 }
 
-async function run(given: string[], flags: Flags, command: Command): Promise<void> {
+async function run(given: string[], flags: ServeFlags, command: Command): Promise<void> {
   if (cluster.isWorker) return serveHere(await feedFromPrimary(), flags);
   requireInteger('workers', flags.workers, 1, 256);
   const locations =

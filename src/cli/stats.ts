@@ -1,12 +1,12 @@
 import { basename } from 'node:path';
+import type { Command } from 'commander';
+import { choose, requireInteger } from '../core/errors.js';
+import { impliedFormat } from '../formats/index-output.js';
 import { STATS_FORMATS } from '../jobs/stats/stats-formats.js';
 import { collectStats, type StatsOptions } from '../jobs/stats/stats.js';
-import { choose, requireInteger } from '../core/errors.js';
 import { checkOutput } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
-import { impliedFormat } from '../formats/index-output.js';
 import { displayName } from '../source/location.js';
-import type { Command } from 'commander';
 import {
   byteSize,
   commaList,
@@ -20,9 +20,9 @@ import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal } from './terminal.js';
 
-type Flags = QueryFlags & StatsOptions & OutputFlags & { format?: string; top: number };
+type StatsFlags = QueryFlags & StatsOptions & OutputFlags & { format?: string; top: number };
 
-function run(location: string, url: string | undefined, flags: Flags, command: Command): Promise<void> {
+function run(location: string, url: string | undefined, flags: StatsFlags, command: Command): Promise<void> {
   if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
   if (url === undefined && !flags.resolveRevisits) refuseOptions(command, ['dialect'], 'needs a URL');
   const destination = destinationOf(flags);

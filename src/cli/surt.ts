@@ -1,11 +1,11 @@
+import { Option, type Command } from 'commander';
 import { writeToStream } from '../node/output/stream.js';
 import { dialects, type DialectName } from '../url/dialects.js';
 import { canonicalize, explainSurt, surt } from '../url/surt.js';
-import { Option, type Command } from 'commander';
 import { dialectOption, standardInput, withExamples } from './options.js';
 import { printable } from './terminal.js';
 
-interface Flags {
+interface SurtFlags {
   readonly dialect?: DialectName;
   readonly explain?: boolean;
   readonly compare?: boolean;
@@ -17,7 +17,7 @@ function table(url: string, rows: [string, string][]): string {
   return [printable(url), ...rows.map(([label, key]) => `  ${label.padEnd(width)}  ${key}`)].join('\n');
 }
 
-function describer(flags: Flags): (url: string) => string {
+function describer(flags: SurtFlags): (url: string) => string {
   if (flags.explain)
     return (url) =>
       table(
@@ -34,7 +34,7 @@ function describer(flags: Flags): (url: string) => string {
   return flags.dialect ? (url) => surt(url, flags) : (url) => surt(url);
 }
 
-async function run(urls: string[], flags: Flags): Promise<void> {
+async function run(urls: string[], flags: SurtFlags): Promise<void> {
   const describe = describer(flags);
   const textOf = (batch: string[]): string => batch.reduce((text, url) => `${text}${describe(url)}\n`, '');
   if (urls.length > 0) return writeToStream(process.stdout, [Buffer.from(textOf(urls))]);

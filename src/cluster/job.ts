@@ -1,8 +1,8 @@
+import type { IndexJob } from '../jobs/index/range-task.js';
 import type { DialectName } from '../url/dialects.js';
-import type { Job } from '../jobs/index/range-task.js';
 
 /** What a cluster job does. It holds no credentials, since Spark shows its arguments. */
-export interface ClusterJob extends Omit<Job, 'dialect' | 'legend'> {
+export interface ClusterJob extends Omit<IndexJob, 'dialect' | 'legend'> {
   /** Default: `index`. */
   readonly mode?: 'index' | 'merge' | 'rekey';
   readonly dialect?: DialectName;
@@ -15,7 +15,7 @@ export interface ClusterJob extends Omit<Job, 'dialect' | 'legend'> {
 }
 
 /** The inputs of one task. */
-export interface Batch {
+export interface InputBatch {
   readonly inputs: { readonly source: string; readonly filename: string }[];
   /** For a large index: which of how many parts of it. */
   readonly share?: [number, number];

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { SurtkitError } from '../core/errors.js';
-import { readInputList, resolveInputs } from '../jobs/index/inputs.js';
-import type { LocatedPlace } from '../lookup/place.js';
 import { IndexReader } from '../formats/index-reader.js';
-import { isUrl } from '../source/location.js';
+import { readInputList, resolveInputs } from '../jobs/index/inputs.js';
+import type { LocatedFile } from '../lookup/file-reference.js';
 import { statFile } from '../node/locations.js';
-import type { Batch, ClusterJob } from './job.js';
+import { isUrl } from '../source/location.js';
+import type { InputBatch, ClusterJob } from './job.js';
 
 const GIGABYTE = 1e9;
 const MAX_BATCH = 4 * 2 ** 30;
@@ -15,7 +15,7 @@ const REMOTE_ARCHIVE = GIGABYTE;
 /** About how many bytes of lines one byte of a ZipNum summary stands for. */
 const LINES_PER_SUMMARY_BYTE = 5000;
 
-type Sized = Batch['inputs'][number] & { readonly size: number };
+type Sized = InputBatch['inputs'][number] & { readonly size: number };
 
 const absolute = (location: string): string => (isUrl(location) ? location : resolve(location));
 
@@ -35,12 +35,12 @@ async function sizeArchives(
 async function sizeIndexes(locations: string[], job: ClusterJob): Promise<Sized[]> {
   const sized: Sized[] = [];
   for (const location of locations) {
-    for (const { place, packagePlace, source, head } of await IndexReader.use(
+    for (const { place, packageFile, source, head } of await IndexReader.use(
       location,
       job,
       async ({ files }) => files,
     )) {
-      const own = absolute(((packagePlace ?? place) as LocatedPlace).location);
+      const own = absolute(((packageFile ?? place) as LocatedFile).location);
       const size = source.size * (head.kind === 'summary' ? LINES_PER_SUMMARY_BYTE : 1);
       if (sized.at(-1)?.source !== own) sized.push({ source: own, filename: '', size });
     }
@@ -54,7 +54,7 @@ export async function planJob(
   job: ClusterJob,
   cores: number,
   onWarning: (message: string) => void,
-): Promise<{ batches: Batch[]; shards: number }> {
+): Promise<{ batches: InputBatch[]; shards: number }> {
   const isIndexing = (job.mode ?? 'index') === 'index';
   const locations = await readInputList(list);
   const inputs = await (isIndexing ? sizeArchives(locations, job, onWarning) : sizeIndexes(locations, job));
@@ -62,7 +62,7 @@ export async function planJob(
   const total = inputs.reduce((sum, { size }) => sum + size, 0);
   const batchSize = job.batchSize ?? Math.max(1, Math.min(MAX_BATCH, total / (TASKS_PER_CORE * cores)));
 
-  const batches: Batch[] = [];
+  const batches: InputBatch[] = [];
   let load = Infinity;
   for (const { size, ...input } of inputs) {
     const parts = isIndexing ? 1 : Math.ceil(size / batchSize);

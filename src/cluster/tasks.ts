@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { rekeyIndexes } from '../jobs/rekey/rekey.js';
 import type { Damage } from '../core/errors.js';
-import { writeIndex } from '../jobs/index/index-archives.js';
-import { Publication, publish } from '../node/output/publication.js';
 import { stageShards, type Shard } from '../formats/zipnum/shards.js';
 import { DEFAULT_BLOCK_LINES, shardStem, stageSummary } from '../formats/zipnum/writer.js';
+import { writeIndex } from '../jobs/index/index-archives.js';
 import { mergeIndexes } from '../jobs/merge/merge.js';
+import { rekeyIndexes } from '../jobs/rekey/rekey.js';
 import { statFile } from '../node/locations.js';
-import { DAMAGE_NAME, SUMMARY_NAME, type Batch, type ClusterJob } from './job.js';
+import { Publication, publish } from '../node/output/publication.js';
+import { DAMAGE_NAME, SUMMARY_NAME, type InputBatch, type ClusterJob } from './job.js';
 import { packageFolders, packageRoot } from './package-files.js';
 import { planJob } from './plan.js';
 
@@ -30,7 +30,7 @@ export const CLUSTER_TASKS: Record<string, ClusterTask> = {
     return { ...plan, warnings, manifest: join(packageRoot(), 'package.json'), folders: packageFolders() };
   },
 
-  async lines({ batch, job, path }: { batch: Batch; job: ClusterJob; path: string }): Promise<News> {
+  async lines({ batch, job, path }: { batch: InputBatch; job: ClusterJob; path: string }): Promise<News> {
     const news: News = { damage: [], warnings: [] };
     const onDamage = (damage: Damage): void => void news.damage.push(damage);
     const onWarning = (message: string): void => void news.warnings.push(message);

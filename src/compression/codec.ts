@@ -2,32 +2,39 @@ import type { Window } from '../core/window.js';
 
 export const OUTPUT_SIZE = 256 << 10;
 
-/** Takes a member's uncompressed bytes, which are valid only during the call. */
+/** Takes a member's uncompressed bytes. */
 export interface Sink {
-  /** Returns true to stop decoding. */
-  push(bytes: Buffer, length: number): boolean;
+  /** Takes the first `length` bytes, which are valid only during the call. Returns true to stop decoding. */
+  push(bytes: Uint8Array, length: number): boolean;
   /** How many bytes are worth decoding next, up to {@link OUTPUT_SIZE}. */
   readonly room: number;
   /** Holds decoding up while a reader of the bytes is behind. */
-  drain?(): Promise<void>;
+  readonly drain?: () => Promise<void>;
 }
 
+/** Why a member could not be decoded. */
 export interface MemberFault {
+  /** `cut` if the input ended inside the member, and `foreign` if no member starts at the offset. */
+  readonly kind: 'cut' | 'corrupt' | 'foreign';
   readonly cause: string;
-  /** The member decoded without complaint at least up to here. */
+  /** The member decoded without complaint at least up to this offset. */
   readonly soundUntil: number;
   /** The member's end, if it is certain in spite of the fault. */
   readonly end?: number;
 }
 
+/** The offset after a sound member, or what is wrong with it. */
+export type MemberEnd = number | MemberFault;
+
 /** A compression whose files are a series of independent members: gzip, or zstd with its frames. */
 export interface Codec {
   readonly name: string;
-  readonly magic: Buffer;
-  /** The most bytes of a payload that it copies without a break. */
+  /** The bytes that every member starts with. */
+  readonly magic: Uint8Array;
+  /** How many bytes of incompressible input can stand in a member unchanged and unbroken. */
   readonly longestVerbatimRun: number;
-  /** Decodes and checks the member at `offset`, and returns where it ends. The end means nothing if the sink stopped it. */
-  decode(window: Window, offset: number, sink: Sink): number | MemberFault | Promise<number | MemberFault>;
+  /** Decodes and checks the member at `offset`. The end that it returns means nothing if the sink stopped it. */
+  decode(window: Window, offset: number, sink: Sink): MemberEnd | Promise<MemberEnd>;
   /** Whether a member of `size` uncompressed bytes might end just before `offset`. */
   endsBefore(window: Window, offset: number, size: number): Promise<boolean>;
 }

@@ -1,20 +1,27 @@
-import { crc32 } from 'node:zlib';
-import { OUTPUT_SIZE, type Codec, type MemberFault, type Sink } from './codec.js';
-import { Inflater } from '../node/inflater.js';
+// A gzip member (RFC 1952) is 1f 8b 08, flags, 6 more bytes, optional fields, deflate data, the CRC-32 of the content,
+// and the content's size modulo 2^32.
+import { uint32At } from '../core/bytes.js';
+import type { Inflater, Runtime } from '../core/runtime.js';
 import { READ_ALIGNMENT, type Window } from '../core/window.js';
+import { OUTPUT_SIZE, type Codec, type MemberEnd, type MemberFault, type Sink } from './codec.js';
 
-// A member (RFC 1952): 1f 8b 08, flags, 6 more bytes, optional fields, deflate data, CRC-32, size modulo 2^32.
-const MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
+const MAGIC = new Uint8Array([0x1f, 0x8b, 0x08]);
 const FIXED_HEADER = 10;
 const TRAILER = 8;
-const [HAS_HEADER_CRC, HAS_EXTRA, HAS_NAME, HAS_COMMENT, RESERVED_FLAGS] = [2, 4, 8, 16, 0xe0];
+const HAS_HEADER_CRC = 0x02;
+const HAS_EXTRA = 0x04;
+const HAS_NAME = 0x08;
+const HAS_COMMENT = 0x10;
+const RESERVED_FLAGS = 0xe0;
 const MAX_TEXT_FIELD = 8192;
 const MAX_HEADER = FIXED_HEADER + 0x10002 + 2 * MAX_TEXT_FIELD + 2;
-export const CUT_SHORT = 'gzip member is cut short';
 
-/** Where the deflate data starts, or -1. */
-function headerEnd(bytes: Buffer, start: number): number {
+const cutShort = (soundUntil: number): MemberFault => ({ kind: 'cut', cause: 'gzip member is cut short', soundUntil });
+
+/** Where the deflate data starts after a header with optional fields, or -1 if the header is corrupt. */
+function headerEnd(bytes: Uint8Array, start: number): number {
   const flags = bytes[start + 3];
+  if (flags & RESERVED_FLAGS) return -1;
   let at = start + FIXED_HEADER;
   if (flags & HAS_EXTRA) at += 2 + (bytes[at] | (bytes[at + 1] << 8));
   for (const field of [HAS_NAME, HAS_COMMENT]) {
@@ -23,86 +30,102 @@ function headerEnd(bytes: Buffer, start: number): number {
     if (length === -1) return -1;
     at += length + 1;
   }
-  return flags & RESERVED_FLAGS ? -1 : at + (flags & HAS_HEADER_CRC);
+  return flags & HAS_HEADER_CRC ? at + 2 : at;
 }
 
-/** One member being decoded. It runs without a promise for as long as the window has its bytes. */
-class Decoding {
-  readonly #inflater = new Inflater();
-  readonly #output = Buffer.allocUnsafeSlow(OUTPUT_SIZE);
-  readonly #memory = this.#output.buffer;
+/** Decodes one member at a time. It runs without a promise for as long as the window has the bytes that it needs. */
+class MemberDecoder {
+  readonly #inflater: Inflater;
+  readonly #output: Uint8Array;
+  readonly #outputMemory: ArrayBufferLike;
   #stage: 'header' | 'data' | 'trailer' = 'header';
   #at = 0;
   #checksum = 0;
   #size = 0;
-  /** How many bytes it waits for. */
+  /** How many bytes from the present offset the window has to load before decoding can go on. */
   #wanted = 0;
+
+  constructor(readonly runtime: Runtime) {
+    this.#inflater = runtime.createInflater('raw');
+    this.#output = runtime.allocate(OUTPUT_SIZE);
+    this.#outputMemory = this.#output.buffer;
+  }
 
   start(offset: number): void {
     this.#inflater.reset();
     this.#stage = 'header';
     this.#at = offset;
-    this.#checksum = this.#size = 0;
+    this.#checksum = 0;
+    this.#size = 0;
   }
 
-  #lacks(window: Window, length: number): boolean {
-    return !window.covers(this.#at, (this.#wanted = length));
+  #mustWaitFor(window: Window, length: number): boolean {
+    this.#wanted = length;
+    return !window.covers(this.#at, length);
   }
 
-  /** Returns `undefined` when it has to wait. */
-  advance(window: Window, sink: Sink): number | MemberFault | undefined {
-    if (this.#stage === 'header') {
-      const offset = this.#at;
-      if (this.#lacks(window, FIXED_HEADER)) return undefined;
-      const { bytes, start } = window;
-      const first = offset - start;
-      if (bytes[first] !== MAGIC[0] || bytes[first + 1] !== MAGIC[1] || bytes[first + 2] !== MAGIC[2]) {
-        return { cause: 'not the start of a gzip member', soundUntil: offset };
-      }
-      const hasFields = bytes[first + 3] !== 0;
-      if (hasFields && this.#lacks(window, MAX_HEADER)) return undefined;
-      this.#at = hasFields ? start + headerEnd(bytes, first) : offset + FIXED_HEADER;
-      if (this.#at < offset) return { cause: 'corrupt gzip header', soundUntil: offset };
-      this.#stage = 'data';
+  /** Decodes as far as it can without waiting. Returns `undefined` if it has not reached the end. */
+  advance(window: Window, sink: Sink): MemberEnd | undefined {
+    const headerFault = this.#stage === 'header' ? this.#readHeader(window) : undefined;
+    if (this.#stage === 'header') return headerFault;
+    const earlyEnd = this.#stage === 'data' ? this.#inflate(window, sink) : undefined;
+    if (earlyEnd !== undefined || this.#stage === 'data') return earlyEnd;
+    return this.#mustWaitFor(window, TRAILER) ? undefined : this.#checkTrailer(window);
+  }
+
+  #readHeader(window: Window): MemberFault | undefined {
+    const offset = this.#at;
+    if (this.#mustWaitFor(window, FIXED_HEADER)) return undefined;
+    const { bytes, start } = window;
+    const first = offset - start;
+    if (bytes[first] !== MAGIC[0] || bytes[first + 1] !== MAGIC[1] || bytes[first + 2] !== MAGIC[2]) {
+      return { kind: 'foreign', cause: 'not the start of a gzip member', soundUntil: offset };
     }
-    while (this.#stage === 'data') {
-      if (this.#lacks(window, 1)) return undefined;
+    const hasFields = bytes[first + 3] !== 0;
+    if (hasFields && this.#mustWaitFor(window, MAX_HEADER)) return undefined;
+    const end = hasFields ? headerEnd(bytes, first) : first + FIXED_HEADER;
+    if (end === -1) return { kind: 'corrupt', cause: 'corrupt gzip header', soundUntil: offset };
+    this.#at = start + end;
+    this.#stage = 'data';
+    return undefined;
+  }
+
+  /** Returns something only if there is a fault, or if the sink wants no more. */
+  #inflate(window: Window, sink: Sink): MemberEnd | undefined {
+    const inflater = this.#inflater;
+    while (this.#stage === 'data' && !this.#mustWaitFor(window, 1)) {
       const at = this.#at;
-      if (at >= window.end) return { cause: CUT_SHORT, soundUntil: window.size };
-      // Steps end at fixed offsets, so an error is placed alike however the window happens to lie.
-      const piece = at - (at % READ_ALIGNMENT);
-      const available = Math.min(window.end, piece + READ_ALIGNMENT) - at;
+      if (at >= window.end) return cutShort(window.size);
+      // Steps end at fixed offsets, so that an error is placed alike however the window happens to lie.
+      const stepStart = at - (at % READ_ALIGNMENT);
+      const available = Math.min(window.end, stepStart + READ_ALIGNMENT) - at;
       const { room } = sink;
-      const inflater = this.#inflater;
       inflater.step(window.bytes, at - window.start, available, this.#output, room);
-      if (inflater.error) return { cause: `corrupt gzip member (${inflater.error})`, soundUntil: piece };
-      const { read, written } = inflater;
+      const { read, written, error } = inflater;
+      if (error) return { kind: 'corrupt', cause: `corrupt gzip member (${error})`, soundUntil: stepStart };
       this.#at += read;
       this.#size += written;
       if (read < available && written < room) this.#stage = 'trailer';
       if (written === 0) continue;
       if (sink.push(this.#output, written)) return this.#at;
-      this.#checksum = crc32(new Uint8Array(this.#memory, 0, written), this.#checksum);
-      if (sink.drain || (written === OUTPUT_SIZE && window.pace.isDue)) return undefined;
+      this.#checksum = this.runtime.crc32(new Uint8Array(this.#outputMemory, 0, written), this.#checksum);
+      if (sink.drain || (written === OUTPUT_SIZE && window.pace.isDue)) break;
     }
-    return this.#lacks(window, TRAILER) ? undefined : this.#checkTrailer(window);
+    return undefined;
   }
 
-  #checkTrailer({ bytes, start, end }: Window): number | MemberFault {
+  #checkTrailer({ bytes, start, end }: Window): MemberEnd {
     const at = this.#at;
-    if (at + TRAILER > end) return { cause: CUT_SHORT, soundUntil: at };
-    const hasChecksum = bytes.readUInt32LE(at - start) === this.#checksum;
-    const hasSize = bytes.readUInt32LE(at - start + 4) === this.#size >>> 0;
+    if (at + TRAILER > end) return cutShort(at);
+    const hasChecksum = uint32At(bytes, at - start) === this.#checksum;
+    const hasSize = uint32At(bytes, at - start + 4) === this.#size >>> 0;
     if (hasChecksum && hasSize) return at + TRAILER;
     // A size that fits shows that this is the trailer. A checksum does not: the member may be cut just after it.
-    return {
-      cause: 'gzip member fails its checksum',
-      soundUntil: at,
-      end: hasSize && this.#size > 0 ? at + TRAILER : undefined,
-    };
+    const certainEnd = hasSize && this.#size > 0 ? at + TRAILER : undefined;
+    return { kind: 'corrupt', cause: 'gzip member fails its checksum', soundUntil: at, end: certainEnd };
   }
 
-  async finish(window: Window, sink: Sink): Promise<number | MemberFault> {
+  async finish(window: Window, sink: Sink): Promise<MemberEnd> {
     try {
       for (;;) {
         if (sink.drain) await sink.drain();
@@ -112,20 +135,21 @@ class Decoding {
         if (end !== undefined) return end;
       }
     } finally {
-      idle.push(this);
+      idleDecoders.push(this);
     }
   }
 }
 
-/** Making an inflater costs more than a small file does, so readers share the idle ones. */
-const idle: Decoding[] = [];
+/** Making an inflater costs more than reading a small file does, so readers share the idle ones. */
+const idleDecoders: MemberDecoder[] = [];
 
-function decode(window: Window, offset: number, sink: Sink): number | MemberFault | Promise<number | MemberFault> {
-  const decoding = idle.pop() ?? new Decoding();
-  decoding.start(offset);
-  const end = decoding.advance(window, sink);
-  if (end === undefined) return decoding.finish(window, sink);
-  idle.push(decoding);
+function decode(window: Window, offset: number, sink: Sink): MemberEnd | Promise<MemberEnd> {
+  const idle = idleDecoders.pop();
+  const decoder = idle?.runtime === window.runtime ? idle : new MemberDecoder(window.runtime);
+  decoder.start(offset);
+  const end = decoder.advance(window, sink);
+  if (end === undefined) return decoder.finish(window, sink);
+  idleDecoders.push(decoder);
   return end;
 }
 
@@ -135,6 +159,6 @@ export const gzip: Codec = {
   longestVerbatimRun: 0xffff,
   decode,
   async endsBefore(window, offset, size) {
-    return offset - 4 >= window.earliest && (await window.view(offset - 4, 4)).readUInt32LE() === size % 2 ** 32;
+    return offset - 4 >= window.earliest && uint32At(await window.view(offset - 4, 4), 0) === size % 2 ** 32;
   },
 };

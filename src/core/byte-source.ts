@@ -1,13 +1,15 @@
-import { SurtkitError } from './errors.js';
-
 /** Bytes that can be read at any offset: a file, an HTTP resource, a Blob, an entry of a ZIP. */
 export interface ByteSource {
   /** For messages. It holds no credentials. */
   readonly name: string;
-  /** `Infinity` for a stream, whose end shows as a short read. */
+  /** `Infinity` while it is not known: before the first read of a remote source, and before the end of a stream. */
   readonly size: number;
   /** True if each read costs a round trip, so that few large reads beat many small ones. */
   readonly remote?: boolean;
+  /** Only for a stream: the first offset that can still be read. */
+  readonly earliest?: number;
+  /** When the content was last changed, in milliseconds since 1970, if that is known. */
+  readonly modified?: number;
   /**
    * Reads `length` bytes, or fewer only at the end. A source that can answer at once does so without a promise, and may
    * then return a part of `scratch` in place of new memory.
@@ -33,21 +35,24 @@ export function sliceSource(source: ByteSource, start: number, size: number, nam
   };
 }
 
-export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
-  if (parts.length === 1) return parts[0];
-  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-  let filled = 0;
-  for (const part of parts) {
-    whole.set(part, filled);
-    filled += part.length;
-  }
-  return whole;
+/** The same source, which stays open when this one is closed. */
+export function borrowSource(source: ByteSource): ByteSource {
+  return {
+    name: source.name,
+    remote: source.remote,
+    modified: source.modified,
+    get size() {
+      return source.size;
+    },
+    read: (offset, length, scratch) => source.read(offset, length, scratch),
+  };
 }
 
-export function blobSource(blob: Blob): ByteSource {
+export function blobSource(blob: Blob & Partial<Pick<File, 'name' | 'lastModified'>>): ByteSource {
   return {
-    name: 'name' in blob ? String(blob.name) : 'blob',
+    name: blob.name ?? 'blob',
     size: blob.size,
+    modified: blob.lastModified,
     read: async (offset, length) => new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer()),
   };
 }
@@ -62,22 +67,6 @@ export async function* readInPieces(source: ByteSource, size: number): AsyncGene
     offset += bytes.length;
     for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
   }
-}
-
-/** Joins a stream's pieces, and refuses more than `limit` bytes. */
-export async function collectBytes(
-  pieces: AsyncIterable<Uint8Array>,
-  limit: number,
-  file: string,
-): Promise<Uint8Array> {
-  const parts: Uint8Array[] = [];
-  let size = 0;
-  for await (const piece of pieces) {
-    if ((size += piece.length) > limit)
-      throw new SurtkitError('too-large', `larger than the limit of ${limit >> 20} MiB`, { file });
-    parts.push(piece);
-  }
-  return concatBytes(parts);
 }
 
 /** Goes on at once if the value is at hand, and otherwise when it comes. */

@@ -10,6 +10,9 @@ export function toBase32(bytes: ArrayLike<number>): string {
   return text;
 }
 
+export const toHex = (bytes: Uint8Array): string =>
+  Array.from(bytes, (byte) => byte.toString(16).padStart(2, '0')).join('');
+
 export const withoutAlgorithm = (digest: string): string => digest.slice(digest.lastIndexOf(':') + 1);
 
 /** SHA-1, SHA-256, SHA-384 or SHA-512. */

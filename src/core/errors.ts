@@ -11,14 +11,16 @@ export type ErrorCode =
   | 'too-large'
   | 'interrupted';
 
-/** Where something went wrong. */
-export interface Place {
+/** Where something went wrong, and what could help. */
+export interface ErrorDetails {
   /** A path, or a URL without its user info and query. */
   readonly file?: string;
   /** In bytes from the start of the file. */
   readonly offset?: number;
   /** The HTTP status that the file's server answered with. */
   readonly status?: number;
+  /** The name of the option that is at fault, or that would help. */
+  readonly option?: string;
 }
 
 /** Every failure that surtkit foresees. Its message is one line that names the file, the position and the cause. */
@@ -31,14 +33,17 @@ export class SurtkitError extends Error {
   readonly offset: number | undefined;
   /** The HTTP status, if a server's answer is the cause. */
   readonly status: number | undefined;
+  /** The name of the option that is at fault, or that would help. */
+  readonly option: string | undefined;
 
-  constructor(code: ErrorCode, reason: string, { file, offset, status }: Place = {}) {
+  constructor(code: ErrorCode, reason: string, { file, offset, status, option }: ErrorDetails = {}) {
     super(file === undefined ? reason : `${file}${offset === undefined ? '' : `, offset ${offset}`}: ${reason}`);
     this.code = code;
     this.reason = reason;
     this.file = file;
     this.offset = offset;
     this.status = status;
+    this.option = option;
   }
 }
 
@@ -51,6 +56,9 @@ export interface Damage {
   /** Records in this range were listed, but may belong to an archive stored inside the damaged record. */
   readonly uncertain?: { readonly offset: number; readonly length: number };
 }
+
+export const damageError = ({ cause, file, offset }: Damage): SurtkitError =>
+  new SurtkitError('damaged', cause, { file, offset });
 
 /** Names the file in an error of the operating system, whose own message repeats the code and the system call. */
 export function explainSystemError(error: unknown, code: ErrorCode, file: string): Error {

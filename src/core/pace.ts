@@ -1,6 +1,8 @@
 const SLICE_MILLISECONDS = 4;
 
-const defer: (resume: () => void) => unknown = 'setImmediate' in globalThis ? setImmediate : setTimeout;
+type Defer = (resume: () => void) => unknown;
+
+const defer: Defer = (globalThis as { setImmediate?: Defer }).setImmediate ?? setTimeout;
 
 /** An `AbortSignal`, or anything cheaper that can say the same. */
 export type Stop = Pick<AbortSignal, 'throwIfAborted'>;

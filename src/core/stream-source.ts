@@ -1,43 +1,55 @@
-import { explainSystemError, SurtkitError } from './errors.js';
 import type { ByteSource } from './byte-source.js';
+import { NO_BYTES, type Pieces } from './bytes.js';
+import { explainSystemError, SurtkitError } from './errors.js';
 
-const PAGE_SIZE = 1 << 20;
-const LOOK_BACK_PAGES = 32;
+const PAGE_SIZE = 64 << 10;
+/** A reader may look this far ahead, and still come back to the earliest offset that it was promised. */
+const LOOK_AHEAD = 4 << 20;
 
-/** A forward-only stream as a source for one reader. The last 32 MiB can be read again. */
+/** A forward-only stream as a source. Its last `lookBack` bytes can be read again. */
 export class StreamSource implements ByteSource {
-  readonly size = Infinity;
-  readonly #chunks: AsyncIterator<Uint8Array>;
-  /** A ring: the byte at offset `n` is in page `n / PAGE_SIZE % LOOK_BACK_PAGES`. */
+  size = Infinity;
+  readonly #pieces: AsyncIterator<Uint8Array>;
+  /** A ring: the byte at offset `n` is in page `n / PAGE_SIZE % pageCount`. */
   readonly #pages: Uint8Array[] = [];
-  #unstored: Uint8Array = new Uint8Array(0);
+  readonly #pageCount: number;
+  #unstored = NO_BYTES;
   #received = 0;
+  /** Reads take turns in this chain. A failure stays in it, since the stream reports that only once. */
+  #receiving = Promise.resolve();
 
   constructor(
-    stream: AsyncIterable<Uint8Array>,
+    stream: Pieces,
     readonly name: string,
+    private readonly lookBack = 28 << 20,
   ) {
-    this.#chunks = stream[Symbol.asyncIterator]();
+    this.#pieces = stream[Symbol.asyncIterator]();
+    this.#pageCount = Math.ceil((lookBack + LOOK_AHEAD) / PAGE_SIZE);
   }
 
-  /** The first offset that can still be read, with room for a reader's next look ahead. */
   get earliest(): number {
-    return Math.max(0, this.#received - (LOOK_BACK_PAGES - 4) * PAGE_SIZE);
+    return Math.max(0, this.#received - this.lookBack);
   }
 
   /** The rest of the page that holds `offset`, or `length` bytes of it. */
   #pageAt(offset: number, length: number): Uint8Array {
-    const page = (this.#pages[Math.floor(offset / PAGE_SIZE) % LOOK_BACK_PAGES] ??= new Uint8Array(PAGE_SIZE));
-    return page.subarray(offset % PAGE_SIZE, (offset % PAGE_SIZE) + Math.min(length, PAGE_SIZE));
+    const number = Math.floor(offset / PAGE_SIZE) % this.#pageCount;
+    this.#pages[number] ??= new Uint8Array(PAGE_SIZE);
+    const start = offset % PAGE_SIZE;
+    return this.#pages[number].subarray(start, start + Math.min(length, PAGE_SIZE));
   }
 
   async #receiveUpTo(end: number): Promise<void> {
-    while (this.#received < end) {
+    while (this.#received < Math.min(end, this.size)) {
       if (this.#unstored.length === 0) {
-        const next = await this.#chunks.next();
-        if (next.done) return;
-        if (typeof next.value === 'string')
+        const next = await this.#pieces.next();
+        if (next.done) {
+          this.size = this.#received;
+          return;
+        }
+        if (typeof next.value === 'string') {
           throw new SurtkitError('bad-option', 'the stream must give bytes, not text', { file: this.name });
+        }
         this.#unstored = next.value;
       }
       const room = this.#pageAt(this.#received, this.#unstored.length);
@@ -48,14 +60,15 @@ export class StreamSource implements ByteSource {
   }
 
   async read(offset: number, length: number, scratch?: Uint8Array): Promise<Uint8Array> {
-    await this.#receiveUpTo(offset + length).catch((error: unknown) => {
+    this.#receiving = this.#receiving.then(() => this.#receiveUpTo(offset + length));
+    try {
+      await this.#receiving;
+    } catch (error) {
       throw explainSystemError(error, 'unreadable', this.name);
-    });
-    if (offset < this.#received - LOOK_BACK_PAGES * PAGE_SIZE) {
-      throw new SurtkitError('too-large', 'a stream cannot be read again this far back; save it to a file first', {
-        file: this.name,
-        offset,
-      });
+    }
+    if (offset < this.#received - this.#pageCount * PAGE_SIZE) {
+      const reason = 'a stream cannot be read again this far back; save it to a file first';
+      throw new SurtkitError('too-large', reason, { file: this.name, offset });
     }
     const size = Math.max(0, Math.min(length, this.#received - offset));
     const bytes = scratch && scratch.length >= size ? scratch.subarray(0, size) : new Uint8Array(size);
@@ -67,13 +80,8 @@ export class StreamSource implements ByteSource {
     return bytes;
   }
 
-  /** The stream's size, once a short read has shown its end. */
-  get received(): number {
-    return this.#received;
-  }
-
   close(): void {
-    // Not awaited: a stream that is waiting for input would never answer.
-    void this.#chunks.return?.().catch(() => undefined);
+    // This is not awaited, since a stream that is waiting for input would never answer.
+    void this.#pieces.return?.().catch(() => undefined);
   }
 }

@@ -1,7 +1,8 @@
-import { asBuffer } from '../node/file.js';
-import type { Pace } from './pace.js';
 import type { ByteSource } from './byte-source.js';
-import { StreamSource } from './stream-source.js';
+import type { ByteString } from './byte-string.js';
+import { copyBytes, NO_BYTES } from './bytes.js';
+import { Pace, type Stop } from './pace.js';
+import type { Runtime } from './runtime.js';
 
 const MIN_READ = 8192;
 /** Long reads end at a multiple of this, and stay in the processor's cache. */
@@ -9,28 +10,42 @@ export const READ_ALIGNMENT = 256 << 10;
 const MIN_REMOTE_READ = 1 << 20;
 const MAX_REMOTE_READ = 8 << 20;
 
-/** The part of a source that is in memory. It reads ahead far when it moves steadily, and little when it jumps. */
+/**
+ * The part of a source that is in memory, for one reader. It reads ahead far when it moves steadily, and little when it
+ * jumps.
+ */
 export class Window {
-  /** Valid until the next load. */
-  bytes: Buffer = Buffer.alloc(0);
+  /** The source's bytes from `start` to `end`. They are valid until the next load. */
+  bytes = NO_BYTES;
   start = 0;
   end = 0;
   /** The source's size. A stream's is known once its end has been met. */
   size: number;
-  #scratch: Buffer = this.bytes;
+  #scratch = NO_BYTES;
   #readAhead = MIN_READ;
 
-  constructor(
+  private constructor(
     readonly source: ByteSource,
+    readonly runtime: Runtime,
     readonly pace: Pace,
-    limit = Infinity,
+    limit: number,
   ) {
     this.size = Math.min(source.size, limit);
   }
 
+  /** The window takes the source to end at `limit`, which saves fetching more of a remote one than is wanted. */
+  static async open(source: ByteSource, runtime: Runtime, signal?: Stop, limit = Infinity): Promise<Window> {
+    await runtime.loadDecoders();
+    return new Window(source, runtime, new Pace(signal), limit);
+  }
+
+  get isStream(): boolean {
+    return this.source.earliest !== undefined;
+  }
+
   /** The first offset that can still be read. */
   get earliest(): number {
-    return this.source instanceof StreamSource ? this.source.earliest : 0;
+    return this.source.earliest ?? 0;
   }
 
   /** Whether `length` bytes from `offset`, or all that there are, are in memory. */
@@ -38,36 +53,57 @@ export class Window {
     return offset >= this.start && (offset + length <= this.end || this.end >= this.size);
   }
 
+  /** Where the read that brings in `length` bytes from `offset` should end. */
+  #planRead(offset: number, length: number): number {
+    const min = this.source.remote ? MIN_REMOTE_READ : MIN_READ;
+    const max = this.source.remote ? MAX_REMOTE_READ : READ_ALIGNMENT;
+    const isSteady = offset >= this.start && offset <= this.end + min;
+    this.#readAhead = isSteady ? Math.max(min, Math.min(max, this.#readAhead * 2)) : min;
+    const end = offset + Math.max(length, this.#readAhead);
+    if (this.#readAhead < max) return end;
+    return Math.max(offset + length, Math.round(end / READ_ALIGNMENT) * READ_ALIGNMENT);
+  }
+
   async load(offset: number, length: number): Promise<void> {
     if (this.covers(offset, length)) return;
     if (this.pace.isDue) await this.pace.pause();
-    const [min, max] = this.source.remote ? [MIN_REMOTE_READ, MAX_REMOTE_READ] : [MIN_READ, READ_ALIGNMENT];
-    const isSteady = offset >= this.start && offset <= this.end + min;
-    this.#readAhead = Math.max(min, isSteady ? Math.min(max, this.#readAhead * 2) : 0);
-    let end = offset + Math.max(length, this.#readAhead);
-    if (this.#readAhead === max) end = Math.max(offset + length, Math.round(end / READ_ALIGNMENT) * READ_ALIGNMENT);
-
-    const wanted = Math.max(0, Math.min(end, this.size) - offset);
-    if (this.#scratch.length < wanted && !this.source.remote) this.#scratch = Buffer.allocUnsafeSlow(wanted * 2);
+    const wanted = Math.max(0, Math.min(this.#planRead(offset, length), this.size) - offset);
+    if (this.#scratch.length < wanted && !this.source.remote) this.#scratch = this.runtime.allocate(wanted * 2);
     const read = this.source.read(offset, wanted, this.#scratch);
-    this.bytes = asBuffer(read instanceof Promise ? await read : read);
+    this.bytes = read instanceof Promise ? await read : read;
     this.start = offset;
     this.end = offset + this.bytes.length;
     this.size = Math.min(this.size, this.source.size);
-    if (this.bytes.length < wanted && this.source instanceof StreamSource) this.size = this.source.received;
+    // A source that never tells its size shows its end by a short read.
+    if (this.bytes.length < wanted) this.size = Math.min(this.size, this.end);
   }
 
-  /** Up to `length` bytes from `offset`, valid until the next load. */
-  async view(offset: number, length: number): Promise<Buffer> {
+  /** Up to `length` bytes from `offset`. They are valid until the next load. */
+  async view(offset: number, length: number): Promise<Uint8Array> {
     await this.load(offset, length);
     return this.bytes.subarray(offset - this.start, offset - this.start + length);
   }
 
+  async text(offset: number, length: number): Promise<ByteString> {
+    return this.runtime.toText(await this.view(offset, length));
+  }
+
+  /** Copies of the bytes from `start` up to `end`, or up to the end of the source. */
+  async *pieces(start: number, end: number): AsyncGenerator<Uint8Array, void> {
+    for (let at = start; at < Math.min(end, this.size);) {
+      await this.load(at, 1);
+      const length = Math.min(READ_ALIGNMENT, end - at, this.end - at);
+      if (length <= 0) return;
+      yield copyBytes(this.bytes.subarray(at - this.start, at - this.start + length));
+      at += length;
+    }
+  }
+
   /** The first offset of `needle` from `from` and before `limit`. Otherwise `limit`, or the size if that is less. */
-  async find(needle: Buffer, from: number, limit: number): Promise<number> {
+  async find(needle: Uint8Array, from: number, limit: number): Promise<number> {
     for (let at = Math.max(from, this.earliest); at < Math.min(limit, this.size); at = this.end - needle.length + 1) {
       await this.load(at, needle.length);
-      const found = this.bytes.indexOf(needle, at - this.start);
+      const found = this.runtime.indexOf(this.bytes, needle, at - this.start);
       if (found !== -1) return Math.min(limit, this.start + found);
       if (this.end >= this.size) break;
     }

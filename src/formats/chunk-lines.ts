@@ -2,11 +2,11 @@ import { blankCapture, setField } from '../cdx/capture.js';
 import { tryParseClassic } from '../cdx/classic.js';
 import { isKeyed, parseLegend } from '../cdx/legend.js';
 import { IndexLine, isHeaderOrBlank, lineBetween, lineEnd, type LineOrigin } from '../cdx/line.js';
-import { textPieces } from './lines.js';
 import { decodeUtf8, type ByteString } from '../core/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
 import { surt } from '../url/surt.js';
 import { CHUNK_SIZE, type IndexChunk } from './index-chunks.js';
+import { textPieces } from './lines.js';
 
 /** Lines of one file that can be moved to a worker. */
 export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {

@@ -2,11 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import { blankCapture, setField } from '../cdx/capture.js';
 import { formatCdxj } from '../cdx/cdxj.js';
 import { lossInJson } from '../cdx/exactness.js';
+import type { SniffedFormat } from '../cdx/sniff.js';
 import { SurtkitError } from '../core/errors.js';
-import type { Head } from '../cdx/sniff.js';
-import { unguard } from './csv-writer.js';
 import { through } from '../node/through.js';
 import { escapeBlanks } from '../url/percent.js';
+import { unguard } from './csv-writer.js';
 import { wholeLines } from './index-chunks.js';
 import { isCutFilename } from './last-line.js';
 
@@ -98,7 +98,7 @@ async function* checkedText(pieces: AsyncIterable<Buffer>, file: string): AsyncG
 /** Reads the CSV that surtkit writes, as CDXJ. */
 export async function* csvToLines(
   pieces: AsyncIterable<Uint8Array>,
-  { delimiter, linesAbove }: Extract<Head, { kind: 'csv' }>,
+  { delimiter, linesAbove }: Extract<SniffedFormat, { kind: 'csv' }>,
   file: string,
   onWarning?: (message: string) => void,
 ): AsyncGenerator<Buffer> {

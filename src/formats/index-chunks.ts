@@ -1,17 +1,19 @@
 import { createGunzip } from 'node:zlib';
 import { parseLegend } from '../cdx/legend.js';
 import { IndexLine, isHeaderOrBlank, LF, lineBetween, MAX_LINE_LENGTH, type LineOrigin } from '../cdx/line.js';
+import { SNIFF_SIZE, sniffFormat, type SniffedFormat } from '../cdx/sniff.js';
+import type { Block } from '../cdx/zipnum-summary.js';
+import type { ByteSource } from '../core/byte-source.js';
+import type { Pieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import { lineTooLong } from '../lookup/chunk-reader.js';
-import type { Context } from '../lookup/context.js';
-import type { IndexFile } from '../lookup/discover.js';
-import { HEAD_SIZE, parseHead, type Head } from '../cdx/sniff.js';
+import type { IndexContext } from '../lookup/context.js';
+import type { IndexFile } from '../lookup/index-files.js';
 import { Shards, takeAdjacent } from '../lookup/shards.js';
-import { summarySyntax, type Block } from '../cdx/zipnum-summary.js';
 import { originOfFile } from '../lookup/table.js';
+import { summarySyntax } from '../lookup/zipnum.js';
 import { asBuffer, toByteString } from '../node/file.js';
 import { through } from '../node/through.js';
-import type { ByteSource } from '../core/byte-source.js';
 import { isCutLine } from './last-line.js';
 
 export const CHUNK_SIZE = 1 << 20;
@@ -29,7 +31,6 @@ export interface IndexChunk {
   readonly isCut?: boolean;
 }
 
-type Pieces = AsyncIterable<Uint8Array>;
 type Warn = (message: string) => void;
 
 /** The source's pieces, read into the same memory. */
@@ -98,7 +99,7 @@ function originAfter(lines: Buffer, origin: LineOrigin): LineOrigin {
 
 async function* chunksOfText(
   pieces: Pieces,
-  head: Head,
+  head: SniffedFormat,
   origin: LineOrigin,
   onWarning?: Warn,
 ): AsyncGenerator<IndexChunk> {
@@ -124,7 +125,7 @@ async function* chunksOfText(
     yield { bytes, origin: lineOrigin, offset, isJson, isCut };
     offset += bytes.length;
     if (!mayBeClassic) continue;
-    recent = (recent + toByteString(bytes.subarray(-HEAD_SIZE))).slice(-HEAD_SIZE);
+    recent = (recent + toByteString(bytes.subarray(-SNIFF_SIZE))).slice(-SNIFF_SIZE);
     lineOrigin = originAfter(bytes, lineOrigin);
   }
 }
@@ -137,12 +138,12 @@ export async function* chunksOfStream(
 ): AsyncGenerator<IndexChunk> {
   const pieces = stream[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  for (let next; start.length < HEAD_SIZE && !(next = await pieces.next()).done;)
+  for (let next; start.length < SNIFF_SIZE && !(next = await pieces.next()).done;)
     start = Buffer.concat([start, next.value]);
   // A command that failed before it wrote anything must not pass for an empty index.
   if (start.length === 0 && !isInflated)
     throw new SurtkitError('unreadable', 'it ended before its first byte', { file: origin.name });
-  const head = parseHead(start.toString('latin1', 0, HEAD_SIZE), origin.name);
+  const head = sniffFormat(start.toString('latin1', 0, SNIFF_SIZE), origin.name);
   if (isInflated && head.kind === 'gzip')
     throw new SurtkitError('unsupported', 'gzipped twice; decompress it first', { file: origin.name });
   async function* whole(): AsyncGenerator<Uint8Array> {
@@ -156,11 +157,11 @@ export async function* chunksOfStream(
 async function* zipNumPieces(
   file: IndexFile,
   metaShard: string | undefined,
-  context: Context,
+  context: IndexContext,
   onRead: (bytes: number) => void,
 ): AsyncGenerator<Uint8Array> {
   const shards = await Shards.open(file.place, metaShard, context);
-  if (!file.source.remote && !file.packagePlace) await shards.hold();
+  if (!file.source.remote && !file.packageFile) await shards.hold();
   const syntax = summarySyntax(metaShard === undefined ? 'tab' : 'meta');
   let offset = 0;
   for await (const bytes of wholeLines(piecesOf(file.source), file.source.name)) {
@@ -188,7 +189,7 @@ async function* zipNumPieces(
 /** All lines of an index file of any format, in the order in which they are stored. */
 export async function* chunksOfFile(
   file: IndexFile,
-  context: Context,
+  context: IndexContext,
   onRead: (bytes: number) => void,
   onWarning?: Warn,
 ): AsyncGenerator<IndexChunk> {

@@ -1,37 +1,21 @@
 import { createReadStream } from 'node:fs';
 import { LF } from '../cdx/line.js';
-import { SurtkitError, type Damage } from '../core/errors.js';
-import { Context } from '../lookup/context.js';
-import { discover, type IndexFile, type IndexLocation } from '../lookup/discover.js';
-import { toIndexLocations } from '../node/open-index.js';
-import { nodePlatform } from '../node/runtime.js';
-import { Opener, type ReachOptions } from '../lookup/place.js';
-import { isUrl } from '../source/location.js';
+import { sliceSource, type ByteSource } from '../core/byte-source.js';
+import { SurtkitError } from '../core/errors.js';
+import { Pace } from '../core/pace.js';
+import type { ReportOptions } from '../core/reporting.js';
+import { IndexContext } from '../lookup/context.js';
+import { discover, type IndexFile, type IndexLocation } from '../lookup/index-files.js';
+import { Opener, type ReachOptions } from '../lookup/file-reference.js';
 import { asBuffer } from '../node/file.js';
 import { listFolder, statFile } from '../node/locations.js';
-import { Pace } from '../core/pace.js';
-import { sliceSource, type ByteSource } from '../core/byte-source.js';
+import { toIndexLocations } from '../node/open-index.js';
+import { nodeRuntime } from '../node/runtime.js';
+import { isUrl } from '../source/location.js';
 import { chunksOfFile, chunksOfStream, type IndexChunk } from './index-chunks.js';
 
 /** An index in any format, sorted or not: what `openIndex` takes, or a stream. */
 export type IndexInput = IndexLocation | AsyncIterable<Uint8Array>;
-
-/** How far a long job has come. */
-export interface Progress {
-  /** Of the inputs, as they are stored. */
-  readonly bytes: number;
-  /** Unknown if an input is a stream or a remote archive. */
-  readonly totalBytes: number | undefined;
-}
-
-/** Whom to tell what happens. */
-export interface ReportOptions {
-  /** Told of each range of bytes that could not be read. */
-  readonly onDamage?: (damage: Damage) => void;
-  readonly onProgress?: (progress: Progress) => void;
-  /** Told, in a sentence, of what is worth knowing but lost no capture. */
-  readonly onWarning?: (message: string) => void;
-}
 
 /** Options of what reads indexes from end to end. */
 export interface ScanOptions extends ReachOptions, ReportOptions {
@@ -73,7 +57,7 @@ async function shareOf(file: IndexFile, [part, parts]: readonly [number, number]
 /** Reads indexes from end to end, and tells how far it has come. */
 export class IndexReader {
   readonly #opener: Opener;
-  readonly #context = new Context(nodePlatform);
+  readonly #context = new IndexContext(nodeRuntime);
   readonly #pace: Pace;
   files: IndexFile[] = [];
   #streams: [AsyncIterable<Uint8Array>, string][] = [];
@@ -81,7 +65,7 @@ export class IndexReader {
   #totalBytes: number | undefined;
 
   private constructor(private readonly options: ScanOptions) {
-    this.#opener = new Opener(nodePlatform, options);
+    this.#opener = new Opener(nodeRuntime, options);
     this.#pace = new Pace(options.signal);
   }
 

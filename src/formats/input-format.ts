@@ -3,25 +3,25 @@ import { basename, dirname, join } from 'node:path';
 import { constants, gunzipSync } from 'node:zlib';
 import { columnsOf } from '../cdx/columns.js';
 import { IndexLine, lineBetween } from '../cdx/line.js';
-import type { IndexFile } from '../lookup/discover.js';
-import { HEAD_SIZE, parseHead, type Head } from '../cdx/sniff.js';
+import { SNIFF_SIZE, sniffFormat, type SniffedFormat } from '../cdx/sniff.js';
+import type { IndexFile } from '../lookup/index-files.js';
 import { isAmong, type Destination } from '../node/output/destination.js';
 import { impliedFormat, type KeptFormat, type OutputOptions } from './index-output.js';
+import type { IndexReader } from './index-reader.js';
 import { textPieces } from './lines.js';
 import { isShardName } from './zipnum/shards.js';
-import type { IndexReader } from './index-reader.js';
 
 /** The head of a file's text, gzipped or not. */
-async function innerHead({ head, source }: IndexFile): Promise<Head> {
+async function innerHead({ head, source }: IndexFile): Promise<SniffedFormat> {
   if (head.kind !== 'gzip') return head;
   let start: Buffer;
   try {
-    start = gunzipSync(await source.read(0, HEAD_SIZE), { finishFlush: constants.Z_SYNC_FLUSH });
+    start = gunzipSync(await source.read(0, SNIFF_SIZE), { finishFlush: constants.Z_SYNC_FLUSH });
   } catch {
     // Reading the whole file will say what is wrong with it.
     return head;
   }
-  return parseHead(start.toString('latin1', 0, Math.min(HEAD_SIZE, start.lastIndexOf('\n') + 1)), source.name);
+  return sniffFormat(start.toString('latin1', 0, Math.min(SNIFF_SIZE, start.lastIndexOf('\n') + 1)), source.name);
 }
 
 /** The first capture's line, which may lie in a ZipNum's block, or below any number of metadata lines. */
@@ -38,7 +38,11 @@ async function firstLine(file: IndexFile, reader: IndexReader): Promise<IndexLin
 }
 
 /** The format of a file's lines, or `undefined` if it has none to tell by. */
-async function formatOfLines(file: IndexFile, head: Head, reader: IndexReader): Promise<KeptFormat | undefined> {
+async function formatOfLines(
+  file: IndexFile,
+  head: SniffedFormat,
+  reader: IndexReader,
+): Promise<KeptFormat | undefined> {
   if (head.kind === 'json' || head.kind === 'csv' || head.kind === 'parquet') return { format: head.kind };
   const line = head.kind === 'unkeyed' ? undefined : await firstLine(file, reader);
   if (line?.isCdxj) return { format: 'cdxj' };

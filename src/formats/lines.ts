@@ -5,11 +5,11 @@ import { columnsOf } from '../cdx/columns.js';
 import { escapeStrayBytes, isOrdinaryCdxj, lossInCdxj, STRAY_BYTES } from '../cdx/exactness.js';
 import type { Legend } from '../cdx/legend.js';
 import { IndexLine, LF } from '../cdx/line.js';
-import { SHA1_LABEL } from './parquet/fields.js';
-import { asBuffer } from '../node/file.js';
 import { encodeUtf8, isAscii, isUtf8, type ByteString } from '../core/byte-string.js';
-import { LOSS_IN_TABLE, lossInClassic, type TableFormat } from './losses.js';
+import { asBuffer } from '../node/file.js';
 import type { Chunks } from '../node/output/stream.js';
+import { LOSS_IN_TABLE, lossInClassic, type TableFormat } from './losses.js';
+import { SHA1_LABEL } from './parquet/fields.js';
 
 /** Text of this size is collected young, at next to no cost. */
 const TEXT_PIECE = 64 << 10;

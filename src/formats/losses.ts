@@ -1,8 +1,8 @@
 import { getField, NUMBER_FIELDS, type Capture } from '../cdx/capture.js';
-import { withoutAlgorithm } from '../core/digest.js';
 import type { Legend } from '../cdx/legend.js';
-import { FIELD_OF_COLUMN, parquetTime, parquetTimestamp } from './parquet/fields.js';
+import { withoutAlgorithm } from '../core/digest.js';
 import { escapeBlanks } from '../url/percent.js';
+import { FIELD_OF_COLUMN, parquetTime, parquetTimestamp } from './parquet/fields.js';
 
 /** A format that is encoded from CDXJ lines. `csv-fields` is CSV of chosen fields, which has no column `extra`. */
 export type TableFormat = 'json' | 'csv' | 'csv-fields' | 'parquet';

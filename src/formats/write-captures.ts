@@ -1,17 +1,17 @@
-import { fieldText, getField, type Capture } from '../cdx/capture.js';
+import { fieldText, getField, outsidePackage, type Capture } from '../cdx/capture.js';
 import { escapeStrayBytes, isOrdinaryCdxj, REPEATED_NAME, STRAY_BYTES } from '../cdx/exactness.js';
-import { LF, type IndexLine } from '../cdx/line.js';
+import { LF, unpackaged, type IndexLine } from '../cdx/line.js';
+import { decodeUtf8, encodeUtf8, type ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import { fieldName } from '../lookup/filters.js';
 import { captureOf } from '../lookup/results.js';
-import { decodeUtf8, encodeUtf8, type ByteString } from '../core/byte-string.js';
-import { escapeBlanks } from '../url/percent.js';
 import type { Destination } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
-import { impliedFormat, Output, type OutputOptions } from './index-output.js';
-import { decodeLine, LineFormat, toChunk } from './lines.js';
 import { STREAM_NAME } from '../node/output/stream.js';
 import { printableOn } from '../node/output/terminal.js';
+import { escapeBlanks } from '../url/percent.js';
+import { impliedFormat, Output, type OutputOptions } from './index-output.js';
+import { decodeLine, LineFormat, toChunk } from './lines.js';
 
 const CHUNK_LENGTH = 256 << 10;
 
@@ -88,7 +88,8 @@ export function writeIndexLines(
   const output = openUnsorted(destination, options);
   const { lineFormat } = output;
   const checkedFormat = lineFormat.table === 'csv' ? new LineFormat(undefined, 'csv-fields') : lineFormat;
-  const textOf = (line: IndexLine): ByteString => {
+  const textOf = (stored: IndexLine): ByteString => {
+    const line = unpackaged(stored);
     if (!fields) return lineFormat.convert(line, (cause) => report(line, cause));
     const { capture, loss = checkedFormat.lossOf(capture) } = select(line, fields);
     report(line, loss);
@@ -135,7 +136,7 @@ export async function writeCaptures(
   const output = openUnsorted(destination, options);
   async function* batches(): AsyncGenerator<Capture[]> {
     const batch: Capture[] = [];
-    for await (const capture of captures) if (batch.push(capture) === 1000) yield batch.splice(0);
+    for await (const capture of captures) if (batch.push(outsidePackage(capture)) === 1000) yield batch.splice(0);
     yield batch;
   }
   const file = typeof destination === 'string' ? destination : STREAM_NAME;

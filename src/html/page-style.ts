@@ -46,7 +46,7 @@ export const page = (title: string, body: Markup): Markup =>
       </body>
     </html>`;
 
-export interface Column {
+export interface ChartColumn {
   readonly label: string;
   readonly count: number;
   readonly link?: string;
@@ -54,7 +54,7 @@ export interface Column {
 
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact' });
 
-export function columnChart(title: string, columns: readonly Column[]): Markup {
+export function columnChart(title: string, columns: readonly ChartColumn[]): Markup {
   const highest = Math.max(1, ...columns.map(({ count }) => count));
   const items = columns.map(({ label, count, link }) => {
     const height = count === 0 ? 0 : Math.max(0.1, (7.5 * count) / highest).toFixed(2);

@@ -1,37 +1,156 @@
-import { headerName, type Head } from './header-block.js';
+// Recorders often remove HTTP's chunk framing and keep `Transfer-Encoding: chunked`. So the header is only a hint, and a
+// body is dechunked if it proves to be framed (RFC 9112, section 7.1).
+import { fromBytes } from '../core/byte-string.js';
+import { concatBytes, peekPieces, type Pieces } from '../core/bytes.js';
+import { SurtkitError } from '../core/errors.js';
+import type { HeaderBlock } from './header-block.js';
+import { tokensOf } from './message.js';
 
-export const TRANSFER_ENCODING = headerName('Transfer-Encoding');
+const LF = 0x0a;
+const SIZE_LINE = /^0*([0-9a-f]{1,12})[ \t]*(?:;[^\n]*)?\r?\n$/i;
+const START_OF_SIZE_LINE = /^(?:[0-9a-f]+[ \t]*(?:;[^\n]*)?\r?)?$/i;
+const TRAILER_LINE = /^[\w-]+[ \t]*:/;
+const MAX_LINE = 8192;
+/** A body is judged by this much of its start. */
+const LOOK_AHEAD = 1 << 20;
 
-const SIZE_LINE = /^(?:\r?\n)?([0-9a-f]{1,12})[ \t]*(?:;[^\n]*)?\r?\n/i;
-const MAX_SIZE_LINE = 256;
+export const claimsChunks = (headers: HeaderBlock | undefined): boolean =>
+  tokensOf(headers, 'transfer-encoding').includes('chunked');
 
-export const isChunked = (http: Head | undefined): boolean => /chunked/i.test(http?.raw(TRANSFER_ENCODING) ?? '');
+/** What a dechunker expects next. `junk` follows the last chunk, and `broken` is anything else that does not belong. */
+type DechunkerState = 'size' | 'data' | 'data-end' | 'trailer' | 'done' | 'junk' | 'broken';
 
-/** Removes HTTP's chunk framing. Some crawlers remove it and keep the header, so what is not framed passes as it is. */
-export class Dechunker {
-  #held: Buffer = Buffer.alloc(0);
-  /** How much of the current chunk is still to come. */
+class Dechunker {
+  state: DechunkerState = 'size';
+  wholeChunks = 0;
+  /** How many bytes of the present chunk are still to come. */
   #left = 0;
-  #isDone = false;
+  /** The start of a line that the end of a piece has cut. */
+  #line = '';
 
-  push(piece: Buffer, isLast: boolean): Buffer[] {
-    let bytes = this.#held.length > 0 ? Buffer.concat([this.#held, piece]) : piece;
-    const data: Buffer[] = [];
-    while (bytes.length > 0 && !this.#isDone) {
-      if (this.#left === 0) {
-        const start = bytes.toString('latin1', 0, MAX_SIZE_LINE);
-        const line = SIZE_LINE.exec(start);
-        if (!line && start.length < MAX_SIZE_LINE && (!isLast || start.trim() === '')) break;
-        this.#left = line ? parseInt(line[1], 16) : Infinity;
-        this.#isDone = this.#left === 0;
-        bytes = bytes.subarray(line?.[0].length);
+  /** Returns the parts of a piece that are data. */
+  push(piece: Uint8Array): Uint8Array[] {
+    const data: Uint8Array[] = [];
+    for (let at = 0; at < piece.length && this.state !== 'junk' && this.state !== 'broken';) {
+      if (this.state === 'data') {
+        const part = piece.subarray(at, at + this.#left);
+        data.push(part);
+        at += part.length;
+        this.#left -= part.length;
+        if (this.#left === 0) this.state = 'data-end';
+        continue;
       }
-      const length = Math.min(this.#left, bytes.length);
-      if (length > 0) data.push(bytes.subarray(0, length));
-      this.#left -= length;
-      bytes = bytes.subarray(length);
+      const lineFeed = piece.indexOf(LF, at);
+      const end = Math.min(lineFeed === -1 ? piece.length : lineFeed + 1, at + MAX_LINE);
+      this.#line += fromBytes(piece, at, end);
+      at = end;
+      if (this.#line.endsWith('\n')) this.#endLine();
+      else this.#checkPartOfLine();
     }
-    this.#held = bytes.subarray(0, this.#isDone ? 0 : undefined);
     return data;
+  }
+
+  #checkPartOfLine(): void {
+    const line = this.#line;
+    if (this.state === 'size' && (line.length >= MAX_LINE || !START_OF_SIZE_LINE.test(line))) this.state = 'broken';
+    else if (this.state === 'data-end' && line !== '\r') this.state = 'broken';
+    else if (line.length >= MAX_LINE || (this.state === 'done' && line.trim() !== '')) this.state = 'junk';
+  }
+
+  #endLine(): void {
+    const line = this.#line;
+    const isEmpty = line === '\r\n' || line === '\n';
+    this.#line = '';
+    if (this.state === 'size') {
+      this.#startChunk(line);
+    } else if (this.state === 'data-end') {
+      this.state = isEmpty ? 'size' : 'broken';
+      if (isEmpty) this.wholeChunks++;
+    } else if (isEmpty) {
+      this.state = 'done';
+    } else if (this.state === 'done' || !TRAILER_LINE.test(line)) {
+      this.state = 'junk';
+    }
+  }
+
+  #startChunk(sizeLine: string): void {
+    const digits = SIZE_LINE.exec(sizeLine)?.[1];
+    if (digits === undefined) {
+      this.state = 'broken';
+      return;
+    }
+    this.#left = parseInt(digits, 16);
+    this.state = this.#left === 0 ? 'trailer' : 'data';
+  }
+
+  /** Whether the framing ran up to a last chunk. Some recorders leave out the empty line after that. */
+  get isComplete(): boolean {
+    return this.state === 'done' || (this.state === 'trailer' && this.wholeChunks > 0 && this.#line.trim() === '');
+  }
+}
+
+/** A list of numbers, one to a line, can read as chunk framing for a while by chance. */
+const isListOfNumbers = (data: readonly Uint8Array[]): boolean =>
+  data.every((part) => /^[0-9a-f\s]*$/i.test(fromBytes(part.subarray(0, 4096))));
+
+/** Text that opens with a number on a line of its own holds no control characters, as compressed data soon does. */
+const isBinary = ([first]: readonly Uint8Array[]): boolean =>
+  first !== undefined && /[\0-\x08\x0e-\x1a\x1c-\x1f]/.test(fromBytes(first.subarray(0, 256)));
+
+/** Whether a body whose framing has not come to its end, but shows no fault either, is framed. */
+function isFramedSoFar({ state, wholeChunks }: Dechunker, data: readonly Uint8Array[], mayBeCut: boolean): boolean {
+  if (state === 'broken' || isListOfNumbers(data)) return false;
+  return wholeChunks > 0 || mayBeCut || isBinary(data);
+}
+
+/** A whole body without its chunk framing, if it has any. `mayBeCut` says that its end is known to be missing. */
+export function dechunkBytes(body: Uint8Array, mayBeCut: boolean): Uint8Array {
+  const dechunker = new Dechunker();
+  const data = dechunker.push(body);
+  return dechunker.isComplete || isFramedSoFar(dechunker, data, mayBeCut) ? concatBytes(data) : body;
+}
+
+/** A body as it is stored. */
+export interface StoredBody {
+  /** For messages. */
+  readonly name: string;
+  readonly headers: HeaderBlock | undefined;
+  /** Whether the recorder says that it did not keep all of the body. */
+  readonly isTruncated: boolean;
+  /** Reads the body from its start. */
+  read(): Pieces;
+}
+
+async function provesComplete(pieces: Pieces): Promise<boolean> {
+  const dechunker = new Dechunker();
+  for await (const piece of pieces) {
+    dechunker.push(piece);
+    if (dechunker.state === 'broken' || dechunker.state === 'junk') return false;
+  }
+  return dechunker.isComplete;
+}
+
+async function isFramed(body: StoredBody, start: Uint8Array, isWhole: boolean): Promise<boolean> {
+  const dechunker = new Dechunker();
+  const data = dechunker.push(start);
+  if (isWhole) return dechunker.isComplete || isFramedSoFar(dechunker, data, body.isTruncated);
+  // Only all of a long body can tell if its start is numbers, or one unfinished chunk of text.
+  if (isFramedSoFar(dechunker, data, body.isTruncated)) return true;
+  return dechunker.state !== 'broken' && provesComplete(body.read());
+}
+
+/** A body without its chunk framing, if it has any. */
+export async function* dechunk(body: StoredBody): AsyncGenerator<Uint8Array, void> {
+  if (!claimsChunks(body.headers)) {
+    yield* body.read();
+    return;
+  }
+  const { start, isWhole, pieces } = await peekPieces(body.read(), LOOK_AHEAD);
+  const dechunker = (await isFramed(body, start, isWhole)) ? new Dechunker() : undefined;
+  for await (const piece of pieces) {
+    yield* dechunker ? dechunker.push(piece) : [piece];
+    if (dechunker?.state === 'broken') {
+      throw new SurtkitError('damaged', `the chunk framing of ${body.name} breaks off after a sound start`);
+    }
   }
 }

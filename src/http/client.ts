@@ -1,8 +1,9 @@
-import { SurtkitError } from '../core/errors.js';
 import { encodeUtf8 } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
+import type { RemoteOptions } from '../core/remote-options.js';
 import { decodeOnce } from '../url/percent.js';
 import { Attempt } from './attempt.js';
-import { checkedHeaders, type HeaderFields, type RemoteOptions } from './options.js';
+import { checkedHeaders, type HeaderFields } from './options.js';
 import { backoff, isTransientStatus, MAX_RETRY_AFTER, retryAfterOf, sleep, TransientFailure } from './retry.js';
 import { fetchTransport, type HttpReply, type Transport } from './transport.js';
 

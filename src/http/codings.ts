@@ -1,106 +1,133 @@
-import { isUtf8 } from 'node:buffer';
-import {
-  brotliDecompressSync,
-  constants,
-  createBrotliDecompress,
-  createInflate,
-  createInflateRaw,
-  inflateRawSync,
-} from 'node:zlib';
-import { Dechunker, isChunked } from './chunked.js';
-import type { Head } from './header-block.js';
+import type { Codec, Sink } from '../compression/codec.js';
+import { inflate } from '../compression/deflate.js';
+import { gzip } from '../compression/gzip.js';
+import { pullFrom } from '../compression/pull.js';
+import { startsZstd, zstd } from '../compression/zstd.js';
+import { fromBytes, isUtf8 } from '../core/byte-string.js';
+import { asPieces, hasBytesAt, peekPieces, type Pieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
-import { through } from '../node/through.js';
-import { gunzipBody } from '../retrieve/gunzip.js';
+import type { Runtime } from '../core/runtime.js';
+import { StreamSource } from '../core/stream-source.js';
+import { Window } from '../core/window.js';
+import { dechunk, type StoredBody } from './chunked.js';
+import type { HeaderBlock } from './header-block.js';
+import { tokensOf } from './message.js';
 
-type Body = AsyncIterable<Buffer>;
+/** How much of a body shows whether it is in a coding. */
+export const CODING_SAMPLE = 32 << 10;
+/** Each coding multiplies what a small body can grow to. */
+const MAX_CODINGS = 8;
 
-/** What was applied to a payload besides chunking, in that order. Each header may come several times. */
-export function encodingsOf(http: Head | undefined): string[] {
-  const text = http?.text.toLowerCase() ?? '';
-  return [/^content-encoding[ \t]*:(.*)/gm, /^transfer-encoding[ \t]*:(.*)/gm]
-    .flatMap((header) => Array.from(text.matchAll(header), (found) => found[1].match(/[\w-]+/g) ?? []).flat())
-    .filter((name) => name !== 'chunked' && name !== 'identity');
+interface Coding {
+  /** Some crawlers decode a body and keep the header, so the bytes decide. */
+  isUsedBy(sample: Uint8Array, runtime: Runtime): boolean | Promise<boolean>;
+  /** Crawlers cut long bodies, and what they kept is still worth having. So a body that ends early is no fault. */
+  decode(body: Pieces, runtime: Runtime, sample: Uint8Array): Pieces;
 }
 
-export async function* dechunk(payload: Body, http: Head | undefined): AsyncGenerator<Buffer> {
-  if (!isChunked(http)) {
-    yield* payload;
-    return;
-  }
-  const dechunker = new Dechunker();
-  for await (const piece of payload) yield* dechunker.push(piece, false);
-  yield* dechunker.push(Buffer.alloc(0), true);
-}
-
-/** A body's first bytes, and the whole body again. */
-export async function peekBody(body: Body): Promise<[Buffer, Body]> {
-  const pieces = body[Symbol.asyncIterator]();
-  let start = Buffer.alloc(0);
-  for (let next; start.length < 64 && !(next = await pieces.next()).done;) start = Buffer.concat([start, next.value]);
-  async function* whole(): AsyncGenerator<Buffer> {
-    if (start.length > 0) yield start;
-    yield* { [Symbol.asyncIterator]: () => pieces };
-  }
-  return [start, whole()];
-}
-
-/** Crawlers cut long bodies, and what they kept is still worth having. */
-const LENIENT = { finishFlush: constants.Z_SYNC_FLUSH };
-const LENIENT_BROTLI = { finishFlush: constants.BROTLI_OPERATION_FLUSH };
-
-const isZlib = (start: Buffer): boolean => (start[0] & 15) === 8 && (start[0] * 256 + start[1]) % 31 === 0;
-
-/** Some crawlers decode a body and keep the header. Two of the encodings have no magic, so they are tried. */
-export function isEncodedAs(encoding: string, start: Buffer): boolean {
-  if (encoding === 'gzip' || encoding === 'x-gzip') return start[0] === 0x1f && start[1] === 0x8b;
-  if (encoding === 'zstd') return start[0] === 0x28 && start[1] === 0xb5;
-  const [sample, maxOutputLength] = [start.subarray(0, 2048), 1 << 20];
+/** Decodes members until the body ends, or until other bytes follow them, as a server's stray output does. */
+async function decodeMembers(codec: Codec, body: Pieces, runtime: Runtime, sink: Sink): Promise<void> {
+  const source = new StreamSource(body, 'the payload', 0);
+  const window = await Window.open(source, runtime);
   try {
-    if (encoding === 'br')
-      return brotliDecompressSync(sample, { ...LENIENT_BROTLI, maxOutputLength }).length > 0 || !isUtf8(sample);
-    if (encoding === 'deflate' && !isZlib(start)) return inflateRawSync(sample, LENIENT).length > 0 && !isUtf8(sample);
-  } catch (error) {
-    return error instanceof RangeError;
-  }
-  return start.length > 0;
-}
-
-async function* unzstd(body: Body): AsyncGenerator<Buffer> {
-  const stream = await (await import('@structured-world/structured-zstd')).createDecompressStream();
-  try {
-    // Small steps bound what a step can yield.
-    for await (const piece of body)
-      for (let at = 0; at < piece.length; at += 1024) yield Buffer.from(stream.push(piece.subarray(at, at + 1024)));
-    yield Buffer.from(stream.finish());
+    for (let at = 0; at < window.size;) {
+      const end = await codec.decode(window, at, sink);
+      if (typeof end !== 'number' && end.kind === 'corrupt') throw new Error(end.cause);
+      if (typeof end !== 'number') break;
+      at = end;
+    }
+    // The rest is read too, since the archive's own checksum comes after it.
+    while (window.end < window.size) await window.load(window.end, 1);
   } finally {
-    stream.free();
+    source.close();
   }
 }
 
-const DECODERS = new Map<string, (body: Body, start: Buffer) => Body>([
-  ['gzip', gunzipBody],
-  ['x-gzip', gunzipBody],
-  ['deflate', (body, start) => through(body, (isZlib(start) ? createInflate : createInflateRaw)(LENIENT))],
-  ['br', (body) => through(body, createBrotliDecompress(LENIENT_BROTLI))],
-  ['zstd', unzstd],
+/** What encoders make of no bytes is a few control characters, or in Brotli a lone `;` or `?`. */
+const mayBeEncodedNothing = (sample: Uint8Array): boolean =>
+  sample.length <= 16 && /^[;?]$|[\0-\x08\x0e-\x1f]/.test(fromBytes(sample));
+
+/** The test for the codings without a magic number. */
+async function decodesWithoutFault(decoded: Pieces, sample: Uint8Array): Promise<boolean> {
+  let size = 0;
+  try {
+    for await (const piece of decoded) {
+      size += piece.length;
+      if (size > 4 * CODING_SAMPLE) break;
+    }
+  } catch (error) {
+    if (error instanceof SurtkitError && error.code === 'unsupported') throw error;
+    return false;
+  }
+  return size > 0 || mayBeEncodedNothing(sample);
+}
+
+const isZlib = (sample: Uint8Array): boolean => (sample[0] & 0x8f) === 8 && (sample[0] * 256 + sample[1]) % 31 === 0;
+
+const GZIP: Coding = {
+  isUsedBy: (sample) => hasBytesAt(sample, 0, gzip.magic),
+  decode: (body, runtime) => pullFrom((sink) => decodeMembers(gzip, body, runtime, sink)),
+};
+
+const ZSTD: Coding = {
+  isUsedBy: startsZstd,
+  decode: (body, runtime) => pullFrom((sink) => decodeMembers(zstd, body, runtime, sink)),
+};
+
+/** The standard asks for zlib's wrapper, but browsers also take deflate data without it. */
+const DEFLATE: Coding = {
+  isUsedBy(sample, runtime) {
+    // A short text can inflate to a few bytes by chance.
+    const isText = !/[\0-\x08\x0e-\x1f]/.test(fromBytes(sample)) && isUtf8(fromBytes(sample));
+    return !isText && decodesWithoutFault(DEFLATE.decode(asPieces(sample), runtime, sample), sample);
+  },
+  decode: (body, runtime, sample) => inflate(body, isZlib(sample) ? 'zlib' : 'raw', runtime, 'the payload'),
+};
+
+const BROTLI: Coding = {
+  isUsedBy: (sample, runtime) => decodesWithoutFault(runtime.decodeBrotli(asPieces(sample)), sample),
+  decode: (body, runtime) => runtime.decodeBrotli(body),
+};
+
+const CODINGS = new Map([
+  ['gzip', GZIP],
+  ['x-gzip', GZIP],
+  ['deflate', DEFLATE],
+  ['br', BROTLI],
+  ['zstd', ZSTD],
 ]);
 
-/** A payload as a browser would see it: without chunk framing and content encoding. */
-export async function* decodePayload(payload: Body, http: Head | undefined, url: string): AsyncGenerator<Buffer> {
-  let body: Body = dechunk(payload, http);
-  const encodings = encodingsOf(http).reverse();
-  try {
-    for (const encoding of encodings.filter((name) => DECODERS.has(name)).slice(0, 4)) {
-      const [start, whole] = await peekBody(body);
-      body = isEncodedAs(encoding, start) ? DECODERS.get(encoding)!(whole, start) : whole;
-    }
-    yield* body;
-  } catch (error) {
-    if (error instanceof SurtkitError) throw error;
+/** The codings that a message claims for its body, in the order of their use. As in browsers, unknown names count for nothing. */
+export function claimedCodings(headers: HeaderBlock | undefined): string[] {
+  const names = [...tokensOf(headers, 'content-encoding'), ...tokensOf(headers, 'transfer-encoding')];
+  return names.filter((name) => CODINGS.has(name));
+}
+
+/** Whether a body that starts with these bytes is really in a coding. */
+export async function isInCoding(name: string, start: Uint8Array, runtime: Runtime): Promise<boolean> {
+  return start.length > 0 && CODINGS.get(name)!.isUsedBy(start.subarray(0, CODING_SAMPLE), runtime);
+}
+
+/** A body as a browser would see it: without chunk framing, and with every coding undone. */
+export async function* decodeBody(body: StoredBody, runtime: Runtime): AsyncGenerator<Uint8Array, void> {
+  const names = claimedCodings(body.headers).reverse();
+  if (names.length > MAX_CODINGS) {
     throw new SurtkitError(
-      'damaged',
-      `the payload of ${url} is not valid ${encodings.join(' in ')}: ${(error as Error).message}`,
+      'too-large',
+      `the payload of ${body.name} has more than the limit of ${MAX_CODINGS} codings`,
     );
+  }
+  let decoded: Pieces = dechunk(body);
+  try {
+    for (const name of names) {
+      const { start, pieces } = await peekPieces(decoded, CODING_SAMPLE);
+      decoded = (await isInCoding(name, start, runtime)) ? CODINGS.get(name)!.decode(pieces, runtime, start) : pieces;
+    }
+    yield* decoded;
+  } catch (error) {
+    const isOfArchive = error instanceof SurtkitError && error.file !== 'the payload';
+    if (isOfArchive || (error as Error).name === 'AbortError' || names.length === 0) throw error;
+    const cause = error instanceof SurtkitError ? error.reason : (error as Error).message;
+    throw new SurtkitError('damaged', `the payload of ${body.name} is not valid ${names.join(' in ')}: ${cause}`);
   }
 }

@@ -1,54 +1,55 @@
 import { decodeUtf8, isAscii, isUtf8, type ByteString } from '../core/byte-string.js';
 
-export const MAX_HEAD_LENGTH = 1 << 20;
+export const MAX_HEADER_BLOCK = 1 << 20;
 
-/** A header's name in the form that {@link Head.get} searches for. */
-export type HeaderName = Uint8Array & { readonly brand: 'HeaderName' };
+const LF = 0x0a;
+const CR = 0x0d;
+const COLON = 0x3a;
 
-export const headerName = (name: string): HeaderName => new TextEncoder().encode(name.toLowerCase()) as HeaderName;
-
-export const CONTENT_LENGTH = headerName('Content-Length');
-export const CONTENT_TYPE = headerName('Content-Type');
-
-const [LF, CR, COLON] = [0x0a, 0x0d, 0x3a];
 const isBlank = (code: number): boolean => code === 0x20 || code === 0x09;
 
 /** UTF-8, or Latin-1 if it is not: the rule of cdxj-indexer and pywb, on which their keys depend. */
 export const decodeHeader = (value: ByteString): string =>
   isAscii(value) || !isUtf8(value) ? value : decodeUtf8(value);
 
-/** The first line and header fields of a WARC record or HTTP message. Fields are read only when asked for. */
-export class Head {
-  /** Where the empty line after the head ends, or -1 if there is none. Line ends may be CRLF or a bare LF. */
+/**
+ * The first line and the header fields of a WARC record or an HTTP message. Names match in any letter case, and a value
+ * that is folded over several lines is joined. A field is read only when it is asked for.
+ */
+export class HeaderBlock implements Iterable<[name: string, value: string]> {
+  /**
+   * Where the empty line after the fields ends in the source, or -1 if there is none. Lines end in CRLF or a bare LF.
+   * @internal
+   */
   readonly end: number = -1;
   readonly #source: ByteString;
-  /** Where each line starts, and one past the line feed of the last. */
+  /** Where each line starts, and then one past the line feed of the last. */
   readonly #starts: number[];
 
+  /** @internal */
   constructor(source: ByteString, start = 0) {
-    const starts = [start];
-    for (let at = source.indexOf('\n', start); ; at = source.indexOf('\n', at)) {
-      if (at === -1) {
-        starts.push(source.length + 1);
-        break;
-      }
-      starts.push(++at);
+    this.#source = source;
+    this.#starts = [start];
+    for (let at = source.indexOf('\n', start); at !== -1; at = source.indexOf('\n', at)) {
+      at++;
+      this.#starts.push(at);
       while (at < source.length && (source.charCodeAt(at) === CR || isBlank(source.charCodeAt(at)))) at++;
       if (at < source.length && source.charCodeAt(at) === LF) {
         this.end = at + 1;
-        break;
+        return;
       }
     }
-    this.#source = source;
-    this.#starts = starts;
+    this.#starts.push(source.length + 1);
   }
 
-  get text(): ByteString {
+  /** All of the block as it is stored, with one character for each byte. */
+  get text(): string {
     return this.#source.slice(this.#starts[0], this.end === -1 ? undefined : this.end);
   }
 
-  get firstLine(): ByteString {
-    return this.#source.slice(this.#starts[0], this.#starts[1] - 1);
+  /** Such as `WARC/1.1` or `HTTP/1.1 200 OK`. */
+  get firstLine(): string {
+    return this.#trimmed(this.#starts[0], this.#starts[1] - 1);
   }
 
   #trimmed(start: number, end: number): ByteString {
@@ -59,40 +60,77 @@ export class Head {
   }
 
   /** Where the value starts, if the line from `start` to `end` has this name. Otherwise -1. */
-  #valueStart(name: HeaderName, start: number, end: number): number {
+  #valueStart(lowerCaseName: string, start: number, end: number): number {
     const source = this.#source;
-    let at = start + name.length;
+    let at = start + lowerCaseName.length;
     while (at < end && isBlank(source.charCodeAt(at))) at++;
     if (at >= end || source.charCodeAt(at) !== COLON) return -1;
-    for (let i = name.length - 1; i >= 0; i--) {
+    for (let i = lowerCaseName.length - 1; i >= 0; i--) {
       const code = source.charCodeAt(start + i);
-      if ((code >= 0x41 && code <= 0x5a ? code | 0x20 : code) !== name[i]) return -1;
+      const lowerCase = code >= 0x41 && code <= 0x5a ? code | 0x20 : code;
+      if (lowerCase !== lowerCaseName.charCodeAt(i)) return -1;
     }
     return at + 1;
   }
 
-  /** The bytes of the first value with this name. */
-  raw(name: HeaderName): ByteString | undefined {
-    const source = this.#source;
+  /** Whether a line starts with a blank, and so goes on with the value above it. */
+  #isContinuation(line: number): boolean {
+    const start = this.#starts[line];
+    return line < this.#starts.length - 1 && start < this.#source.length && isBlank(this.#source.charCodeAt(start));
+  }
+
+  #valueFrom(start: number, line: number): ByteString {
     const starts = this.#starts;
-    const count = starts.length - 1;
-    for (let line = 1; line < count; line++) {
-      const start = this.#valueStart(name, starts[line], starts[line + 1] - 1);
-      if (start === -1) continue;
-      let value = this.#trimmed(start, starts[++line] - 1);
-      // A line that starts with a blank goes on with the value.
-      for (; line < count && starts[line] < source.length && isBlank(source.charCodeAt(starts[line])); line++) {
-        value += value
-          ? source.slice(starts[line], starts[line + 1] - 1).trimEnd()
-          : this.#trimmed(starts[line], starts[line + 1] - 1);
-      }
-      return value;
+    let value = this.#trimmed(start, starts[line + 1] - 1);
+    for (let next = line + 1; this.#isContinuation(next); next++) {
+      const more = this.#trimmed(starts[next], starts[next + 1] - 1);
+      value += value === '' ? more : this.#source.slice(starts[next], starts[next + 1] - 1).trimEnd();
+    }
+    return value;
+  }
+
+  /**
+   * The undecoded bytes of the first value with a name.
+   * @internal
+   */
+  raw(lowerCaseName: string): ByteString | undefined {
+    const starts = this.#starts;
+    for (let line = 1; line < starts.length - 1; line++) {
+      const start = this.#valueStart(lowerCaseName, starts[line], starts[line + 1] - 1);
+      if (start !== -1) return this.#valueFrom(start, line);
     }
     return undefined;
   }
 
-  get(name: HeaderName): string | undefined {
-    const value = this.raw(name);
+  /**
+   * Every field in order, undecoded, with its name as it is written. A line without a colon is no field.
+   * @internal
+   */
+  rawFields(): [name: ByteString, value: ByteString][] {
+    const starts = this.#starts;
+    const fields: [ByteString, ByteString][] = [];
+    for (let line = 1; line < starts.length - 1; line++) {
+      const colon = this.#source.slice(starts[line], starts[line + 1]).indexOf(':');
+      if (colon <= 0 || this.#isContinuation(line)) continue;
+      const name = this.#trimmed(starts[line], starts[line] + colon);
+      fields.push([name, this.#valueFrom(starts[line] + colon + 1, line)]);
+    }
+    return fields;
+  }
+
+  /** The first value with a name. */
+  get(name: string): string | undefined {
+    const value = this.raw(name.toLowerCase());
     return value && decodeHeader(value);
+  }
+
+  /** All values with a name, in order. */
+  getAll(name: string): string[] {
+    const wanted = name.toLowerCase();
+    return this.rawFields().flatMap(([own, value]) => (own.toLowerCase() === wanted ? [decodeHeader(value)] : []));
+  }
+
+  *[Symbol.iterator](): Iterator<[name: string, value: string]> {
+    for (const [name, value] of this.rawFields()) yield [name, decodeHeader(value)];
   }
 }

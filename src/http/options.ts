@@ -1,23 +1,11 @@
 import { requireInteger, SurtkitError } from '../core/errors.js';
+import type { RemoteOptions } from '../core/remote-options.js';
 
 /** Header values by name. */
 export type HeaderFields = Readonly<Record<string, string>>;
 
-/** How to talk to servers. */
-export interface RemoteOptions {
-  /** Milliseconds without a byte before a request is tried again. Default: 30,000. */
-  readonly timeout?: number;
-  /** How often in a row a request may fail without progress and be tried again. Default: 4. */
-  readonly retries?: number;
-  /** Sent only to the origins of the locations that the caller named, and not along a redirect to another origin. */
-  readonly headers?: Readonly<Record<string, string>>;
-  /** Makes every request, in place of the built-in way. It must honour `init.redirect`. */
-  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
-  readonly signal?: AbortSignal;
-}
-
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
-const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
+export const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+export const HEADER_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
 /** Throws unless a user may send this header. The message quotes no value or malformed name, which may be a secret. */
 export function checkHeader(name: string, value: unknown): void {

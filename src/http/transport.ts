@@ -1,5 +1,6 @@
 import { SurtkitError } from '../core/errors.js';
-import type { HeaderFields, RemoteOptions } from './options.js';
+import type { RemoteOptions } from '../core/remote-options.js';
+import type { HeaderFields } from './options.js';
 
 /** One request on the wire. Header names are in lower case. */
 export interface Hop {

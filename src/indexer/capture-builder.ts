@@ -1,24 +1,14 @@
-import { CONTENT_TYPE, type Head } from '../http/header-block.js';
-import { HTTP_HEAD, NOTHING, type NeedsOf } from '../archive/record-parser.js';
-import { SEGMENT_NUMBER, type ArchiveRecord } from '../archive/parsed-record.js';
+import type { ParsedRecord } from '../archive/parsed-record.js';
+import { HTTP_HEADERS, NOTHING, type NeedsOf } from '../archive/record-parser.js';
 import { setField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
 import { formatCdxj, formatCdxjFields } from '../cdx/cdxj.js';
 import { formatClassic } from '../cdx/classic.js';
 import type { Legend } from '../cdx/legend.js';
-import { clampTimestamp } from '../core/timestamp.js';
 import { SurtkitError } from '../core/errors.js';
+import { clampTimestamp } from '../core/timestamp.js';
 import { appendRequest, hasKeyedBody } from '../url/request.js';
 import { resolveDialect, surt, type SurtOptions } from '../url/surt.js';
-import {
-  digestOf,
-  fieldReader,
-  isOfRequest,
-  mimeOf,
-  PAYLOAD_DIGEST,
-  requestBodyOf,
-  shortName,
-  type FieldReader,
-} from './fields.js';
+import { digestOf, fieldReader, isOfRequest, mimeOf, requestBodyOf, shortName, type FieldReader } from './fields.js';
 
 /** Which records become captures, and what is noted of them. */
 export interface CaptureOptions extends SurtOptions {
@@ -32,86 +22,111 @@ export interface CaptureOptions extends SurtOptions {
   readonly postAppend?: boolean;
 }
 
+/** What a capture is made of besides its own record. */
+export interface RecordContext {
+  readonly filename: string;
+  /** The record's request, or for a request its response. */
+  readonly partner?: ParsedRecord;
+  readonly recordDigest?: string;
+}
+
 const DEFAULT_TYPES = ['response', 'revisit', 'resource', 'metadata'];
 const WARC_TYPES = [...DEFAULT_TYPES, 'request', 'warcinfo', 'conversion', 'continuation'];
 const MAX_REQUEST_BODY = 8 << 20;
 
-/** Types that the standard lacks are allowed, and passed over. But none is empty, holds odd characters, or holds HTTP. */
-const hasSpoiltType = (type: string, head: Head): boolean =>
-  !WARC_TYPES.includes(type) && (!/^[\w-]+$/.test(type) || /^application\/http/i.test(head.raw(CONTENT_TYPE) ?? ''));
+/** A type that the standard lacks is an extension, unless it is empty, has odd characters, or its record holds HTTP. */
+function hasSpoiltType({ type, headers }: ParsedRecord): boolean {
+  if (WARC_TYPES.includes(type)) return false;
+  return !/^[\w-]+$/.test(type) || /^application\/http/i.test(headers.raw('content-type') ?? '');
+}
 
-/** Turns records into captures and lines, by one set of options. */
-export class Recipe {
+/** The types to list, or `undefined` for all. */
+function typesOf({ records = DEFAULT_TYPES }: CaptureOptions): ReadonlySet<string> | undefined {
+  if (records === 'all') return undefined;
+  const types = records.map((type) => type.toLowerCase());
+  if (types.some((type) => WARC_TYPES.includes(type))) return new Set(types);
+  throw new SurtkitError(
+    'bad-option',
+    `no record type in "${types.join()}"; choose from ${WARC_TYPES.join(', ')}, or all`,
+  );
+}
+
+function needsDigest({ type, headers }: ParsedRecord): boolean {
+  if (type === 'revisit' || type === 'warcinfo' || headers.raw('warc-payload-digest')) return false;
+  // The payload of a segment is only a part of what a digest would stand for.
+  return headers.raw('warc-segment-number') === undefined;
+}
+
+/** Turns records into captures and index lines, by one set of options. */
+export class CaptureBuilder {
   /** Whether a record must be seen together with its request. */
   readonly pairsRequests: boolean;
   readonly digestsRecords: boolean;
-  readonly #options: CaptureOptions;
+  readonly #postAppend: boolean;
   readonly #keyOptions: SurtOptions;
   readonly #types: ReadonlySet<string> | undefined;
+  /** By default, records that only hold a crawler's fields are passed over. */
+  readonly #skipsWarcFields: boolean;
   readonly #extraFields: [string, FieldReader][];
   readonly #chosenFields: string[] | undefined;
 
   constructor(options: CaptureOptions) {
-    const { records = DEFAULT_TYPES, fields = [], onlyFields, postAppend = false } = options;
-    const types = records === 'all' ? undefined : records.map((type) => type.toLowerCase());
-    if (types && !types.some((type) => WARC_TYPES.includes(type))) {
-      throw new SurtkitError(
-        'bad-option',
-        `no record type in "${types.join()}"; choose from ${WARC_TYPES.join(', ')}, or all`,
-      );
-    }
+    const { fields = [], onlyFields, postAppend = false } = options;
     const names = [...new Set(fields.map(shortName))];
-    const isStandard = (name: string): boolean => STANDARD_FIELDS.includes(name as 'url');
+    const extraNames = names.filter((name) => !STANDARD_FIELDS.includes(name as 'url'));
+    const requestNames = postAppend ? ['requestBody', 'method'] : [];
     this.pairsRequests = postAppend || names.some(isOfRequest);
     this.digestsRecords = names.includes('recordDigest');
-    this.#options = options;
+    this.#postAppend = postAppend;
     this.#keyOptions = { dialect: resolveDialect(options) };
-    this.#types = types && new Set(types);
-    this.#extraFields = names.filter((name) => !isStandard(name)).map((name) => [name, fieldReader(name)]);
-    this.#chosenFields = onlyFields
-      ? [...new Set([...names, ...(postAppend ? ['requestBody', 'method'] : [])])]
-      : undefined;
+    this.#types = typesOf(options);
+    this.#skipsWarcFields = options.records === undefined;
+    this.#extraFields = extraNames.map((name) => [name, fieldReader(name)]);
+    this.#chosenFields = onlyFields ? [...new Set([...names, ...requestNames])] : undefined;
   }
 
-  /** Whether a record is to be listed, or else reported. */
-  wants({ type, head }: ArchiveRecord): boolean {
-    if (this.#types?.has(type) === false) return hasSpoiltType(type, head);
-    const mayBeFields = this.#options.records === undefined && (type === 'metadata' || type === 'resource');
-    return !mayBeFields || head.raw(CONTENT_TYPE) !== 'application/warc-fields';
+  /** Whether a record is to be listed, or else reported as unusable. */
+  wants(record: ParsedRecord): boolean {
+    const { type, headers } = record;
+    if (this.#types?.has(type) === false) return hasSpoiltType(record);
+    const mayBeFields = this.#skipsWarcFields && (type === 'metadata' || type === 'resource');
+    return !mayBeFields || headers.raw('content-type') !== 'application/warc-fields';
   }
 
   readonly needsOf: NeedsOf = (record) => {
-    const { type, head } = record;
     const isWanted = this.wants(record);
-    const isPaired = this.pairsRequests && type === 'request';
+    const isPaired = this.pairsRequests && record.type === 'request';
     if (!isWanted && !isPaired) return NOTHING;
-    // The payload of a segment is only a part of what a digest would stand for.
-    const lacksDigest = isWanted && type !== 'revisit' && type !== 'warcinfo' && !head.raw(PAYLOAD_DIGEST);
-    const sha1 = lacksDigest && head.raw(SEGMENT_NUMBER) === undefined;
-    const body = isPaired && this.#options.postAppend ? MAX_REQUEST_BODY : 0;
-    return sha1 || body ? { http: true, sha1, body } : HTTP_HEAD;
+    const sha1 = isWanted && needsDigest(record);
+    const body = isPaired && this.#postAppend ? MAX_REQUEST_BODY : 0;
+    return sha1 || body ? { http: true, sha1, body } : HTTP_HEADERS;
   };
 
-  /** The capture of a wanted record, or why it cannot be listed. `partner` is its request or response. */
-  captureOf(
-    record: ArchiveRecord,
-    partner: ArchiveRecord | undefined,
-    filename: string,
-    recordDigest?: string,
-  ): Capture | string {
-    const url = record.format === 'arc' && record.type === 'warcinfo' ? '' : record.url;
-    const timestamp = record.timestamp ?? (record.format === 'arc' ? clampTimestamp(record.date) : undefined);
-    if (this.#types?.has(record.type) === false)
-      return `record has no usable WARC-Type: ${JSON.stringify(record.type.slice(0, 40))}`;
-    if (url === '' && record.type !== 'warcinfo' && this.#types) return 'record has no WARC-Target-URI';
-    if (timestamp === undefined) return `record has no usable WARC-Date: ${JSON.stringify(record.date.slice(0, 40))}`;
+  /** Why a wanted record cannot be listed, if it cannot. */
+  faultOf(record: ParsedRecord): string | undefined {
+    const { type } = record;
+    if (this.#types?.has(type) === false) return `record has no usable WARC-Type: ${JSON.stringify(type.slice(0, 40))}`;
+    if (this.#types && record.url === '' && type !== 'warcinfo') return 'record has no WARC-Target-URI';
+    if (record.format === 'arc' || record.timestamp !== undefined) return undefined;
+    return `record has no usable WARC-Date: ${JSON.stringify(record.date.slice(0, 40))}`;
+  }
 
+  /** The method and body that belong in the key of a request or of its answer. */
+  #keyedRequest(request: ParsedRecord): { method: string; requestBody: string } | undefined {
+    const { method } = request;
+    if (!this.#postAppend || !method || !hasKeyedBody(method)) return undefined;
+    return { method, requestBody: requestBodyOf(request) };
+  }
+
+  /** The capture of a wanted record without a fault. */
+  captureOf(record: ParsedRecord, { filename, partner, recordDigest }: RecordContext): Capture {
+    const url = record.format === 'arc' && record.type === 'warcinfo' ? '' : record.url;
     const request = record.type === 'request' ? record : partner;
-    const method = partner && this.#options.postAppend ? request!.method : undefined;
-    const body = method && hasKeyedBody(method) ? requestBodyOf(request!) : undefined;
+    const keyed = partner && this.#keyedRequest(request!);
+    const keyedUrl = keyed ? appendRequest(url, keyed.method, keyed.requestBody) : url;
     const capture: Capture = {
-      urlkey: url === '' ? '-' : surt(body === undefined ? url : appendRequest(url, method!, body), this.#keyOptions),
-      timestamp,
+      urlkey: url === '' ? '-' : surt(keyedUrl, this.#keyOptions),
+      timestamp: record.timestamp ?? clampTimestamp(record.date),
       url,
       mime: mimeOf(record),
       status: record.status,
@@ -124,7 +139,8 @@ export class Recipe {
       const value = name === 'recordDigest' ? recordDigest : read(record, request);
       if (value !== undefined) setField(capture, name, value);
     }
-    if (body !== undefined && record !== request) capture.extra = { ...capture.extra, requestBody: body, method };
+    if (keyed && record !== request)
+      capture.extra = { ...capture.extra, requestBody: keyed.requestBody, method: keyed.method };
     return capture;
   }
 

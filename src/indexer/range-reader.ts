@@ -1,29 +1,43 @@
+import { detectContainer, openFraming, type Container } from '../archive/container.js';
 import type { Framing } from '../archive/framing.js';
-import { headerName } from '../http/header-block.js';
-import { ArchiveReader } from '../archive/reader.js';
-import { RECORD_ID, type ArchiveRecord } from '../archive/parsed-record.js';
+import type { ParsedRecord } from '../archive/parsed-record.js';
+import { QuirkCounter, type Quirk } from '../archive/quirks.js';
+import { RecordReader } from '../archive/reader.js';
 import type { Legend } from '../cdx/legend.js';
+import { toHex } from '../core/digest.js';
 import type { Damage } from '../core/errors.js';
-import type { Recipe } from './capture-builder.js';
+import type { Window } from '../core/window.js';
+import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
 
-const CONCURRENT_TO = headerName('WARC-Concurrent-To');
-/** A range ends early once it has made this many bytes of lines, or this many reports. */
-const [MAX_OUTPUT, MAX_EVENTS] = [24 << 20, 100_000];
+/** A range ends early once it has made this many bytes of lines. */
+const MAX_OUTPUT = 24 << 20;
+/** A range ends early once it has this many reports to make. */
+const MAX_EVENTS = 100_000;
 const TEXT_PIECE = 32 << 10;
-const DIGEST_PIECE = 256 << 10;
 
-/** A departure from the format that lost nothing, and where it was first seen. */
-export interface Quirk {
-  readonly cause: string;
-  readonly file: string;
-  readonly offset: number;
-  count: number;
+const encoder = new TextEncoder();
+
+/** How the records of an archive become lines. */
+export interface IndexingOptions extends CaptureOptions {
+  /** Find the ends of gzip members without inflating payloads. Much faster, but blind to bit rot inside them. */
+  readonly skim?: boolean;
+  /** Stop at the first damage, with an error. */
+  readonly strict?: boolean;
+}
+
+/** Where a range starts, and what its lines say of the archive. */
+export interface RangeStart {
+  readonly filename: string;
+  /** If it is left out, it is detected. */
+  readonly container?: Container;
+  readonly start: number;
 }
 
 /** What a range of an archive holds, but for its lines. */
 export interface RangeSummary {
-  /** Where its first record was taken to start, and where the next range's must. */
+  /** Where its first record was taken to start. */
   readonly start: number;
+  /** Where the first record of the next range must start. */
   readonly next: number;
   readonly isAtEnd: boolean;
   readonly captures: number;
@@ -31,42 +45,52 @@ export interface RangeSummary {
   readonly quirks: Quirk[];
 }
 
-export interface ReadingOptions {
-  readonly filename: string;
-  readonly legend: Legend | undefined;
-  readonly strict: boolean | undefined;
+const isAnswer = ({ type }: ParsedRecord): boolean => type === 'response' || type === 'revisit';
+
+/** Whether two adjacent records are a request and its answer, in either order. */
+function arePair(first: ParsedRecord, second: ParsedRecord): boolean {
+  const areOfPairedTypes = first.type === 'request' ? isAnswer(second) : isAnswer(first) && second.type === 'request';
+  if (!areOfPairedTypes || first.url !== second.url) return false;
+  const id = first.headers.raw('warc-record-id');
+  return id !== undefined && id === second.headers.raw('warc-concurrent-to');
 }
 
-function arePair(first: ArchiveRecord, second: ArchiveRecord): boolean {
-  const types = first.type + second.type;
-  if ((types !== 'requestresponse' && types !== 'responserequest') || first.url !== second.url) return false;
-  const id = first.head.raw(RECORD_ID);
-  return id !== undefined && id === second.head.raw(CONCURRENT_TO);
-}
-
-/** Turns an archive into lines, a range at a time. A range never ends between a request and its response. */
+/** Turns an archive into index lines, a range at a time. A range never ends between a request and its answer. */
 export class RangeReader {
-  readonly #reader: ArchiveReader;
+  readonly #builder: CaptureBuilder;
+  readonly #reader: RecordReader;
+  readonly #file: string;
   #damage: Damage[] = [];
-  #quirks: { cause: string; offset: number }[] = [];
-  /** The record after the range, which had to be read to see that it belongs to none before it. */
-  #ahead: { record: ArchiveRecord | undefined; from: number } | undefined;
+  #quirks: Quirk[] = [];
+  /** The record after the range, which had to be read to see that it is not paired with the one before it. */
+  #ahead: { record: ParsedRecord; from: number } | undefined;
   #text = '';
-  #pieces: Buffer[] = [];
+  #lines: Uint8Array[] = [];
   #size = 0;
   #captures = 0;
 
-  constructor(
+  private constructor(
     private readonly framing: Framing,
-    private readonly recipe: Recipe,
-    private readonly options: ReadingOptions,
-    start: number,
+    private readonly range: RangeStart,
+    private readonly options: IndexingOptions & { readonly legend?: Legend },
   ) {
+    this.#builder = new CaptureBuilder(options);
+    this.#file = framing.window.source.name;
     const listener = {
-      damage: (damage: Omit<Damage, 'file'>) => this.#report(damage),
-      quirk: (cause: string, offset: number) => this.#quirks.push({ cause, offset }),
+      onDamage: (damage: Damage) => this.#damage.push(damage),
+      onQuirk: (cause: string, offset: number) => this.#noteQuirk(cause, offset),
     };
-    this.#reader = new ArchiveReader(framing, recipe.needsOf, listener, start);
+    this.#reader = new RecordReader(framing, this.#builder.needsOf, listener, range.start);
+  }
+
+  /** With a `legend`, the lines are classic CDX. */
+  static async open(
+    window: Window,
+    range: RangeStart,
+    options: IndexingOptions & { readonly legend?: Legend },
+  ): Promise<RangeReader> {
+    const framing = await openFraming(window, range.container ?? (await detectContainer(window)), options.skim);
+    return new RangeReader(framing, range, options);
   }
 
   get #position(): number {
@@ -78,70 +102,78 @@ export class RangeReader {
     return isStopped || this.#size > MAX_OUTPUT || this.#damage.length + this.#quirks.length > MAX_EVENTS;
   }
 
-  #report(damage: Omit<Damage, 'file'>): void {
-    this.#damage.push({ file: this.framing.window.source.name, ...damage });
+  #noteQuirk(cause: string, offset: number): void {
+    this.#quirks.push({ cause, file: this.#file, offset, count: 1 });
   }
 
-  async #digest({ offset, length }: ArchiveRecord): Promise<string> {
-    const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
-    for (let at = 0; at < length; at += DIGEST_PIECE) {
-      hash.update(await this.framing.window.view(offset + at, Math.min(DIGEST_PIECE, length - at)));
+  async #digestOf({ offset, length }: ParsedRecord): Promise<string> {
+    const { window } = this.framing;
+    const hasher = window.runtime.createHasher('sha256');
+    for await (const piece of window.pieces(offset, offset + length)) hasher.update(piece);
+    return `sha256:${toHex(hasher.digest())}`;
+  }
+
+  #list(record: ParsedRecord, partner: ParsedRecord | undefined, recordDigest: string | undefined): void {
+    const { offset, length } = record;
+    if (this.options.strict && this.#damage.length > 0 && this.#damage[0].offset < offset) return;
+    const cause = this.#builder.faultOf(record);
+    if (cause !== undefined) {
+      this.#damage.push({ file: this.#file, offset, length, cause });
+      return;
     }
-    return `sha256:${hash.digest('hex')}`;
-  }
-
-  #list(record: ArchiveRecord, partner: ArchiveRecord | undefined, recordDigest: string | undefined): void {
-    if (this.options.strict && this.#damage.length > 0 && this.#damage[0].offset < record.offset) return;
-    const capture = this.recipe.captureOf(record, partner, this.options.filename, recordDigest);
-    if (typeof capture === 'string')
-      return this.#report({ offset: record.offset, length: record.length, cause: capture });
-    if (record.timestamp === undefined)
-      this.#quirks.push({ cause: 'impossible date, moved into range', offset: record.offset });
+    if (record.timestamp === undefined) this.#noteQuirk('impossible date, moved into range', offset);
+    const capture = this.#builder.captureOf(record, { filename: this.range.filename, partner, recordDigest });
     this.#captures++;
-    this.#text += `${this.recipe.lineOf(capture, this.options.legend)}\n`;
+    this.#text += `${this.#builder.lineOf(capture, this.options.legend)}\n`;
     if (this.#text.length > TEXT_PIECE) this.#flushText();
   }
 
   #flushText(): void {
-    this.#pieces.push(Buffer.from(this.#text));
+    this.#lines.push(encoder.encode(this.#text));
     this.#size += this.#text.length;
     this.#text = '';
   }
 
   async #readAlone(end: number): Promise<void> {
-    const { recipe } = this;
+    const builder = this.#builder;
     const reader = this.#reader;
     while (reader.position < end && !reader.isAtEnd && !this.#isFull) {
       const stepped = reader.step();
       const record = stepped instanceof Promise ? await stepped : stepped;
-      if (record && recipe.wants(record))
-        this.#list(record, undefined, recipe.digestsRecords ? await this.#digest(record) : undefined);
+      if (!record || !builder.wants(record)) continue;
+      this.#list(record, undefined, builder.digestsRecords ? await this.#digestOf(record) : undefined);
     }
   }
 
-  /** Takes the first record from `end` on too, with all that pair with it. The next range leaves just those out. */
+  async #nextRecord(): Promise<ParsedRecord | undefined> {
+    let record = this.#ahead?.record;
+    this.#ahead = undefined;
+    while (!record && !this.#reader.isAtEnd) record = await this.#reader.step();
+    return record;
+  }
+
+  /** Also takes the first record from `end` on, with all that pair with it. The next range leaves just those out. */
   async #readPairs(end: number, isListing: boolean): Promise<void> {
-    const { recipe } = this;
-    const reader = this.#reader;
-    let held: ArchiveRecord | undefined;
-    let partner: ArchiveRecord | undefined;
-    for (;;) {
-      const mayEnd = held !== undefined && (held.offset >= end || this.#isFull);
+    const builder = this.#builder;
+    let held = await this.#nextRecord();
+    let earlierPartner: ParsedRecord | undefined;
+    while (held) {
+      const mayEnd = held.offset >= end || this.#isFull;
       const from = this.#position;
-      let record = this.#ahead?.record;
-      this.#ahead = undefined;
-      while (!record && !reader.isAtEnd) record = await reader.step();
-      const isPair = held && record && arePair(held, record);
-      if (held && isListing && recipe.wants(held)) {
+      const record = await this.#nextRecord();
+      const laterPartner = record && arePair(held, record) ? record : undefined;
+      if (isListing && builder.wants(held)) {
         this.#list(
           held,
-          partner ?? (isPair ? record : undefined),
-          recipe.digestsRecords ? await this.#digest(held) : undefined,
+          earlierPartner ?? laterPartner,
+          builder.digestsRecords ? await this.#digestOf(held) : undefined,
         );
       }
-      if (!record) return;
-      if (mayEnd && !isPair) return void (this.#ahead = { record, from });
-      partner = isPair ? held : undefined;
+      if (record && mayEnd && !laterPartner) {
+        this.#ahead = { record, from };
+        return;
+      }
+      earlierPartner = laterPartner && held;
       held = record;
     }
   }
@@ -149,31 +181,30 @@ export class RangeReader {
   /** Moves to where a range that ends at the present position probably leaves off. */
   async guessStart(limit: number): Promise<void> {
     await this.#reader.guessStart(limit);
-    if (this.recipe.pairsRequests && this.#position < limit) await this.#readPairs(0, false);
+    if (this.#builder.pairsRequests && this.#position < limit) await this.#readPairs(0, false);
     this.#takeEvents();
   }
 
+  /** Takes the damage and quirks before the present position. Those of a record that was read ahead stay. */
   #takeEvents(): Pick<RangeSummary, 'damage' | 'quirks'> {
     const isPassed = ({ offset }: { offset: number }): boolean => offset < this.#position;
-    const quirks = new Map<string, Quirk>();
-    for (const { cause, offset } of this.#quirks.filter(isPassed)) {
-      if (!quirks.has(cause)) quirks.set(cause, { cause, offset, file: this.framing.window.source.name, count: 0 });
-      quirks.get(cause)!.count++;
-    }
+    const counter = new QuirkCounter();
+    for (const quirk of this.#quirks.filter(isPassed)) counter.add(quirk);
     const damage = this.#damage.filter(isPassed).sort((a, b) => a.offset - b.offset);
     this.#damage = this.#damage.filter((event) => !isPassed(event));
     this.#quirks = this.#quirks.filter((event) => !isPassed(event));
-    return { damage, quirks: [...quirks.values()] };
+    return { damage, quirks: counter.quirks };
   }
 
   /** Reads the records that start before `end`, or fewer if they make too much output. */
-  async read(end: number): Promise<[RangeSummary, Buffer[]]> {
+  async read(end: number): Promise<{ summary: RangeSummary; lines: Uint8Array[] }> {
     const start = this.#position;
-    if (start < end) await (this.recipe.pairsRequests ? this.#readPairs(end, true) : this.#readAlone(end));
+    if (start < end) await (this.#builder.pairsRequests ? this.#readPairs(end, true) : this.#readAlone(end));
     this.#flushText();
     const isAtEnd = !this.#ahead && this.#reader.isAtEnd;
     const summary = { start, next: this.#position, isAtEnd, captures: this.#captures, ...this.#takeEvents() };
-    this.#size = this.#captures = 0;
-    return [summary, this.#pieces.splice(0)];
+    this.#size = 0;
+    this.#captures = 0;
+    return { summary, lines: this.#lines.splice(0) };
   }
 }

@@ -1,10 +1,11 @@
-import { Head } from '../http/header-block.js';
-import { ArchiveRecord } from '../archive/parsed-record.js';
+import { ParsedRecord } from '../archive/parsed-record.js';
 import type { Capture } from '../cdx/capture.js';
 import { parseCdxj } from '../cdx/cdxj.js';
-import { SurtkitError } from '../core/errors.js';
 import { encodeUtf8 } from '../core/byte-string.js';
-import { Recipe, type CaptureOptions } from './capture-builder.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Runtime } from '../core/runtime.js';
+import { HeaderBlock } from '../http/header-block.js';
+import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
 
 /** A first line and header fields, as warcio holds them. */
 export interface WarcioHeaders {
@@ -29,32 +30,44 @@ export interface RecordOptions extends CaptureOptions {
   readonly request?: WarcioRecord;
 }
 
-function toHead({ statusline, headers }: WarcioHeaders): Head {
+function toHeaderBlock({ statusline, headers }: WarcioHeaders): HeaderBlock {
   const lines = [statusline, ...Array.from(headers, ([name, value]) => `${name}: ${value}`)];
-  return new Head(encodeUtf8(lines.map((line) => `${line.replace(/[\r\n]/g, ' ')}\n`).join('')));
+  return new HeaderBlock(encodeUtf8(lines.map((line) => `${line.replace(/[\r\n]/g, ' ')}\n`).join('')));
 }
 
-function toRecord({ warcHeaders, httpHeaders, payload }: WarcioRecord): ArchiveRecord {
-  const head = toHead(warcHeaders);
-  const record = new ArchiveRecord('warc', head, /\nwarc-type: (.*)/i.exec(head.text)?.[1].toLowerCase() ?? '', 0, 0);
-  record.http = httpHeaders ? toHead(httpHeaders) : undefined;
-  record.body = payload ? Buffer.from(payload.buffer, payload.byteOffset, payload.length) : undefined;
+function toParsedRecord({ warcHeaders, httpHeaders, payload }: WarcioRecord): ParsedRecord {
+  const headers = toHeaderBlock(warcHeaders);
+  const record = new ParsedRecord(
+    'warc',
+    headers,
+    headers.raw('warc-type')?.toLowerCase() ?? '',
+    0,
+    payload?.length ?? 0,
+  );
+  record.http = httpHeaders ? toHeaderBlock(httpHeaders) : undefined;
+  record.payloadStart = 0;
+  record.body = payload ?? undefined;
   return record;
 }
 
-/**
- * The capture of a warcio `WARCRecord`, so that a crawler can index while it writes. Call it after serializing, which
- * adds the digest. It gives `undefined` for a type of record that is not indexed.
- */
-export function captureOfRecord(warcioRecord: WarcioRecord, options: RecordOptions): Capture | undefined {
+export function captureOfWarcioRecord(
+  warcioRecord: WarcioRecord,
+  options: RecordOptions,
+  runtime: Runtime,
+): Capture | undefined {
   const { offset, length, filename, request } = options;
-  const recipe = new Recipe(options);
-  const record = Object.assign(toRecord(warcioRecord), { offset, length });
-  if (!recipe.wants(record)) return undefined;
-  if (record.body && recipe.needsOf(record).sha1) {
-    record.sha1 = process.getBuiltinModule('node:crypto').createHash('sha1').update(record.body).digest();
+  const builder = new CaptureBuilder(options);
+  const record = toParsedRecord(warcioRecord);
+  record.offset = offset;
+  record.length = length;
+  if (!builder.wants(record)) return undefined;
+  const fault = builder.faultOf(record);
+  if (fault !== undefined) throw new SurtkitError('damaged', fault, { file: filename, offset });
+  if (record.body && builder.needsOf(record).sha1) {
+    const hasher = runtime.createHasher('sha1');
+    hasher.update(record.body);
+    record.sha1 = hasher.digest();
   }
-  const capture = recipe.captureOf(record, request && toRecord(request), filename);
-  if (typeof capture === 'string') throw new SurtkitError('damaged', capture, { file: filename, offset });
-  return parseCdxj(recipe.lineOf(capture, undefined));
+  const capture = builder.captureOf(record, { filename, partner: request && toParsedRecord(request) });
+  return parseCdxj(builder.lineOf(capture, undefined));
 }

@@ -1,13 +1,13 @@
 import { IndexLine } from '../cdx/line.js';
+import type { ByteString } from '../core/byte-string.js';
+import { LineFormat, textPieces, toChunk } from '../formats/lines.js';
 import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { targetOf } from '../lookup/ranges.js';
 import { batchesOf } from '../lookup/scan.js';
-import { LineFormat, textPieces, toChunk } from '../formats/lines.js';
-import { Sorter, type SortOptions } from '../sort/sorter.js';
 import { asBuffer } from '../node/file.js';
 import { Pool } from '../node/threads/pool.js';
-import type { ByteString } from '../core/byte-string.js';
+import { Sorter, type SortOptions } from '../sort/sorter.js';
 
 /** Some of an index's captures: those of a lookup, or without `url` those of the whole index. */
 export interface Selection extends Query, SortOptions {

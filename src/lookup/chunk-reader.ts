@@ -1,9 +1,9 @@
 import { MAX_LINE_LENGTH } from '../cdx/line.js';
-import { SurtkitError } from '../core/errors.js';
-import { Pace, type Stop } from '../core/pace.js';
 import type { ByteSource } from '../core/byte-source.js';
 import type { ByteString } from '../core/byte-string.js';
-import type { Context } from './context.js';
+import { SurtkitError } from '../core/errors.js';
+import { Pace, type Stop } from '../core/pace.js';
+import type { IndexContext } from './context.js';
 import type { Chunk } from './line-walker.js';
 
 /** Safe to share: what a source puts in it at once is turned into text at once. */
@@ -13,10 +13,10 @@ export function readText(
   source: ByteSource,
   offset: number,
   length: number,
-  { platform }: Context,
+  { runtime }: IndexContext,
 ): ByteString | Promise<ByteString> {
   const bytes = source.read(offset, length, source.remote ? undefined : scratch);
-  return bytes instanceof Promise ? bytes.then((read) => platform.toText(read)) : platform.toText(bytes);
+  return bytes instanceof Promise ? bytes.then((read) => runtime.toText(read)) : runtime.toText(bytes);
 }
 
 export function lineTooLong(file: string, offset: number): SurtkitError {
@@ -32,7 +32,7 @@ export class ChunkReader {
 
   constructor(
     private readonly source: ByteSource,
-    private readonly context: Context,
+    private readonly context: IndexContext,
     private offset: number,
     private size: number,
     private readonly signal?: Stop,

@@ -1,7 +1,7 @@
-import type { Damage } from '../core/errors.js';
-import { LoadCache } from '../source/cache.js';
 import type { ByteString } from '../core/byte-string.js';
-import type { Platform } from '../web/runtime.js';
+import type { Damage } from '../core/errors.js';
+import type { Runtime } from '../core/runtime.js';
+import { LoadCache } from '../source/cache.js';
 
 const MEBIBYTE = 1 << 20;
 const MAX_REMEMBERED_DAMAGE = 10_000;
@@ -9,7 +9,7 @@ const MAX_REMEMBERED_DAMAGE = 10_000;
 const clamp = (value: number, min: number, max: number): number => Math.floor(Math.max(min, Math.min(max, value)));
 
 /** What the files of one index share. Its limits keep memory bounded however many files there are. */
-export class Context {
+export class IndexContext {
   readonly pages = new LoadCache<Uint8Array>(16 * MEBIBYTE);
   readonly blocks = new LoadCache<ByteString>(8 * MEBIBYTE);
   /** How many more of the positions met in bisections may be kept. */
@@ -19,7 +19,7 @@ export class Context {
   readonly #reported = new Set<string>();
 
   constructor(
-    readonly platform: Platform,
+    readonly runtime: Runtime,
     onDamage?: (damage: Damage) => void,
   ) {
     this.#onDamage = onDamage;

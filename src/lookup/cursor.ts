@@ -1,5 +1,5 @@
-import { SurtkitError } from '../core/errors.js';
 import type { ByteString } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
 
 /** Where an answer stopped: after `count` of the lines that share `mark`, which is a timestamp or a whole position. */
 export interface Cursor {

@@ -1,7 +1,7 @@
-import { comparableDigest } from '../core/digest.js';
 import type { IndexLine } from '../cdx/line.js';
-import { choose, SurtkitError } from '../core/errors.js';
 import { decodeUtf8 } from '../core/byte-string.js';
+import { comparableDigest } from '../core/digest.js';
+import { choose, SurtkitError } from '../core/errors.js';
 import type { Filter, Query } from './query.js';
 
 export type LineTest = (line: IndexLine) => boolean;

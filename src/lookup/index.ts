@@ -1,16 +1,17 @@
 import type { Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
+import type { Block } from '../cdx/zipnum-summary.js';
+import type { ByteSource } from '../core/byte-source.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
-import { Context } from './context.js';
-import { discover, mapFew, type IndexFile, type IndexLocation } from './discover.js';
-import { LocatedPlace, Opener, type ReachOptions } from './place.js';
-import { intersect, Planner } from './planner.js';
-import { webPlatform, type Platform } from '../web/runtime.js';
+import type { Runtime } from '../core/runtime.js';
+import { IndexContext } from './context.js';
+import { discover, mapFew, type IndexFile, type IndexLocation } from './index-files.js';
+import { LocatedFile, Opener, type ReachOptions } from './file-reference.js';
+import { intersect, QueryPlanner } from './planner.js';
 import type { Query, Reference } from './query.js';
 import { targetOf, type Target } from './ranges.js';
 import { captureOf, Results } from './results.js';
 import { EVERYTHING, filterScan, type KeyRange, type Scan } from './scan.js';
-import type { Block } from '../cdx/zipnum-summary.js';
 import { joinTables, openTable, renewing, type Table } from './table.js';
 import { ZipNum } from './zipnum.js';
 
@@ -23,9 +24,14 @@ export interface OpenOptions extends ReachOptions {
 const MAX_ATTEMPTS = 5;
 
 /** Among many files, one may have had to give up its descriptor. If it is then replaced, the new file answers for it. */
-function renewable(table: Table, { place, packagePlace, source }: IndexFile, opener: Opener, context: Context): Table {
-  const outer = packagePlace ?? place;
-  if (source.remote || !(outer instanceof LocatedPlace)) return table;
+function renewable(
+  table: Table,
+  { place, packageFile, source }: IndexFile,
+  opener: Opener,
+  context: IndexContext,
+): Table {
+  const outer = packageFile ?? place;
+  if (source.remote || !(outer instanceof LocatedFile)) return table;
   return renewing(table, async () => {
     const files = await discover([outer.location], opener, context);
     return joinTables(await mapFew(files, (file) => openTable(file, context)));
@@ -35,28 +41,34 @@ function renewable(table: Table, { place, packagePlace, source }: IndexFile, ope
 /** An open index. Any number of queries can run on it at once. */
 export class Index {
   /**
-   * The folders and packages that hold the index's files, where its archives are looked for by default.
+   * The folders that hold the index's files, where its archives are looked for by default.
    * @internal
    */
   readonly homes: readonly string[];
+  /**
+   * The WACZ files among its parts, in which the records of their captures are.
+   * @internal
+   */
+  readonly packages: readonly ByteSource[];
   readonly #table: Table;
-  readonly #planner: Planner;
+  readonly #planner: QueryPlanner;
   readonly #opener: Opener;
   #isClosed = false;
 
-  private constructor(homes: readonly string[], table: Table, opener: Opener) {
+  private constructor({ homes, packages }: Pick<Index, 'homes' | 'packages'>, table: Table, opener: Opener) {
+    this.packages = [...new Set(packages)];
     this.homes = [...new Set(homes)];
     this.#table = table;
-    this.#planner = new Planner(table);
+    this.#planner = new QueryPlanner(table);
     this.#opener = opener;
   }
 
   /** @internal */
-  static async open(locations: readonly IndexLocation[], options: OpenOptions, platform: Platform): Promise<Index> {
+  static async open(locations: readonly IndexLocation[], options: OpenOptions, runtime: Runtime): Promise<Index> {
     if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
     for (let attempt = 1; ; attempt++) {
-      const opener = new Opener(platform, options);
-      const context = new Context(platform, options.onDamage);
+      const opener = new Opener(runtime, options);
+      const context = new IndexContext(runtime, options.onDamage);
       // A ZipNum that is replaced meanwhile would leave an old summary without its shards.
       const isOutdated = (): boolean => attempt < MAX_ATTEMPTS && opener.isStale;
       try {
@@ -67,9 +79,10 @@ export class Index {
           return files.length > 1 ? renewable(table, file, opener, context) : table;
         });
         const homes = files.flatMap(({ place }) =>
-          place instanceof LocatedPlace ? [platform.resolve(place.location, './')] : [],
+          place instanceof LocatedFile ? [runtime.resolve(place.location, './')] : [],
         );
-        if (!isOutdated()) return new Index(homes, joinTables(tables), opener);
+        const packages = files.flatMap(({ packageSource }) => packageSource ?? []);
+        if (!isOutdated()) return new Index({ homes, packages }, joinTables(tables), opener);
       } catch (error) {
         if (!isOutdated()) {
           await opener.close();
@@ -84,17 +97,18 @@ export class Index {
    * Any number of open indexes as one. Closing it leaves them open.
    * @internal
    */
-  static join(indexes: readonly Index[], platform: Platform): Index {
+  static join(indexes: readonly Index[], runtime: Runtime): Index {
     const homes = indexes.flatMap((index) => index.homes);
-    return new Index(homes, joinTables(indexes.map((index) => index.#table)), new Opener(platform, {}));
+    const packages = indexes.flatMap((index) => index.packages);
+    return new Index({ homes, packages }, joinTables(indexes.map((index) => index.#table)), new Opener(runtime, {}));
   }
 
   /**
    * An index that fails every query, in the place of one that would give wrong answers.
    * @internal
    */
-  static failing(error: Error, platform: Platform): Index {
-    return new Index([], { scan: () => () => Promise.reject(error) }, new Opener(platform, {}));
+  static failing(error: Error, runtime: Runtime): Index {
+    return new Index({ homes: [], packages: [] }, { scan: () => () => Promise.reject(error) }, new Opener(runtime, {}));
   }
 
   /**
@@ -112,7 +126,7 @@ export class Index {
   without(filenames: ReadonlySet<string>): Index {
     const isKept = (line: IndexLine): boolean => !filenames.has(line.field('filename') ?? '');
     const table: Table = { scan: (...range) => filterScan(this.#table.scan(...range), isKept) };
-    return new Index(this.homes, table, new Opener(this.#opener.platform, {}));
+    return new Index(this, table, new Opener(this.#opener.runtime, {}));
   }
 
   /** @internal */
@@ -137,7 +151,7 @@ export class Index {
 
   /** The captures of the whole index, in order of key and time. */
   scan(query: Query = {}): Results {
-    return this.#answer({ match: 'prefix', stretches: [EVERYTHING] }, query);
+    return this.#answer({ match: 'prefix', ranges: [EVERYTHING] }, query);
   }
 
   /**
@@ -154,11 +168,11 @@ export class Index {
    * @internal
    */
   lookupWithin(range: KeyRange, url: string, query: Query): Results {
-    const { match, stretches } = targetOf(url, query);
+    const { match, ranges } = targetOf(url, query);
     return this.#answer(
       {
         match: match === 'exact' ? 'prefix' : match,
-        stretches: stretches.map((stretch) => ({ ...stretch, ...intersect(stretch, range) })),
+        ranges: ranges.map((stretch) => ({ ...stretch, ...intersect(stretch, range) })),
       },
       query,
     );
@@ -169,8 +183,8 @@ export class Index {
    * @internal
    */
   blocksOf(url: string, query: Query): AsyncIterable<Block[]> | undefined {
-    const { stretches } = targetOf(url, { dialect: 'pywb', ...query });
-    const range = { start: stretches[0].start, end: stretches[stretches.length - 1].end };
+    const { ranges } = targetOf(url, { dialect: 'pywb', ...query });
+    const range = { start: ranges[0].start, end: ranges[ranges.length - 1].end };
     return this.#table instanceof ZipNum ? this.#table.blocks(range, false, query.signal) : undefined;
   }
 
@@ -179,15 +193,4 @@ export class Index {
     this.#isClosed = true;
     return this.#opener.close();
   }
-}
-
-/**
- * Opens a sorted CDXJ or CDX file, a ZipNum summary, a WACZ, or a list of those, from a URL or a `Blob`. Nothing is
- * loaded, so an index of any size opens at once. `surtkit/node` has the same function for files, folders and S3.
- */
-export function openIndex(
-  locations: IndexLocation | readonly IndexLocation[],
-  options: OpenOptions = {},
-): Promise<Index> {
-  return Index.open([locations].flat(), options, webPlatform);
 }

@@ -1,6 +1,6 @@
 import { isHeaderOrBlank, lineBetween, lineEnd } from '../cdx/line.js';
-import { SurtkitError, type Damage } from '../core/errors.js';
 import type { ByteString } from '../core/byte-string.js';
+import { SurtkitError, type Damage } from '../core/errors.js';
 import type { KeyRange, Positioned, Scan } from './scan.js';
 
 /** Whole lines. */
@@ -13,7 +13,7 @@ export interface Chunk {
   readonly storedLength?: number;
 }
 
-export type Chunks = () => Promise<Chunk | undefined>;
+export type NextChunk = () => Promise<Chunk | undefined>;
 
 /** How the lines of one kind of file are read. */
 export interface Syntax<Line extends Positioned> {
@@ -48,7 +48,7 @@ class LineWalker<Line extends Positioned> {
   #isInside = false;
 
   constructor(
-    private readonly chunks: Chunks,
+    private readonly chunks: NextChunk,
     private readonly syntax: Syntax<Line>,
     private readonly range: KeyRange,
     private readonly reverse: boolean,
@@ -134,7 +134,7 @@ class LineWalker<Line extends Positioned> {
 }
 
 export function walkLines<Line extends Positioned>(
-  chunks: Chunks,
+  chunks: NextChunk,
   syntax: Syntax<Line>,
   range: KeyRange,
   reverse: boolean,

@@ -1,7 +1,7 @@
 import type { Capture } from '../cdx/capture.js';
-import { comparableDigest } from '../core/digest.js';
 import type { IndexLine } from '../cdx/line.js';
 import { detach } from '../core/byte-string.js';
+import { comparableDigest } from '../core/digest.js';
 import { batchesOf, type Scan } from './scan.js';
 
 /** How many distinct payloads of one key are remembered. Each takes about 130 bytes. */

@@ -8,7 +8,7 @@ import { compileCollapse, compileFilters } from './filters.js';
 import { Gaps } from './gaps.js';
 import { isRevisitLine } from './originals.js';
 import { endOfPeriod, timeBounds, toDigits, type Query } from './query.js';
-import { targetOf, type Stretch, type Target } from './ranges.js';
+import { targetOf, type SearchRange, type Target } from './ranges.js';
 import type { Plan } from './results.js';
 import { RevisitResolver, type Searcher } from './revisits.js';
 import { concatScans, emptyScan, filterScan, mapBatches, mergeScans, type KeyRange, type Scan } from './scan.js';
@@ -36,14 +36,19 @@ function remainder(range: KeyRange, cursor: Cursor | undefined, reverse: boolean
 }
 
 /** Turns queries into scans of one table. */
-export class Planner {
+export class QueryPlanner {
   readonly #gaps: Gaps;
 
   constructor(private readonly table: Table) {
     this.#gaps = new Gaps(table);
   }
 
-  #scan(stretch: Stretch, range: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> | undefined {
+  #scan(
+    stretch: SearchRange,
+    range: KeyRange,
+    reverse: boolean,
+    signal: Stop | undefined,
+  ): Scan<IndexLine> | undefined {
     if (range.start >= range.end || (stretch.isRare && this.#gaps.covers(stretch))) return undefined;
     const all = this.table.scan(range, reverse, signal);
     const scan = stretch.keep ? filterScan(all, stretch.keep) : all;
@@ -56,9 +61,9 @@ export class Planner {
   }
 
   /** One URL's captures by time, from all its keys. Time bounds are sought, not scanned for. */
-  #byTime({ stretches }: Target, times: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> {
+  #byTime({ ranges }: Target, times: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> {
     const scans: Scan<IndexLine>[] = [];
-    for (const stretch of stretches) {
+    for (const stretch of ranges) {
       const scan = this.#scan(
         stretch,
         { start: stretch.start + times.start, end: stretch.start + times.end },
@@ -70,8 +75,8 @@ export class Planner {
     return reverse ? mergeScans(scans.reverse(), (a, b) => byTimestamp(b, a)) : mergeScans(scans, byTimestamp);
   }
 
-  #byKey({ stretches }: Target, query: Query, reverse: boolean, cursor: Cursor | undefined): Scan<IndexLine> {
-    const scans = stretches.map(
+  #byKey({ ranges }: Target, query: Query, reverse: boolean, cursor: Cursor | undefined): Scan<IndexLine> {
+    const scans = ranges.map(
       (stretch) => this.#scan(stretch, remainder(stretch, cursor, reverse), reverse, query.signal) ?? emptyScan,
     );
     const scan = concatScans(reverse ? scans.reverse() : scans);
@@ -103,10 +108,10 @@ export class Planner {
       range: (range) => this.table.scan(range, false, signal),
       moment: (url, time) => this.#byTime(targetOfUrl(url), timeBounds({ from: time, to: time }), false, signal),
       keys: (url) => {
-        const { stretches } = targetOfUrl(url);
-        return stretches.map((stretch) => ({
+        const { ranges } = targetOfUrl(url);
+        return ranges.map((stretch) => ({
           // Under another dialect's key, only the lines that belong to the URL's own key are kept.
-          name: stretch.keep ? stretch.start + stretches[0].start : stretch.start,
+          name: stretch.keep ? stretch.start + ranges[0].start : stretch.start,
           scan: () => this.#scan(stretch, stretch, false, signal) ?? emptyScan,
         }));
       },

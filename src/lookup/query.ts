@@ -1,7 +1,7 @@
 import type { Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
-import { clampTimestamp, parseDate, toTimestamp } from '../core/timestamp.js';
 import { SurtkitError } from '../core/errors.js';
+import { clampTimestamp, parseDate, toTimestamp } from '../core/timestamp.js';
 import type { Dialect, DialectName } from '../url/dialects.js';
 import type { KeyedRequest } from '../url/request.js';
 import type { Scan } from './scan.js';

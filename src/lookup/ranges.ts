@@ -1,7 +1,7 @@
 import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
-import { choose, SurtkitError } from '../core/errors.js';
 import { encodeUtf8, isWhitespace, trim } from '../core/byte-string.js';
+import { choose, SurtkitError } from '../core/errors.js';
 import { requestUrl } from '../url/request.js';
 import { otherKeys } from '../url/spellings.js';
 import { surt } from '../url/surt.js';
@@ -9,7 +9,7 @@ import type { MatchType, Query } from './query.js';
 import { LAST, type KeyRange } from './scan.js';
 
 /** A range to read, with a test for those of its lines that need one. */
-export interface Stretch extends KeyRange {
+export interface SearchRange extends KeyRange {
   readonly keep?: (line: IndexLine) => boolean;
   /** Whether it lies under a key that hardly any index uses. */
   readonly isRare?: boolean;
@@ -18,7 +18,7 @@ export interface Stretch extends KeyRange {
 export interface Target {
   readonly match: MatchType;
   /** For `exact`, one for each key, the default first. Otherwise they are apart and in order. */
-  readonly stretches: readonly Stretch[];
+  readonly ranges: readonly SearchRange[];
 }
 
 const startingWith = (prefix: string): KeyRange => ({ start: prefix, end: prefix + LAST });
@@ -37,14 +37,14 @@ function hostRanges(key: string, withSubdomains: boolean): KeyRange[] {
 }
 
 /** Most dialects file `/dir/` as `/dir`, so that key is read too, for those of its URLs that have the slash. */
-function prefixRanges(key: string, url: string): Stretch[] {
+function prefixRanges(key: string, url: string): SearchRange[] {
   if (url.endsWith('?') && !key.includes('?')) return [startingWith(`${key}?`)];
   if (!url.endsWith('/') || url.includes('?') || key.endsWith('/')) return [startingWith(key)];
   const keep = (line: IndexLine): boolean => pathEndsInSlash(line.field('url') ?? '');
   return [{ ...startingWith(`${key} `), keep }, startingWith(`${key}/`), { ...startingWith(`${key}?`), keep }];
 }
 
-const RANGES: Record<MatchType, (key: string, url: string) => Stretch[]> = {
+const RANGES: Record<MatchType, (key: string, url: string) => SearchRange[]> = {
   exact: (key) => [{ start: `${key} `, end: `${key}!` }],
   prefix: prefixRanges,
   host: (key) => hostRanges(key, false),
@@ -52,7 +52,11 @@ const RANGES: Record<MatchType, (key: string, url: string) => Stretch[]> = {
 };
 
 /** Cuts ranges where they overlap. What lies in one of `own` is kept by that one's rule, and the rest by `keep`. */
-function combine(own: readonly Stretch[], others: readonly Stretch[], keep: Stretch['keep']): Stretch[] {
+function combine(
+  own: readonly SearchRange[],
+  others: readonly SearchRange[],
+  keep: SearchRange['keep'],
+): SearchRange[] {
   const bounds = [...new Set([...own, ...others].flatMap(({ start, end }) => [start, end]))].sort(compareText);
   return bounds.flatMap((start, i) => {
     const ours = own.find((range) => holds(range, start));
@@ -83,7 +87,7 @@ export const completeUrl = (url: string): string =>
 export function targetOf(typed: string, query: Query): Target {
   const [bare, match] = splitWildcard(trim(typed, isWhitespace), query.match);
   const rangesOf = choose('match type', RANGES, match);
-  if (bare === '' && match === 'prefix') return { match, stretches: [startingWith('')] };
+  if (bare === '' && match === 'prefix') return { match, ranges: [startingWith('')] };
   if (bare === '') throw new SurtkitError('bad-option', 'the URL is empty');
   const plainUrl = completeUrl(bare);
   const url = requestUrl(plainUrl, query);
@@ -93,9 +97,9 @@ export function targetOf(typed: string, query: Query): Target {
   // As it was typed, such as a record's `example.com:81/`, the text may have had a key of its own.
   if (plainUrl !== bare && match === 'exact' && !query.dialect && /^[^/]*:/.test(bare))
     own.push(...rangesOf(encodeUtf8(surt(bare)), bare));
-  if (others.length === 0) return { match, stretches: own };
+  if (others.length === 0) return { match, ranges: own };
 
-  const stretchesOf = (other: string): Stretch[] =>
+  const searchRangesOf = (other: string): SearchRange[] =>
     rangesOf(encodeUtf8(other), url).map(({ start, end }) => ({ start, end, keep, isRare: !isSurt(other) }));
   // Another dialect may file other URLs under its key, so each line's own URL decides.
   function keep(line: IndexLine): boolean {
@@ -103,7 +107,7 @@ export function targetOf(typed: string, query: Query): Target {
     if (match === 'exact') return lineKey === (url === plainUrl ? key : surt(plainUrl));
     return own.some((range) => holds(range, `${encodeUtf8(lineKey)} `) && (range.keep?.(line) ?? true));
   }
-  if (match !== 'exact') return { match, stretches: combine(own, others.flatMap(stretchesOf), keep) };
-  for (const other of others) if (own.length === 1 || own[1].start !== `${other} `) own.push(stretchesOf(other)[0]);
-  return { match, stretches: own };
+  if (match !== 'exact') return { match, ranges: combine(own, others.flatMap(searchRangesOf), keep) };
+  for (const other of others) if (own.length === 1 || own[1].start !== `${other} `) own.push(searchRangesOf(other)[0]);
+  return { match, ranges: own };
 }

@@ -1,7 +1,7 @@
 import { blankCapture, getField, setField, type Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
-import { requireInteger } from '../core/errors.js';
 import type { ByteString } from '../core/byte-string.js';
+import { requireInteger } from '../core/errors.js';
 import { decodeCursor, encodeCursor, type Cursor } from './cursor.js';
 import { compileCollapse, fieldName, type LineTest } from './filters.js';
 import type { Query } from './query.js';
@@ -15,9 +15,6 @@ export interface Plan {
   readonly isCollapsed?: boolean;
 }
 
-/** The WACZ that a capture was found in, whose `filename` means nothing outside it. */
-export const packageOfCapture = new WeakMap<Capture, string>();
-
 export function captureOf(line: IndexLine, fields?: readonly string[]): Capture {
   let { capture } = line;
   if (fields) {
@@ -28,8 +25,7 @@ export function captureOf(line: IndexLine, fields?: readonly string[]): Capture 
         setField(capture, name, getField(whole, name));
     }
   }
-  if (line.origin.packageLocation !== undefined) packageOfCapture.set(capture, line.origin.packageLocation);
-  return capture;
+  return line.origin.package ? { ...capture, package: line.origin.package.name } : capture;
 }
 
 /** The answer to a query. It is read as it is iterated, once, in constant memory. */

@@ -1,9 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { setField, type Capture } from '../cdx/capture.js';
-import { comparableDigest } from '../core/digest.js';
 import { IndexLine } from '../cdx/line.js';
-import { parseDate } from '../core/timestamp.js';
 import { detach, encodeUtf8, type ByteString } from '../core/byte-string.js';
+import { comparableDigest } from '../core/digest.js';
+import { parseDate } from '../core/timestamp.js';
 import { isRevisit, isRevisitLine, MAX_ORIGINALS, OriginalTable, payloadDigestOf, type Original } from './originals.js';
 import type { Reference } from './query.js';
 import { batchesOf, type KeyRange, type Scan } from './scan.js';

@@ -1,11 +1,12 @@
+import type { Block } from '../cdx/zipnum-summary.js';
+import { readInPieces, type ByteSource } from '../core/byte-source.js';
+import type { ByteString } from '../core/byte-string.js';
+import { collectBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import { isTransientStatus } from '../http/retry.js';
 import { isUrl, lastSegment } from '../source/location.js';
-import { collectBytes, readInPieces, type ByteSource } from '../core/byte-source.js';
-import type { ByteString } from '../core/byte-string.js';
-import type { Context } from './context.js';
-import { LocatedPlace, type Place } from './place.js';
-import type { Block } from '../cdx/zipnum-summary.js';
+import type { IndexContext } from './context.js';
+import { LocatedFile, type FileReference } from './file-reference.js';
 
 const MAX_LOC_SIZE = 64 << 20;
 const MAX_HELD_SHARDS = 500;
@@ -18,7 +19,7 @@ const isMissing = (error: unknown): error is SurtkitError =>
 const isServerFailure = ({ status }: SurtkitError): boolean => status === undefined || isTransientStatus(status);
 
 /** The `.loc` beside a summary: for each part, the locations to try. */
-async function readLoc(summary: Place): Promise<Map<string, string[]>> {
+async function readLoc(summary: FileReference): Promise<Map<string, string[]>> {
   const name = summary.baseName.replace(/(?:\.[^.]*)?$/, '.loc');
   try {
     const source = await summary.sibling(name).open();
@@ -29,7 +30,7 @@ async function readLoc(summary: Place): Promise<Map<string, string[]>> {
       .map((line) => line.split('\t').filter(Boolean));
     return new Map(rows.filter((row) => row.length > 0).map(([part, ...locations]) => [part, locations]));
   } catch (error) {
-    const isRemote = summary instanceof LocatedPlace && isUrl(summary.name);
+    const isRemote = summary instanceof LocatedFile && isUrl(summary.name);
     if (!isMissing(error) || (isRemote && isServerFailure(error))) throw error;
     return new Map();
   }
@@ -41,13 +42,13 @@ export class Shards {
   readonly #found = new Map<string, ByteSource>();
 
   private constructor(
-    private readonly summary: Place,
+    private readonly summary: FileReference,
     private readonly locations: Map<string, string[]>,
-    private readonly context: Context,
+    private readonly context: IndexContext,
   ) {}
 
   /** `metaShard` is the file that a `!meta` line names. */
-  static async open(summary: Place, metaShard: string | undefined, context: Context): Promise<Shards> {
+  static async open(summary: FileReference, metaShard: string | undefined, context: IndexContext): Promise<Shards> {
     if (metaShard === undefined) return new Shards(summary, await readLoc(summary), context);
     // cdxj-indexer records the name as it was typed, and may add an extension that the file lacks.
     const base = lastSegment(metaShard);
@@ -72,7 +73,7 @@ export class Shards {
     const found = this.#found.get(part);
     if (found) return found.read(offset, length);
     let failure: SurtkitError | undefined;
-    for (const place of this.summary.shardPlaces(this.locations.get(part) ?? [part, `${part}.gz`], part)) {
+    for (const place of this.summary.shardFiles(this.locations.get(part) ?? [part, `${part}.gz`], part)) {
       try {
         const source = await place().open();
         const bytes = await source.read(offset, length);
@@ -95,7 +96,7 @@ export class Shards {
 
   async #inflate(block: Block, bytes: Uint8Array): Promise<Uint8Array> {
     try {
-      return await this.context.platform.gunzip(bytes);
+      return await this.context.runtime.gunzip(bytes);
     } catch {
       const reason =
         'not a sound gzip block of at most 256 MiB; the shard is damaged or does not belong to this summary';
@@ -118,7 +119,7 @@ export class Shards {
 
   text(block: Block, load: () => Promise<Uint8Array>): ByteString | Promise<ByteString> {
     return this.context.blocks.get(`${block.offset} ${block.part} ${this.summary.id}`, async () =>
-      this.context.platform.toText(await load()),
+      this.context.runtime.toText(await load()),
     );
   }
 }

@@ -3,8 +3,8 @@ import type { ByteSource } from '../core/byte-source.js';
 import { detach, type ByteString } from '../core/byte-string.js';
 import type { Stop } from '../core/pace.js';
 import { ChunkReader, readText } from './chunk-reader.js';
-import type { Context } from './context.js';
-import { unsortedError, walkLines, type Chunk, type Chunks, type Syntax } from './line-walker.js';
+import type { IndexContext } from './context.js';
+import { unsortedError, walkLines, type Chunk, type NextChunk, type Syntax } from './line-walker.js';
 import { EVERYTHING, LAST, type KeyRange, type Positioned, type Scan } from './scan.js';
 
 /** Below this, one read costs less than further probes. */
@@ -20,7 +20,7 @@ interface Probe {
 }
 
 /** The first line after `low` sorts before `bound`, and the first line after `high` does not. */
-interface Search {
+interface Bisection {
   readonly bound: ByteString;
   node: number;
   low: number;
@@ -33,12 +33,12 @@ interface Search {
 export class SortedFile<Line extends Positioned> {
   /** By node: the root is 1, and the halves of `n` are `2n` and `2n + 1`. */
   readonly #kept: (ByteString | undefined)[];
-  #lastSearch: Search | undefined;
+  #lastSearch: Bisection | undefined;
 
   constructor(
     readonly source: ByteSource,
     private readonly syntax: Syntax<Line>,
-    private readonly context: Context,
+    private readonly context: IndexContext,
   ) {
     const nodes = Math.min(KEPT_PROBES, (2 * source.size) / LEAF_SIZE, (4 * KEPT_PROBES) / context.fileCount);
     this.#kept = new Array<undefined>(Math.ceil(nodes)).fill(undefined);
@@ -74,7 +74,7 @@ export class SortedFile<Line extends Positioned> {
   }
 
   /** Narrows a search by the positions that are kept or can be read at once. Returns the probe that it must wait for. */
-  #narrow(search: Search, awaited?: Probe): Promise<Probe> | undefined {
+  #narrow(search: Bisection, awaited?: Probe): Promise<Probe> | undefined {
     const kept = this.#kept;
     while (search.high - search.low > LEAF_SIZE) {
       const { node } = search;
@@ -102,7 +102,7 @@ export class SortedFile<Line extends Positioned> {
     return undefined;
   }
 
-  chunks(range: KeyRange, reverse: boolean, signal?: Stop): Chunks {
+  chunks(range: KeyRange, reverse: boolean, signal?: Stop): NextChunk {
     let reader: ChunkReader | undefined;
     const seek = async (): Promise<Chunk | undefined> => {
       const bound = reverse ? range.end : range.start;

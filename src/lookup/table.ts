@@ -2,15 +2,13 @@ import { IndexLine, type LineOrigin } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
-import type { Context } from './context.js';
-import type { IndexFile } from './discover.js';
+import type { IndexContext } from './context.js';
+import type { IndexFile } from './index-files.js';
 import type { Syntax } from './line-walker.js';
-import { LocatedPlace } from './place.js';
 import { mergeScans, type KeyRange, type Scan } from './scan.js';
 import { Shards } from './shards.js';
 import { SortedFile } from './sorted-file.js';
-import { summarySyntax } from '../cdx/zipnum-summary.js';
-import { ZipNum } from './zipnum.js';
+import { summarySyntax, ZipNum } from './zipnum.js';
 
 /** Index lines in order, whatever their layout. */
 export interface Table {
@@ -26,23 +24,23 @@ const UNSEARCHABLE = {
   empty: 'it is empty',
 };
 
-export function originOfFile({ source, head, packagePlace }: IndexFile): LineOrigin {
-  const packageLocation = packagePlace instanceof LocatedPlace ? packagePlace.location : undefined;
-  return { name: source.name, legend: 'legend' in head ? head.legend : undefined, packageLocation };
+export function originOfFile({ source, head, packageFile }: IndexFile): LineOrigin {
+  const inPackage = packageFile && { name: packageFile.baseName, location: packageFile.name };
+  return { name: source.name, legend: 'legend' in head ? head.legend : undefined, package: inPackage };
 }
 
-function lineSyntax(origin: LineOrigin, { report }: Context): Syntax<IndexLine> {
+function lineSyntax(origin: LineOrigin, { report }: IndexContext): Syntax<IndexLine> {
   return { parse: (text) => IndexLine.parse(text, origin), positionOf: IndexLine.positionOf, onDamage: report };
 }
 
-async function openZipNum(file: IndexFile, metaShard: string | undefined, context: Context): Promise<ZipNum> {
+async function openZipNum(file: IndexFile, metaShard: string | undefined, context: IndexContext): Promise<ZipNum> {
   const summary = new SortedFile(file.source, summarySyntax(metaShard === undefined ? 'tab' : 'meta'), context);
   const shards = await Shards.open(file.place, metaShard, context);
-  if (!file.source.remote && !file.packagePlace) await shards.hold();
+  if (!file.source.remote && !file.packageFile) await shards.hold();
   return new ZipNum(summary, shards, lineSyntax(originOfFile(file), context));
 }
 
-export async function openTable(file: IndexFile, context: Context): Promise<Table> {
+export async function openTable(file: IndexFile, context: IndexContext): Promise<Table> {
   const { head, source } = file;
   if (head.kind !== 'lines' && head.kind !== 'summary') {
     throw new SurtkitError('unsupported', `${UNSEARCHABLE[head.kind]}; convert it with \`surtkit merge\``, {
@@ -91,7 +89,8 @@ export function joinTables(tables: readonly Table[]): Table {
         scans,
         (a, b) =>
           sign *
-          (compareText(a.text, b.text) || compareText(a.origin.packageLocation ?? '', b.origin.packageLocation ?? '')),
+          (compareText(a.text, b.text) ||
+            compareText(a.origin.package?.location ?? '', b.origin.package?.location ?? '')),
         true,
       );
     },

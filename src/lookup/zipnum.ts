@@ -1,13 +1,26 @@
 import type { IndexLine } from '../cdx/line.js';
-import { Pace, type Stop } from '../core/pace.js';
+import { parseJsonBlock, parseTabBlock, type Block } from '../cdx/zipnum-summary.js';
 import type { ByteString } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
+import { Pace, type Stop } from '../core/pace.js';
 import { walkLines, type Chunk, type Syntax } from './line-walker.js';
 import { batchesOf, LAST, type KeyRange, type Scan } from './scan.js';
 import { takeAdjacent, type Shards } from './shards.js';
 import type { SortedFile } from './sorted-file.js';
-import type { Block } from '../cdx/zipnum-summary.js';
 
 const MAX_READ = 4 << 20;
+
+export function summarySyntax(layout: 'tab' | 'meta'): Syntax<Block> {
+  const parse = layout === 'tab' ? parseTabBlock : parseJsonBlock;
+  return {
+    parse,
+    positionOf: (text) => parse(text)?.position,
+    // Passing over it would hide thousands of captures.
+    onDamage: (damage) => {
+      throw new SurtkitError('damaged', 'malformed line in a ZipNum summary', damage);
+    },
+  };
+}
 
 /** js-wacz writes the line at each seam into both blocks. */
 function withoutRepeat(text: ByteString, neighbour: ByteString, reverse: boolean): ByteString {

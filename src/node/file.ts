@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, statSync, type Stats } from 'node:fs';
-import { explainSystemError, SurtkitError } from '../core/errors.js';
 import type { ByteSource } from '../core/byte-source.js';
+import { explainSystemError, SurtkitError } from '../core/errors.js';
 
 /** The files that hold a descriptor, oldest first. The others open theirs again when they are next read. */
 const holders = new Set<FileSource>();
@@ -25,9 +25,13 @@ function openDescriptor(path: string): number {
 
 /** A local file, read synchronously: an awaited read costs forty times as much. Any number can be open at once. */
 export class FileSource implements ByteSource {
+  readonly remote = false;
   readonly size: number;
   /** Tells this content from any that replaces it. */
   readonly version: string;
+  /** Stays the same while the file is appended to. */
+  readonly inode: number;
+  readonly modified: number;
   #descriptor: number | undefined;
   #isClosed = false;
 
@@ -36,6 +40,8 @@ export class FileSource implements ByteSource {
       const stats = fstatSync(this.#open());
       this.size = stats.size;
       this.version = identityOf(stats);
+      this.inode = stats.ino;
+      this.modified = stats.mtimeMs;
       if (!stats.isFile()) throw new SurtkitError('unreadable', 'not a regular file', { file: name });
     } catch (error) {
       this.close();

@@ -1,32 +1,41 @@
-import { constants, createInflateRaw } from 'node:zlib';
+import { constants, createInflate, createInflateRaw } from 'node:zlib';
+import type { DeflateFormat, Inflater } from '../core/runtime.js';
 
 interface ZlibHandle {
   writeSync(
     flush: number,
     input: Uint8Array,
-    inStart: number,
-    inLength: number,
+    inputStart: number,
+    inputLength: number,
     output: Uint8Array,
-    outStart: number,
-    outLength: number,
+    outputStart: number,
+    outputLength: number,
   ): void;
   reset(): void;
   onerror(message: string): void;
 }
 
+interface ZlibStream {
+  readonly _handle: ZlibHandle;
+  /** After a write: the room that is left in the output, and the input that is left. */
+  readonly _writeState: Uint32Array;
+}
+
 /**
- * Inflates into the caller's buffer, synchronously, and says how much input that took. `node:zlib` has no public call for
- * that, and a new stream for each member would double the time. So this file, and no other, drives a stream's handle.
+ * `node:zlib` has no public call that inflates into a given buffer and says where the input ended, and a new stream for
+ * each gzip member would double the time. So this file, and no other, drives a stream's private handle.
  */
-export class Inflater {
-  /** Of the last step. */
+export class ZlibInflater implements Inflater {
   read = 0;
   written = 0;
   error: string | undefined;
-  readonly #stream = createInflateRaw() as unknown as { _handle: ZlibHandle; _writeState: Uint32Array };
+  readonly #stream: ZlibStream;
 
-  constructor() {
-    this.#stream._handle.onerror = (message) => (this.error = message);
+  constructor(format: DeflateFormat) {
+    this.#stream = (format === 'raw' ? createInflateRaw() : createInflate()) as unknown as ZlibStream;
+    this.#stream._handle.onerror = (message) => {
+      this.error = message;
+    };
   }
 
   reset(): void {
@@ -34,7 +43,6 @@ export class Inflater {
     this.error = undefined;
   }
 
-  /** If neither the input nor the room is used up, the stream has ended. After an error both counts are 0. */
   step(input: Uint8Array, start: number, length: number, output: Uint8Array, room: number): void {
     const { _handle: handle, _writeState: left } = this.#stream;
     handle.writeSync(constants.Z_NO_FLUSH, input, start, length, output, 0, room);

@@ -1,7 +1,7 @@
-import { toLocation } from './locations.js';
-import type { IndexLocation } from '../lookup/discover.js';
+import type { IndexLocation } from '../lookup/index-files.js';
 import { Index, type OpenOptions } from '../lookup/index.js';
-import { nodePlatform } from './runtime.js';
+import { toLocation } from './locations.js';
+import { nodeRuntime } from './runtime.js';
 
 export function toIndexLocations(locations: IndexLocation | readonly IndexLocation[]): IndexLocation[] {
   return [locations]
@@ -24,5 +24,5 @@ export function openIndex(
   locations: IndexLocation | readonly IndexLocation[],
   options: OpenOptions = {},
 ): Promise<Index> {
-  return Index.open(toIndexLocations(locations), options, nodePlatform);
+  return Index.open(toIndexLocations(locations), options, nodeRuntime);
 }

@@ -1,74 +1,102 @@
 import type { WARCRecord } from 'warcio';
-import { CONTENT_LENGTH, type Head } from '../http/header-block.js';
+import { Archive, type ArchiveOptions } from '../archive/archive.js';
 import type { Capture } from '../cdx/capture.js';
+import { asPieces, peekPieces } from '../core/bytes.js';
 import { toDate } from '../core/timestamp.js';
-import { decodePayload } from '../http/codings.js';
-import { Retriever, type Memento, type RetrieveOptions } from '../retrieve/retriever.js';
+import { decodeBody } from '../http/codings.js';
+import type { HeaderBlock } from '../http/header-block.js';
+import { readBodyText } from '../http/text.js';
+import { captureOfWarcioRecord, type RecordOptions, type WarcioRecord } from '../indexer/warcio-record.js';
+import type { RetrieveOptions } from '../retrieve/archive-finder.js';
+import { contentTypeOf, payloadOf, textOf } from '../retrieve/content.js';
+import { Retriever, type Memento } from '../retrieve/retriever.js';
+import type { ByteInput } from '../source/input.js';
+import { nodeRuntime } from './runtime.js';
 
-async function* closing(bytes: AsyncIterable<Buffer>, memento: Memento): AsyncGenerator<Uint8Array, void> {
+/**
+ * Opens a WARC, ARC, WACZ or saved page, to read its records.
+ *
+ * @example
+ * ```ts
+ * const archive = await openArchive('crawl.warc.gz');
+ * for await (const record of archive.records()) console.log(record.type, record.url, record.http?.status);
+ * await archive.close();
+ * ```
+ */
+export function openArchive(input: ByteInput, options: ArchiveOptions = {}): Promise<Archive> {
+  return Archive.open(input, options, nodeRuntime);
+}
+
+/** The payload of a capture as a browser would see it: without chunk framing and content encoding. It follows revisits. */
+export async function* readPayload(capture: Capture, options: RetrieveOptions = {}): AsyncGenerator<Uint8Array, void> {
+  yield* payloadOf(capture, new Retriever(options, nodeRuntime));
+}
+
+/** The payload of a capture as text, decoded by its charset as a browser would. It follows revisits. */
+export async function readText(capture: Capture, options: RetrieveOptions = {}): Promise<string> {
+  return textOf(capture, new Retriever(options, nodeRuntime));
+}
+
+/**
+ * The capture of a warcio `WARCRecord`, so that a crawler can index while it writes. Call it after serializing, which
+ * adds the digest. It gives `undefined` for a type of record that is not indexed.
+ */
+export function captureOfRecord(record: WarcioRecord, options: RecordOptions): Capture | undefined {
+  return captureOfWarcioRecord(record, options, nodeRuntime);
+}
+
+type WarcioHeaderBlock = NonNullable<WARCRecord['httpHeaders']>;
+
+/** This much of a payload is read at once. For most that is all, so that their archive is closed again. */
+const READ_AHEAD = 1 << 20;
+
+/** A warcio record has no way to be closed, so one whose payload is never read is closed when it is collected. */
+const abandoned = new FinalizationRegistry((memento: Memento) => void memento.close());
+
+async function* readThenClose(memento: Memento): AsyncGenerator<Uint8Array, void> {
   try {
-    yield* bytes;
+    yield* memento.body.read();
   } finally {
     await memento.close();
   }
 }
 
-const READ_AHEAD = 1 << 20;
+async function toWarcioHeaders({ text }: HeaderBlock): Promise<WarcioHeaderBlock> {
+  const { AsyncIterReader, StatusAndHeadersParser } = await import('warcio');
+  const reader = new AsyncIterReader([Buffer.from(`${text}\r\n`, 'latin1')], null);
+  return (await new StatusAndHeadersParser().parse(reader))!;
+}
 
-/** A record has no way to be closed, so one whose payload is never read is closed when it is collected. */
-const abandoned = new FinalizationRegistry((memento: Memento) => void memento.close());
-
-/** Reads the start of a payload at once. For most that is all, and their archive is closed again. */
-async function payloadOf(memento: Memento): Promise<AsyncGenerator<Uint8Array>> {
-  const rest = closing(memento.payload, memento);
-  const start: Uint8Array[] = [];
-  for (let size = 0, next; size < READ_AHEAD && !(next = await rest.next()).done; size += next.value.length)
-    start.push(next.value);
-  return (async function* () {
-    yield* start.splice(0);
-    yield* rest;
-  })();
+async function warcHeadersOf({ record, holder, http }: Memento, capture: Capture): Promise<WarcioHeaderBlock> {
+  const block = await toWarcioHeaders(record.headers);
+  if (record.format !== 'warc') {
+    block.statusline = 'WARC/1.0';
+    block.headers.set('WARC-Date', toDate(capture.timestamp).toISOString());
+    if (http) block.headers.set('Content-Type', 'application/http; msgtype=response');
+  }
+  block.headers.set('WARC-Type', holder.type);
+  block.headers.set('Content-Length', String((http?.headers.text.length ?? 0) + holder.storedPayloadLength));
+  return block;
 }
 
 /**
  * The record of a capture, as a warcio `WARCRecord` whose payload is read on demand. A revisit comes as a response with
  * the payload of its original. ARC records and saved pages are given WARC headers.
- *
- * @example
- * ```ts
- * const record = await readCapture(capture, { index, archives: 'warcs/' });
- * console.log(await record.contentText());
- * ```
  */
-export async function readCapture(capture: Capture, options: RetrieveOptions): Promise<WARCRecord> {
-  const { AsyncIterReader, LimitReader, StatusAndHeadersParser, WARCRecord } = await import('warcio');
-  const memento = await new Retriever(options).follow(capture);
-  const { record, holder, http } = memento;
-  const parse = async ({ text }: Head): Promise<NonNullable<WARCRecord['httpHeaders']>> =>
-    (await new StatusAndHeadersParser().parse(new AsyncIterReader([Buffer.from(`${text}\r\n`, 'latin1')], null)))!;
-
-  const warcHeaders = await parse(record.head);
-  if (record.format !== 'warc') {
-    warcHeaders.statusline = 'WARC/1.0';
-    warcHeaders.headers.set('WARC-Date', toDate(capture.timestamp).toISOString());
-    if (http) warcHeaders.headers.set('Content-Type', 'application/http; msgtype=response');
-  }
-  if (holder !== record) warcHeaders.headers.set('WARC-Type', holder.type);
-  if (holder !== record || record.head.raw(CONTENT_LENGTH) === undefined) {
-    warcHeaders.headers.set(
-      'Content-Length',
-      String(holder.blockLength - (holder.http?.text.length ?? 0) + (http?.text.length ?? 0)),
-    );
-  }
-  const reader = new LimitReader(new AsyncIterReader(await payloadOf(memento), null), Infinity);
+export async function readCapture(capture: Capture, options: RetrieveOptions = {}): Promise<WARCRecord> {
+  const { AsyncIterReader, LimitReader, WARCRecord } = await import('warcio');
+  const retriever = new Retriever(options, nodeRuntime);
+  const memento = await retriever.follow(capture);
+  const { pieces } = await peekPieces(readThenClose(memento), READ_AHEAD);
+  const reader = new LimitReader(new AsyncIterReader(pieces, null), Infinity);
   abandoned.register(reader, memento);
-  const warcRecord = new WARCRecord({ warcHeaders, reader });
-  warcRecord.httpHeaders = http ? await parse(http) : null;
-  return warcRecord;
-}
-
-/** The payload of a capture as a browser would see it: without chunk framing and content encoding. It follows revisits. */
-export async function* readPayload(capture: Capture, options: RetrieveOptions): AsyncGenerator<Uint8Array, void> {
-  const memento = await new Retriever(options).follow(capture);
-  yield* closing(decodePayload(memento.payload, memento.http, capture.url), memento);
+  const record = new WARCRecord({ warcHeaders: await warcHeadersOf(memento, capture), reader });
+  record.httpHeaders = memento.http ? await toWarcioHeaders(memento.http.headers) : null;
+  // warcio's own method knows neither charsets nor Brotli and zstd.
+  record.contentText = async () => {
+    const stored = await record.readFully(false);
+    const body = { ...memento.body, read: () => asPieces(stored) };
+    return readBodyText(decodeBody(body, nodeRuntime), contentTypeOf(memento), capture.url);
+  };
+  return record;
 }

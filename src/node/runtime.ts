@@ -1,16 +1,60 @@
-import { gunzipSync } from 'node:zlib';
-import { toByteString } from './file.js';
-import { listFolder, openSource, resolveLocation } from './locations.js';
-import { MAX_INFLATED, type Platform } from '../web/runtime.js';
+import { createReadStream, realpathSync } from 'node:fs';
+import { constants, crc32, createBrotliDecompress, gunzipSync } from 'node:zlib';
+import { SurtkitError } from '../core/errors.js';
+import { MAX_INFLATED, type Runtime } from '../core/runtime.js';
+import { asBuffer } from './file.js';
+import { ZlibInflater } from './inflater.js';
+import { listFolder, openSource, resolveLocation, statFile, toLocation } from './locations.js';
+import { through } from './through.js';
 
-export const nodePlatform: Platform = {
+type ZstdLibrary = typeof import('@structured-world/structured-zstd');
+
+let zstdLibrary: Promise<ZstdLibrary> | undefined;
+
+/** The library's failure to start is told apart here, so that no archive is blamed for it. */
+async function loadZstdLibrary(): Promise<ZstdLibrary> {
+  try {
+    const library = await import('@structured-world/structured-zstd');
+    await library.init();
+    return library;
+  } catch (error) {
+    const remedy = 'keep @structured-world/structured-zstd out of a bundle, since it needs its .wasm files';
+    throw new SurtkitError('unsupported', `the zstd decoder cannot be loaded (${(error as Error).message}); ${remedy}`);
+  }
+}
+
+export const nodeRuntime: Runtime = {
   open: openSource,
   list: listFolder,
   resolve: resolveLocation,
-  toText: toByteString,
-  gunzip: (bytes) =>
-    gunzipSync(bytes, {
-      maxOutputLength: MAX_INFLATED,
-      chunkSize: Math.max(1024, Math.min(8 * bytes.length, 4 << 20)),
-    }),
+  toLocation,
+  inspect(path) {
+    const stats = statFile(path);
+    const isPipe = !stats.isFile() && !stats.isDirectory();
+    return { isFolder: stats.isDirectory(), isPipe, realPath: isPipe ? path : realpathSync(path) };
+  },
+  readPipe: (path) => createReadStream(path),
+
+  allocate: (size) => Buffer.allocUnsafeSlow(size),
+  toText: (bytes, start, end) => asBuffer(bytes).toString('latin1', start, end),
+  indexOf: (bytes, needle, from) => asBuffer(bytes).indexOf(needle, from),
+  gunzip(bytes) {
+    const chunkSize = Math.max(1024, Math.min(8 * bytes.length, 4 << 20));
+    return gunzipSync(bytes, { maxOutputLength: MAX_INFLATED, chunkSize });
+  },
+
+  loadDecoders: async () => undefined,
+  crc32,
+  // Most archives bring their digests, and this module is slow to start, so it is loaded late.
+  createHasher: (name) => process.getBuiltinModule('node:crypto').createHash(name),
+  createInflater: (format) => new ZlibInflater(format),
+
+  decodeBrotli: (pieces) => through(pieces, createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })),
+  async loadZstd(dictionary) {
+    zstdLibrary ??= loadZstdLibrary();
+    const { ContentChecksum, createDecompressStream, ZstdDict } = await zstdLibrary;
+    if (!dictionary) return () => createDecompressStream(ContentChecksum.Verify);
+    const prepared = await ZstdDict.create(dictionary);
+    return () => prepared.decompressStream(ContentChecksum.Verify);
+  },
 };

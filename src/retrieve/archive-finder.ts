@@ -1,176 +1,171 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { LRUCache } from 'lru-cache';
-import { openArchive, type ArchivePlace } from '../jobs/index/archive-location.js';
-import type { Capture } from '../cdx/capture.js';
+import { ArchiveFile } from '../archive/archive-file.js';
+import { archiveNameOf, type Capture } from '../cdx/capture.js';
+import { blobSource, borrowSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
-import { packageOfCapture } from '../lookup/results.js';
-import type { RemoteOptions } from '../source/http.js';
-import { asFolder, displayName, isUrl, lastSegment, pathOfUrl, resolveUrl } from '../source/location.js';
-import { listFolder, openSource, statFile, toLocation } from '../node/locations.js';
-import type { ByteSource } from '../core/byte-source.js';
+import type { RemoteOptions } from '../core/remote-options.js';
+import type { Runtime } from '../core/runtime.js';
+import type { Index } from '../lookup/index.js';
+import { baseNameOf } from '../source/input.js';
+import { displayName, lastSegment } from '../source/location.js';
+import { openEntry } from '../source/zip-entry.js';
 import { listZip, type ZipEntry } from '../source/zip.js';
+import { ArchiveRoots } from './archive-roots.js';
 
-/** A folder is listed again for a name that it lacked no more often than this. */
-const LISTING_LIFETIME = 2000;
-const REMOTE_LISTING_LIFETIME = 60_000;
+/** A folder, a file or a URL prefix that holds archives, or an archive itself. */
+export type ArchiveRoot = string | URL | Blob | ByteSource;
 
-const isMissing = (error: unknown): boolean => error instanceof SurtkitError && error.code === 'not-found';
-
-function isInside(folder: string, path: string): boolean {
-  const below = relative(folder, path);
-  return below.split(sep)[0] !== '..' && !isAbsolute(below);
+/** Where the records of captures are. */
+export interface RetrieveOptions extends RemoteOptions {
+  /** No file name in an index leads outside these. Default: the folders that hold `index`. */
+  readonly archives?: ArchiveRoot | readonly ArchiveRoot[];
+  /** The index that the capture came from. It leads to the original of a revisit, and to the archives of a WACZ. */
+  readonly index?: Index;
 }
 
-const leadsUp = (name: string): boolean => name.split(/[/\\]/).includes('..');
-
-/** The URL of a name at a root, which is that file itself or a prefix. It is `undefined` if it lies outside the root. */
-function locationAt(root: string, name: string): string | undefined {
-  if (leadsUp(name)) return undefined;
-  const rootName = lastSegment(pathOfUrl(root));
-  if (rootName !== '' && rootName === lastSegment(name)) return root;
-  const folder = resolveUrl(asFolder(root), './');
-  const location = resolveUrl(folder, name.replace(/^\/+/, ''));
-  const isBelow = displayName(location).startsWith(displayName(folder));
-  return isBelow && !/\/(?:\.|%2e){2}(?:\/|$)/i.test(displayName(location)) ? location : undefined;
+/** An archive that has been opened for one capture. */
+export interface OpenedArchive {
+  readonly file: ArchiveFile;
+  readonly close: () => Promise<void>;
 }
 
-/** Finds the archives that index lines name. A name never leads outside the given folders, files and URLs. */
-export class Archives {
-  readonly #roots: string[];
-  readonly #places = new LRUCache<string, ArchivePlace>({ max: 10_000, ttl: LISTING_LIFETIME });
-  readonly #listings = new LRUCache<string, Map<string, string[]>>({ max: 100, ttl: LISTING_LIFETIME });
+/** One place where an archive may be: a file that can be opened, and for a package the path within it. */
+interface Candidate {
+  readonly open: () => Promise<ByteSource>;
+  readonly path?: string;
+  /** Is remembered once the package's directory has been read. */
+  entry?: ZipEntry;
+}
+
+/** For how many milliseconds it is remembered where a name led. */
+const CANDIDATE_LIFETIME = 2000;
+
+const isLocation = (root: ArchiveRoot): root is string | URL => typeof root === 'string' || root instanceof URL;
+const isPackageName = (name: string): boolean => /\.wacz$/i.test(baseNameOf(name));
+
+/** The ways to read a name as that of a package, a `#` and a path. File names can hold a `#` of their own. */
+function* splitsOf(filename: string): Generator<{ packageName: string; path: string }> {
+  for (let at = filename.indexOf('#'); at !== -1; at = filename.indexOf('#', at + 1)) {
+    yield { packageName: filename.slice(0, at), path: filename.slice(at + 1) };
+  }
+}
+
+/** A name with more blanks than this is tried only with all of them, and with none. */
+const MAX_MIXED_BLANKS = 6;
+
+/** Classic CDX writes a blank as `%20`, so each `%20` in a name is either a blank or the name's own. */
+function spellingsOf(filename: string): string[] {
+  const [first, ...parts] = filename.split('%20');
+  if (parts.length > MAX_MIXED_BLANKS) return [filename, filename.replaceAll('%20', ' ')];
+  let spellings = [first];
+  for (const part of parts) spellings = spellings.flatMap((start) => [`${start}%20${part}`, `${start} ${part}`]);
+  return spellings;
+}
+
+/** Finds the archives that index lines name. */
+export class ArchiveFinder {
+  readonly #roots: ArchiveRoots;
+  readonly #givenSources: ByteSource[];
+  readonly #lastFound = new LRUCache<string, Candidate>({ max: 10_000, ttl: CANDIDATE_LIFETIME });
 
   constructor(
-    roots: readonly (string | URL)[],
-    readonly options: RemoteOptions,
-    /** Whether folders are searched below their top. Only those that the user named are. */
-    private readonly searchesBelow: boolean,
+    private readonly options: RetrieveOptions,
+    private readonly runtime: Runtime,
   ) {
-    this.#roots = roots.map(toLocation);
-    for (const root of this.#roots) if (searchesBelow && !isUrl(root)) statFile(root);
-  }
-
-  async #inFolder(root: string, name: string): Promise<string[]> {
-    if (!statFile(root).isDirectory()) return basename(root) === basename(name) ? [root] : [];
-    const path = resolve(root, name);
-    if (isInside(root, path) && existsSync(path)) {
-      // A link that the user put in a named folder is theirs. One that came with an index is not.
-      return this.searchesBelow || isInside(realpathSync(root), realpathSync(path)) ? [path] : [];
-    }
-    return this.#below(root, name);
-  }
-
-  /** The files anywhere below a folder that have the base name of `name`, or those of them that end in all of it. */
-  async #below(root: string, name: string): Promise<string[]> {
-    if (!this.searchesBelow || leadsUp(name)) return [];
-    let listing = this.#listings.get(root);
-    if (!listing) {
-      listing = new Map<string, string[]>();
-      for (const file of (await listFolder(root, this.options)) ?? []) {
-        listing.set(basename(file), [...(listing.get(basename(file)) ?? []), file]);
-      }
-      this.#listings.set(root, listing, { ttl: isUrl(root) ? REMOTE_LISTING_LIFETIME : LISTING_LIFETIME });
-    }
-    const found = listing.get(basename(name)) ?? [];
-    const ending = found.filter((file) => file.endsWith(isUrl(root) ? `/${name}` : join(sep, name)));
-    return ending.length > 0 ? ending : found;
-  }
-
-  /** Where a name may lead, in order. A bucket is listed only once the name was not found at its top. */
-  async *#locationsOf(name: string): AsyncGenerator<string> {
-    if (name.includes('\0')) return;
-    const prefixes: string[] = [];
-    const tried = new Set<string>();
-    for (const root of this.#roots) {
-      if (!isUrl(root)) {
-        yield* await this.#inFolder(root, name);
-        continue;
-      }
-      const location = locationAt(root, name);
-      if (location === undefined) continue;
-      tried.add(location);
-      yield location;
-      if (root.startsWith('s3:') && location !== root) prefixes.push(asFolder(root));
-    }
-    for (const prefix of prefixes) {
-      const found = await this.#below(prefix, name).catch((error: unknown) => {
-        // Many buckets may be read but not listed.
-        if (error instanceof SurtkitError && error.status === 403) return [];
-        throw error;
-      });
-      yield* found.filter((location) => !tried.has(location));
-    }
-  }
-
-  async #entryIn(location: string, path: string): Promise<ZipEntry> {
-    const zip: ByteSource = await openSource(location, this.options);
-    try {
-      await zip.read(0, 1);
-      const [entry] = await listZip(zip, (other) => other === path);
-      if (entry) return entry;
-      throw new SurtkitError('not-found', `the package holds no "${path}"`, { file: zip.name });
-    } finally {
-      await zip.close?.();
-    }
-  }
-
-  async *#placesOf(filename: string, packageLocation: string | undefined): AsyncGenerator<() => Promise<ArchivePlace>> {
-    const inPackage = (location: string, path: string) => async () => ({
-      location,
-      entry: await this.#entryIn(location, path),
+    const named = [options.archives ?? []].flat();
+    const locations = named.filter(isLocation).map((root) => runtime.toLocation(root));
+    const roots = named.length > 0 ? locations : (options.index?.homes ?? []);
+    this.#roots = new ArchiveRoots(roots, named.length > 0, runtime, options);
+    this.#givenSources = named.flatMap((root) => {
+      if (isLocation(root)) return [];
+      return [root instanceof Blob ? blobSource(root) : root];
     });
-    if (packageLocation !== undefined) {
-      yield inPackage(packageLocation, `archive/${filename}`);
-      return;
-    }
-    const mark = filename.search(/#(?:archive\/|[^#]*$)/);
-    if (mark !== -1)
-      for await (const location of this.#locationsOf(filename.slice(0, mark)))
-        yield inPackage(location, filename.slice(mark + 1));
-    for await (const location of this.#locationsOf(filename)) yield async () => ({ location });
-    // Classic CDX escapes blanks.
-    if (filename.includes('%20')) yield* this.#placesOf(filename.replaceAll('%20', ' '), undefined);
   }
 
-  /** Runs `read` on each archive that a capture may mean, until it succeeds. It is left to close the source then. */
-  async withArchive<Result>(
-    capture: Capture,
-    read: (source: ByteSource, place: ArchivePlace) => Promise<Result>,
+  #located(location: string, path?: string): Candidate {
+    return { path, open: () => this.runtime.open(location, this.options) };
+  }
+
+  #given(source: ByteSource, path?: string): Candidate {
+    return { path, open: async () => borrowSource(source) };
+  }
+
+  async *#filesNamed(name: string, path?: string): AsyncGenerator<Candidate> {
+    const sources =
+      path === undefined ? this.#givenSources : [...(this.options.index?.packages ?? []), ...this.#givenSources];
+    for (const source of sources) {
+      const own = baseNameOf(source.name);
+      if (own === lastSegment(name) || own === 'blob') yield this.#given(source, path);
+    }
+    for await (const location of this.#roots.locationsOf(name)) yield this.#located(location, path);
+  }
+
+  async *#candidatesOf(filename: string, isPackaged: boolean): AsyncGenerator<Candidate> {
+    for (const spelling of spellingsOf(filename)) yield* this.#candidatesNamed(spelling, isPackaged);
+  }
+
+  async *#candidatesNamed(filename: string, isPackaged: boolean): AsyncGenerator<Candidate> {
+    for (const { packageName, path } of splitsOf(filename)) yield* this.#filesNamed(packageName, path);
+    if (isPackaged) return;
+    yield* this.#filesNamed(filename);
+    // A line that was copied out of a package as it is still leads into that package, if the user names it.
+    const path = `archive/${filename}`;
+    for (const root of this.#roots.roots.filter(isPackageName)) yield this.#located(root, path);
+    for (const source of this.#givenSources.filter(({ name }) => isPackageName(name))) yield this.#given(source, path);
+  }
+
+  async #entryOf(candidate: Candidate, zip: ByteSource): Promise<ZipEntry> {
+    // A remote package learns its size with its first read.
+    if (zip.size === Infinity) await zip.read(0, 1);
+    candidate.entry = (await listZip(zip, (path) => path === candidate.path)).at(0);
+    if (candidate.entry) return candidate.entry;
+    throw new SurtkitError('not-found', `the package holds no "${candidate.path}"`, { file: zip.name });
+  }
+
+  async #attempt<Result>(
+    candidate: Candidate,
+    filename: string,
+    read: (archive: OpenedArchive) => Promise<Result>,
   ): Promise<Result> {
-    const { filename } = capture;
+    const opened = await candidate.open();
+    const close = async (): Promise<void> => opened.close?.();
+    try {
+      const entry =
+        candidate.path === undefined ? undefined : (candidate.entry ?? (await this.#entryOf(candidate, opened)));
+      const source = entry ? await openEntry(opened, entry, this.runtime) : opened;
+      return await read({ file: new ArchiveFile(source, filename, this.runtime, this.options.signal), close });
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  /** Runs `read` on each archive that a capture may mean, until it succeeds. Closing that archive is then left to it. */
+  async withArchive<Result>(capture: Capture, read: (archive: OpenedArchive) => Promise<Result>): Promise<Result> {
+    const filename = archiveNameOf(capture);
     if (filename === undefined || capture.offset === undefined) {
       throw new SurtkitError('not-found', `the index gives no file name and offset for ${capture.url}`);
     }
-    const attempt = async (place: ArchivePlace): Promise<Result> => {
-      const source = await openArchive(place, this.options);
-      return read(source, place).catch(async (error: unknown) => {
-        await source.close?.();
-        throw error;
-      });
-    };
-    const packageLocation = packageOfCapture.get(capture);
-    const key = `${packageLocation}\n${filename}`;
-    const known = this.#places.get(key);
-    const result = known && (await attempt(known).catch(() => undefined));
-    if (result !== undefined) return result;
-
-    let failure: unknown;
-    for await (const findPlace of this.#placesOf(filename, packageLocation)) {
+    const known = this.#lastFound.get(filename);
+    try {
+      if (known) return await this.#attempt(known, filename, read);
+    } catch {
+      // The archive may have moved or been replaced, so it is looked for anew.
+    }
+    let failure: SurtkitError | undefined;
+    for await (const candidate of this.#candidatesOf(filename, capture.package !== undefined)) {
       try {
-        const place = await findPlace();
-        const found = await attempt(place);
-        this.#places.set(key, place);
-        return found;
+        const result = await this.#attempt(candidate, filename, read);
+        this.#lastFound.set(filename, candidate);
+        return result;
       } catch (error) {
         if (!(error instanceof SurtkitError)) throw error;
-        if (failure === undefined || isMissing(failure)) failure = error;
+        if (failure === undefined || failure.code === 'not-found') failure = error;
       }
     }
-    const where = this.#roots.map(displayName).join(', ') || 'any known place';
+    const where = this.#roots.roots.map(displayName).join(', ') || 'any known place';
     throw (
-      (failure as Error | undefined) ??
-      new SurtkitError('not-found', `not in ${where}; say where it is with --archives`, { file: displayName(filename) })
+      failure ?? new SurtkitError('not-found', `not in ${where}`, { file: displayName(filename), option: 'archives' })
     );
   }
 }

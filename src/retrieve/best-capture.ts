@@ -1,9 +1,9 @@
 import type { Capture } from '../cdx/capture.js';
 import { toDate } from '../core/timestamp.js';
 import type { Index } from '../lookup/index.js';
+import { isRevisit } from '../lookup/originals.js';
 import type { Query } from '../lookup/query.js';
 import { completeUrl } from '../lookup/ranges.js';
-import { isRevisit } from '../lookup/revisits.js';
 
 const CANDIDATES = 32;
 /** A crawler writes its notes on a response within this many milliseconds of it. */

@@ -1,19 +1,19 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { replayUrls } from '../retrieve/replay-urls.js';
 import { requireInteger, SurtkitError } from '../core/errors.js';
 import type { OpenOptions } from '../lookup/index.js';
-import type { RetrieveOptions } from '../retrieve/retriever.js';
 import { toLocation } from '../node/locations.js';
+import type { RetrieveOptions } from '../retrieve/archive-finder.js';
+import { replayUrls } from '../retrieve/replay-urls.js';
+import { pywbApi } from './api/pywb-api.js';
+import { availability, waybackApi } from './api/wayback-api.js';
 import { Catalog } from './catalog/catalog.js';
-import type { Exchange } from './request-context.js';
 import type { ListingFeed } from './catalog/listing.js';
 import { LiveIndex } from './catalog/live-index.js';
-import { memento, timeGate, timeMap } from './replay/memento.js';
-import { pywbApi } from './api/pywb-api.js';
 import { searchPage } from './pages/search-page.js';
-import { availability, waybackApi } from './api/wayback-api.js';
+import { memento, timeGate, timeMap } from './replay/memento.js';
+import type { RequestContext } from './request-context.js';
 
 /** Options of {@link createHandler}. */
 export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'archives'> {
@@ -40,7 +40,7 @@ export interface Handler {
   close(): Promise<void>;
 }
 
-type Route = (exchange: Exchange, rest: string) => Promise<Response>;
+type Route = (context: RequestContext, rest: string) => Promise<Response>;
 
 const APIS = new Map<string, Route>([
   ['/cdx', pywbApi],

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { requireInteger, SurtkitError } from '../core/errors.js';
-import { openHandler, type HandlerOptions } from './handler.js';
 import type { ListingFeed } from './catalog/listing.js';
+import { openHandler, type HandlerOptions } from './handler.js';
 
 /** Options of {@link serve}. */
 export interface ServeOptions extends HandlerOptions {

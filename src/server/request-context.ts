@@ -1,13 +1,13 @@
 import type { Socket } from 'node:net';
 import type { Capture } from '../cdx/capture.js';
+import { encodeUtf8, isAscii } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
-import { encodeUtf8, isAscii } from '../core/byte-string.js';
 import { escaper } from '../url/percent.js';
 import type { Lease } from './catalog/live-index.js';
 
 /** One request, and what answering it may use. */
-export interface Exchange {
+export interface RequestContext {
   readonly request: Request;
   readonly parameters: URLSearchParams;
   readonly lease: Lease;
@@ -30,23 +30,23 @@ const escapeForHeader = escaper(/[\0- "<>\\\x7f-\xff]/);
 /** A URL that stays one token in a header or a link list. */
 export const safeUrl = (url: string): string => escapeForHeader(encodeUtf8(url));
 
-export const mementoUrl = ({ base }: Exchange, { timestamp, url }: Pick<Capture, 'timestamp' | 'url'>): string =>
+export const mementoUrl = ({ base }: RequestContext, { timestamp, url }: Pick<Capture, 'timestamp' | 'url'>): string =>
   `${base}/web/${timestamp}/${safeUrl(url.split('#')[0])}`;
 
 /** Where people are sent to see a capture. */
-export const viewUrl = (exchange: Exchange, capture: Capture): string =>
-  exchange.replayUrl ? safeUrl(exchange.replayUrl(capture)) : mementoUrl(exchange, capture);
+export const viewUrl = (context: RequestContext, capture: Capture): string =>
+  context.replayUrl ? safeUrl(context.replayUrl(capture)) : mementoUrl(context, capture);
 
 export const badRequest = (message: string): SurtkitError => new SurtkitError('bad-option', message);
 
-export function integerParameter({ parameters }: Exchange, name: string, min = 0): number | undefined {
+export function integerParameter({ parameters }: RequestContext, name: string, min = 0): number | undefined {
   const text = parameters.get(name);
   if (!text) return undefined;
   if (/^-?\d{1,15}$/.test(text) && Number(text) >= min) return Number(text);
   throw badRequest(`${name} must be a whole number${min === -Infinity ? '' : ` of at least ${min}`}`);
 }
 
-export function isSet({ parameters }: Exchange, name: string): boolean {
+export function isSet({ parameters }: RequestContext, name: string): boolean {
   const text = parameters.get(name);
   if (!text || /^(?:false|f|0|no|off)$/i.test(text)) return false;
   if (/^(?:true|t|1|yes|on)$/i.test(text)) return true;
@@ -55,7 +55,7 @@ export function isSet({ parameters }: Exchange, name: string): boolean {
 
 /** Reads only as fast as the client does. A failure breaks the connection, so that a part never looks like the whole. */
 export function toBody(
-  { lease, onFailure, request: { signal }, socket }: Exchange,
+  { lease, onFailure, request: { signal }, socket }: RequestContext,
   chunks: AsyncIterator<Uint8Array>,
   close?: () => Promise<void>,
 ): ReadableStream<Uint8Array> {
@@ -95,7 +95,7 @@ export function toBody(
  * in it gets its own status. `moreHeaders` is asked once it is known whether the answer is whole.
  */
 export async function respond(
-  exchange: Exchange,
+  context: RequestContext,
   type: string,
   next: () => Promise<string | undefined>,
   moreHeaders?: (isWhole: boolean) => Promise<Record<string, string> | undefined> | undefined,
@@ -106,10 +106,10 @@ export async function respond(
   const headers = { 'content-type': type, 'x-content-type-options': 'nosniff' };
   if (moreHeaders) Object.assign(headers, await moreHeaders(piece === undefined));
   if (piece === undefined) return new Response(isAscii(start) ? start : Buffer.from(start, 'latin1'), { headers });
-  if (exchange.request.method === 'HEAD') return new Response(null, { headers });
+  if (context.request.method === 'HEAD') return new Response(null, { headers });
   async function* chunks(): AsyncGenerator<Buffer> {
     for (let text: string | undefined = start; text !== undefined; text = await next())
       yield Buffer.from(text, 'latin1');
   }
-  return new Response(toBody(exchange, chunks()), { headers });
+  return new Response(toBody(context, chunks()), { headers });
 }

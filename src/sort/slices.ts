@@ -1,7 +1,7 @@
 import { LF } from '../cdx/line.js';
 import { compareBytes } from '../cdx/order.js';
-import { SurtkitError } from '../core/errors.js';
 import type { ByteSource } from '../core/byte-source.js';
+import { SurtkitError } from '../core/errors.js';
 
 /** The next bytes of a run: a source of whole lines in strictly ascending order. */
 class RunBuffer {

@@ -4,7 +4,7 @@ import { quicksort } from './quicksort.js';
 import { mergeRuns } from './tournament.js';
 
 /** Whole lines in `buffer`. To be sorted they start at 0, and the buffer has room for them twice. */
-export interface Batch {
+export interface LineBatch {
   readonly buffer: ArrayBuffer;
   readonly start: number;
   readonly end: number;
@@ -59,7 +59,7 @@ function sortLines(buffer: ArrayBuffer, length: number): number {
 }
 
 /** Puts lines in byte order and drops repeats. Input made of sorted runs is only merged. */
-export const sortTask: Task<Batch, Batch> = {
+export const sortTask: Task<LineBatch, LineBatch> = {
   name: 'sort',
   run({ buffer, end: length, runEnds }) {
     if (runEnds && runEnds.length <= 1) return { buffer, start: 0, end: length };

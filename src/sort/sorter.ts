@@ -1,11 +1,11 @@
 import { tmpdir } from 'node:os';
 import { LF } from '../cdx/line.js';
+import { bytesSource, type ByteSource } from '../core/byte-source.js';
 import { requireInteger } from '../core/errors.js';
 import { asBuffer } from '../node/file.js';
-import { bytesSource, type ByteSource } from '../core/byte-source.js';
 import type { Pool } from '../node/threads/pool.js';
 import { sliceRuns } from './slices.js';
-import { roomToSort, sortTask, type Batch } from './sort-task.js';
+import { roomToSort, sortTask, type LineBatch } from './sort-task.js';
 import { SpillFile } from './spill.js';
 
 /** Limits on sorting. */
@@ -23,7 +23,7 @@ const SMALL_INPUT = 40;
 /** Merging more runs at once than this allows would read each in crumbs. */
 const MIN_READ = 32 << 10;
 
-const linesOf = ({ buffer, start, end }: Batch): Buffer => Buffer.from(buffer, start, end - start);
+const linesOf = ({ buffer, start, end }: LineBatch): Buffer => Buffer.from(buffer, start, end - start);
 
 /** Sorts any amount of lines in byte order, in bounded memory, on all threads of a pool. Repeated lines are dropped. */
 export class Sorter {
@@ -79,7 +79,7 @@ export class Sorter {
     return Buffer.from(spare ?? Buffer.allocUnsafeSlow(roomToSort(Math.max(length, this.#batchSize))).buffer);
   }
 
-  async *#gather(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Batch> {
+  async *#gather(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<LineBatch> {
     let batch: Buffer | undefined;
     let [filled, size] = [0, 0];
     for await (const chunk of chunks) {
@@ -98,7 +98,7 @@ export class Sorter {
     if (batch) yield { buffer: batch.buffer as ArrayBuffer, start: 0, end: filled };
   }
 
-  async *#sortBatches(batches: AsyncIterable<Batch>): AsyncGenerator<Buffer> {
+  async *#sortBatches(batches: AsyncIterable<LineBatch>): AsyncGenerator<Buffer> {
     for await (const sorted of this.#pool.map(batches, (batch) =>
       this.#pool.run(sortTask, batch, batch.end <= FIRST_BATCH),
     )) {
@@ -114,7 +114,7 @@ export class Sorter {
     return this.#spills[0].append([lines]);
   }
 
-  async *#slices(runs: readonly ByteSource[]): AsyncGenerator<Batch> {
+  async *#slices(runs: readonly ByteSource[]): AsyncGenerator<LineBatch> {
     for await (const parts of sliceRuns(runs, this.#batchSize - Math.min(runs.length, this.#batchSize / 2))) {
       const batch = this.#allocate(parts.reduce((length, part) => length + part.length, 0));
       const runEnds: number[] = [];

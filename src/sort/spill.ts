@@ -1,8 +1,8 @@
 import type { FileHandle } from 'node:fs/promises';
-import { explainSystemError } from '../core/errors.js';
-import { temporaryPathIn } from '../node/output/temporary-file.js';
-import { readFully } from '../node/file.js';
 import { sliceSource, type ByteSource } from '../core/byte-source.js';
+import { explainSystemError } from '../core/errors.js';
+import { readFully } from '../node/file.js';
+import { temporaryPathIn } from '../node/output/temporary-file.js';
 
 /** A temporary file that loses its name at once, so that not even a kill leaves it behind. */
 export class SpillFile implements ByteSource {

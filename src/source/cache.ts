@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
-import { concatBytes, type ByteSource } from '../core/byte-source.js';
+import type { ByteSource } from '../core/byte-source.js';
+import { concatBytes } from '../core/bytes.js';
 
 const PAGE_SIZE = 8 << 10;
 const MAX_CACHED_READ = 4 * PAGE_SIZE;

@@ -1,10 +1,8 @@
+import type { ByteSource } from '../core/byte-source.js';
 import { SurtkitError, type ErrorCode } from '../core/errors.js';
 import type { HttpClient, HttpRequest, Resource } from '../http/client.js';
 import { TransientFailure } from '../http/retry.js';
 import { isEncoded, type HttpReply } from '../http/transport.js';
-import type { ByteSource } from '../core/byte-source.js';
-
-export type { RemoteOptions } from '../http/options.js';
 
 /** What one reply gave. */
 interface Transfer {
@@ -44,6 +42,8 @@ export class HttpSource implements ByteSource {
   size = Infinity;
   /** Tells this content from any that replaces it. Known after the first read. */
   version: string | undefined;
+  /** Known after the first read, if the server says. */
+  modified: number | undefined;
   readonly #resource: Resource;
   readonly #client: HttpClient;
 
@@ -83,6 +83,7 @@ export class HttpSource implements ByteSource {
   #transfer(start: number, room: Uint8Array): Promise<Transfer> {
     return this.#client.request(this.#resource, rangeRequest(start, room.length), async (reply) => {
       const validator = validatorOf(reply);
+      this.modified ??= Date.parse(reply.header('last-modified') ?? '') || undefined;
       const contentLength = toNumber(reply.header('content-length'));
       const range = /^bytes[ =](?:(\d+)-(\d+)|\*)\/(\d+|\*)$/i.exec(reply.header('content-range') ?? '') ?? [];
       const [first, last, total] = [1, 2, 3].map((group) => toNumber(range[group]));

@@ -1,5 +1,5 @@
-import { SurtkitError } from '../core/errors.js';
 import { decodeUtf8, encodeUtf8 } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
 import { decodeOnce } from '../url/percent.js';
 
 export const isUrl = (location: string): boolean => /^(?:https?|s3):\/\//i.test(location);

@@ -1,47 +1,55 @@
-import { Readable } from 'node:stream';
-import { crc32 } from 'node:zlib';
+import { inflate } from '../compression/deflate.js';
+import { readInPieces, type ByteSource } from '../core/byte-source.js';
+import { asPieces, type Pieces } from '../core/bytes.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
-import type { ByteSource } from '../core/byte-source.js';
+import type { Runtime } from '../core/runtime.js';
 import { StreamSource } from '../core/stream-source.js';
-import { inflateSource, type ZipEntry } from './zip.js';
+import { entryName, storedEntry, type ZipEntry } from './zip.js';
 
-/** A stream, and the damage to it that its records cannot show. That is known once it has ended. */
-export type CheckedStream = ByteSource & { readonly damage?: readonly Damage[] };
-
-/** Stands for an entry whose bytes cannot be found. */
-export function lostEntry(file: string, { size }: ZipEntry, cause: string): CheckedStream {
-  return Object.assign(new StreamSource(Readable.from([]), file), {
-    damage: [{ file, offset: 0, length: size, cause }],
-  });
+/** The content of a ZIP entry. `damage` is what its records cannot show, and is complete once all has been read. */
+export interface EntrySource extends ByteSource {
+  readonly damage?: readonly Damage[];
 }
 
-/** An archive that a ZIP holds deflated. Corrupt data ends it early. */
-export function openDeflatedEntry(stored: ByteSource, entry: ZipEntry): CheckedStream {
+const PIECE = 16 << 10;
+
+/** Inflates the stored bytes of an entry. Corrupt data ends it early, and is added to `damage`. */
+export async function* inflateEntry(stored: ByteSource, entry: ZipEntry, runtime: Runtime, damage: Damage[]): Pieces {
   const file = stored.name;
-  const damage: Damage[] = [];
-  async function* pieces(): AsyncGenerator<Uint8Array> {
-    let [size, checksum] = [0, 0];
-    try {
-      for await (const inflated of inflateSource(stored, 'deflate-raw')) {
-        // Corrupt data can inflate to any length.
-        const piece = inflated.subarray(0, entry.size - size);
-        size += piece.length;
-        checksum = crc32(piece, checksum);
-        yield piece;
-        if (size === entry.size) break;
-      }
-    } catch (error) {
-      if (!(error instanceof SurtkitError) || error.code !== 'damaged') throw error;
+  let size = 0;
+  let checksum = 0;
+  try {
+    for await (const inflated of inflate(readInPieces(stored, PIECE), 'raw', runtime, file)) {
+      // Corrupt data can inflate to any length.
+      const piece = inflated.subarray(0, entry.size - size);
+      size += piece.length;
+      checksum = runtime.crc32(piece, checksum);
+      yield piece;
+      if (size === entry.size) break;
     }
-    if (size < entry.size)
-      damage.push({ file, offset: size, length: entry.size - size, cause: 'corrupt deflate data in the ZIP entry' });
-    else if (checksum !== entry.checksum)
-      damage.push({
-        file,
-        offset: 0,
-        length: size,
-        cause: 'the ZIP entry fails its checksum; any record may be broken',
-      });
+  } catch (error) {
+    if (!(error instanceof SurtkitError) || error.code !== 'damaged') throw error;
   }
-  return Object.assign(new StreamSource(pieces(), file), { damage, close: () => stored.close?.() });
+  if (size < entry.size) {
+    damage.push({ file, offset: size, length: entry.size - size, cause: 'corrupt deflate data in the ZIP entry' });
+  } else if (checksum !== entry.checksum) {
+    damage.push({ file, offset: 0, length: size, cause: 'the ZIP entry fails its checksum; any record may be broken' });
+  }
+}
+
+/** A stored entry is read in place, and a deflated one as a stream. One that cannot be found is empty, with its damage. */
+export async function openEntry(zip: ByteSource, entry: ZipEntry, runtime: Runtime): Promise<EntrySource> {
+  const file = entryName(zip.name, entry.path);
+  const damage: Damage[] = [];
+  let pieces: Pieces;
+  try {
+    const stored = await storedEntry(zip, entry);
+    if (!entry.isDeflated) return stored;
+    pieces = inflateEntry(stored, entry, runtime, damage);
+  } catch (error) {
+    if (!(error instanceof SurtkitError) || error.code !== 'damaged') throw error;
+    damage.push({ file, offset: 0, length: entry.size, cause: error.reason });
+    pieces = asPieces();
+  }
+  return Object.assign(new StreamSource(pieces, file), { damage });
 }

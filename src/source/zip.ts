@@ -1,6 +1,6 @@
 import type { Reader } from '@zip.js/zip.js';
+import { sliceSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
-import { readInPieces, sliceSource, type ByteSource } from '../core/byte-source.js';
 
 /** A file in a ZIP, as plain data. */
 export interface ZipEntry {
@@ -69,24 +69,4 @@ export async function storedEntry(source: ByteSource, { path, offset, storedSize
     throw new SurtkitError('damaged', 'the ZIP entry is not where it should be; try `zip -FF`', { file: name });
   const nameAndExtra = header[26] + header[28] + ((header[27] + header[29]) << 8);
   return sliceSource(source, offset + LOCAL_HEADER + nameAndExtra, storedSize, name);
-}
-
-/** Inflates a source as it is read. */
-export async function* inflateSource(source: ByteSource, format: CompressionFormat): AsyncGenerator<Uint8Array> {
-  const pieces = readInPieces(source, 16 << 10);
-  const input = new ReadableStream<BufferSource>({
-    async pull(controller) {
-      const { done, value } = await pieces.next();
-      if (done) controller.close();
-      else controller.enqueue(value as BufferSource);
-    },
-  });
-  const reader = input.pipeThrough(new DecompressionStream(format)).getReader();
-  try {
-    for (let piece = await reader.read(); !piece.done; piece = await reader.read()) yield piece.value;
-  } catch (error) {
-    throw error instanceof SurtkitError
-      ? error
-      : new SurtkitError('damaged', 'corrupt compressed data', { file: source.name });
-  }
 }

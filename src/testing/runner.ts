@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { requireInteger, SurtkitError } from '../core/errors.js';
+import { requireInteger } from '../core/errors.js';
 import { surt, type SurtOptions } from '../url/surt.js';
 import { messyUrls, realisticUrls } from './arbitraries.js';
 
@@ -32,7 +32,7 @@ export interface CheckResult {
   readonly counterExamples: CounterExample[];
 }
 
-type KeysOf = (urls: string[]) => Promise<string[]>;
+export type KeysOf = (urls: string[]) => Promise<string[]>;
 
 const [MAX_SHRUNK, MAX_EXAMPLES] = [40, 10];
 const WEB_URL = /^https?:\/\/[^/?#.]+\.[^/?#.][^/?#]*\//;
@@ -56,7 +56,11 @@ function simpler(url: string): string[] {
   return kept.sort((a, b) => +hasStandardHost(b) - +hasStandardHost(a) || a.length - b.length);
 }
 
-async function check(keysOf: KeysOf, options: CheckOptions, isUsable: (url: string) => boolean): Promise<CheckResult> {
+export async function compareWithDialect(
+  keysOf: KeysOf,
+  options: CheckOptions,
+  isUsable: (url: string) => boolean,
+): Promise<CheckResult> {
   const { runs = 10_000, seed = 0, messy = true } = options;
   requireInteger('runs', runs, 2, 10_000_000);
   const arbitraries = messy ? [realisticUrls(), messyUrls()] : [realisticUrls()];
@@ -94,34 +98,9 @@ export function checkFunction(
   options: CheckOptions = {},
 ): Promise<CheckResult> {
   const attempt = async (url: string): Promise<string> => keyOf(url);
-  return check(
+  return compareWithDialect(
     (urls) => Promise.all(urls.map((url) => attempt(url).catch((error) => `(threw ${String(error)})`))),
     options,
     () => true,
-  );
-}
-
-/** As {@link checkFunction}, for a program that reads URLs and writes keys, one to a line. It needs Node. */
-export function checkCommand([program, ...args]: readonly string[], options: CheckOptions = {}): Promise<CheckResult> {
-  const { execFile } = process.getBuiltinModule('node:child_process');
-  const keysOf: KeysOf = (urls) =>
-    new Promise((resolve, reject) => {
-      const child = execFile(program, args, { maxBuffer: 2 ** 29 - 64 }, (error, output, complaint) => {
-        const keys = output.split(/\r?\n/).slice(0, output.endsWith('\n') || output === '' ? -1 : undefined);
-        if (!error && keys.length === urls.length) return resolve(keys);
-        const stop =
-          keys.length < urls.length && keys.length > 0 ? `, stopping near ${JSON.stringify(urls[keys.length])}` : '';
-        const reason = error
-          ? `failed (${error.code}): ${complaint.trim().split('\n').at(-1)}`
-          : `gave ${keys.length} lines for ${urls.length} URLs`;
-        reject(new SurtkitError('unreadable', reason + stop, { file: program }));
-      });
-      child.stdin!.on('error', () => undefined).end(urls.map((url) => `${url}\n`).join(''));
-    });
-  // Programs differ on what ends a line, and many trim them.
-  return check(
-    keysOf,
-    options,
-    (url) => url !== '' && url === url.trim() && url.isWellFormed() && !/[\0\n-\r\x1c-\x1e\x85\u2028\u2029]/.test(url),
   );
 }

@@ -1,5 +1,5 @@
-import { SurtkitError } from '../core/errors.js';
 import { detach } from '../core/byte-string.js';
+import { SurtkitError } from '../core/errors.js';
 import { comparableSurt } from './heritrix.js';
 
 const MAX_PREFIXES = 16_000_000;

@@ -1,11 +1,11 @@
-import { lowercaseAscii, trimEnd } from '../core/byte-string.js';
 import * as hosts from './host.js';
-import { normalizeDotlessIpv4, normalizeIpv4Java, normalizeIpv4Python } from './ipv4.js';
-import type { UrlParts } from './parts.js';
 import * as paths from './path.js';
-import { escapeMinimally, escaper, fullyDecode, fullyDecodeToText, hoistStrayEscapes } from './percent.js';
 import * as queries from './query.js';
 import * as sessionIds from './session-ids.js';
+import { lowercaseAscii, trimEnd } from '../core/byte-string.js';
+import { normalizeDotlessIpv4, normalizeIpv4Java, normalizeIpv4Python } from './ipv4.js';
+import type { UrlParts } from './parts.js';
+import { escapeMinimally, escaper, fullyDecode, fullyDecodeToText, hoistStrayEscapes } from './percent.js';
 import { lowercaseUtf8 } from './unicode.js';
 
 /** One change to a parsed URL. It returns new parts, or its argument if there is nothing to change. */

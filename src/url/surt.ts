@@ -1,5 +1,5 @@
-import { choose } from '../core/errors.js';
 import { decodeUtf8 } from '../core/byte-string.js';
+import { choose } from '../core/errors.js';
 import { dialects, type Dialect, type DialectName, type ParserName } from './dialects.js';
 import { formatKey, formatUrl } from './layout.js';
 import { parseJwarc } from './parsers/jwarc.js';

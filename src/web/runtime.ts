@@ -1,31 +1,55 @@
+import { fromBytes } from '../core/byte-string.js';
+import { hasBytesAt } from '../core/bytes.js';
+import { SurtkitError } from '../core/errors.js';
+import type { Runtime } from '../core/runtime.js';
 import { HttpClient } from '../http/client.js';
-import { HttpSource, type RemoteOptions } from '../source/http.js';
+import { HttpSource } from '../source/http.js';
 import { displayName, resolveUrl } from '../source/location.js';
-import { bytesSource, collectBytes, type ByteSource } from '../core/byte-source.js';
-import { inflateSource } from '../source/zip.js';
-import { fromBytes, type ByteString } from '../core/byte-string.js';
+import { gunzip } from './gunzip.js';
 
-/** The most that one compressed block, or one deflated index in a package, may inflate to. */
-export const MAX_INFLATED = 256 << 20;
+let decoders: typeof import('./decoders.js') | undefined;
 
-/** What differs between Node and a browser. */
-export interface Platform {
-  open(location: string, options: RemoteOptions): Promise<ByteSource>;
-  /** The files below a folder, or `undefined` for anything else. */
-  list(location: string, options: RemoteOptions): Promise<string[] | undefined>;
-  resolve(base: string, path: string): string;
-  toText(bytes: Uint8Array): ByteString;
-  gunzip(bytes: Uint8Array): Uint8Array | Promise<Uint8Array>;
+/** A relative URL is relative to the page or worker. */
+function toLocation(given: string | URL): string {
+  const base = globalThis.location?.href;
+  return URL.canParse(given, base) ? new URL(given, base).href : String(given);
 }
 
-const absolute = (url: string): string =>
-  URL.canParse(url, globalThis.location?.href) ? new URL(url, globalThis.location?.href).href : url;
+function indexOf(bytes: Uint8Array, needle: Uint8Array, from: number): number {
+  let at = bytes.indexOf(needle[0], from);
+  while (at !== -1 && !hasBytesAt(bytes, at, needle)) at = bytes.indexOf(needle[0], at + 1);
+  return at;
+}
 
-export const webPlatform: Platform = {
-  open: async (url, options) =>
-    new HttpSource({ name: displayName(absolute(url)), url: absolute(url) }, new HttpClient(options)),
+const lacking = (name: string): SurtkitError =>
+  new SurtkitError('unsupported', `${name} cannot be decoded here; surtkit/node reads it`);
+
+/** For browsers, workers and every other platform that has `fetch`. */
+export const webRuntime: Runtime = {
+  async open(location, options) {
+    const url = toLocation(location);
+    return new HttpSource({ name: displayName(url), url }, new HttpClient(options));
+  },
   list: async () => undefined,
-  resolve: (base, path) => resolveUrl(absolute(base), path),
-  toText: (bytes) => fromBytes(bytes),
-  gunzip: (bytes) => collectBytes(inflateSource(bytesSource(bytes, 'block'), 'gzip'), MAX_INFLATED, 'block'),
+  resolve: (base, path) => resolveUrl(toLocation(base), path),
+  toLocation,
+
+  allocate: (size) => new Uint8Array(size),
+  toText: (bytes, start = 0, end = bytes.length) => fromBytes(bytes, start, Math.min(end, bytes.length)),
+  indexOf,
+  gunzip,
+
+  async loadDecoders() {
+    decoders ??= await import('./decoders.js');
+  },
+  crc32: (bytes, previous) => decoders!.crc32(bytes, previous),
+  createHasher: (name) => decoders!.createHasher(name),
+  createInflater: (format) => decoders!.createInflater(format),
+
+  decodeBrotli() {
+    throw lacking('Brotli');
+  },
+  async loadZstd() {
+    throw lacking('zstd');
+  },
 };

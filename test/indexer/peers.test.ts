@@ -26,6 +26,7 @@ const without = (pattern) => (lines) => lines.map((line) => line.replace(pattern
 const isClassic = (mode) => mode.startsWith('cdx');
 const ARC_FIELDS = "cdxj-indexer takes an ARC line's last four words for its fields, and gets a false date";
 const NO_HTTP = 'cdxj-indexer takes any first line for an HTTP head, and leaves it out of the digest';
+const WRONG_LENGTH = 'cdxj-indexer digests the bytes up to a wrong length, which takes in the separator';
 const UNSAFE = 'cdxj-indexer writes control characters into a classic line';
 
 /** Where cdxj-indexer is wrong, and what holds instead. */
@@ -48,6 +49,11 @@ const EXCEPTIONS = {
     NO_HTTP,
     (ours) => expect(ours.at(-1)).toMatch(/^(?!.*Debian)net,killerjo\)\/robots.txt 20110804181142 /),
   ],
+  'example-space-in-url.arc': [
+    `${WRONG_LENGTH}; ours is the digest that example.warc states for this page`,
+    (lines) => lines.map((line) => line.replace('HOQZQBTKM6ZMSU6I47SNGC6RNAWPPUJC', 'B2LTWWPUOYAH7UIPQ7ZUPQ4VMBSVC36A')),
+  ],
+  'link-extraction-test.warc': [WRONG_LENGTH, without(/(?<=html5-video.*)(?:sha1:)?[A-Z2-7]{32}/)],
   'bad.arc': [NO_HTTP, without(/(?:sha1:)?[A-Z2-7]{32}/)],
   'carriage_return_in_url.arc.gz': [UNSAFE, without(/\r|%0D/)],
   'formfeed_in_url.arc.gz': [UNSAFE, without(/[\0-\x1f]|%[01][0-9A-F]/g)],
@@ -73,6 +79,12 @@ async function compare(archive, recorded, mode) {
     [ours, theirs] = [ours, theirs].map((lines) =>
       lines.map((line) => (faulty.has(masked(line)) ? masked(line) : line)),
     );
+  }
+  // It keys the revisit of a POST as if it answered a GET, so that the revisit is never found.
+  if (mode === 'post-append' && name === 'post.warc') {
+    const withRequest = (line) =>
+      line.replace(' ', '?__wb_method=post&a=1 ').replace(/}$/, ', "requestBody": "a=1", "method": "POST"}');
+    theirs = theirs.map((line) => (line.startsWith('org,e)/revisit ') ? withRequest(line) : line));
   }
   // The stated length of an ARC's first record is often wrong, and it corrects that in another way.
   if (name.endsWith('.arc')) [ours, theirs] = [ours, theirs].map(without(/(?<=^- .*)"length": "\d+"/));

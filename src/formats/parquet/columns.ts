@@ -13,14 +13,17 @@ export interface Row {
   readonly path: RegExpExecArray | null;
 }
 
-type Column = [type: 'text' | 'int16' | 'int32' | 'int64' | 'time', value: (row: Row) => string | number | undefined];
+type ParquetColumn = [
+  type: 'text' | 'int16' | 'int32' | 'int64' | 'time',
+  value: (row: Row) => string | number | undefined,
+];
 
 const CRAWL_PATH = /crawl-data\/([^/]+)\/segments\/([^/]+)\/([^/]+)\//;
 
-const field = (column: string): Record<string, Column> => ({
+const field = (column: string): Record<string, ParquetColumn> => ({
   [column]: ['text', ({ capture }) => fieldText(capture, FIELD_OF_COLUMN[column])],
 });
-const label = (position: number): Column => ['text', ({ host }) => host?.labels[position]];
+const label = (position: number): ParquetColumn => ['text', ({ host }) => host?.labels[position]];
 
 /** Whether a digest is SHA-1 with the one label that the table leaves out. */
 export const hasSha1Label = (digest: string): boolean =>
@@ -30,7 +33,7 @@ const withoutSha1Label = (digest: string | undefined): string | undefined =>
   digest !== undefined && hasSha1Label(digest) ? digest.slice(SHA1_LABEL.length) : digest;
 
 /** The columns of Common Crawl's table, in its order. */
-export const COLUMNS: Readonly<Record<string, Column>> = {
+export const COLUMNS: Readonly<Record<string, ParquetColumn>> = {
   ...field('url_surtkey'),
   ...field('url'),
   url_host_name: ['text', ({ host }) => host?.name],

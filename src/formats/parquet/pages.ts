@@ -5,8 +5,8 @@ import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
-import { asBuffer } from '../../node/file.js';
 import type { ByteSource } from '../../core/byte-source.js';
+import { asBuffer } from '../../node/file.js';
 
 type ColumnDecoder = Parameters<typeof readPage>[2];
 type PageHeader = Parameters<typeof readPage>[1];

@@ -1,11 +1,11 @@
 import { parquetMetadataAsync, parquetSchema, type RowGroup, type SchemaTree } from 'hyparquet';
 import { blankCapture, setField } from '../../cdx/capture.js';
 import { formatCdxj } from '../../cdx/cdxj.js';
-import { DIGEST_LABEL_KEY, FIELD_OF_COLUMN, parquetTimestamp, SHA1_LABEL } from './fields.js';
 import type { ByteSource } from '../../core/byte-source.js';
 import { escapeBlanks } from '../../url/percent.js';
-import { ColumnReader } from './pages.js';
 import { unreadable } from '../csv-reader.js';
+import { DIGEST_LABEL_KEY, FIELD_OF_COLUMN, parquetTimestamp, SHA1_LABEL } from './fields.js';
+import { ColumnReader } from './pages.js';
 
 const ROWS_PER_CHUNK = 1000;
 

@@ -1,8 +1,8 @@
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { NUMBER_FIELDS, type Capture } from '../../cdx/capture.js';
-import { DIGEST_LABEL_KEY, FIELD_OF_COLUMN, SHA1_LABEL } from './fields.js';
 import { DIGEST_LABELS } from '../lines.js';
 import { COLUMNS, hasSha1Label, toRow, type Row } from './columns.js';
+import { DIGEST_LABEL_KEY, FIELD_OF_COLUMN, SHA1_LABEL } from './fields.js';
 
 const ROWS_PER_GROUP = 20_000;
 

@@ -1,7 +1,7 @@
 import { createReadStream, lstatSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { HEAD_SIZE } from '../../cdx/sniff.js';
+import { SNIFF_SIZE } from '../../cdx/sniff.js';
 import { parseJsonBlock, parseMeta, parseTabBlock } from '../../cdx/zipnum-summary.js';
 import { FileSource, toByteString } from '../../node/file.js';
 import { isShardName, type Shard } from './shards.js';
@@ -15,7 +15,7 @@ function isSummary(path: string): boolean {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
   const file = new FileSource(path);
   try {
-    const start = toByteString(file.read(0, HEAD_SIZE));
+    const start = toByteString(file.read(0, SNIFF_SIZE));
     // A first key can be longer than what was read.
     return start.includes('\n') ? partOf(start.split(/\r?\n/, 1)[0]) !== undefined : SUMMARY_NAME.test(path);
   } finally {

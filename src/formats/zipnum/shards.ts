@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import { IndexLine, LF } from '../../cdx/line.js';
-import { asBuffer } from '../../node/file.js';
-import { mapInOrder } from '../../core/in-order.js';
 import { detach, type ByteString } from '../../core/byte-string.js';
+import { mapInOrder } from '../../core/in-order.js';
+import { asBuffer } from '../../node/file.js';
 import { compress, COMPRESSED_AT_ONCE } from '../../node/output/gzip.js';
 import type { Publication } from '../../node/output/publication.js';
 import type { Chunks } from '../../node/output/stream.js';

@@ -1,15 +1,15 @@
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, extname, join } from 'node:path';
 import { toJson } from '../../cdx/cdxj.js';
-import { explainSystemError, SurtkitError } from '../../core/errors.js';
 import { encodeUtf8, type ByteString } from '../../core/byte-string.js';
-import { escapeBlanks } from '../../url/percent.js';
+import { explainSystemError, SurtkitError } from '../../core/errors.js';
 import { checkOutput, isFile, type Destination } from '../../node/output/destination.js';
+import type { Publication } from '../../node/output/publication.js';
+import type { Chunks } from '../../node/output/stream.js';
+import { escapeBlanks } from '../../url/percent.js';
 import { toChunk } from '../lines.js';
 import { obsoleteShards } from './obsolete-shards.js';
-import type { Publication } from '../../node/output/publication.js';
 import { stageShards, type Shard, type StagedShard } from './shards.js';
-import type { Chunks } from '../../node/output/stream.js';
 
 /** How a ZipNum is cut up. */
 export interface ZipNumOptions {
@@ -24,7 +24,7 @@ export interface ZipNumOptions {
 }
 
 export const DEFAULT_BLOCK_LINES = { tab: 3000, meta: 300 };
-type Layout = keyof typeof DEFAULT_BLOCK_LINES;
+type SummaryLayout = keyof typeof DEFAULT_BLOCK_LINES;
 
 const stemOf = (path: string): string => basename(path, extname(path));
 
@@ -80,7 +80,7 @@ export async function stageSummary(
   publication: Publication,
   summary: string,
   shards: readonly Shard[],
-  layout: Layout,
+  layout: SummaryLayout,
   hasDigests = false,
 ): Promise<void> {
   await publication.lock(locOf(summary));
@@ -129,7 +129,7 @@ export async function stageZipNum(
   publication: Publication,
   chunks: Chunks,
   destination: Destination,
-  layout: Layout,
+  layout: SummaryLayout,
   options: ZipNumOptions,
 ): Promise<void> {
   const { linesPerBlock = DEFAULT_BLOCK_LINES[layout], shardSize = Infinity, dataFile, digestBlocks = false } = options;

@@ -1,12 +1,12 @@
+import { decodeUtf8, detach } from '../../core/byte-string.js';
 import { plausibleTimes } from '../../core/timestamp.js';
 import { visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
 import type { Task } from '../../node/threads/task.js';
-import { detach, decodeUtf8 } from '../../core/byte-string.js';
 import { spellings } from '../../url/spellings.js';
 import { resolveDialect, surt, type SurtOptions } from '../../url/surt.js';
+import { LineKey } from '../rekey/line-keys.js';
 import { noFinding, note, type Finding } from './findings.js';
 import { causeOfDifference } from './key-causes.js';
-import { LineKey } from '../rekey/line-keys.js';
 
 export const FINDINGS = ['unexplainedKeys', 'disorder', 'malformedLines', 'implausibleDates'] as const;
 

@@ -1,13 +1,14 @@
 import type { IndexLine, LineOrigin } from '../../cdx/line.js';
 import { SurtkitError } from '../../core/errors.js';
-import type { IndexLocation } from '../../lookup/discover.js';
-import { openIndex } from '../../node/open-index.js';
-import { captureOf } from '../../lookup/results.js';
-import { isRevisit } from '../../lookup/revisits.js';
-import type { RetrieveOptions } from '../../retrieve/retriever.js';
 import { toMovable, visitLines } from '../../formats/chunk-lines.js';
 import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
+import type { IndexLocation } from '../../lookup/index-files.js';
+import { isRevisit } from '../../lookup/originals.js';
+import { captureOf } from '../../lookup/results.js';
+import { openIndex } from '../../node/open-index.js';
+import { nodeRuntime } from '../../node/runtime.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
+import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
 import { spellings, type SpellingName } from '../../url/spellings.js';
 import { resolveDialect, type SurtOptions } from '../../url/surt.js';
 import { addToGroups, auditTask, disorderDetail, FINDINGS } from './audit-task.js';
@@ -106,7 +107,7 @@ async function auditRecords(
     if (!(error instanceof SurtkitError)) throw error;
     options.onWarning?.(`revisits are not checked: ${error.message}`);
   });
-  const retriever = new Retriever(options);
+  const retriever = new Retriever(options, nodeRuntime);
   const [wrongRecords, unresolvedRevisits] = [noFinding(), noFinding()];
   let linesBefore = 0;
   try {
@@ -148,7 +149,7 @@ export async function auditIndex(
     );
   }
   // Refuses a wrong folder of archives before the long first pass.
-  if (checksRecords) new (await import('../../retrieve/retriever.js')).Retriever(options);
+  if (checksRecords) new (await import('../../retrieve/retriever.js')).Retriever(options, nodeRuntime);
   const pool = Pool.for(options);
   try {
     const ofLines = await IndexReader.use(inputs, options, (reader) => auditLines(reader, pool, options));

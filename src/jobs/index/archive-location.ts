@@ -1,36 +1,57 @@
+import { sliceSource, type ByteSource } from '../../core/byte-source.js';
 import { SurtkitError } from '../../core/errors.js';
-import type { RemoteOptions } from '../../source/http.js';
+import type { RemoteOptions } from '../../core/remote-options.js';
+import { FileSource } from '../../node/file.js';
 import { openSource } from '../../node/locations.js';
-import type { ByteSource } from '../../core/byte-source.js';
-import { storedEntry, type ZipEntry } from '../../source/zip.js';
+import { nodeRuntime } from '../../node/runtime.js';
+import { HttpSource } from '../../source/http.js';
+import { openEntry, type EntrySource } from '../../source/zip-entry.js';
+import type { ZipEntry } from '../../source/zip.js';
 
-/** Where an archive's bytes are, as plain data. */
-export interface ArchivePlace {
-  readonly location: string;
-  /** The archive within the package at `location`. */
-  readonly entry?: ZipEntry;
-  /** What the file was when it was first opened. */
-  readonly known?: { readonly size: number; readonly version: string | undefined };
+/** What a file was when it was first opened. */
+export interface FileState {
+  readonly size: number;
+  readonly version: string | undefined;
+  /** Only a local file has one. */
+  readonly inode?: number;
 }
 
-/** Opens an archive as it is stored, and fails if it differs from `known` by more than appended bytes. */
-export async function openArchive(
-  { location, entry, known }: ArchivePlace,
-  options: RemoteOptions,
-): Promise<ByteSource> {
+/** Where an archive's bytes are, as plain data that can cross to a worker. */
+export interface ArchiveLocation {
+  readonly location: string;
+  readonly state: FileState;
+  /** The archive within the package at `location`. */
+  readonly entry?: ZipEntry;
+}
+
+export function stateOf(file: FileSource | HttpSource): FileState {
+  return { size: file.size, version: file.version, inode: file.remote ? undefined : file.inode };
+}
+
+/** Opens a file as it was, and fails if it differs from that by more than appended bytes. */
+async function reopenFile({ location, state }: ArchiveLocation, options: RemoteOptions): Promise<ByteSource> {
   const file = await openSource(location, options);
+  if (file.remote) {
+    // A remote source compares each reply with these.
+    file.size = state.size;
+    file.version = state.version;
+    return file;
+  }
+  if (file.version === state.version) return file;
+  // A crawler may be appending to the file. What it had written stays as it was.
+  if (file.size > state.size && file.inode === state.inode)
+    return { ...sliceSource(file, 0, state.size), close: () => file.close() };
+  file.close();
+  throw new SurtkitError('changed', 'the file changed while it was in use', { file: file.name });
+}
+
+export async function reopenArchive(archive: ArchiveLocation, options: RemoteOptions): Promise<EntrySource> {
+  const file = await reopenFile(archive, options);
+  if (!archive.entry) return file;
   try {
-    if (known && 'remote' in file) Object.assign(file, known);
-    else if (known && known.version !== file.version) {
-      // A crawler may be appending to it. What it had written stays as it was.
-      const hasGrown = file.size > known.size && file.version?.split(' ')[0] === known.version?.split(' ')[0];
-      if (!hasGrown) throw new SurtkitError('changed', 'the file changed while it was in use', { file: file.name });
-      Object.assign(file, { size: known.size });
-    }
-    const source: ByteSource = file;
-    return entry ? { ...(await storedEntry(file, entry)), close: () => source.close?.() } : file;
+    return Object.assign(await openEntry(file, archive.entry, nodeRuntime), { close: () => file.close?.() });
   } catch (error) {
-    if ('close' in file) file.close();
+    await file.close?.();
     throw error;
   }
 }

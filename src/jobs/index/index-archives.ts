@@ -1,19 +1,19 @@
 import type { Capture } from '../../cdx/capture.js';
 import type { Legend } from '../../cdx/legend.js';
-import { SurtkitError, type Damage } from '../../core/errors.js';
-import { refuseOverwriting, type Destination } from '../../node/output/destination.js';
+import { damageError, SurtkitError, type Damage } from '../../core/errors.js';
+import type { ReportOptions } from '../../core/reporting.js';
 import { Output, type OutputOptions } from '../../formats/index-output.js';
 import { capturesIn } from '../../formats/lines.js';
+import { CaptureBuilder } from '../../indexer/capture-builder.js';
+import { refuseOverwriting, type Destination } from '../../node/output/destination.js';
 import { publish, type Publication } from '../../node/output/publication.js';
-import type { ReportOptions } from '../../formats/index-reader.js';
-import { Sorter, type SortOptions } from '../../sort/sorter.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
+import { Sorter, type SortOptions } from '../../sort/sorter.js';
 import { resolveInputs, type ArchiveInput, type Input, type InputOptions } from './inputs.js';
-import { readParts, type Part } from './parts.js';
-import { Planner } from './plan.js';
-import type { Job, ReadOptions } from './range-task.js';
-import { Recipe } from '../../indexer/capture-builder.js';
-import { damageError, Tally, type IndexSummary } from './tally.js';
+import { readParts, type InputPart } from './parts.js';
+import { RangePlanner } from './plan.js';
+import type { IndexJob, ReadOptions } from './range-task.js';
+import { Tally, type IndexSummary } from './tally.js';
 
 /** Options of {@link indexArchives}. */
 export interface IndexOptions extends ReadOptions, InputOptions, ReportOptions, ThreadOptions {
@@ -31,26 +31,26 @@ export interface WriteIndexOptions extends IndexOptions, OutputOptions, SortOpti
 }
 
 /** The options that decide what is written, as plain data. */
-export function jobOf(options: IndexOptions, legend: Legend | undefined): Job {
+export function jobOf(options: IndexOptions, legend: Legend | undefined): IndexJob {
   const { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries } = options;
   const job = { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries, legend };
-  new Recipe(job);
+  new CaptureBuilder(job);
   return job;
 }
 
 export function startReading(
   inputs: readonly Input[],
   pool: Pool,
-  job: Job,
+  job: IndexJob,
   options: IndexOptions,
-): [AsyncGenerator<Part>, Tally] {
-  const planner = new Planner(inputs, pool.threads, options);
+): [AsyncGenerator<InputPart>, Tally] {
+  const planner = new RangePlanner(inputs, pool.threads, options);
   // These are kept out of the job until now, since a job is also stored and they can hold secrets.
   const { headers, fetch } = options;
   return [readParts(planner, pool, { ...job, headers, fetch }, options.signal), new Tally(options, planner.totalBytes)];
 }
 
-async function* linesOf(parts: AsyncIterable<Part>, tally: Tally): AsyncGenerator<Uint8Array> {
+async function* linesOf(parts: AsyncIterable<InputPart>, tally: Tally): AsyncGenerator<Uint8Array> {
   for await (const part of parts) {
     if ('lines' in part) yield part.lines;
     tally.count(part);

@@ -1,11 +1,11 @@
 import { basename, dirname, relative, resolve, sep } from 'node:path';
 import { SurtkitError } from '../../core/errors.js';
-import type { RemoteOptions } from '../../source/http.js';
-import { displayName, isUrl, pathOfUrl } from '../../source/location.js';
+import type { RemoteOptions } from '../../core/remote-options.js';
+import { plural } from '../../core/units.js';
 import { throwFailure, tryStat, type OnFailure } from '../../node/folder.js';
 import { listFolder, toLocation } from '../../node/locations.js';
 import { readLines, type TextInput } from '../../node/text-lines.js';
-import { plural } from '../../core/units.js';
+import { displayName, isUrl, pathOfUrl } from '../../source/location.js';
 import { isArchiveName, PAGE_NAME, surveyFolder } from './survey.js';
 
 /** An archive with the `filename` that its captures are to have. */

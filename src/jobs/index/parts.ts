@@ -1,54 +1,45 @@
-import { SurtkitError } from '../../core/errors.js';
-import { isUrl } from '../../source/location.js';
+import type { RangeSummary } from '../../indexer/range-reader.js';
+import { indexInOrder, type IndexedRange } from '../../indexer/stream-ranges.js';
+import { nodeRuntime } from '../../node/runtime.js';
 import type { Pool } from '../../node/threads/pool.js';
 import { reviveError } from '../../node/threads/task.js';
+import { isUrl } from '../../source/location.js';
+import type { EntrySource } from '../../source/zip-entry.js';
 import type { Input } from './inputs.js';
-import type { Planner, Step } from './plan.js';
-import type { RangeSummary } from '../../indexer/range-reader.js';
-import { openRangeReader, rangeTask, type Job, type Range } from './range-task.js';
+import { RangePlanner, type StreamedArchive } from './plan.js';
+import { rangeTask, type ArchiveRange, type IndexJob } from './range-task.js';
 
-/** A stream's lines are handed on after this many of its bytes. */
-const STREAM_RANGE = 8 << 20;
+type RangeOutcome = IndexedRange | { readonly error: unknown };
 
-type Outcome = { readonly summary: RangeSummary; readonly lines: Uint8Array } | { readonly error: unknown };
+/** The next range of an input, or the error that ends it. `bytes` is how much of the input it accounts for. */
+export type InputPart = { readonly input: Input; readonly bytes: number } & RangeOutcome;
 
-/** The next stretch of an input, or the error that ends it. `bytes` is how much of the input it accounts for. */
-export type Part = { readonly input: Input; readonly bytes: number } & Outcome;
-
-async function runRanges(pool: Pool, ranges: Range[], job: Job): Promise<Outcome[]> {
-  const isLight = ranges.every(({ container, place }) => container === 'warc' && !isUrl(place.location));
+async function runRanges(pool: Pool, ranges: ArchiveRange[], job: IndexJob): Promise<RangeOutcome[]> {
+  // Plain local files are mostly skipped over, which is too little work to start a thread for.
+  const isLight = ranges.every(({ container, archive }) => container === 'warc' && !isUrl(archive.location));
   const { outcomes, lines } = await pool.run(rangeTask, { ranges, job }, isLight);
-  let at = 0;
-  return outcomes.map((summary) =>
-    'error' in summary
-      ? { error: reviveError(summary.error) }
-      : { summary, lines: new Uint8Array(lines, (at += summary.size) - summary.size, summary.size) },
-  );
+  let end = 0;
+  return outcomes.map((outcome) => {
+    if ('error' in outcome) return { error: reviveError(outcome.error) };
+    end += outcome.size;
+    return { summary: outcome.summary, lines: new Uint8Array(lines, end - outcome.size, outcome.size) };
+  });
 }
 
 async function* readStream(
-  step: Extract<Step, { openStream: unknown }>,
-  job: Job,
+  input: Input,
+  stream: StreamedArchive,
+  job: IndexJob,
   signal?: AbortSignal,
-): AsyncGenerator<Part> {
-  const { input, filename } = step;
-  let source;
+): AsyncGenerator<InputPart> {
+  const { filename, storedSize } = stream;
+  let source: EntrySource | undefined;
   try {
-    source = await step.openStream();
-    const reader = await openRangeReader(source, { filename, start: 0 }, job, signal);
-    for (let next = 0, isAtEnd = false; !isAtEnd;) {
-      const [summary, pieces] = await reader.read(next + STREAM_RANGE);
-      ({ next, isAtEnd } = summary);
-      // A download that failed must not pass for an empty archive.
-      if (next === 0 && step.size === 0)
-        throw new SurtkitError('unreadable', 'it ended before its first byte', { file: source.name });
-      if (isAtEnd) summary.damage.push(...(source.damage ?? []));
-      yield {
-        input,
-        summary,
-        lines: Buffer.concat(pieces),
-        bytes: step.size ? +isAtEnd * step.size : next - summary.start,
-      };
+    source = await stream.open();
+    for await (const range of indexInOrder(source, filename, { ...job, signal }, nodeRuntime)) {
+      const { start, next, isAtEnd } = range.summary;
+      const storedBytes = isAtEnd ? storedSize : 0;
+      yield { ...range, input, bytes: storedSize === undefined ? next - start : storedBytes! };
     }
   } catch (error) {
     yield { input, error, bytes: 0 };
@@ -58,32 +49,48 @@ async function* readStream(
 }
 
 /**
- * Reads all ranges on a pool and yields them in order. A range that guessed its start counts only if the one before it
- * ends exactly there, and is read again otherwise. So the result never depends on how a file was cut.
+ * Yields the parts of a range, given the offset where the range before it left off, and returns where this one does. An
+ * outcome that guessed its start counts only if it guessed that offset. Otherwise the range is read again from there.
  */
-export async function* readParts(planner: Planner, pool: Pool, job: Job, signal?: AbortSignal): AsyncGenerator<Part> {
-  const started = pool.map(planner.batches(), async (steps) => {
-    const ranges = steps.flatMap((step) => ('range' in step ? [step.range] : []));
-    return { steps, outcomes: ranges.length > 0 ? await runRanges(pool, ranges, job) : [] };
+async function* settleRange(
+  { input, range }: { input: Input; range: ArchiveRange },
+  guessed: RangeOutcome,
+  start: number,
+  readAgain: (range: ArchiveRange) => Promise<RangeOutcome>,
+): AsyncGenerator<InputPart, number> {
+  const isGuessRight = start < range.end && 'summary' in guessed && guessed.summary.start === start;
+  let outcome = !range.isGuess || isGuessRight ? guessed : undefined;
+  let next = start;
+  // A range that made too many lines has ended early, and goes on in further rounds.
+  while (outcome || next < range.end) {
+    outcome ??= await readAgain({ ...range, start: next, isGuess: false });
+    const summary: RangeSummary | undefined = 'summary' in outcome ? outcome.summary : undefined;
+    yield { ...outcome, input, bytes: summary ? summary.next - next : 0 };
+    next = !summary || summary.isAtEnd ? Infinity : summary.next;
+    outcome = undefined;
+  }
+  return next;
+}
+
+/** Reads all ranges on a pool and yields them in order. The result never depends on how a file was cut. */
+export async function* readParts(
+  planner: RangePlanner,
+  pool: Pool,
+  job: IndexJob,
+  signal?: AbortSignal,
+): AsyncGenerator<InputPart> {
+  const readAgain = async (range: ArchiveRange): Promise<RangeOutcome> =>
+    (await pool.wait(runRanges(pool, [range], job)))[0];
+  const started = pool.map(planner.batches(), async (items) => {
+    const ranges = items.flatMap((item) => (item.kind === 'range' ? [item.range] : []));
+    return { items, outcomes: ranges.length > 0 ? await runRanges(pool, ranges, job) : [] };
   });
   let next = 0;
-  for await (const { steps, outcomes } of started) {
-    for (const [i, step] of steps.entries()) {
-      if ('error' in step) yield { ...step, bytes: 0 };
-      else if ('openStream' in step) yield* readStream(step, job, signal);
-      if (!('range' in step)) continue;
-
-      const { input, range } = step;
-      let outcome: Outcome | undefined = outcomes[i];
-      if (!range.isGuess) next = 0;
-      else if (next >= range.end || 'error' in outcome || outcome.summary.start !== next) outcome = undefined;
-      while (outcome || next < range.end) {
-        outcome ??= (await pool.wait(runRanges(pool, [{ ...range, start: next, isGuess: false }], job)))[0];
-        const summary: RangeSummary | undefined = 'summary' in outcome ? outcome.summary : undefined;
-        yield { ...outcome, input, bytes: (summary?.next ?? next) - next };
-        next = !summary || summary.isAtEnd ? Infinity : summary.next;
-        outcome = undefined;
-      }
+  for await (const { items, outcomes } of started) {
+    for (const [i, item] of items.entries()) {
+      if (item.kind === 'failure') yield { input: item.input, error: item.error, bytes: 0 };
+      else if (item.kind === 'stream') yield* readStream(item.input, item.stream, job, signal);
+      else next = yield* settleRange(item, outcomes[i], item.range.isGuess ? next : 0, readAgain);
     }
   }
 }

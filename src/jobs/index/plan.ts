@@ -1,31 +1,36 @@
-import { createReadStream } from 'node:fs';
 import { detectContainer, type Container } from '../../archive/container.js';
-import { openArchive, type ArchivePlace } from './archive-location.js';
+import { archivesInPackage } from '../../archive/package.js';
+import { StreamSource } from '../../core/stream-source.js';
 import { Window } from '../../core/window.js';
-import { SurtkitError } from '../../core/errors.js';
-import { ARCHIVE_NAME } from '../../node/output/destination.js';
-import { isUrl } from '../../source/location.js';
 import { tryStat } from '../../node/folder.js';
 import { openSource } from '../../node/locations.js';
-import { Pace } from '../../core/pace.js';
-import type { ByteSource } from '../../core/byte-source.js';
-import { StreamSource } from '../../core/stream-source.js';
-import { entryName, isZip, listZip, type ZipEntry } from '../../source/zip.js';
-import { lostEntry, openDeflatedEntry, type CheckedStream } from '../../source/zip-entry.js';
+import { nodeRuntime } from '../../node/runtime.js';
+import { openInput, STREAM_FILENAME } from '../../source/input.js';
+import { isUrl } from '../../source/location.js';
+import type { EntrySource } from '../../source/zip-entry.js';
+import { entryName, type ZipEntry } from '../../source/zip.js';
+import { reopenArchive, stateOf, type ArchiveLocation } from './archive-location.js';
 import type { Input } from './inputs.js';
-import type { Range, ReadOptions } from './range-task.js';
+import type { ArchiveRange, ReadOptions } from './range-task.js';
 
 const MIN_RANGE = 1 << 20;
 const MAX_RANGE = 32 << 20;
 /** Opening a file costs about as much as reading this many bytes of it. */
 const FILE_OVERHEAD = 8 << 10;
 
+/** An archive that can only be read from start to end: a pipe, or an entry that a ZIP holds deflated. */
+export interface StreamedArchive {
+  readonly open: () => Promise<EntrySource>;
+  readonly filename: string;
+  /** How much of the input it takes, if that is known. */
+  readonly storedSize?: number;
+}
+
 /** One thing to do for an input. */
-export type Step = { readonly input: Input } & (
-  | { readonly range: Range; readonly size: number }
-  | { readonly openStream: () => Promise<CheckedStream>; readonly filename: string; readonly size: number }
-  | { readonly error: unknown }
-);
+export type WorkItem =
+  | { readonly kind: 'range'; readonly input: Input; readonly range: ArchiveRange }
+  | { readonly kind: 'stream'; readonly input: Input; readonly stream: StreamedArchive }
+  | { readonly kind: 'failure'; readonly input: Input; readonly error: unknown };
 
 function sizeIfLocal({ source }: Input): number | undefined {
   if (typeof source !== 'string' || isUrl(source)) return undefined;
@@ -35,9 +40,16 @@ function sizeIfLocal({ source }: Input): number | undefined {
   return stats.isFile() ? stats.size : undefined;
 }
 
+function streamOf({ source, filename }: Input): StreamedArchive {
+  const name = filename === STREAM_FILENAME ? 'standard input' : filename;
+  const open = async (): Promise<EntrySource> =>
+    typeof source === 'string' ? openInput(source, nodeRuntime, {}) : new StreamSource(source, name);
+  return { open, filename };
+}
+
 /** Cuts inputs into ranges. They get shorter towards the end, so that all threads finish together. */
-export class Planner {
-  /** Of all inputs, if all are local files. */
+export class RangePlanner {
+  /** The size of all inputs, if all are local files. */
   readonly totalBytes: number | undefined;
   readonly #sizes: (number | undefined)[];
   #remaining: number;
@@ -57,87 +69,71 @@ export class Planner {
     return this.options.rangeSize ?? Math.max(MIN_RANGE, Math.min(MAX_RANGE, share));
   }
 
-  async #containerOf(place: ArchivePlace): Promise<Container> {
-    const source = await openArchive(place, this.options);
-    return detectContainer(new Window(source, new Pace(this.options.signal))).finally(() => source.close?.());
+  async #containerOf(archive: ArchiveLocation): Promise<Container> {
+    const source = await reopenArchive(archive, this.options);
+    try {
+      return await detectContainer(await Window.open(source, nodeRuntime, this.options.signal));
+    } finally {
+      await source.close?.();
+    }
   }
 
-  async *#archiveSteps(input: Input, place: ArchivePlace, filename: string, size: number): AsyncGenerator<Step> {
-    const container = size > this.#rangeSize ? await this.#containerOf(place) : undefined;
+  async *#cut(input: Input, archive: ArchiveLocation, filename: string, size: number): AsyncGenerator<WorkItem> {
+    const container = size > this.#rangeSize ? await this.#containerOf(archive) : undefined;
+    const canBeCut = container !== undefined && container !== 'snapshot';
     let start = 0;
     do {
-      const end = container && container !== 'snapshot' ? Math.min(size, start + this.#rangeSize) : size;
+      const end = canBeCut ? Math.min(size, start + this.#rangeSize) : size;
       this.#remaining -= end - start;
-      yield { input, size: end - start, range: { place, filename, container, start, end, isGuess: start > 0 } };
+      yield { kind: 'range', input, range: { archive, filename, container, start, end, isGuess: start > 0 } };
       start = end;
     } while (start < size);
   }
 
-  async *#inputSteps(input: Input, localSize: number | undefined): AsyncGenerator<Step> {
+  async *#itemsOfEntry(input: Input, archive: ArchiveLocation, entry: ZipEntry): AsyncGenerator<WorkItem> {
+    const filename = entryName(input.filename, entry.path);
+    const open = (): Promise<EntrySource> => reopenArchive(archive, this.options);
+    const source = await open();
+    await source.close?.();
+    if (source.earliest === undefined) yield* this.#cut(input, archive, filename, entry.storedSize);
+    else yield { kind: 'stream', input, stream: { open, filename, storedSize: entry.storedSize } };
+  }
+
+  async *#itemsOf(input: Input, localSize: number | undefined): AsyncGenerator<WorkItem> {
     const { source: location, filename } = input;
     if (typeof location !== 'string' || (localSize === undefined && !isUrl(location))) {
-      const openStream = async (): Promise<ByteSource> =>
-        typeof location === 'string'
-          ? new StreamSource(createReadStream(location), location)
-          : new StreamSource(location, filename === '-' ? 'standard input' : filename);
-      yield { input, openStream, filename, size: 0 };
+      yield { kind: 'stream', input, stream: streamOf(input) };
       return;
     }
-    const file: ByteSource & { version: string | undefined } = await openSource(location, this.options);
-    let entries: ZipEntry[] | undefined;
-    try {
-      entries = isZip(await file.read(0, 4))
-        ? await listZip(file, (path) => ARCHIVE_NAME.test(path) && !/(?:^|\/)\./.test(path))
-        : undefined;
-    } finally {
-      await file.close?.();
-    }
+    const file = await openSource(location, this.options);
+    const entries = await archivesInPackage(file).finally(() => !file.remote && file.close());
     if (localSize === undefined) this.#remaining += file.size;
-    if (entries?.length === 0)
-      throw new SurtkitError('unsupported', 'the ZIP file holds no WARC or ARC', { file: file.name });
-    const known = { size: file.size, version: file.version };
-    if (!entries) {
-      yield* this.#archiveSteps(input, { location, known }, filename, file.size);
-      return;
-    }
-    for (const entry of entries)
-      yield* this.#entrySteps(input, { location, known, entry }, entryName(filename, entry.path));
+    const state = stateOf(file);
+    if (!entries) yield* this.#cut(input, { location, state }, filename, file.size);
+    for (const entry of entries ?? []) yield* this.#itemsOfEntry(input, { location, state, entry }, entry);
   }
 
-  async *#entrySteps(input: Input, place: ArchivePlace & { entry: ZipEntry }, filename: string): AsyncGenerator<Step> {
-    const { entry } = place;
-    const size = entry.storedSize;
-    try {
-      await (await openArchive(place, this.options)).close?.();
-    } catch (error) {
-      if (!(error instanceof SurtkitError) || error.code !== 'damaged') throw error;
-      yield { input, filename, size, openStream: async () => lostEntry(error.file!, entry, error.reason) };
-      return;
-    }
-    const openStream = async (): Promise<CheckedStream> =>
-      openDeflatedEntry(await openArchive(place, this.options), entry);
-    if (entry.isDeflated) yield { input, filename, size, openStream };
-    else yield* this.#archiveSteps(input, place, filename, size);
-  }
-
-  /** Steps in order. Those that come together are ranges that make one task. */
-  async *batches(): AsyncGenerator<Step[]> {
-    let batch: Step[] = [];
-    let load = 0;
+  async *#items(): AsyncGenerator<WorkItem> {
     for (const [i, input] of this.inputs.entries()) {
       try {
-        for await (const step of this.#inputSteps(input, this.#sizes[i])) {
-          if (!('range' in step) && batch.length > 0) yield batch.splice(0);
-          batch.push(step);
-          load += 'range' in step ? step.size + FILE_OVERHEAD : Infinity;
-          if (load < this.#rangeSize / 4) continue;
-          yield batch;
-          [batch, load] = [[], 0];
-        }
+        yield* this.#itemsOf(input, this.#sizes[i]);
       } catch (error) {
-        if (batch.length > 0) yield batch.splice(0);
-        yield [{ input, error }];
+        yield { kind: 'failure', input, error };
       }
+    }
+  }
+
+  /** The work in order. A batch is either ranges that make one task, or one other item. */
+  async *batches(): AsyncGenerator<WorkItem[]> {
+    const batch: WorkItem[] = [];
+    let load = 0;
+    for await (const item of this.#items()) {
+      if (item.kind !== 'range' && batch.length > 0) yield batch.splice(0);
+      batch.push(item);
+      load += item.kind === 'range' ? item.range.end - item.range.start + FILE_OVERHEAD : Infinity;
+      if (load < this.#rangeSize / 4) continue;
+      yield batch.splice(0);
+      load = 0;
     }
     if (batch.length > 0) yield batch;
   }

@@ -1,58 +1,35 @@
-import { detectContainer, openFraming, type Container } from '../../archive/container.js';
-import { openArchive, type ArchivePlace } from './archive-location.js';
-import { Window } from '../../core/window.js';
 import type { Legend } from '../../cdx/legend.js';
 import { SurtkitError } from '../../core/errors.js';
-import type { RemoteOptions } from '../../source/http.js';
-import { Pace } from '../../core/pace.js';
-import type { ByteSource } from '../../core/byte-source.js';
+import type { RemoteOptions } from '../../core/remote-options.js';
+import { Window } from '../../core/window.js';
+import { RangeReader, type IndexingOptions, type RangeStart, type RangeSummary } from '../../indexer/range-reader.js';
+import { nodeRuntime } from '../../node/runtime.js';
 import { describeError, joinBytes, type SentError, type Task } from '../../node/threads/task.js';
-import { RangeReader, type RangeSummary } from '../../indexer/range-reader.js';
-import { Recipe, type CaptureOptions } from '../../indexer/capture-builder.js';
+import { reopenArchive, type ArchiveLocation } from './archive-location.js';
 
 /** How archives are read. */
-export interface ReadOptions extends CaptureOptions, RemoteOptions {
-  /** Find the ends of gzip members without inflating payloads. Much faster, but blind to bit rot inside them. */
-  readonly skim?: boolean;
-  /** Stop at the first damage, with an error. */
-  readonly strict?: boolean;
-}
+export interface ReadOptions extends IndexingOptions, RemoteOptions {}
 
 /** What every range of a job shares. It crosses to workers. */
-export interface Job extends Omit<ReadOptions, 'signal'> {
+export interface IndexJob extends Omit<ReadOptions, 'signal'> {
   readonly legend?: Legend;
 }
 
-/** A part of an archive. */
-export interface Range {
-  readonly place: ArchivePlace;
-  readonly filename: string;
-  /** Left out where finding it is part of the work. */
-  readonly container?: Container;
-  readonly start: number;
+/** A part of an archive, which one thread reads. */
+export interface ArchiveRange extends RangeStart {
+  readonly archive: ArchiveLocation;
   readonly end: number;
   /** Whether `start` is just some offset, from which the first record must be searched. */
   readonly isGuess?: boolean;
 }
 
-export type RangeOutcome = (RangeSummary & { readonly size: number }) | { readonly error: SentError };
+/** `size` is that of the range's lines. */
+export type SentOutcome = { readonly summary: RangeSummary; readonly size: number } | { readonly error: SentError };
 
-export async function openRangeReader(
-  source: ByteSource,
-  range: Pick<Range, 'filename' | 'container' | 'start'>,
-  job: Job,
-  signal?: AbortSignal,
-): Promise<RangeReader> {
-  const window = new Window(source, new Pace(signal));
-  const framing = await openFraming(window, range.container ?? (await detectContainer(window)), job.skim);
-  const options = { filename: range.filename, legend: job.legend, strict: job.strict };
-  return new RangeReader(framing, new Recipe(job), options, range.start);
-}
-
-async function readRange(range: Range, job: Job, signal?: AbortSignal): Promise<[RangeSummary, Buffer[]]> {
-  const source = await openArchive(range.place, { ...job, signal });
+async function readRange(range: ArchiveRange, job: IndexJob, signal?: AbortSignal): ReturnType<RangeReader['read']> {
+  const source = await reopenArchive(range.archive, { ...job, signal });
   try {
-    const reader = await openRangeReader(source, range, job, signal);
+    const reader = await RangeReader.open(await Window.open(source, nodeRuntime, signal), range, job);
     if (range.isGuess) await reader.guessStart(range.end);
     return await reader.read(range.end);
   } finally {
@@ -61,21 +38,24 @@ async function readRange(range: Range, job: Job, signal?: AbortSignal): Promise<
 }
 
 /** Small files come several to a task. Their lines follow each other in `lines`. */
-export const rangeTask: Task<{ ranges: Range[]; job: Job }, { outcomes: RangeOutcome[]; lines: ArrayBuffer }> = {
+export const rangeTask: Task<
+  { ranges: ArchiveRange[]; job: IndexJob },
+  { outcomes: SentOutcome[]; lines: ArrayBuffer }
+> = {
   name: 'index',
   async run({ ranges, job }, signal) {
-    const outcomes: RangeOutcome[] = [];
-    const lines: Buffer[] = [];
+    const outcomes: SentOutcome[] = [];
+    const allLines: Uint8Array[] = [];
     for (const range of ranges) {
       try {
-        const [summary, pieces] = await readRange(range, job, signal);
-        outcomes.push({ ...summary, size: pieces.reduce((size, piece) => size + piece.length, 0) });
-        lines.push(...pieces);
+        const { summary, lines } = await readRange(range, job, signal);
+        outcomes.push({ summary, size: lines.reduce((size, piece) => size + piece.length, 0) });
+        allLines.push(...lines);
       } catch (error) {
         if (!(error instanceof SurtkitError)) throw error;
         outcomes.push({ error: describeError(error) });
       }
     }
-    return { outcomes, lines: joinBytes(lines) };
+    return { outcomes, lines: joinBytes(allLines) };
   },
 };

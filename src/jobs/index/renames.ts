@@ -3,8 +3,9 @@ import { existsSync, type Stats } from 'node:fs';
 import { basename } from 'node:path';
 import type { Capture } from '../../cdx/capture.js';
 import { SurtkitError } from '../../core/errors.js';
-import { isUrl } from '../../source/location.js';
 import { FileSource } from '../../node/file.js';
+import { nodeRuntime } from '../../node/runtime.js';
+import { isUrl } from '../../source/location.js';
 import { parseStamp, type Content, type StoredState } from './archive-states.js';
 import { OPEN_ENDING } from './survey.js';
 
@@ -28,7 +29,7 @@ export function fingerprintOf(path: string, size: number): string {
 export async function holdsCaptures(archive: string, captures: readonly Capture[]): Promise<boolean> {
   const { Retriever } = await import('../../retrieve/retriever.js');
   try {
-    const retriever = new Retriever({ archives: archive });
+    const retriever = new Retriever({ archives: archive }, nodeRuntime);
     for (const capture of captures) {
       const entry = /\.(?:wacz|zip)(#.*)$/is.exec(capture.filename ?? '')?.[1] ?? '';
       const stored = await retriever.open({ ...capture, filename: basename(archive) + entry });

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
+import { ARCHIVE_NAME } from '../../archive/signatures.js';
 import { SurtkitError } from '../../core/errors.js';
-import { ARCHIVE_NAME } from '../../node/output/destination.js';
 import { filesBelow, tryStat, type OnFailure } from '../../node/folder.js';
 
 export const PAGE_NAME = /\.html?$/i;

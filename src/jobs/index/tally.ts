@@ -1,8 +1,8 @@
-import { SurtkitError, type Damage } from '../../core/errors.js';
-import type { ReportOptions } from '../../formats/index-reader.js';
+import { QuirkCounter } from '../../archive/quirks.js';
+import { damageError, SurtkitError, type Damage } from '../../core/errors.js';
+import type { ReportOptions } from '../../core/reporting.js';
 import { plural } from '../../core/units.js';
-import type { Part } from './parts.js';
-import type { Quirk } from '../../indexer/range-reader.js';
+import type { InputPart } from './parts.js';
 
 /** What indexing found. */
 export interface IndexSummary {
@@ -13,12 +13,10 @@ export interface IndexSummary {
   readonly damagedRanges: number;
 }
 
-export const damageError = ({ cause, ...place }: Damage): SurtkitError => new SurtkitError('damaged', cause, place);
-
 /** Counts the parts of a job, and passes their news on. */
 export class Tally {
   readonly summary = { archives: 0, bytes: 0, captures: 0, damagedRanges: 0 };
-  readonly #quirks = new Map<string, Quirk>();
+  readonly #quirks = new QuirkCounter();
   #plainPages = 0;
 
   constructor(
@@ -33,7 +31,7 @@ export class Tally {
   }
 
   /** Throws the error of a part that failed. */
-  count(part: Part): void {
+  count(part: InputPart): void {
     if ('error' in part) {
       const isPlainPage =
         part.input.isOptional && part.error instanceof SurtkitError && part.error.code === 'unsupported';
@@ -45,11 +43,7 @@ export class Tally {
     if (start === 0) this.summary.archives++;
     this.summary.bytes += part.bytes;
     this.summary.captures += captures;
-    for (const quirk of quirks) {
-      const first = this.#quirks.get(quirk.cause);
-      if (first) first.count += quirk.count;
-      else this.#quirks.set(quirk.cause, quirk);
-    }
+    for (const quirk of quirks) this.#quirks.add(quirk);
     for (const range of damage) this.report(range);
     this.options.onProgress?.({ bytes: this.summary.bytes, totalBytes: this.totalBytes });
   }
@@ -58,8 +52,6 @@ export class Tally {
     const { onWarning } = this.options;
     if (this.#plainPages > 0)
       onWarning?.(`passed over ${plural(this.#plainPages, 'HTML file')} with no note of origin and date`);
-    for (const { cause, count, file, offset } of this.#quirks.values()) {
-      onWarning?.(`${cause} (${plural(count, 'time')}, first in ${file} at offset ${offset}); nothing was lost`);
-    }
+    for (const warning of this.#quirks.warnings) onWarning?.(warning);
   }
 }

@@ -1,17 +1,17 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { explainSystemError, SurtkitError, type Damage } from '../../core/errors.js';
-import { FORMATS, Output } from '../../formats/index-output.js';
-import { publishFolder, type Publication } from '../../node/output/publication.js';
-import { removeIndex } from '../../formats/zipnum/writer.js';
-import { Pace } from '../../core/pace.js';
 import { mapInOrder } from '../../core/in-order.js';
+import { Pace } from '../../core/pace.js';
+import { FORMATS, Output } from '../../formats/index-output.js';
+import { removeIndex } from '../../formats/zipnum/writer.js';
+import { publishFolder, type Publication } from '../../node/output/publication.js';
 import { Pool } from '../../node/threads/pool.js';
 import { ArchiveStates, STATE_VERSION, type ArchiveState, type Slot } from './archive-states.js';
 import { checkOrder, jobOf, stageLines, startReading, type WriteIndexOptions } from './index-archives.js';
 import { resolveInputs, type ArchiveInput, type Input } from './inputs.js';
-import type { Part } from './parts.js';
-import type { Job } from './range-task.js';
+import type { InputPart } from './parts.js';
+import type { IndexJob } from './range-task.js';
 import { Tally, type IndexSummary } from './tally.js';
 import { sight, UpdatePlan, type Assignment, type Sighting } from './update-plan.js';
 
@@ -49,7 +49,11 @@ function makeFolder(path: string): void {
 }
 
 /** Only what decides an index's content is named here, so that no header or other secret is ever stored. */
-function settingsOf(job: Job, output: Output, { sort = true, linesPerBlock, shardSize }: WriteIndexOptions): string {
+function settingsOf(
+  job: IndexJob,
+  output: Output,
+  { sort = true, linesPerBlock, shardSize }: WriteIndexOptions,
+): string {
   const { dialect, records, fields, onlyFields, postAppend, skim, legend } = job;
   return JSON.stringify(
     [{ dialect, records, fields, onlyFields, postAppend, skim, legend }, output.name, sort, linesPerBlock, shardSize],
@@ -58,8 +62,8 @@ function settingsOf(job: Job, output: Output, { sort = true, linesPerBlock, shar
 }
 
 /** Lets the parts of each input be read as a sequence of their own. What is left of earlier inputs is passed over. */
-function splitParts(parts: AsyncGenerator<Part>): (input: Input) => AsyncGenerator<Part> {
-  let ahead: IteratorResult<Part> | undefined;
+function splitParts(parts: AsyncGenerator<InputPart>): (input: Input) => AsyncGenerator<InputPart> {
+  let ahead: IteratorResult<InputPart> | undefined;
   const begun = new Set<Input>();
   return async function* (input) {
     begun.add(input);
@@ -132,9 +136,14 @@ class FolderUpdate {
     this.options.onOutcome(input, { index: slot.indexPath, damage: state.damage });
   }
 
-  async #write(assignment: Assignment, parts: AsyncGenerator<Part>, tally: Tally, pool: Pool): Promise<ArchiveOutcome> {
+  async #write(
+    assignment: Assignment,
+    parts: AsyncGenerator<InputPart>,
+    tally: Tally,
+    pool: Pool,
+  ): Promise<ArchiveOutcome> {
     const { slot, state, old, replaced } = assignment;
-    const first = (await parts.next()).value as Part;
+    const first = (await parts.next()).value as InputPart;
     tally.count(first);
     if ('error' in first) return {};
     const damage = [...first.summary.damage];
@@ -158,7 +167,7 @@ class FolderUpdate {
     return { index: slot.indexPath, damage };
   }
 
-  async index(due: readonly Assignment[], job: Job): Promise<IndexSummary> {
+  async index(due: readonly Assignment[], job: IndexJob): Promise<IndexSummary> {
     const pool = Pool.for(this.options);
     try {
       const inputs = due.map(({ input }) => input);

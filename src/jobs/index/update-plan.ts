@@ -1,8 +1,8 @@
 import { existsSync, type Stats } from 'node:fs';
 import { resolve } from 'node:path';
 import { SurtkitError } from '../../core/errors.js';
-import { displayName, isUrl } from '../../source/location.js';
 import { openSource, statFile } from '../../node/locations.js';
+import { displayName, isUrl } from '../../source/location.js';
 import {
   parseStamp,
   STATE_VERSION,

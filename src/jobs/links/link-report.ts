@@ -1,10 +1,10 @@
 import { SurtkitError } from '../../core/errors.js';
+import { toCsv, type Cell } from '../../formats/csv-writer.js';
+import { impliedFormat, type OutputOptions } from '../../formats/index-output.js';
 import type { Index } from '../../lookup/index.js';
 import type { Query } from '../../lookup/query.js';
-import { toCsv, type Cell } from '../../formats/csv-writer.js';
 import type { Destination } from '../../node/output/destination.js';
 import { writeTo } from '../../node/output/publication.js';
-import { impliedFormat, type OutputOptions } from '../../formats/index-output.js';
 import { printableOn } from '../../node/output/terminal.js';
 import { bestCapture } from '../../retrieve/best-capture.js';
 import { replayUrls } from '../../retrieve/replay-urls.js';

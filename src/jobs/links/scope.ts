@@ -1,6 +1,6 @@
+import { trimEnd } from '../../core/byte-string.js';
 import { SurtkitError } from '../../core/errors.js';
 import { nameOfInput, readLines, type TextInput } from '../../node/text-lines.js';
-import { trimEnd } from '../../core/byte-string.js';
 import { PrefixSet } from '../../url/prefix-set.js';
 import { heritrixForm, keyOf, prefixesOf, type Prefixes } from './scope-rules.js';
 

@@ -1,6 +1,6 @@
 import { SurtkitError } from '../../core/errors.js';
-import { through } from '../../node/through.js';
 import { nameOfInput, readLines, type TextInput } from '../../node/text-lines.js';
+import { through } from '../../node/through.js';
 
 /** Options of {@link readUrlList}. */
 export interface UrlListOptions {
@@ -25,7 +25,7 @@ const cellsOf = (line: string, delimiter: string): string[] =>
     (cell[1] ?? cell[2]).trim(),
   );
 
-interface Table {
+interface CsvLayout {
   readonly delimiter: string;
   readonly column: number;
   /** How many lines stand above the first row of data. */
@@ -33,7 +33,7 @@ interface Table {
 }
 
 /** URLs hold commas and semicolons too, so a list is a table only if its heading or its cells show that. */
-function findTable(lines: readonly string[], file: string, wanted: string | undefined): Table | undefined {
+function findTable(lines: readonly string[], file: string, wanted: string | undefined): CsvLayout | undefined {
   const tables = DELIMITERS.flatMap((delimiter) => {
     const rows = lines.map((line) =>
       line.startsWith('#') && !line.includes(delimiter) ? [] : cellsOf(line, delimiter),
@@ -100,7 +100,7 @@ const quote = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
 
 async function* columnOf(
   batches: AsyncIterable<string[]>,
-  { delimiter, column, skipped }: Table,
+  { delimiter, column, skipped }: CsvLayout,
   file: string,
 ): AsyncGenerator<string[]> {
   const { parse } = await import('fast-csv');

@@ -1,18 +1,16 @@
 import { parseCdxj } from '../../cdx/cdxj.js';
 import { escapeStrayBytes, isOrdinaryCdxj, isOrdinaryJson, lossInJson, STRAY_BYTES } from '../../cdx/exactness.js';
 import type { Legend } from '../../cdx/legend.js';
-import { IndexLine, LF } from '../../cdx/line.js';
-import type { Damage } from '../../core/errors.js';
-import { targetOf, type Stretch } from '../../lookup/ranges.js';
+import { IndexLine, LF, unpackaged } from '../../cdx/line.js';
 import { parseMeta } from '../../cdx/zipnum-summary.js';
+import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
+import type { Damage } from '../../core/errors.js';
+import { parseLine, visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
 import { decodeLine, hasStrayBytes, LineFormat, type DecodedLine } from '../../formats/lines.js';
 import { isWholeKey, type TableFormat } from '../../formats/losses.js';
-import { isUrl, lastSegment, pathOfUrl } from '../../source/location.js';
-import { entryName } from '../../source/zip.js';
+import { targetOf, type SearchRange } from '../../lookup/ranges.js';
 import type { Task } from '../../node/threads/task.js';
-import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { escapeBlanks } from '../../url/percent.js';
-import { parseLine, visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
 import { EditedChunk } from './edited-chunk.js';
 
 /** Which captures to leave out. */
@@ -65,12 +63,12 @@ function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line:
   const tails = new Set([...names].flatMap(tailsOf));
   const isNamed = (name: string): boolean =>
     names.has(name) || (name.includes('/') && isNamed(name.slice(name.indexOf('/') + 1)));
-  const stretches: Stretch[] = dropPrefixes.flatMap(
-    (url) => targetOf(url, url.includes('*') ? {} : { match: 'prefix' }).stretches,
+  const ranges: SearchRange[] = dropPrefixes.flatMap(
+    (url) => targetOf(url, url.includes('*') ? {} : { match: 'prefix' }).ranges,
   );
   return (line) => {
     const { position } = line;
-    if (stretches.some(({ start, end, keep }) => position >= start && position < end && (keep?.(line) ?? true)))
+    if (ranges.some(({ start, end, keep }) => position >= start && position < end && (keep?.(line) ?? true)))
       return true;
     const filename = names.size > 0 ? line.capture.filename : undefined;
     return (
@@ -79,16 +77,8 @@ function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line:
   };
 }
 
-/** Outside its package, a line must say which package it means. */
-export function unpackaged(line: IndexLine): IndexLine {
-  const { packageLocation } = line.origin;
-  if (packageLocation === undefined || line.capture.filename === undefined) return line;
-  const name = lastSegment(isUrl(packageLocation) ? pathOfUrl(packageLocation) : packageLocation);
-  return IndexLine.of({ ...line.capture, filename: entryName(name, `archive/${line.capture.filename}`) });
-}
-
 /** A change to each line. */
-export interface Rewrite {
+export interface LineRewrite {
   /** `text` is the line in the output's format. */
   change(line: IndexLine, text: ByteString): ByteString;
   /** The same for most CDXJ lines, without their being parsed. It gives `undefined` for the others. */
@@ -105,7 +95,7 @@ function lossInJsonLine(text: ByteString): string | undefined {
 /** A line as the output will have it, with what was lost if it had to be decoded for that. */
 function prepare(line: IndexLine, text: ByteString, { isJson }: Conversion): DecodedLine {
   const isStored = !isJson && line.text === text;
-  if (isStored && line.origin.packageLocation === undefined) return { line };
+  if (isStored && line.origin.package === undefined) return { line };
   if (isStored) {
     const decoded = decodeLine(line);
     return { line: unpackaged(decoded.line), loss: decoded.loss };
@@ -125,7 +115,7 @@ function addLoss(damage: Damage[], file: string, offset: number, text: ByteStrin
 }
 
 /** Writes a chunk's lines in one format, and reports what that changes. A malformed line is reported, and kept as it is. */
-export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
+export function convertLines(chunk: Conversion, rewrite?: LineRewrite): Converted {
   const format = new LineFormat(chunk.legend, chunk.table);
   const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
   const file = chunk.origin.name;
@@ -176,7 +166,7 @@ export function convertLines(chunk: Conversion, rewrite?: Rewrite): Converted {
   if (rewrite && chunk.keepsUnparsed) takeUnparsed = takeRewritten;
   if (!rewrite && !chunk.keepsUnparsed && !isDropped) takeUnparsed = takeOrdinary;
 
-  visitLines(chunk, visit, chunk.origin.packageLocation ? undefined : takeUnparsed, takeMetadata);
+  visitLines(chunk, visit, chunk.origin.package ? undefined : takeUnparsed, takeMetadata);
   return { ...output.finish(), ...counts, damage, droppedFields: [...format.droppedFields] };
 }
 

@@ -1,17 +1,17 @@
 import { LF } from '../../cdx/line.js';
 import { compareBytes } from '../../cdx/order.js';
-import type { IndexFile } from '../../lookup/discover.js';
-import { targetOf } from '../../lookup/ranges.js';
-import type { Destination } from '../../node/output/destination.js';
-import { Output, type OutputOptions } from '../../formats/index-output.js';
-import { publish, type Publication } from '../../node/output/publication.js';
-import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import { toMovable } from '../../formats/chunk-lines.js';
-import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
 import { CHUNK_SIZE, piecesOf, wholeLines, type IndexChunk } from '../../formats/index-chunks.js';
+import { Output, type OutputOptions } from '../../formats/index-output.js';
 import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
 import { keptFormat } from '../../formats/input-format.js';
+import type { IndexFile } from '../../lookup/index-files.js';
+import { targetOf } from '../../lookup/ranges.js';
+import type { Destination } from '../../node/output/destination.js';
+import { publish, type Publication } from '../../node/output/publication.js';
+import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import { Sorter, type SortOptions } from '../../sort/sorter.js';
+import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
 
 /** Options of {@link mergeIndexes}. */
 export interface MergeOptions extends ScanOptions, OutputOptions, SortOptions, ThreadOptions, DropOptions {}
@@ -86,7 +86,7 @@ async function stageSorted(
   /** Plain CDXJ goes straight to the sorter, until a file shows that it needs more. */
   async function* linesOf(chunks: AsyncGenerator<IndexChunk>): AsyncGenerator<Uint8Array> {
     const isReady = ({ bytes, origin, isJson, isCut }: IndexChunk): boolean =>
-      isCopying && !isJson && !isCut && !origin.packageLocation && isPlainCdxj(bytes);
+      isCopying && !isJson && !isCut && !origin.package && isPlainCdxj(bytes);
     let next = await chunks.next();
     async function* unready(): AsyncGenerator<IndexChunk> {
       for (; !next.done && !isReady(next.value); next = await chunks.next()) yield next.value;
@@ -104,9 +104,8 @@ async function stageSorted(
     const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
     const unsorted: IndexFile[] = [];
     for (const file of reader.files) {
-      const { source, head, packagePlace } = file;
-      const mayBeRun =
-        isCopying && head.kind === 'lines' && !source.remote && !packagePlace && source.size > CHUNK_SIZE;
+      const { source, head, packageFile } = file;
+      const mayBeRun = isCopying && head.kind === 'lines' && !source.remote && !packageFile && source.size > CHUNK_SIZE;
       if (!mayBeRun || !(await isRun(file))) unsorted.push(file);
       else {
         isEmpty = false;

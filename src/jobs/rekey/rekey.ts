@@ -1,12 +1,12 @@
-import type { Destination } from '../../node/output/destination.js';
-import { convertLines, type Conversion, type Converted, type Rewrite } from '../merge/convert.js';
-import type { IndexInput } from '../../formats/index-reader.js';
-import { rewrite, type Converter, type MergeOptions, type MergeSummary } from '../merge/merge.js';
-import type { Task } from '../../node/threads/task.js';
 import { encodeUtf8 } from '../../core/byte-string.js';
+import type { IndexInput } from '../../formats/index-reader.js';
+import type { Destination } from '../../node/output/destination.js';
+import type { Task } from '../../node/threads/task.js';
 import type { Dialect, DialectName } from '../../url/dialects.js';
 import { spellings } from '../../url/spellings.js';
 import { resolveDialect, surt, type SurtOptions } from '../../url/surt.js';
+import { convertLines, type Conversion, type Converted, type LineRewrite } from '../merge/convert.js';
+import { rewrite, type Converter, type MergeOptions, type MergeSummary } from '../merge/merge.js';
 import { LineKey } from './line-keys.js';
 
 /** Options of {@link rekeyIndexes}. */
@@ -22,13 +22,13 @@ export interface RekeySummary extends MergeSummary {
   readonly unexplainedKeys: number;
 }
 
-type Counts = Record<Exclude<keyof RekeySummary, keyof MergeSummary>, number>;
+type KeyCounts = Record<Exclude<keyof RekeySummary, keyof MergeSummary>, number>;
 
 /** What follows the key, if the first field is the URL. */
 const UP_TO_URL = / \d{14} \{"url": ?"/y;
 const NEEDS_DECODING = /[^#-[\]-~]/;
 
-export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Counts }> = {
+export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: KeyCounts }> = {
   name: 'rekey',
   run(chunk) {
     const options = { dialect: resolveDialect(chunk) };
@@ -38,7 +38,7 @@ export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Cou
     const likeliest = [...spellings];
     // A URL's captures mostly follow each other.
     let last = { url: '', oldKey: '', key: '', isChanged: false };
-    const changeUnparsed: Rewrite['changeUnparsed'] = (text) => {
+    const changeUnparsed: LineRewrite['changeUnparsed'] = (text) => {
       const keyEnd = (UP_TO_URL.lastIndex = text.indexOf(' '));
       if (keyEnd < 1 || !UP_TO_URL.test(text) || text[text.length - 1] !== '}') return undefined;
       const oldKey = text.slice(0, keyEnd);
@@ -54,7 +54,7 @@ export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Cou
       counts.changedKeys++;
       return last.key + text.slice(oldKey.length);
     };
-    const change: Rewrite['change'] = (line, text) => {
+    const change: LineRewrite['change'] = (line, text) => {
       counts.lines++;
       const old = new LineKey(line);
       let key = old.hasRequest ? undefined : surt(old.url, options);
@@ -82,10 +82,10 @@ export async function rekeyIndexes(
   options: RekeyOptions,
 ): Promise<RekeySummary> {
   resolveDialect(options);
-  const total: Counts = { lines: 0, changedKeys: 0, unexplainedKeys: 0 };
+  const total: KeyCounts = { lines: 0, changedKeys: 0, unexplainedKeys: 0 };
   const convert: Converter = async (chunk, pool) => {
     const { counts, ...converted } = await pool.run(rekeyTask, { ...chunk, dialect: options.dialect });
-    for (const name of Object.keys(total) as (keyof Counts)[]) total[name] += counts[name];
+    for (const name of Object.keys(total) as (keyof KeyCounts)[]) total[name] += counts[name];
     return converted;
   };
   const summary = await rewrite(inputs, destination, options, convert);

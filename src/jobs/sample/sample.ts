@@ -1,8 +1,8 @@
 import type { Capture } from '../../cdx/capture.js';
 import type { IndexLine } from '../../cdx/line.js';
 import { compareText } from '../../cdx/order.js';
-import { plausibleTimes } from '../../core/timestamp.js';
 import { requireInteger } from '../../core/errors.js';
+import { plausibleTimes } from '../../core/timestamp.js';
 import type { Index } from '../../lookup/index.js';
 import { captureOf } from '../../lookup/results.js';
 import { linesByKey, type Selection } from '../selection.js';

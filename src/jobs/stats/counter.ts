@@ -1,10 +1,10 @@
-import { type IndexLine } from '../../cdx/line.js';
+import type { IndexLine } from '../../cdx/line.js';
+import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { plausibleTimes } from '../../core/timestamp.js';
-import { isRevisit } from '../../lookup/revisits.js';
-import { detach, decodeUtf8, encodeUtf8, type ByteString } from '../../core/byte-string.js';
+import { isRevisit } from '../../lookup/originals.js';
+import type { Domain } from '../../url/domain.js';
 import { parseKey } from '../../url/key-parts.js';
 import { escapeBlanks } from '../../url/percent.js';
-import type { Domain } from '../../url/domain.js';
 
 /** What captures can be grouped by. `domain` is the registered domain, and `suffix` the public suffix. */
 export type Dimension = 'year' | 'month' | 'host' | 'domain' | 'suffix' | 'mime' | 'status';

@@ -1,8 +1,8 @@
-import { toDate } from '../../core/timestamp.js';
-import type { Chunks } from '../../node/output/stream.js';
-import type { Cell } from '../../formats/csv-writer.js';
-import { formatBytes, formatCount } from '../../core/units.js';
 import { detach } from '../../core/byte-string.js';
+import { toDate } from '../../core/timestamp.js';
+import { formatBytes, formatCount } from '../../core/units.js';
+import type { Cell } from '../../formats/csv-writer.js';
+import type { Chunks } from '../../node/output/stream.js';
 import type { Counts } from './counter.js';
 import { periodLength, type Stats, type StatsGroup } from './stats.js';
 

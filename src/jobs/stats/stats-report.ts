@@ -1,6 +1,6 @@
 import { html } from 'hono/html';
-import { IMPLAUSIBLE } from './counter.js';
 import { columnChart, page, type Markup } from '../../html/page-style.js';
+import { IMPLAUSIBLE } from './counter.js';
 import { describeOmitted, describeTotal, digestOf, MEASURES, measuresOf, type Look } from './stats-formats.js';
 import { periodLength, type Stats, type StatsGroup } from './stats.js';
 

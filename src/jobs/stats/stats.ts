@@ -1,8 +1,8 @@
+import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { choose } from '../../core/errors.js';
 import type { Index } from '../../lookup/index.js';
-import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
-import { addPart, Counter, countsOf, noCounts, partOf, type Counts, type Dimension, type Part } from './counter.js';
 import { linesByKey, sortTexts, type Selection } from '../selection.js';
+import { addPart, Counter, countsOf, noCounts, partOf, type Counts, type Dimension, type Part } from './counter.js';
 
 /** Options of {@link collectStats}. */
 export interface StatsOptions extends Selection {

@@ -11,6 +11,7 @@ import {
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import { constants as zlib, gunzipSync } from 'node:zlib';
+import { ARCHIVE_NAME, startsArchive } from '../../archive/signatures.js';
 import { explainSystemError, SurtkitError } from '../../core/errors.js';
 import { asBuffer, FileSource } from '../file.js';
 import { isDescriptorPath } from './stream.js';
@@ -26,10 +27,6 @@ export interface DestinationOptions {
 const NOT_AN_ARCHIVE =
   'is named like an archive, which this output is not; name an index .cdxj, or write a record with `surtkit get --raw`';
 
-export const ARCHIVE_NAME = /\.(?:(?:w?arc|wat|wet)(?:\.gz|\.zst)?(?:\.open)?|wacz)$/i;
-const ARCHIVE_START = /^\s*(?:WARC\/\d|filedesc:\/\/\S+ [\d.]+ \d+ text|PK\x03\x04|\x28\xb5\x2f\xfd|\x5d\x2a\x4d\x18)/;
-const SAVED_PAGE = /memento-datetime|\n\s*saved date: /i;
-
 function holdsArchive(path: string): boolean {
   const file = new FileSource(path);
   let start = asBuffer(file.read(0, 16 << 10));
@@ -39,8 +36,7 @@ function holdsArchive(path: string): boolean {
   } catch {
     // It is not gzipped.
   }
-  const text = start.toString('latin1');
-  return ARCHIVE_START.test(text) || (/^\W*(?:doctype )?html/i.test(text) && SAVED_PAGE.test(text));
+  return startsArchive(start.toString('latin1'));
 }
 
 /** Follows links one at a time, so as to stop at a descriptor, and to find the name that a dangling link waits for. */

@@ -1,5 +1,5 @@
-import { asBuffer } from '../file.js';
 import { replaceStrayBytes } from '../../core/byte-string.js';
+import { asBuffer } from '../file.js';
 import type { Destination } from './destination.js';
 import type { Chunks } from './stream.js';
 

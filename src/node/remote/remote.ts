@@ -1,5 +1,6 @@
+import type { RemoteOptions } from '../../core/remote-options.js';
 import { HttpClient } from '../../http/client.js';
-import { HttpSource, type RemoteOptions } from '../../source/http.js';
+import { HttpSource } from '../../source/http.js';
 import { displayName } from '../../source/location.js';
 import { listS3, s3Object } from './s3.js';
 import { nodeTransport } from './transport.js';

@@ -1,9 +1,9 @@
+import { collectBytes } from '../../core/bytes.js';
 import { SurtkitError } from '../../core/errors.js';
 import type { HttpClient, Refusal, Resource } from '../../http/client.js';
 import type { HeaderFields } from '../../http/options.js';
 import { TransientFailure } from '../../http/retry.js';
 import type { HttpReply } from '../../http/transport.js';
-import { collectBytes } from '../../core/byte-source.js';
 
 const XML_ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 /** A page of a listing has at most 1,000 keys of 1 KiB each. */

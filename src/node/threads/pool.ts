@@ -2,8 +2,8 @@ import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { requireInteger, SurtkitError } from '../../core/errors.js';
-import type { SurtOptions } from '../../url/surt.js';
 import { mapInOrder } from '../../core/in-order.js';
+import type { SurtOptions } from '../../url/surt.js';
 import { buffersIn, reviveError, type Reply, type Request, type Task } from './task.js';
 
 interface Job {

@@ -1,4 +1,4 @@
-import { SurtkitError, type ErrorCode, type Place } from '../../core/errors.js';
+import { SurtkitError, type ErrorCode, type ErrorDetails } from '../../core/errors.js';
 
 /** Work that any thread can do. Input and output are plain data; an `ArrayBuffer` among their properties is moved. */
 export interface Task<Input extends object, Output extends object> {
@@ -8,7 +8,7 @@ export interface Task<Input extends object, Output extends object> {
 
 /** Cloning an error drops its class and its own properties. */
 export type SentError =
-  { readonly code: ErrorCode; readonly reason: string; readonly place: Place } | { readonly other: unknown };
+  { readonly code: ErrorCode; readonly reason: string; readonly place: ErrorDetails } | { readonly other: unknown };
 
 export interface Request {
   readonly task: string;
@@ -24,7 +24,7 @@ export function describeError(error: unknown): SentError {
   return {
     code: error.code,
     reason: error.reason,
-    place: { file: error.file, offset: error.offset, status: error.status },
+    place: { file: error.file, offset: error.offset, status: error.status, option: error.option },
   };
 }
 

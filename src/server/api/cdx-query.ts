@@ -2,7 +2,7 @@ import type { IndexLine } from '../../cdx/line.js';
 import type { MatchType, Query } from '../../lookup/query.js';
 import type { Results } from '../../lookup/results.js';
 import type { KeyRange } from '../../lookup/scan.js';
-import { badRequest, integerParameter, isSet, respond, type Exchange } from '../request-context.js';
+import { badRequest, integerParameter, isSet, respond, type RequestContext } from '../request-context.js';
 import { checkParameters } from './parameters.js';
 
 const MAX_FILTERS = 32;
@@ -24,8 +24,8 @@ export interface CdxQuery {
 }
 
 /** `taken` names the parameters of the API that asks. */
-export function readQuery(exchange: Exchange, taken: ReadonlySet<string>): CdxQuery {
-  const { parameters, signal } = exchange;
+export function readQuery(context: RequestContext, taken: ReadonlySet<string>): CdxQuery {
+  const { parameters, signal } = context;
   checkParameters(parameters, taken);
   const text = (name: string): string | undefined => parameters.get(name) || undefined;
   const url = text('url');
@@ -43,24 +43,24 @@ export function readQuery(exchange: Exchange, taken: ReadonlySet<string>): CdxQu
     from: text('from') ?? text('from_ts'),
     to: text('to'),
     closest: closest === 'now' ? new Date() : closest,
-    reverse: sort === 'reverse' || isSet(exchange, 'reverse'),
-    resolveRevisits: isSet(exchange, 'resolveRevisits') && exchange.lease.retriever.readReference,
+    reverse: sort === 'reverse' || isSet(context, 'reverse'),
+    resolveRevisits: isSet(context, 'resolveRevisits') && context.lease.retriever.readReference,
     cursor: text('resumeKey') ?? text('cursor'),
     method: text('method'),
     body: text('requestBody'),
     signal,
   };
-  return { url, query, filters, collapse, collapseTime: integerParameter(exchange, 'collapseTime') || undefined };
+  return { url, query, filters, collapse, collapseTime: integerParameter(context, 'collapseTime') || undefined };
 }
 
-export function run({ lease: { index } }: Exchange, { url, query, range }: CdxQuery): Results {
+export function run({ lease: { index } }: RequestContext, { url, query, range }: CdxQuery): Results {
   return range ? index.lookupWithin(range, url, query) : index.lookup(url, query);
 }
 
 /** Moves a query on past its first rows, and says whether any may be left. */
-export async function skipRows(exchange: Exchange, cdx: CdxQuery, count: number): Promise<boolean> {
+export async function skipRows(context: RequestContext, cdx: CdxQuery, count: number): Promise<boolean> {
   if (count === 0) return true;
-  const skipped = run(exchange, { ...cdx, query: { ...cdx.query, limit: count } });
+  const skipped = run(context, { ...cdx, query: { ...cdx.query, limit: count } });
   while (await skipped.nextLines());
   cdx.query.cursor = await skipped.nextCursor();
   if (cdx.query.cursor === undefined) cdx.range = NOWHERE;
@@ -76,11 +76,11 @@ export interface RowFormat {
 }
 
 /** Runs a query under the server's cap. An answer that the cap cuts has a `Link` header to the rest. */
-export function answer(exchange: Exchange, cdx: CdxQuery, format: RowFormat): Promise<Response> {
+export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat): Promise<Response> {
   if (cdx.maxRows !== undefined) cdx.query.limit = Math.min(cdx.maxRows, cdx.query.limit ?? Infinity);
-  const isCapped = (cdx.query.limit ?? Infinity) > exchange.maxResults;
-  if (isCapped) cdx.query.limit = exchange.maxResults;
-  const results = run(exchange, cdx);
+  const isCapped = (cdx.query.limit ?? Infinity) > context.maxResults;
+  if (isCapped) cdx.query.limit = context.maxResults;
+  const results = run(context, cdx);
   let cursor: Promise<string | undefined> | undefined;
   const nextCursor = (): Promise<string | undefined> => (cursor ??= results.nextCursor());
   let isDone = false;
@@ -93,14 +93,14 @@ export function answer(exchange: Exchange, cdx: CdxQuery, format: RowFormat): Pr
   };
   const linkToRest = async (isWhole: boolean): Promise<Record<string, string> | undefined> => {
     // Headers go first, so a long answer is looked through once before it is sent.
-    const ahead = isWhole ? undefined : run(exchange, cdx);
+    const ahead = isWhole ? undefined : run(context, cdx);
     while (await ahead?.nextLines());
     const rest = await (ahead ? ahead.nextCursor() : nextCursor());
     if (rest === undefined) return undefined;
-    const parameters = new URLSearchParams(exchange.parameters);
+    const parameters = new URLSearchParams(context.parameters);
     for (const name of ['cursor', 'offset']) parameters.delete(name);
     parameters.set('resumeKey', rest);
     return { link: `<?${parameters}>; rel="next"` };
   };
-  return respond(exchange, format.type, next, isCapped ? linkToRest : undefined);
+  return respond(context, format.type, next, isCapped ? linkToRest : undefined);
 }

@@ -1,7 +1,7 @@
-import { LAST } from '../../lookup/scan.js';
 import type { Block } from '../../cdx/zipnum-summary.js';
+import { LAST } from '../../lookup/scan.js';
+import { badRequest, integerParameter, isSet, type RequestContext } from '../request-context.js';
 import { run, skipRows, type CdxQuery } from './cdx-query.js';
-import { badRequest, integerParameter, isSet, type Exchange } from '../request-context.js';
 
 const DEFAULT_PAGE_SIZE = 10;
 const MAX_PAGE_SIZE = 10_000;
@@ -25,7 +25,7 @@ export interface Paging extends PageRequest {
 }
 
 async function pageByBlocks(
-  exchange: Exchange,
+  context: RequestContext,
   cdx: CdxQuery,
   request: PageRequest,
   batches: AsyncIterable<Block[]>,
@@ -42,7 +42,7 @@ async function pageByBlocks(
     if (shown.length > pageSize && !countsPages) break;
   }
   // The one block that could hold a key may well not.
-  if (blocks === 1 && !(await exchange.lease.index.lookup(cdx.url, { match: cdx.query.match }).first())) {
+  if (blocks === 1 && !(await context.lease.index.lookup(cdx.url, { match: cdx.query.match }).first())) {
     blocks = 0;
     shown = [];
   }
@@ -50,35 +50,35 @@ async function pageByBlocks(
   return { ...request, blocks, pages: Math.ceil(blocks / pageSize), shown: shown.slice(0, pageSize) };
 }
 
-async function countRows(exchange: Exchange, cdx: CdxQuery): Promise<number> {
+async function countRows(context: RequestContext, cdx: CdxQuery): Promise<number> {
   // Order changes the number of rows only through collapsing.
   const closest = cdx.query.collapse === undefined ? undefined : cdx.query.closest;
-  const results = run(exchange, { ...cdx, query: { ...cdx.query, closest, limit: undefined } });
+  const results = run(context, { ...cdx, query: { ...cdx.query, closest, limit: undefined } });
   let count = 0;
   for (let lines = await results.nextLines(); lines; lines = await results.nextLines()) count += lines.length;
   return count;
 }
 
 /** Cuts the answer itself into pages, none of which is longer than the server's cap. */
-async function pageByRows(exchange: Exchange, cdx: CdxQuery, request: PageRequest): Promise<Paging> {
-  if (isSet(exchange, 'showPagedIndex')) throw badRequest('showPagedIndex needs an index that is one ZipNum');
+async function pageByRows(context: RequestContext, cdx: CdxQuery, request: PageRequest): Promise<Paging> {
+  if (isSet(context, 'showPagedIndex')) throw badRequest('showPagedIndex needs an index that is one ZipNum');
   if (cdx.query.cursor !== undefined) throw badRequest('a resume key goes with page only on one ZipNum');
-  const rowsPerPage = Math.min(exchange.maxResults, request.pageSize * ROWS_PER_BLOCK);
+  const rowsPerPage = Math.min(context.maxResults, request.pageSize * ROWS_PER_BLOCK);
   const before = Math.min(request.page * rowsPerPage, Number.MAX_SAFE_INTEGER);
   cdx.maxRows = rowsPerPage;
   const whole = { ...cdx, query: { ...cdx.query } };
-  const isOnPage = !request.countsPages && (await skipRows(exchange, cdx, before));
-  const rows = isOnPage ? before + 1 : await countRows(exchange, whole);
+  const isOnPage = !request.countsPages && (await skipRows(context, cdx, before));
+  const rows = isOnPage ? before + 1 : await countRows(context, whole);
   return { ...request, blocks: Math.ceil(rows / ROWS_PER_BLOCK), pages: Math.ceil(rows / rowsPerPage), shown: [] };
 }
 
 /** Narrows a query to the page that it asks for, if it asks for one. Each row is on one page. */
-export function applyPaging(exchange: Exchange, cdx: CdxQuery): Promise<Paging> | undefined {
-  const page = integerParameter(exchange, 'page');
-  const countsPages = isSet(exchange, 'showNumPages');
-  if (page === undefined && !countsPages && !isSet(exchange, 'showPagedIndex')) return undefined;
-  const pageSize = Math.min(MAX_PAGE_SIZE, integerParameter(exchange, 'pageSize', 1) ?? DEFAULT_PAGE_SIZE);
+export function applyPaging(context: RequestContext, cdx: CdxQuery): Promise<Paging> | undefined {
+  const page = integerParameter(context, 'page');
+  const countsPages = isSet(context, 'showNumPages');
+  if (page === undefined && !countsPages && !isSet(context, 'showPagedIndex')) return undefined;
+  const pageSize = Math.min(MAX_PAGE_SIZE, integerParameter(context, 'pageSize', 1) ?? DEFAULT_PAGE_SIZE);
   const request = { page: page ?? 0, pageSize, countsPages };
-  const batches = exchange.lease.index.blocksOf(cdx.url, cdx.query);
-  return batches ? pageByBlocks(exchange, cdx, request, batches) : pageByRows(exchange, cdx, request);
+  const batches = context.lease.index.blocksOf(cdx.url, cdx.query);
+  return batches ? pageByBlocks(context, cdx, request, batches) : pageByRows(context, cdx, request);
 }

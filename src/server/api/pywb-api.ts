@@ -1,17 +1,16 @@
 import { fieldNames, fieldText } from '../../cdx/capture.js';
 import { toJson } from '../../cdx/cdxj.js';
-import type { IndexLine } from '../../cdx/line.js';
+import { unpackaged, type IndexLine } from '../../cdx/line.js';
+import type { Block } from '../../cdx/zipnum-summary.js';
+import { decodeUtf8, encodeUtf8 } from '../../core/byte-string.js';
 import { toDate } from '../../core/timestamp.js';
 import { compileCollapse } from '../../lookup/filters.js';
 import type { Filter } from '../../lookup/query.js';
 import { filterScan } from '../../lookup/scan.js';
-import type { Block } from '../../cdx/zipnum-summary.js';
-import { unpackaged } from '../../jobs/merge/convert.js';
-import { decodeUtf8, encodeUtf8 } from '../../core/byte-string.js';
 import { escapeBlanks } from '../../url/percent.js';
+import { badRequest, integerParameter, isSet, safeUrl, type RequestContext } from '../request-context.js';
 import { answer, readQuery, type CdxQuery } from './cdx-query.js';
 import { collapseBackwards } from './collapse-time.js';
-import { badRequest, integerParameter, isSet, safeUrl, type Exchange } from '../request-context.js';
 import { applyPaging } from './paging.js';
 import { PYWB_PARAMETERS } from './parameters.js';
 
@@ -86,18 +85,18 @@ function describeBlock({ text, position, part, offset, length }: Block, isJson: 
 }
 
 /** pywb's CDX API, without its fuzzy retry. */
-export async function pywbApi(exchange: Exchange): Promise<Response> {
-  const { parameters } = exchange;
-  const cdx = readQuery(exchange, PYWB_PARAMETERS);
+export async function pywbApi(context: RequestContext): Promise<Response> {
+  const { parameters } = context;
+  const cdx = readQuery(context, PYWB_PARAMETERS);
   addSelection(cdx);
   const output = parameters.get('output') || 'cdxj';
   if (!OUTPUTS.has(output)) throw badRequest(`output=${output} not supported`);
   const [type, write] = OUTPUTS.get(output)!;
   const fields = (parameters.get('fields') || parameters.get('fl') || undefined)?.split(',');
-  const limit = integerParameter(exchange, 'limit', -Infinity);
+  const limit = integerParameter(context, 'limit', -Infinity);
   cdx.query.limit = limit ? Math.max(0, limit) : undefined;
 
-  const paging = await applyPaging(exchange, cdx);
+  const paging = await applyPaging(context, cdx);
   const reply = (body: string): Response =>
     new Response(body, { headers: { 'content-type': type, 'x-content-type-options': 'nosniff' } });
   if (paging?.countsPages)
@@ -105,7 +104,7 @@ export async function pywbApi(exchange: Exchange): Promise<Response> {
   if (paging && paging.page > 0 && paging.page >= paging.pages) {
     throw badRequest(`Page ${paging.page} invalid: First Page is 0, Last Page is ${paging.pages - 1}`);
   }
-  if (paging && isSet(exchange, 'showPagedIndex'))
+  if (paging && isSet(context, 'showPagedIndex'))
     return reply(paging.shown.map((block) => describeBlock(block, output === 'json')).join(''));
 
   const rowOf = (stored: IndexLine): string => {
@@ -115,5 +114,5 @@ export async function pywbApi(exchange: Exchange): Promise<Response> {
     capture.extra = { ...Object.fromEntries(ORIGINAL_FIELDS.map((name) => [name, '-'])), ...capture.extra };
     return write(line, fields ?? [...new Set([...namesOf(line), ...ORIGINAL_FIELDS])]);
   };
-  return answer(exchange, cdx, { type, rows: (lines) => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '') });
+  return answer(context, cdx, { type, rows: (lines) => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '') });
 }

@@ -1,13 +1,13 @@
 import type { IndexLine } from '../../cdx/line.js';
-import { bestCapture } from '../../retrieve/best-capture.js';
+import { encodeUtf8 } from '../../core/byte-string.js';
 import { allOf, compileCollapse, type LineTest } from '../../lookup/filters.js';
 import { targetOf } from '../../lookup/ranges.js';
 import { batchesOf, filterScan } from '../../lookup/scan.js';
-import { encodeUtf8 } from '../../core/byte-string.js';
+import { bestCapture } from '../../retrieve/best-capture.js';
 import { escapeBlanks } from '../../url/percent.js';
+import { badRequest, integerParameter, isSet, respond, viewUrl, type RequestContext } from '../request-context.js';
 import { answer, readQuery, run, skipRows, type CdxQuery, type RowFormat } from './cdx-query.js';
 import { improvesOnPeriod } from './collapse-time.js';
-import { badRequest, integerParameter, isSet, respond, viewUrl, type Exchange } from '../request-context.js';
 import { applyPaging } from './paging.js';
 import { WAYBACK_PARAMETERS } from './parameters.js';
 import { counterColumns, withCounters, type CounterColumn } from './wayback-counters.js';
@@ -41,19 +41,19 @@ async function addSelection(cdx: CdxQuery, counters: CounterColumn[]): Promise<v
   };
 }
 
-function fieldsOf({ parameters }: Exchange, counters: readonly string[]): string[] {
+function fieldsOf({ parameters }: RequestContext, counters: readonly string[]): string[] {
   const list = parameters.get('fl');
   if (!list) return [...DEFAULT_FIELDS, ...counters];
   return list.split(',').map((name) => (counters.includes(name) ? name : waybackField(name)));
 }
 
-function formatOf(exchange: Exchange, fields: readonly string[]): RowFormat {
-  const output = exchange.parameters.get('output') || 'text';
+function formatOf(context: RequestContext, fields: readonly string[]): RowFormat {
+  const output = context.parameters.get('output') || 'text';
   if (!OUTPUTS.includes(output)) throw badRequest(`output must be one of ${OUTPUTS.join(', ')}`);
   const readers = fields.map(cellReader);
   const cellsOf = (line: IndexLine): string[] => readers.map((read) => read(line));
   const keyOf = async (cursor: () => Promise<string | undefined>, isCut: boolean): Promise<string | undefined> =>
-    isCut || isSet(exchange, 'showResumeKey') ? cursor() : undefined;
+    isCut || isSet(context, 'showResumeKey') ? cursor() : undefined;
   if (output !== 'json') {
     return {
       type: 'text/plain; charset=utf-8',
@@ -78,7 +78,7 @@ function formatOf(exchange: Exchange, fields: readonly string[]): RowFormat {
 }
 
 /** A negative limit asks for the last rows, in their usual order. */
-async function lastRows(exchange: Exchange, cdx: CdxQuery, count: number, format: RowFormat): Promise<Response> {
+async function lastRows(context: RequestContext, cdx: CdxQuery, count: number, format: RowFormat): Promise<Response> {
   let lines: IndexLine[] = [];
   // Collapsing keeps the first of a run, which cannot be known from its end.
   const isBackwards =
@@ -86,7 +86,7 @@ async function lastRows(exchange: Exchange, cdx: CdxQuery, count: number, format
   const query = isBackwards
     ? { ...cdx.query, reverse: !cdx.query.reverse, limit: count }
     : { ...cdx.query, limit: cdx.maxRows };
-  for await (const batch of batchesOf(run(exchange, { ...cdx, query }).nextLines)) {
+  for await (const batch of batchesOf(run(context, { ...cdx, query }).nextLines)) {
     for (const line of batch) lines.push(line.detached());
     if (lines.length > 2 * count) lines = lines.slice(-count);
   }
@@ -94,25 +94,25 @@ async function lastRows(exchange: Exchange, cdx: CdxQuery, count: number, format
     lines.length > 0 ? format.rows(isBackwards ? lines.reverse() : lines.slice(-count)) : '',
     await format.end!(async () => undefined, false),
   ];
-  return respond(exchange, format.type, async () => pieces.shift());
+  return respond(context, format.type, async () => pieces.shift());
 }
 
 /** The limit, which is negative for the last rows. `last` and `fastLatest` are other ways to ask for those. */
-function limitOf(exchange: Exchange, { url, query }: CdxQuery): number | undefined {
-  const limit = integerParameter(exchange, 'limit', -exchange.maxResults) || undefined;
-  if (isSet(exchange, 'last')) return -1;
+function limitOf(context: RequestContext, { url, query }: CdxQuery): number | undefined {
+  const limit = integerParameter(context, 'limit', -context.maxResults) || undefined;
+  if (isSet(context, 'last')) return -1;
   // Beside closest, fastLatest is only a hint on where to start reading.
-  if (!isSet(exchange, 'fastLatest') || query.closest !== undefined) return limit;
+  if (!isSet(context, 'fastLatest') || query.closest !== undefined) return limit;
   if (targetOf(url, query).match !== 'exact') throw badRequest('fastLatest needs an exact URL');
-  return -Math.min(Math.abs(limit ?? 1), exchange.maxResults);
+  return -Math.min(Math.abs(limit ?? 1), context.maxResults);
 }
 
 /** The Wayback Machine's CDX API. */
-export async function waybackApi(exchange: Exchange): Promise<Response> {
-  const cdx = readQuery(exchange, WAYBACK_PARAMETERS);
-  const counters = counterColumns(exchange);
-  const format = formatOf(exchange, fieldsOf(exchange, counters));
-  const limit = limitOf(exchange, cdx);
+export async function waybackApi(context: RequestContext): Promise<Response> {
+  const cdx = readQuery(context, WAYBACK_PARAMETERS);
+  const counters = counterColumns(context);
+  const format = formatOf(context, fieldsOf(context, counters));
+  const limit = limitOf(context, cdx);
   const isFromEnd = limit !== undefined && limit < 0;
   if (cdx.query.closest !== undefined && (isFromEnd || cdx.query.reverse))
     throw badRequest('closest does not go with sort=reverse, last or a negative limit; for earlier captures use to');
@@ -120,20 +120,20 @@ export async function waybackApi(exchange: Exchange): Promise<Response> {
   if (limit === -1) cdx.query.reverse = false;
   await addSelection(cdx, counters);
 
-  const paging = await applyPaging(exchange, cdx);
+  const paging = await applyPaging(context, cdx);
   if (paging?.countsPages) return new Response(`${paging.pages}\n`, { headers: { 'content-type': 'text/plain' } });
-  const offset = integerParameter(exchange, 'offset') ?? 0;
-  await skipRows(exchange, cdx, offset);
+  const offset = integerParameter(context, 'offset') ?? 0;
+  await skipRows(context, cdx, offset);
   if (cdx.maxRows !== undefined) cdx.maxRows = Math.max(0, cdx.maxRows - offset);
 
-  if (isFromEnd) return lastRows(exchange, cdx, -limit, format);
+  if (isFromEnd) return lastRows(context, cdx, -limit, format);
   cdx.query.limit = limit;
-  return answer(exchange, cdx, format);
+  return answer(context, cdx, format);
 }
 
 /** The Internet Archive's availability API: the good capture that is closest to a time, or the latest. */
-export async function availability(exchange: Exchange): Promise<Response> {
-  const { parameters, lease, signal } = exchange;
+export async function availability(context: RequestContext): Promise<Response> {
+  const { parameters, lease, signal } = context;
   const [url, timestamp] = [parameters.get('url'), parameters.get('timestamp') || undefined];
   if (!url) throw badRequest('The "url" param is required');
   const capture = await bestCapture(lease.index, url, {
@@ -145,7 +145,7 @@ export async function availability(exchange: Exchange): Promise<Response> {
   const closest = capture && {
     status: String(capture.status ?? 200),
     available: true,
-    url: viewUrl(exchange, capture),
+    url: viewUrl(context, capture),
     timestamp: capture.timestamp.slice(0, 14),
   };
   return Response.json({ url, archived_snapshots: { closest }, timestamp });

@@ -1,10 +1,10 @@
 import { setField } from '../../cdx/capture.js';
-import { comparableDigest } from '../../core/digest.js';
 import { IndexLine } from '../../cdx/line.js';
+import { detach } from '../../core/byte-string.js';
+import { comparableDigest } from '../../core/digest.js';
 import type { LineTest } from '../../lookup/filters.js';
 import type { Scan } from '../../lookup/scan.js';
-import { detach } from '../../core/byte-string.js';
-import { badRequest, isSet, type Exchange } from '../request-context.js';
+import { badRequest, isSet, type RequestContext } from '../request-context.js';
 
 /** Each counter's parameter and column, in the order of the columns. */
 const COUNTERS = [
@@ -29,8 +29,8 @@ interface RowGroup {
 }
 
 /** The columns that a request adds to each row. */
-export function counterColumns(exchange: Exchange): CounterColumn[] {
-  const asked = new Set(COUNTERS.filter(([name]) => isSet(exchange, name)).map(([, column]) => column));
+export function counterColumns(context: RequestContext): CounterColumn[] {
+  const asked = new Set(COUNTERS.filter(([name]) => isSet(context, name)).map(([, column]) => column));
   if (asked.has('uniqcount')) asked.add('groupcount');
   if (asked.has('endtimestamp') && !asked.has('skipcount') && !asked.has('groupcount'))
     throw badRequest('lastSkipTimestamp needs showSkipCount or showGroupCount');

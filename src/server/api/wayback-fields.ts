@@ -1,5 +1,5 @@
-import { withoutAlgorithm } from '../../core/digest.js';
 import type { IndexLine } from '../../cdx/line.js';
+import { withoutAlgorithm } from '../../core/digest.js';
 import { compileMatcher, fieldName, fieldReader, type LineTest } from '../../lookup/filters.js';
 import { escapeBlanks } from '../../url/percent.js';
 import { badRequest } from '../request-context.js';

@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import type { Damage } from '../../core/errors.js';
+import type { ReportOptions } from '../../core/reporting.js';
+import { plural } from '../../core/units.js';
 import { OPEN_ENDING, PAGE_NAME, type FoundFile } from '../../jobs/index/survey.js';
 import type { ArchiveOutcome, FolderUpdateOptions } from '../../jobs/index/update-indexes.js';
-import type { ReportOptions } from '../../formats/index-reader.js';
-import { plural } from '../../core/units.js';
 import { versionOf } from './inspection.js';
 import type { Problem } from './listing.js';
 

@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { join, resolve, sep } from 'node:path';
 import { SurtkitError } from '../../core/errors.js';
+import type { ReportOptions } from '../../core/reporting.js';
 import { commonFolder } from '../../jobs/index/inputs.js';
 import { isArchiveName, surveyFolder, type FoundFile } from '../../jobs/index/survey.js';
-import { pickIndexFiles } from '../../lookup/discover.js';
+import { pickIndexFiles } from '../../lookup/index-files.js';
 import type { OpenOptions } from '../../lookup/index.js';
-import type { ReportOptions } from '../../formats/index-reader.js';
-import { isUrl } from '../../source/location.js';
 import { tryStat, type OnFailure } from '../../node/folder.js';
 import { statFile } from '../../node/locations.js';
+import { isUrl } from '../../source/location.js';
 import { AutoIndex } from './auto-index.js';
 import { Inspection, versionOf } from './inspection.js';
 import type { IndexGroup, Listing, ListingFeed, Problem } from './listing.js';

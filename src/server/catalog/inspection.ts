@@ -2,12 +2,12 @@ import type { Stats } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { IndexLine } from '../../cdx/line.js';
 import { SurtkitError } from '../../core/errors.js';
-import { nodePlatform } from '../../node/runtime.js';
+import type { Runtime } from '../../core/runtime.js';
 import { Index, type OpenOptions } from '../../lookup/index.js';
-import type { Platform } from '../../web/runtime.js';
 import { batchesOf } from '../../lookup/scan.js';
-import { isUrl } from '../../source/location.js';
 import { tryStat } from '../../node/folder.js';
+import { nodeRuntime } from '../../node/runtime.js';
+import { isUrl } from '../../source/location.js';
 
 export const versionOf = (stats: Stats | undefined): string =>
   stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : '';
@@ -36,8 +36,8 @@ export class Inspection {
   }
 
   #open({ shardsAt }: OpenOptions): Promise<Index> {
-    const platform: Platform = {
-      ...nodePlatform,
+    const runtime: Runtime = {
+      ...nodeRuntime,
       open: async (location, options) => {
         if (isUrl(location)) {
           this.#hasRemoteShards = true;
@@ -46,11 +46,11 @@ export class Inspection {
         const stats = tryStat(location);
         this.versions.set(location, versionOf(stats));
         this.size += stats?.size ?? 0;
-        return nodePlatform.open(location, options);
+        return nodeRuntime.open(location, options);
       },
     };
     this.size = 0;
-    return Index.open([this.path], { shardsAt }, platform);
+    return Index.open([this.path], { shardsAt }, runtime);
   }
 
   #note(error: unknown, isOpen: boolean): void {

@@ -1,8 +1,9 @@
 import { SurtkitError } from '../../core/errors.js';
-import { openIndex } from '../../node/open-index.js';
-import { nodePlatform } from '../../node/runtime.js';
 import { Index, type OpenOptions } from '../../lookup/index.js';
-import { Retriever, type RetrieveOptions } from '../../retrieve/retriever.js';
+import { openIndex } from '../../node/open-index.js';
+import { nodeRuntime } from '../../node/runtime.js';
+import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
+import { Retriever } from '../../retrieve/retriever.js';
 import { isUrl } from '../../source/location.js';
 import { healthOf, type Health, type Listing, type ListingFeed, type Problem } from './listing.js';
 
@@ -20,7 +21,7 @@ export class Lease {
     /** The indexes that this one is joined from, which it keeps open. */
     private readonly parts: readonly Lease[] = [],
   ) {
-    this.retriever = new Retriever({ ...options, index });
+    this.retriever = new Retriever({ ...options, index }, nodeRuntime);
     for (const part of parts) part.retain();
   }
 
@@ -119,7 +120,7 @@ export class LiveIndex {
   }
 
   #open(locations: readonly string[]): Promise<Index> {
-    return locations.length > 0 ? openIndex(locations, this.options) : Promise.resolve(Index.join([], nodePlatform));
+    return locations.length > 0 ? openIndex(locations, this.options) : Promise.resolve(Index.join([], nodeRuntime));
   }
 
   async #openNamed({ named, disorder }: Listing, isSuspect: boolean): Promise<void> {
@@ -127,7 +128,7 @@ export class LiveIndex {
     if (disorder) {
       const error = new SurtkitError('unsorted', disorder.reason, disorder);
       // The index that is answering is the unsorted one, so it would miss captures.
-      if (isCurrent) this.#named = this.#replace(this.#named, Index.failing(error, nodePlatform), named.stamp);
+      if (isCurrent) this.#named = this.#replace(this.#named, Index.failing(error, nodeRuntime), named.stamp);
       throw error;
     }
     if (!isCurrent || isSuspect)
@@ -157,7 +158,7 @@ export class LiveIndex {
     const groups = [named, found];
     // A lone ZipNum must stay one, since only that can be paged.
     const filled = parts.filter((_, i) => groups[i].locations.length > 0).map((part) => part.index);
-    const joined = Index.join(filled, nodePlatform);
+    const joined = Index.join(filled, nodeRuntime);
     const index = closedNames.length > 0 ? joined.without(new Set(closedNames)) : joined;
     const given = [this.options.archives ?? []].flat();
     const elsewhere = given.length > 0 ? given : this.#named!.lease.index.homes;

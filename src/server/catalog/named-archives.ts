@@ -35,7 +35,7 @@ export async function findNamedArchives(
   for (const { path: index, samples } of indexes) {
     for (const [filename, line] of samples) {
       // The lines in a WACZ name its own entries.
-      if (line.origin.packageLocation !== undefined) break;
+      if (line.origin.package !== undefined) break;
       const written = filename.replace(/(?<=\.wacz)#.*/is, '');
       // Classic CDX escapes blanks.
       const name = byName.has(lastSegment(written)) ? written : written.replaceAll('%20', ' ');

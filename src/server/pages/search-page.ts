@@ -1,14 +1,14 @@
 import { html } from 'hono/html';
 import type { Capture } from '../../cdx/capture.js';
-import { plausibleTimes, toDate } from '../../core/timestamp.js';
-import { columnChart, page, type Column, type Markup } from '../../html/page-style.js';
 import { SurtkitError } from '../../core/errors.js';
+import { plausibleTimes, toDate } from '../../core/timestamp.js';
+import { formatBytes, formatCount, plural } from '../../core/units.js';
+import { columnChart, page, type ChartColumn, type Markup } from '../../html/page-style.js';
 import type { MatchType, Query } from '../../lookup/query.js';
 import { completeUrl } from '../../lookup/ranges.js';
 import { batchesOf } from '../../lookup/scan.js';
-import { formatBytes, formatCount, plural } from '../../core/units.js';
 import { surt } from '../../url/surt.js';
-import { viewUrl, type Exchange } from '../request-context.js';
+import { viewUrl, type RequestContext } from '../request-context.js';
 
 const PAGE_ROWS = 50;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'";
@@ -58,7 +58,7 @@ function form({ url, match }: Search): Markup {
 }
 
 /** Captures per year, or per month once a year is chosen. */
-async function chart({ lease, maxResults }: Exchange, search: Search, query: Query): Promise<Markup> {
+async function chart({ lease, maxResults }: RequestContext, search: Search, query: Query): Promise<Markup> {
   const year = search.period.slice(0, 4);
   const plausibleTime = plausibleTimes();
   const counts = new Map<string, number>();
@@ -82,7 +82,7 @@ async function chart({ lease, maxResults }: Exchange, search: Search, query: Que
     : Array.from({ length: Math.max(0, Math.max(...years) - Math.min(...years) + 1) }, (_, i) =>
         String(Math.min(...years) + i),
       );
-  const columns = periods.map((period): Column => {
+  const columns = periods.map((period): ChartColumn => {
     const count = counts.get(period) ?? 0;
     return {
       label: year ? toDate(period).toUTCString().slice(8, 11) : period,
@@ -94,12 +94,12 @@ async function chart({ lease, maxResults }: Exchange, search: Search, query: Que
   return columnChart(year ? `${extent} in ${year}, by month` : `${extent}, by year`, columns);
 }
 
-function table(exchange: Exchange, captures: readonly Capture[]): Markup {
+function table(context: RequestContext, captures: readonly Capture[]): Markup {
   const rows = captures.map(
     (capture) =>
       html`<tr>
         <td>
-          <a href="${viewUrl(exchange, capture)}"
+          <a href="${viewUrl(context, capture)}"
             >${toDate(capture.timestamp).toISOString().slice(0, 19).replace('T', ' ')}</a
           >
         </td>
@@ -121,12 +121,12 @@ function table(exchange: Exchange, captures: readonly Capture[]): Markup {
   </table>`;
 }
 
-async function findings(exchange: Exchange, search: Search): Promise<Markup> {
+async function findings(context: RequestContext, search: Search): Promise<Markup> {
   const { url, match, period } = search;
-  const cursor = exchange.parameters.get('cursor') || undefined;
+  const cursor = context.parameters.get('cursor') || undefined;
   // Wildcards work as they do elsewhere, unless a wider match is chosen.
-  const query: Query = { match: match === 'exact' ? undefined : match, signal: exchange.signal };
-  const results = exchange.lease.index.lookup(url, {
+  const query: Query = { match: match === 'exact' ? undefined : match, signal: context.signal };
+  const results = context.lease.index.lookup(url, {
     ...query,
     from: period || undefined,
     to: period || undefined,
@@ -149,16 +149,16 @@ async function findings(exchange: Exchange, search: Search): Promise<Markup> {
     return html`${key}
       <p class="notice" role="status">No captures of ${url}${period ? ` in ${period}` : ''}. ${allYears || wider}</p>`;
   }
-  return html`${key}${await chart(exchange, search, query)}
+  return html`${key}${await chart(context, search, query)}
     <h2>Captures${period.length > 4 ? ` in ${period.slice(0, 4)}-${period.slice(4)}` : ''}</h2>
-    ${table(exchange, captures)}
+    ${table(context, captures)}
     <nav aria-label="Pages">
       ${cursor ? html`<a href="${linkTo(search)}">First page</a>` : ''}
       ${next ? html`<a rel="next" href="${linkTo(search, next)}">Next page</a>` : ''} ${allYears}
     </nav>`;
 }
 
-async function welcome({ lease }: Exchange): Promise<Markup> {
+async function welcome({ lease }: RequestContext): Promise<Markup> {
   const example = (await lease.index.scan().first())?.url;
   return html`<p class="notice">
     Type a URL to see when it was captured.
@@ -167,18 +167,18 @@ async function welcome({ lease }: Exchange): Promise<Markup> {
 }
 
 /** The page for people. */
-export async function searchPage(exchange: Exchange): Promise<Response> {
-  const text = (name: string): string => exchange.parameters.get(name)?.trim() ?? '';
+export async function searchPage(context: RequestContext): Promise<Response> {
+  const text = (name: string): string => context.parameters.get(name)?.trim() ?? '';
   const search: Search = {
     url: text('url'),
     match: (text('match') || 'exact') as MatchType,
     period: /^\d{4}(?:\d\d)?$/.test(text('period')) ? text('period') : '',
   };
   let status = 200;
-  const content = await (search.url ? findings(exchange, search) : welcome(exchange)).catch((error: unknown) => {
+  const content = await (search.url ? findings(context, search) : welcome(context)).catch((error: unknown) => {
     if (!(error instanceof SurtkitError)) throw error;
     status = error.code === 'bad-option' ? 400 : 500;
-    if (status === 500) exchange.onFailure(error);
+    if (status === 500) context.onFailure(error);
     return html`<p class="notice" role="alert">The search failed: ${error.reason}.</p>`;
   });
   const body = html`<h1><a href="?">Web archive</a></h1>

@@ -1,20 +1,18 @@
 // RFC 7089.
-import { headerName } from '../../http/header-block.js';
 import type { Capture } from '../../cdx/capture.js';
-import { parseDate, toDate } from '../../core/timestamp.js';
-import { choosePage, isRedirect, pagesNear, spelled } from '../../retrieve/best-capture.js';
 import { SurtkitError } from '../../core/errors.js';
+import { parseDate, toDate } from '../../core/timestamp.js';
 import { completeUrl } from '../../lookup/ranges.js';
+import { choosePage, isRedirect, pagesNear, spelled } from '../../retrieve/best-capture.js';
+import { badRequest, mementoUrl, respond, safeUrl, viewUrl, type RequestContext } from '../request-context.js';
 import { archivedResponse } from './archived-response.js';
-import { badRequest, mementoUrl, respond, safeUrl, viewUrl, type Exchange } from '../request-context.js';
 
 const LINK_FORMAT = 'application/link-format';
-const LOCATION = headerName('Location');
 
 const httpDate = ({ timestamp }: Capture): string => toDate(timestamp).toUTCString();
 const noCapture = (url: string): SurtkitError => new SurtkitError('not-found', `${url} is not in this archive`);
 
-function resourceLinks({ base }: Exchange, url: string): { original: string; timegate: string; timemap: string } {
+function resourceLinks({ base }: RequestContext, url: string): { original: string; timegate: string; timemap: string } {
   const safe = safeUrl(url);
   return {
     original: `<${safe}>; rel="original"`,
@@ -23,19 +21,19 @@ function resourceLinks({ base }: Exchange, url: string): { original: string; tim
   };
 }
 
-function pagesOf({ lease, signal }: Exchange, url: string, closest: string | undefined): Promise<Capture[]> {
+function pagesOf({ lease, signal }: RequestContext, url: string, closest: string | undefined): Promise<Capture[]> {
   return pagesNear(lease.index, url, { closest, reverse: true, signal });
 }
 
-async function closestCapture(exchange: Exchange, url: string, closest: string | undefined): Promise<Capture> {
-  const page = choosePage(await pagesOf(exchange, url, closest), url);
+async function closestCapture(context: RequestContext, url: string, closest: string | undefined): Promise<Capture> {
+  const page = choosePage(await pagesOf(context, url, closest), url);
   if (page) return page;
   // The key of a POST request goes on with its body.
   const filter = [
     { field: 'url', value: url },
     { field: 'timestamp', value: closest ?? '' },
   ];
-  const { lease, signal } = exchange;
+  const { lease, signal } = context;
   const posted = await lease.index.lookup(`${url.split('?')[0]}?`, { match: 'prefix', filter, signal }).first();
   if (posted) return posted;
   throw noCapture(url);
@@ -44,29 +42,29 @@ async function closestCapture(exchange: Exchange, url: string, closest: string |
 const redirect = (location: string, headers?: Record<string, string>): Response =>
   new Response(null, { status: 302, headers: { location, ...headers } });
 
-export async function timeGate(exchange: Exchange, given: string): Promise<Response> {
+export async function timeGate(context: RequestContext, given: string): Promise<Response> {
   const url = completeUrl(given);
-  const accepted = exchange.request.headers.get('accept-datetime');
+  const accepted = context.request.headers.get('accept-datetime');
   const closest = accepted === null ? undefined : parseDate(accepted);
   if (accepted !== null && closest === undefined)
     throw badRequest('Accept-Datetime must be a date such as "Sun, 26 Jan 2014 20:06:24 GMT"');
-  const capture = await closestCapture(exchange, url, closest);
-  const { original, timemap } = resourceLinks(exchange, url);
-  const location = viewUrl(exchange, capture);
+  const capture = await closestCapture(context, url, closest);
+  const { original, timemap } = resourceLinks(context, url);
+  const location = viewUrl(context, capture);
   return redirect(location, {
     vary: 'accept-datetime',
     link: `${original}, ${timemap}, <${location}>; rel="memento"; datetime="${httpDate(capture)}"`,
   });
 }
 
-export async function timeMap(exchange: Exchange, given: string): Promise<Response> {
-  const { lease, signal } = exchange;
+export async function timeMap(context: RequestContext, given: string): Promise<Response> {
+  const { lease, signal } = context;
   const url = completeUrl(given);
   const [first, last] = await Promise.all(
     [false, true].map((reverse) => lease.index.lookup(url, { match: 'exact', reverse, signal }).first()),
   );
   if (!first || !last) throw noCapture(url);
-  const { original, timegate, timemap } = resourceLinks(exchange, url);
+  const { original, timegate, timemap } = resourceLinks(context, url);
   let opening = `${original},\n${timemap.replace('rel="timemap"', 'rel="self"')}; from="${httpDate(first)}"; until="${httpDate(last)}",\n${timegate}`;
   let previous: string | undefined;
   const results = lease.index.lookup(url, { match: 'exact', collapse: 'timestamp,url', signal });
@@ -74,10 +72,10 @@ export async function timeMap(exchange: Exchange, given: string): Promise<Respon
     const isLast = capture.timestamp === last.timestamp && capture.url === last.url;
     const rel = `${previous === undefined ? 'first ' : ''}${isLast ? 'last ' : ''}memento`;
     previous = capture.timestamp;
-    return `,\n<${viewUrl(exchange, capture)}>; rel="${rel}"; datetime="${httpDate(capture)}"`;
+    return `,\n<${viewUrl(context, capture)}>; rel="${rel}"; datetime="${httpDate(capture)}"`;
   };
   let ending: string | undefined = '\n';
-  return respond(exchange, LINK_FORMAT, async () => {
+  return respond(context, LINK_FORMAT, async () => {
     const lines = await results.nextLines();
     const text = lines ? opening + lines.map(({ capture }) => linkOf(capture)).join('') : ending;
     opening = '';
@@ -87,25 +85,25 @@ export async function timeMap(exchange: Exchange, given: string): Promise<Respon
 }
 
 /** `path` is `TIMESTAMP/URL`. With `id_` after the timestamp, it is served here even if there is a replay tool. */
-export async function memento(exchange: Exchange, path: string): Promise<Response> {
+export async function memento(context: RequestContext, path: string): Promise<Response> {
   const [, timestamp, raw, given] = /^(\d{1,17})([a-z]{2}_)?\/(.+)$/s.exec(path) ?? [];
   if (given === undefined) throw badRequest('a memento is at /web/TIMESTAMP/URL');
   const url = completeUrl(given);
-  const capture = await closestCapture(exchange, url, timestamp);
-  const { original, timegate, timemap } = resourceLinks(exchange, capture.url);
-  if (exchange.replayUrl && !raw) return redirect(viewUrl(exchange, capture), { link: original });
+  const capture = await closestCapture(context, url, timestamp);
+  const { original, timegate, timemap } = resourceLinks(context, capture.url);
+  if (context.replayUrl && !raw) return redirect(viewUrl(context, capture), { link: original });
   const redirectTo = (other: Capture): Response =>
-    redirect(mementoUrl(exchange, { url: other.url, timestamp: other.timestamp + (raw ?? '') }), { link: original });
+    redirect(mementoUrl(context, { url: other.url, timestamp: other.timestamp + (raw ?? '') }), { link: original });
   if (capture.timestamp !== timestamp) return redirectTo(capture);
   const headers = { 'memento-datetime': httpDate(capture), link: `${original}, ${timegate}, ${timemap}` };
-  const found = await exchange.lease.retriever.follow(capture);
-  const target = isRedirect(capture) ? found.http?.get(LOCATION) : undefined;
+  const found = await context.lease.retriever.follow(capture);
+  const target = isRedirect(capture) ? found.http?.headers.get('location') : undefined;
   if (target !== undefined && URL.parse(target, capture.url)?.href === spelled(url)) {
     // It would lead here again, as does one that only sets a cookie.
     await found.close();
-    const page = (await pagesOf(exchange, url, timestamp)).find((other) => !isRedirect(other));
+    const page = (await pagesOf(context, url, timestamp)).find((other) => !isRedirect(other));
     if (page) return redirectTo(page);
     throw noCapture(url);
   }
-  return archivedResponse(exchange, capture, found, headers);
+  return archivedResponse(context, capture, found, headers);
 }

@@ -1,11 +1,11 @@
+import { SNIFF_SIZE, sniffFormat, type SniffedFormat } from '../cdx/sniff.js';
+import { blobSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import { cachedSource } from '../source/cache.js';
 import { displayName } from '../source/location.js';
-import { blobSource, type ByteSource } from '../core/byte-source.js';
 import { isZip, listZip } from '../source/zip.js';
-import type { Context } from './context.js';
-import { HEAD_SIZE, parseHead, type Head } from '../cdx/sniff.js';
-import { GivenPlace, LocatedPlace, PackagedPlace, type Opener, type Place } from './place.js';
+import type { IndexContext } from './context.js';
+import { GivenFile, LocatedFile, PackagedFile, type Opener, type FileReference } from './file-reference.js';
 import { Shards } from './shards.js';
 
 /** Where an index is. In a browser a string is a URL; in Node it can also be a path. */
@@ -13,11 +13,13 @@ export type IndexLocation = string | URL | Blob | ByteSource;
 
 /** One file of index lines, or one ZipNum summary. */
 export interface IndexFile {
-  readonly place: Place;
+  readonly place: FileReference;
   readonly source: ByteSource;
-  readonly head: Head;
+  readonly head: SniffedFormat;
   /** The WACZ that holds it. */
-  readonly packagePlace?: Place;
+  readonly packageFile?: FileReference;
+  /** The bytes of that WACZ. */
+  readonly packageSource?: ByteSource;
 }
 
 const OPENED_AT_ONCE = 16;
@@ -30,7 +32,7 @@ export const pickIndexFiles = (paths: readonly string[]): string[] =>
   paths.filter((path) => INDEX_NAME.test(path) && !OWN_SHARD.test(path));
 
 /** Leaves out the compressed files that a summary names. */
-async function withoutShards(files: IndexFile[], context: Context): Promise<IndexFile[]> {
+async function withoutShards(files: IndexFile[], context: IndexContext): Promise<IndexFile[]> {
   if (!files.some(({ head }) => head.kind === 'gzip')) return files;
   const named = await mapFew(files, async ({ place, head }) =>
     head.kind === 'summary' ? (await Shards.open(place, head.metaShard, context)).names : [],
@@ -46,24 +48,29 @@ async function withoutShards(files: IndexFile[], context: Context): Promise<Inde
   );
 }
 
-async function placesOf(location: IndexLocation, opener: Opener): Promise<Place[]> {
-  if (location instanceof Blob) return [new GivenPlace(blobSource(location), opener)];
-  if (typeof location === 'object' && 'read' in location) return [new GivenPlace(location, opener)];
-  const listed = await opener.platform.list(String(location), opener.options);
+async function placesOf(location: IndexLocation, opener: Opener): Promise<FileReference[]> {
+  if (location instanceof Blob) return [new GivenFile(blobSource(location), opener)];
+  if (typeof location === 'object' && 'read' in location) return [new GivenFile(location, opener)];
+  const listed = await opener.runtime.list(String(location), opener.options);
   const files = listed ? pickIndexFiles(listed) : [String(location)];
   if (files.length === 0)
     throw new SurtkitError('not-found', 'the folder holds no index (.cdxj, .cdx, .idx, .summary, .wacz)', {
       file: displayName(String(location)),
     });
-  return files.map((file) => new LocatedPlace(file, opener));
+  return files.map((file) => new LocatedFile(file, opener));
 }
 
-async function filesAt(place: Place, opener: Opener, context: Context, packagePlace?: Place): Promise<IndexFile[]> {
+async function filesAt(
+  place: FileReference,
+  opener: Opener,
+  context: IndexContext,
+  packageFile?: FileReference,
+): Promise<IndexFile[]> {
   const opened = await place.open();
-  const source = opened.remote && !packagePlace ? cachedSource(opened, context.pages) : opened;
-  const start = await source.read(0, HEAD_SIZE);
-  if (packagePlace || !isZip(start))
-    return [{ place, source, packagePlace, head: parseHead(context.platform.toText(start), source.name) }];
+  const source = opened.remote && !packageFile ? cachedSource(opened, context.pages) : opened;
+  const start = await source.read(0, SNIFF_SIZE);
+  if (packageFile || !isZip(start))
+    return [{ place, source, packageFile, head: sniffFormat(context.runtime.toText(start), source.name) }];
 
   const entries = await listZip(source, (path) => path.startsWith('indexes/'));
   const picked = new Set(pickIndexFiles(entries.map(({ path }) => path)));
@@ -73,8 +80,9 @@ async function filesAt(place: Place, opener: Opener, context: Context, packagePl
     });
   const places = entries
     .filter(({ path }) => picked.has(path))
-    .map((entry) => new PackagedPlace(source, entries, entry, opener));
-  return (await mapFew(places, (inner) => filesAt(inner, opener, context, place))).flat();
+    .map((entry) => new PackagedFile(source, entries, entry, opener));
+  const files = await mapFew(places, (inner) => filesAt(inner, opener, context, place));
+  return files.flat().map((file) => ({ ...file, packageSource: source }));
 }
 
 /** Works on a few items at a time, and lets all of them end before it reports a failure. */
@@ -95,7 +103,7 @@ export async function mapFew<Item, Result>(
 export async function discover(
   locations: readonly IndexLocation[],
   opener: Opener,
-  context: Context,
+  context: IndexContext,
 ): Promise<IndexFile[]> {
   for (const location of locations) {
     if (typeof location === 'string' || location instanceof URL) opener.trust(String(location));

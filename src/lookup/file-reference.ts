@@ -1,9 +1,11 @@
-import { SurtkitError } from '../core/errors.js';
-import type { RemoteOptions } from '../source/http.js';
+import { bytesSource, type ByteSource } from '../core/byte-source.js';
+import { collectBytes } from '../core/bytes.js';
+import { damageError, SurtkitError, type Damage } from '../core/errors.js';
+import type { RemoteOptions } from '../core/remote-options.js';
+import { MAX_INFLATED, type Runtime } from '../core/runtime.js';
 import { asFolder, displayName, isUrl, lastSegment, originOf, pathOfUrl } from '../source/location.js';
-import { bytesSource, collectBytes, type ByteSource } from '../core/byte-source.js';
-import { entryName, inflateSource, storedEntry, type ZipEntry } from '../source/zip.js';
-import { MAX_INFLATED, type Platform } from '../web/runtime.js';
+import { inflateEntry } from '../source/zip-entry.js';
+import { entryName, storedEntry, type ZipEntry } from '../source/zip.js';
 
 /** How to reach an index's files. */
 export interface ReachOptions extends RemoteOptions {
@@ -17,7 +19,7 @@ export class Opener {
   readonly #namedOrigins = new Set<string>();
 
   constructor(
-    readonly platform: Platform,
+    readonly runtime: Runtime,
     readonly options: ReachOptions,
   ) {
     if (options.shardsAt !== undefined) this.trust(options.shardsAt);
@@ -25,7 +27,7 @@ export class Opener {
 
   /** The origin of a remote location, which in a browser may be relative to the page. */
   #originOf(location: string): string | undefined {
-    const file = this.platform.resolve(location, 'file');
+    const file = this.runtime.resolve(location, 'file');
     return isUrl(file) ? originOf(file) : undefined;
   }
 
@@ -38,7 +40,7 @@ export class Opener {
   async open(location: string): Promise<ByteSource> {
     const origin = this.#originOf(location);
     const isNamed = origin === undefined || this.#namedOrigins.has(origin);
-    const source = await this.platform.open(location, isNamed ? this.options : { ...this.options, headers: undefined });
+    const source = await this.runtime.open(location, isNamed ? this.options : { ...this.options, headers: undefined });
     this.#opened.push(source);
     return source;
   }
@@ -59,7 +61,7 @@ export class Opener {
 let nextId = 0;
 
 /** A file of an index, and the rule for which other files it may name. */
-export abstract class Place {
+export abstract class FileReference {
   readonly id = nextId++;
 
   constructor(
@@ -70,19 +72,19 @@ export abstract class Place {
   abstract open(): Promise<ByteSource>;
 
   /** Throws if `path` leads where this file has no say. */
-  abstract sibling(path: string): Place;
+  abstract sibling(path: string): FileReference;
 
   get baseName(): string {
     return lastSegment(isUrl(this.name) ? pathOfUrl(this.name) : this.name);
   }
 
   /** Where to look for a shard, in order. A folder that the user names replaces what the index says. */
-  shardPlaces(paths: readonly string[], part: string): (() => Place)[] {
-    const { platform, options } = this.opener;
+  shardFiles(paths: readonly string[], part: string): (() => FileReference)[] {
+    const { runtime, options } = this.opener;
     const { shardsAt } = options;
     if (shardsAt === undefined) return [...new Set(paths)].map((path) => () => this.sibling(path));
     const names = new Set([...paths, part].map(lastSegment).filter((name) => !/^\.{0,2}$/.test(name)));
-    return [...names].map((name) => () => new LocatedPlace(platform.resolve(asFolder(shardsAt), name), this.opener));
+    return [...names].map((name) => () => new LocatedFile(runtime.resolve(asFolder(shardsAt), name), this.opener));
   }
 
   protected refuse(path: string, reason: string): never {
@@ -90,7 +92,7 @@ export abstract class Place {
   }
 }
 
-export class LocatedPlace extends Place {
+export class LocatedFile extends FileReference {
   constructor(
     readonly location: string,
     opener: Opener,
@@ -102,18 +104,18 @@ export class LocatedPlace extends Place {
     return this.opener.open(this.location);
   }
 
-  sibling(path: string): Place {
-    const { platform } = this.opener;
-    const own = platform.resolve(this.location, 'file');
-    const target = platform.resolve(this.location, path);
+  sibling(path: string): FileReference {
+    const { runtime } = this.opener;
+    const own = runtime.resolve(this.location, 'file');
+    const target = runtime.resolve(this.location, path);
     if (isUrl(own) && originOf(target) !== originOf(own))
       this.refuse(path, 'which is on another origin; name that as the place of the shards (shardsAt)');
-    return new LocatedPlace(target, this.opener);
+    return new LocatedFile(target, this.opener);
   }
 }
 
 /** A source that the user opened, and will close. */
-export class GivenPlace extends Place {
+export class GivenFile extends FileReference {
   constructor(
     private readonly source: ByteSource,
     opener: Opener,
@@ -130,7 +132,7 @@ export class GivenPlace extends Place {
   }
 }
 
-export class PackagedPlace extends Place {
+export class PackagedFile extends FileReference {
   constructor(
     private readonly zip: ByteSource,
     private readonly entries: readonly ZipEntry[],
@@ -147,13 +149,20 @@ export class PackagedPlace extends Place {
   async open(): Promise<ByteSource> {
     const stored = await storedEntry(this.zip, this.entry);
     if (!this.entry.isDeflated) return stored;
-    return bytesSource(await collectBytes(inflateSource(stored, 'deflate-raw'), MAX_INFLATED, this.name), this.name);
+    const damage: Damage[] = [];
+    const bytes = await collectBytes(
+      inflateEntry(stored, this.entry, this.opener.runtime, damage),
+      MAX_INFLATED,
+      this.name,
+    );
+    if (damage.length > 0) throw damageError(damage[0]);
+    return bytesSource(bytes, this.name);
   }
 
-  sibling(path: string): Place {
+  sibling(path: string): FileReference {
     const wanted = this.entry.path.slice(0, this.entry.path.lastIndexOf('/') + 1) + path;
     const entry =
       this.entries.find((other) => other.path === wanted) ?? this.refuse(path, 'which is not in the package');
-    return new PackagedPlace(this.zip, this.entries, entry, this.opener);
+    return new PackagedFile(this.zip, this.entries, entry, this.opener);
   }
 }

@@ -1,0 +1,93 @@
+import type { ByteSource } from '../core/byte-source.js';
+import { damageError, requireInteger, SurtkitError, type Damage } from '../core/errors.js';
+import type { RemoteOptions } from '../core/remote-options.js';
+import type { Runtime } from '../core/runtime.js';
+import { baseNameOf, openInput, type ByteInput } from '../source/input.js';
+import { openEntry, type EntrySource } from '../source/zip-entry.js';
+import { entryName, type ZipEntry } from '../source/zip.js';
+import { ArchiveFile } from './archive-file.js';
+import { archivesInPackage } from './package.js';
+import { QuirkCounter } from './quirks.js';
+import type { ArchiveRecord } from './record.js';
+
+/** Options of {@link openArchive}. */
+export interface ArchiveOptions extends RemoteOptions {
+  /** Is told of each range of bytes that could not be read. Without it, `records` throws after the last intact record. */
+  readonly onDamage?: (damage: Damage) => void;
+  /** Is told, in a sentence, of what is worth knowing but lost no record. */
+  readonly onWarning?: (message: string) => void;
+}
+
+/** An open WARC, ARC, WACZ or saved page. */
+export class Archive {
+  /** The name that an index gives the archive, or for a package those of the archives in it. */
+  readonly filenames: readonly string[];
+  /** A file that is no package is read through this one object, which remembers how far a stream has come. */
+  readonly #file: ArchiveFile;
+
+  private constructor(
+    private readonly source: ByteSource,
+    private readonly entries: readonly ZipEntry[] | undefined,
+    private readonly runtime: Runtime,
+    private readonly options: ArchiveOptions,
+  ) {
+    const name = baseNameOf(source.name);
+    this.filenames = entries?.map(({ path }) => entryName(name, path)) ?? [name];
+    this.#file = new ArchiveFile(source, name, runtime, options.signal);
+  }
+
+  /** @internal */
+  static async open(input: ByteInput, options: ArchiveOptions, runtime: Runtime): Promise<Archive> {
+    const source = await openInput(input, runtime, options);
+    try {
+      return new Archive(source, await archivesInPackage(source), runtime, options);
+    } catch (error) {
+      await source.close?.();
+      throw error;
+    }
+  }
+
+  async #openFile(number: number): Promise<ArchiveFile> {
+    if (!this.entries) return this.#file;
+    const source = await openEntry(this.source, this.entries[number], this.runtime);
+    return new ArchiveFile(source, this.filenames[number], this.runtime, this.options.signal);
+  }
+
+  /** The intact records in order. Reading goes on after damage, as it does for an index. */
+  async *records(): AsyncGenerator<ArchiveRecord, void> {
+    const unreported: Damage[] = [];
+    const onDamage = this.options.onDamage ?? ((damage) => unreported.length === 0 && unreported.push(damage));
+    const quirks = new QuirkCounter();
+    for (const number of this.filenames.keys()) {
+      const file = await this.#openFile(number);
+      const onQuirk = (cause: string, offset: number): void =>
+        quirks.add({ cause, file: file.source.name, offset, count: 1 });
+      yield* file.records({ onDamage, onQuirk });
+      for (const damage of (file.source as EntrySource).damage ?? []) onDamage(damage);
+    }
+    for (const warning of quirks.warnings) this.options.onWarning?.(warning);
+    if (unreported.length > 0) throw damageError(unreported[0]);
+  }
+
+  /** The record that starts at an offset. In a package of several archives, `filename` says which one is meant. */
+  async recordAt(offset: number, filename?: string): Promise<ArchiveRecord> {
+    requireInteger('the offset', offset, 0);
+    const isMeant = (name: string): boolean =>
+      filename === undefined || name === filename || name.endsWith(`#archive/${filename}`);
+    const meant = this.entries ? this.filenames.filter(isMeant) : this.filenames;
+    if (meant.length !== 1) {
+      const reason = `name one of the package's archives: ${this.filenames.slice(0, 10).join(', ')}`;
+      throw new SurtkitError('bad-option', reason, { file: this.source.name });
+    }
+    const file = await this.#openFile(this.filenames.indexOf(meant[0]));
+    return file.recordAt(offset);
+  }
+
+  async close(): Promise<void> {
+    await this.source.close?.();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}

@@ -1,0 +1,16 @@
+import type { ByteSource } from '../core/byte-source.js';
+import { SurtkitError } from '../core/errors.js';
+import { isZip, listZip, type ZipEntry } from '../source/zip.js';
+import { ARCHIVE_NAME } from './signatures.js';
+
+const isHidden = (path: string): boolean => /(?:^|[/#])\./.test(path);
+
+/** The archives in a WACZ or any other ZIP, or `undefined` if the source is no ZIP. */
+export async function archivesInPackage(source: ByteSource): Promise<ZipEntry[] | undefined> {
+  // A ZIP in a stream is refused later, since its directory comes last.
+  if (source.earliest !== undefined || !isZip(await source.read(0, 4))) return undefined;
+  const entries = await listZip(source, (path) => ARCHIVE_NAME.test(path) && !isHidden(path));
+  if (entries.length === 0)
+    throw new SurtkitError('unsupported', 'the ZIP file holds no WARC or ARC', { file: source.name });
+  return entries;
+}

@@ -1,0 +1,116 @@
+import { LRUCache } from 'lru-cache';
+import { SurtkitError } from '../core/errors.js';
+import type { RemoteOptions } from '../core/remote-options.js';
+import type { Runtime } from '../core/runtime.js';
+import { baseNameOf } from '../source/input.js';
+import { asFolder, displayName, isUrl, lastSegment, resolveUrl } from '../source/location.js';
+
+/** A folder is listed again, for a name that it lacked, no more often than this many milliseconds. */
+const LISTING_LIFETIME = 2000;
+const REMOTE_LISTING_LIFETIME = 60_000;
+
+const leadsUp = (name: string): boolean => name.split(/[/\\]/).includes('..');
+const isAbsolute = (name: string): boolean => /^(?:[/\\]|[a-z]:)/i.test(name);
+const withSlashes = (path: string): string => path.replaceAll('\\', '/');
+
+/** The URL of a name at a root, which is that file itself or a prefix. It is `undefined` if it lies outside the root. */
+function urlAt(root: string, name: string): string | undefined {
+  if (leadsUp(name)) return undefined;
+  const rootName = baseNameOf(root);
+  if (rootName !== '' && rootName === lastSegment(name)) return root;
+  const folder = resolveUrl(asFolder(root), './');
+  const location = resolveUrl(folder, name.replace(/^\/+/, ''));
+  const isBelow = displayName(location).startsWith(displayName(folder));
+  return isBelow && !/\/(?:\.|%2e){2}(?:\/|$)/i.test(displayName(location)) ? location : undefined;
+}
+
+/** The folders, files and URLs where archives are looked for. No file name in an index leads outside them. */
+export class ArchiveRoots {
+  readonly #listings = new LRUCache<string, Map<string, string[]>>({ max: 100, ttl: LISTING_LIFETIME });
+
+  constructor(
+    readonly roots: readonly string[],
+    /** Whether the user named the roots. Only then are their subfolders searched, and links out of them followed. */
+    private readonly areNamed: boolean,
+    private readonly runtime: Runtime,
+    private readonly options: RemoteOptions,
+  ) {
+    // A root that does not exist is an error at once, rather than a missing archive later.
+    for (const root of roots) {
+      if (areNamed && !isUrl(root)) runtime.inspect?.(root);
+    }
+  }
+
+  #realPathOf(path: string): string | undefined {
+    try {
+      return this.runtime.inspect?.(path).realPath;
+    } catch {
+      return undefined;
+    }
+  }
+
+  async #inLocalRoot(root: string, name: string): Promise<string[]> {
+    const inspected = this.runtime.inspect?.(root);
+    if (!inspected?.isFolder) return lastSegment(root) === lastSegment(name) ? [root] : [];
+    const path = this.runtime.resolve(asFolder(root), name);
+    const realPath = isUrl(path) ? undefined : this.#realPathOf(path);
+    if (realPath === undefined) return this.#anywhereBelow(root, name);
+    const isInside = withSlashes(realPath).startsWith(asFolder(withSlashes(inspected.realPath)));
+    // A link that the user put in a named folder is theirs. One that came with an index is not.
+    const isOwnLink = this.areNamed && !leadsUp(name) && !isAbsolute(name);
+    return isInside || isOwnLink ? [path] : this.#anywhereBelow(root, name);
+  }
+
+  async #filesByName(root: string): Promise<Map<string, string[]>> {
+    const known = this.#listings.get(root);
+    if (known) return known;
+    const listing = new Map<string, string[]>();
+    for (const file of (await this.runtime.list(root, this.options)) ?? []) {
+      const name = lastSegment(file);
+      if (listing.has(name)) listing.get(name)!.push(file);
+      else listing.set(name, [file]);
+    }
+    this.#listings.set(root, listing, { ttl: isUrl(root) ? REMOTE_LISTING_LIFETIME : LISTING_LIFETIME });
+    return listing;
+  }
+
+  /** The files below a folder that have the base name of `name`, or those of them that end in all of it. */
+  async #anywhereBelow(root: string, name: string): Promise<string[]> {
+    if (!this.areNamed || leadsUp(name)) return [];
+    const found = (await this.#filesByName(root)).get(lastSegment(name)) ?? [];
+    const ending = found.filter((file) => withSlashes(file).endsWith(`/${name}`));
+    return ending.length > 0 ? ending : found;
+  }
+
+  async #inBucket(prefix: string, name: string): Promise<string[]> {
+    try {
+      return await this.#anywhereBelow(prefix, name);
+    } catch (error) {
+      // Many buckets may be read but not listed.
+      if (error instanceof SurtkitError && error.status === 403) return [];
+      throw error;
+    }
+  }
+
+  /** Where a name may lead, in order. A bucket is listed only once the name was not found at its top. */
+  async *locationsOf(name: string): AsyncGenerator<string> {
+    if (name.includes('\0')) return;
+    const prefixes: string[] = [];
+    const tried = new Set<string>();
+    for (const root of this.roots) {
+      if (!isUrl(root)) {
+        yield* await this.#inLocalRoot(root, name);
+        continue;
+      }
+      const location = urlAt(root, name);
+      if (location === undefined) continue;
+      tried.add(location);
+      yield location;
+      if (root.startsWith('s3:') && location !== root) prefixes.push(asFolder(root));
+    }
+    for (const prefix of prefixes) {
+      const found = await this.#inBucket(prefix, name);
+      yield* found.filter((location) => !tried.has(location));
+    }
+  }
+}

@@ -1,0 +1,26 @@
+import type { Capture } from '../cdx/capture.js';
+import { decodeBody } from '../http/codings.js';
+import { readBodyText } from '../http/text.js';
+import type { Memento, Retriever } from './retriever.js';
+
+/** A revisit's own headers need not repeat the media type. */
+export const contentTypeOf = ({ http, holder }: Memento): string | undefined =>
+  http?.headers.get('content-type') ?? holder.contentType;
+
+export async function* payloadOf(capture: Capture, retriever: Retriever): AsyncGenerator<Uint8Array, void> {
+  const memento = await retriever.follow(capture);
+  try {
+    yield* decodeBody(memento.body, retriever.runtime);
+  } finally {
+    await memento.close();
+  }
+}
+
+export async function textOf(capture: Capture, retriever: Retriever): Promise<string> {
+  const memento = await retriever.follow(capture);
+  try {
+    return await readBodyText(decodeBody(memento.body, retriever.runtime), contentTypeOf(memento), capture.url);
+  } finally {
+    await memento.close();
+  }
+}
