@@ -29,7 +29,6 @@ const MAX_STRAY_ZEROS = 8;
 const LF = 0x0a;
 const CR = 0x0d;
 const WARC_START = /* @__PURE__ */ toBytes(WARC_MAGIC);
-const WARC_WORD = /* @__PURE__ */ toBytes('WARC');
 
 /** A URL may hold a stray control character. Zeros or noise that run from one record's headers into another's hold many. */
 const isSpoilt = ({ text }: HeaderBlock): boolean =>
@@ -115,7 +114,7 @@ export class PlainFraming implements Framing {
     const end = offset + record.length;
     const next = await this.#skipSeparator(end);
     const startsRecord =
-      this.format === 'warc' ? hasBytesAt(window.bytes, next - window.start, WARC_WORD) : await this.peek(next);
+      this.format === 'warc' ? hasBytesAt(window.bytes, next - window.start, WARC_START) : await this.peek(next);
     if (!startsRecord && next !== window.size) return this.#findEnd(record, needs);
     if (next - end === record.separator.length) return { record, next, quirk: undefined };
     return this.#judgeSeparator(record, needs, next);

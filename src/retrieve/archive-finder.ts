@@ -50,16 +50,17 @@ function* splitsOf(filename: string): Generator<{ packageName: string; path: str
   }
 }
 
-/** A name with more blanks than this is tried only with all of them, and with none. */
+/** Matches what classic CDX writes for a blank or a control character. */
+const ESCAPED_BLANK = /(%(?:[01][0-9A-F]|20|7F))/;
+/** A name with more of these is tried only with all of them decoded, and with none. */
 const MAX_MIXED_BLANKS = 6;
 
-/** Classic CDX writes a blank as `%20`, so each `%20` in a name is either a blank or the name's own. */
+/** Each such escape in a name stands either for that character, or for itself. */
 function spellingsOf(filename: string): string[] {
-  const [first, ...parts] = filename.split('%20');
-  if (parts.length > MAX_MIXED_BLANKS) return [filename, filename.replaceAll('%20', ' ')];
-  let spellings = [first];
-  for (const part of parts) spellings = spellings.flatMap((start) => [`${start}%20${part}`, `${start} ${part}`]);
-  return spellings;
+  const parts = filename.split(ESCAPED_BLANK);
+  const choices = parts.map((part, i) => (i % 2 === 0 ? [part] : [part, decodeURIComponent(part)]));
+  if (parts.length > 2 * MAX_MIXED_BLANKS + 1) return [filename, choices.map((choice) => choice.at(-1)).join('')];
+  return choices.reduce((starts, choice) => starts.flatMap((start) => choice.map((part) => start + part)));
 }
 
 /** Finds the archives that index lines name. */
