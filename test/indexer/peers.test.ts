@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { openIndex, writeIndex } from '../../src/node.js';
 import { indexed } from '../support/archives.js';
 import {
+  awkward,
   external,
   filesBelow,
   inByteOrder,
@@ -22,18 +23,32 @@ const MODES = {
   'records-all': { records: 'all' },
 };
 
+const CORPUS = JSON.parse(readFileSync(awkward('cases.json'), 'utf8')).map(({ file }) => file);
+
 const without = (pattern) => (lines) => lines.map((line) => line.replace(pattern, ''));
+const withoutCutRecord = (lines) => lines.filter((line) => !line.startsWith('org,example)/cut'));
 const isClassic = (mode) => mode.startsWith('cdx');
 const ARC_FIELDS = "cdxj-indexer takes an ARC line's last four words for its fields, and gets a false date";
 const NO_HTTP = 'cdxj-indexer takes any first line for an HTTP head, and leaves it out of the digest';
 const WRONG_LENGTH = 'cdxj-indexer digests the bytes up to a wrong length, which takes in the separator';
+const CUT_SHORT = 'cdxj-indexer lists a record that is cut short';
+const EMPTY_MEMBERS = 'cdxj-indexer counts empty members as part of the next record';
 const UNSAFE = 'cdxj-indexer writes control characters into a classic line';
 
 /** Where cdxj-indexer is wrong, and what holds instead. */
 const EXCEPTIONS = {
-  'clipped.warc.gz': [
-    'it lists a record that is cut short',
-    (ours) => expect(ours.filter((line) => !line.startsWith(' CDX'))).toEqual([]),
+  'clipped.warc.gz': [CUT_SHORT, (ours) => expect(ours.filter((line) => !line.startsWith(' CDX'))).toEqual([])],
+  'truncated.warc.gz': [CUT_SHORT, withoutCutRecord],
+  'truncated-plain.warc': [CUT_SHORT, withoutCutRecord],
+  'odd-http-heads.warc.gz': [
+    'it takes the second word of a response that is not HTTP for its status',
+    (lines) => lines.map((line) => line.replace('"status": "<body>", ', '').replace(' <body> ', ' - ')),
+  ],
+  'length-too-long-plain.warc': [WRONG_LENGTH, without(/"digest": "\S+", "length": "\d+"(?=, "offset": "1084")/)],
+  'empty-members.warc.gz': [EMPTY_MEMBERS, without(/(?<!"mime".*)"length": "\d+", "offset": "\d+"/)],
+  'segmented.warc.gz': [
+    'it gives a continuation the digest of its own part of the payload',
+    without(/(?<!"mime".*)"digest": "\S+", (?=.*"offset": "(?:1193|1649)")/),
   ],
   'example-wrong-chunks.warc.gz': [
     "its length covers only the record's first member",
@@ -51,18 +66,16 @@ const EXCEPTIONS = {
   ],
   'example-space-in-url.arc': [
     `${WRONG_LENGTH}; ours is the digest that example.warc states for this page`,
-    (lines) => lines.map((line) => line.replace('HOQZQBTKM6ZMSU6I47SNGC6RNAWPPUJC', 'B2LTWWPUOYAH7UIPQ7ZUPQ4VMBSVC36A')),
+    (lines) =>
+      lines.map((line) => line.replace('HOQZQBTKM6ZMSU6I47SNGC6RNAWPPUJC', 'B2LTWWPUOYAH7UIPQ7ZUPQ4VMBSVC36A')),
   ],
   'link-extraction-test.warc': [WRONG_LENGTH, without(/(?<=html5-video.*)(?:sha1:)?[A-Z2-7]{32}/)],
   'bad.arc': [NO_HTTP, without(/(?:sha1:)?[A-Z2-7]{32}/)],
   'carriage_return_in_url.arc.gz': [UNSAFE, without(/\r|%0D/)],
   'formfeed_in_url.arc.gz': [UNSAFE, without(/[\0-\x1f]|%[01][0-9A-F]/g)],
-  'empty-gzips.warc.gz': [
-    'it counts empty members as part of the next record',
-    without(/"length": "\d+", "offset": "\d+"(?=.*$)(?<=^- .*)/),
-  ],
+  'empty-gzips.warc.gz': [EMPTY_MEMBERS, without(/"length": "\d+", "offset": "\d+"(?=.*$)(?<=^- .*)/)],
 };
-const REFUSED = /\.lz4$|example-bad(?:-non-chunked)?\.warc\.gz|invalid_example_1/;
+const REFUSED = /\.lz4$|example-bad(?:-non-chunked)?\.warc\.gz|invalid_example_1|whole-file-gzip/;
 
 async function compare(archive, recorded, mode) {
   const name = basename(archive);
@@ -102,6 +115,10 @@ describe.each(Object.keys(MODES))('the output of cdxj-indexer, %s', (mode) => {
 
   test.each(['misc.warc', 'post.warc', 'v2.arc'])('%s', (name) =>
     compare(join(ROOT, 'test/fixtures/probes', name), recordedFor(join(ROOT, 'test/fixtures'), name), mode),
+  );
+
+  test.each(CORPUS)('%s of the corpus', (name) =>
+    compare(awkward(name), recordedFor(join(ROOT, 'test/fixtures'), name), mode),
   );
 
   const names = lacksExternal

@@ -1,12 +1,45 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { mergeIndexes } from '../../src/node.js';
-import { external, folderWith, inByteOrder, lacksExternal, linesOf, readJsonLines } from '../support/files.js';
+import {
+  external,
+  folderWith,
+  inByteOrder,
+  lacksExternal,
+  linesOf,
+  readJsonLines,
+  readLines,
+  ROOT,
+} from '../support/files.js';
 import { fieldsOf, indexOf, line, manyLines } from '../support/indexes.js';
 import { serving } from '../support/server.js';
 
-describe.skipIf(lacksExternal)('the answers of pywb', () => {
-  const recorded = lacksExternal ? [] : readJsonLines(external('archives/expected/pywb-server/queries.jsonl'));
+const OWN_RECORDING = join(ROOT, 'test/fixtures/pywb-server');
+
+describe.each([
+  {
+    name: 'our corpus',
+    recording: join(OWN_RECORDING, 'queries.jsonl'),
+    indexes: OWN_RECORDING,
+    rowsOfDomain: readLines(join(OWN_RECORDING, 'index.cdxj')).filter((text) => text.startsWith('org,example)')).length,
+    distinctDigests: 2,
+    original: { mime: 'text/html', status: '200', 'orig.offset': '212' },
+  },
+  {
+    name: 'its own samples',
+    isExternal: true,
+    recording: external('archives/expected/pywb-server/queries.jsonl'),
+    indexes: external('archives/public/webrecorder+pywb'),
+    // 37 blocks of 5 lines and one of 3, of which 4 lines are of example.com.
+    rowsOfDomain: 37 * 5 + 3 - 4,
+    distinctDigests: 1,
+    original: { mime: 'application/octet-stream', status: '200', 'orig.offset': '198285' },
+  },
+])('the answers of pywb for $name', ({ isExternal, recording, indexes, rowsOfDomain, distinctDigests, original }) => {
+  const isSkipped = isExternal && lacksExternal;
+  const recorded = isSkipped ? [] : readJsonLines(recording);
+  test.skipIf(isSkipped)('are recorded', () => expect(recorded.length).toBeGreaterThan(50));
+
   const rowCount = (count) => (body) => expect(linesOf(body)).toHaveLength(count);
   const DIFFERENCES = [
     [
@@ -14,13 +47,12 @@ describe.skipIf(lacksExternal)('the answers of pywb', () => {
       'no fuzzy retry, which in pywb drops the filter or the query',
       rowCount(0),
     ],
-    [/collapse=digest/, 'collapse works, where pywb ignores it', rowCount(1)],
+    [/collapse=digest/, 'collapse works, where pywb ignores it', rowCount(distinctDigests)],
     [/matchType=bad/, 'the message lists the choices', (body) => expect(body).toContain('choose from exact')],
-    // 37 blocks of 5 lines and one of 3, of which 4 lines are of example.com.
     [
-      /^url=iana.org&matchType=domain&fl=/,
+      /^url=\w+\.org&matchType=domain&fl=/,
       'without a page all rows come, where pywb gives the first page in silence',
-      rowCount(37 * 5 + 3 - 4),
+      rowCount(rowsOfDomain),
     ],
     [
       /output=text&showNumPages=true/,
@@ -30,22 +62,19 @@ describe.skipIf(lacksExternal)('the answers of pywb', () => {
     [
       /resolveRevisits/,
       "a revisit also has its original's URL and time",
-      (body) =>
-        expect(JSON.parse(linesOf(body)[1])).toMatchObject({
-          mime: 'application/octet-stream',
-          status: '200',
-          'orig.offset': '198285',
-        }),
+      (body) => expect(JSON.parse(linesOf(body)[1])).toMatchObject(original),
     ],
   ];
   // pywb ignores these in silence.
   const REFUSED = /output=text&(?:page=3|showResumeKey=true|offset=3)/;
+  // pywb puts a comma between links, as RFC 6690 asks. Ours are still separated by line ends alone.
+  const linksIn = (body) => body.split(/,?\n/);
   // These name pywb's collection.
   const withoutSource = (body) =>
     body.replace(/, "source": "\w+", "source-coll": "\w+"| (cdxj?) \1$|; collection="\w+"/gm, '');
 
   test.each(recorded)('$index $query', async ({ index, query, status, contentType, body }) => {
-    const answer = await (await serving(external('archives/public/webrecorder+pywb', index))).get(`/cdx?${query}`);
+    const answer = await (await serving(join(indexes, index))).get(`/cdx?${query}`);
     if (REFUSED.test(query)) {
       expect(answer.status).toBe(400);
       return;
@@ -55,6 +84,7 @@ describe.skipIf(lacksExternal)('the answers of pywb', () => {
     const normal = (text) =>
       query.includes('showPagedIndex=true&output=json') ? linesOf(text).map((row) => JSON.parse(row)) : text;
     if (difference) difference[2](answer.body);
+    else if (query.endsWith('output=link')) expect(linksIn(answer.body)).toEqual(linksIn(withoutSource(body)));
     else expect(normal(answer.body)).toEqual(normal(withoutSource(body)));
   });
 });
