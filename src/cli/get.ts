@@ -3,7 +3,7 @@ import type { Capture } from '../cdx/capture.js';
 import { decodeBody } from '../http/codings.js';
 import { writeTo } from '../node/output/publication.js';
 import { nodeRuntime } from '../node/runtime.js';
-import { bestCapture, choosePage, pagesNear } from '../retrieve/best-capture.js';
+import { CaptureChooser } from '../retrieve/best-capture.js';
 import { Retriever } from '../retrieve/retriever.js';
 import { destinationOf, storedAs, withExamples, type OutputFlags } from './options.js';
 import { addArchivesOption, addCaptureChoiceOptions, withIndex, type QueryFlags } from './query-options.js';
@@ -32,11 +32,10 @@ async function* bytesOf(
 function run(location: string, url: string, flags: GetFlags): Promise<void> {
   return withIndex(location, flags, async (index, given) => {
     const retriever = new Retriever({ ...flags, index }, nodeRuntime);
-    const query = { ...given, match: 'exact', reverse: true, resolveRevisits: retriever.readReference } as const;
+    const chooser = new CaptureChooser(index, { ...given, match: 'exact', reverse: true }, retriever);
     // Without a time, a page is wanted, not the redirect that led to it.
-    const capture =
-      (flags.closest === undefined && (await bestCapture(index, url, query))) ||
-      choosePage(await pagesNear(index, url, query), url);
+    const page = flags.closest === undefined ? await chooser.good(url) : undefined;
+    const capture = page ?? (await chooser.nearest(url))?.capture;
     if (capture)
       return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags), { isContent: true, onWarning: say });
     say(`no captures of ${url}`);

@@ -69,15 +69,19 @@ async function run(location: string, url: string | undefined, flags: LookupFlags
   const urls = isBatch
     ? (await import('../jobs/links/url-list.js')).readUrlList(standardInput('URLs'), { ...flags, onWarning: say })
     : [[url]];
-  await withIndex(location, { ...flags, resolveRevisits: flags.resolveRevisits ?? isReport }, async (index, query) => {
-    const isFound = isReport
-      ? await (
-          await import('../jobs/links/link-report.js')
-        ).writeLinkReport(index, urls, destinationOf(flags), { ...flags, ...query })
-      : await printCaptures(index, urls, query, flags);
-    if (!isFound) noteStatus(EXIT.nothing);
-    if (!isFound && !isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
-  });
+  await withIndex(
+    location,
+    { ...flags, resolveRevisits: flags.resolveRevisits ?? isReport },
+    async (index, query, retriever) => {
+      const isFound = isReport
+        ? await (
+            await import('../jobs/links/link-report.js')
+          ).writeLinkReport(index, urls, destinationOf(flags), { ...flags, ...query, retriever })
+        : await printCaptures(index, urls, query, flags);
+      if (!isFound) noteStatus(EXIT.nothing);
+      if (!isFound && !isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
+    },
+  );
 }
 
 export function define(command: Command): void {
@@ -95,7 +99,7 @@ export function define(command: Command): void {
       'one CSV or JSON row for each URL, found or not, with its earliest or closest good capture',
     )
     .option('--replay-url <template>', 'add a link to that row, as in https://replay.example/{timestamp}/{url}');
-  addArchivesOption(command, 'with --resolve-revisits, read what revisits refer to from here').action(run);
+  addArchivesOption(command, 'with --resolve-revisits or --one-per-url, read records from here').action(run);
   withExamples(
     command,
     'surtkit lookup index.cdxj https://example.com/page --closest 2014-01-26 --limit 1',

@@ -6,6 +6,7 @@ import type { Query } from '../lookup/query.js';
 import { openIndex } from '../node/open-index.js';
 import { refuseOverwriting } from '../node/output/destination.js';
 import { nodeRuntime } from '../node/runtime.js';
+import type { Retriever } from '../retrieve/retriever.js';
 import { hasKeyedBody } from '../url/request.js';
 import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';
 import { Reporter } from './reporter.js';
@@ -89,7 +90,7 @@ function readBody(path: string): Uint8Array {
 export async function withIndex(
   location: string,
   flags: QueryFlags,
-  work: (index: Index, query: QueryFlags) => Promise<void>,
+  work: (index: Index, query: QueryFlags, retriever: Retriever | undefined) => Promise<void>,
 ): Promise<void> {
   checkRequest(flags);
   const index = await openIndex([location, ...(flags.also ?? [])], { ...flags, onDamage: new Reporter().onDamage });
@@ -97,14 +98,11 @@ export async function withIndex(
     refuseOverwriting(flags.output, index.files);
     const { archives, bodyFile, resolveRevisits } = flags;
     const retriever =
-      archives && resolveRevisits
+      (archives || index.packages.length > 0) && resolveRevisits
         ? new (await import('../retrieve/retriever.js')).Retriever({ ...flags, index }, nodeRuntime)
         : undefined;
-    await work(index, {
-      ...flags,
-      body: bodyFile === undefined ? flags.body : readBody(bodyFile),
-      resolveRevisits: retriever?.readReference ?? resolveRevisits,
-    });
+    const body = bodyFile === undefined ? flags.body : readBody(bodyFile);
+    await work(index, { ...flags, body, resolveRevisits: retriever?.readReference ?? resolveRevisits }, retriever);
   } finally {
     await index.close();
   }

@@ -2,15 +2,18 @@ import type { Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import type { Block } from '../cdx/zipnum-summary.js';
 import type { ByteSource } from '../core/byte-source.js';
+import { encodeUtf8 } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import type { Runtime } from '../core/runtime.js';
 import { IndexContext } from './context.js';
 import { discover, mapFew, type IndexFile, type IndexLocation } from './index-files.js';
 import { LocatedFile, Opener, type ReachOptions } from './file-reference.js';
+import { isSameRecord } from './originals.js';
 import { intersect, QueryPlanner } from './planner.js';
 import type { Query, Reference } from './query.js';
 import { targetOf, type Target } from './ranges.js';
-import { captureOf, Results } from './results.js';
+import { Results } from './results.js';
+import type { RevisitResolver } from './revisits.js';
 import { EVERYTHING, filterScan, type KeyRange, type Scan } from './scan.js';
 import { joinTables, openTable, renewing, type Table } from './table.js';
 import { ZipNum } from './zipnum.js';
@@ -155,12 +158,27 @@ export class Index {
   }
 
   /**
-   * The capture that holds a revisit's payload: the one at the referred URL and time, or else one with the same digest.
+   * The capture that holds a revisit's payload: the one at the referred URL and time, or else one with the same digest,
+   * or the earlier page that the server called unchanged.
    * `reference` is what the revisit's record says, where the index does not.
    */
   async originalOf(revisit: Capture, reference?: Reference): Promise<Capture | undefined> {
-    const line = await this.#planner.resolver({ resolveRevisits: async () => reference }).originalOf(revisit);
-    return line && captureOf(line);
+    const original = await this.revisitResolver().originalOf(revisit, reference);
+    if (!original) return undefined;
+    // The resolver remembers only the standard fields of a line.
+    const start = `${encodeUtf8(original.urlkey)} ${original.timestamp}`;
+    for await (const capture of this.#answer({ match: 'prefix', ranges: [{ start, end: `${start}!` }] }, {})) {
+      if (isSameRecord(capture, original) && capture.package === original.package) return capture;
+    }
+    return original;
+  }
+
+  /**
+   * Finds the originals of many revisits in linear time.
+   * @internal
+   */
+  revisitResolver(query: Query = {}): RevisitResolver {
+    return this.#planner.resolver(query);
   }
 
   /**

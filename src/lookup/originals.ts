@@ -1,7 +1,8 @@
 import type { Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
-import { detach } from '../core/byte-string.js';
+import { detach, encodeUtf8 } from '../core/byte-string.js';
 import { comparableDigest } from '../core/digest.js';
+import { captureOf } from './results.js';
 import { batchesOf, type Scan } from './scan.js';
 
 /** How many distinct payloads of one key are remembered. Each takes about 130 bytes. */
@@ -9,8 +10,29 @@ export const MAX_ORIGINALS = 1_000_000;
 
 const REVISIT_TYPE = 'warc/revisit';
 
+/** SHA-1, SHA-256, SHA-512 and MD5 of no bytes. */
+const EMPTY_DIGESTS = new Set(
+  [
+    'da39a3ee5e6b4b0d3255bfef95601890afd80709',
+    'e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855',
+    'cf83e1357eefb8bdf1542850d66d8007d620e4050b5715dc83f4a921d36ce9ce47d0d13c5d85f2b0ff8318d2877eec2f63b931bd47417a81a538327af927da3e',
+    'd41d8cd98f00b204e9800998ecf8427e',
+  ].map(comparableDigest),
+);
+
 export const isRevisit = (capture: Capture): boolean => capture.mime === REVISIT_TYPE;
 export const isRevisitLine = (line: IndexLine): boolean => line.field('mime') === REVISIT_TYPE;
+export const isSuccess = (status = 0): boolean => status >= 200 && status < 300;
+export const isRedirect = (status = 0): boolean => status >= 300 && status < 400 && status !== 304;
+
+export const hasEmptyDigest = ({ digest }: Capture): boolean =>
+  digest !== undefined && EMPTY_DIGESTS.has(comparableDigest(digest));
+
+/** A URL as a browser would ask for it. URLs that differ in scheme or letter case share a key, but not this. */
+export const exactUrl = (url: string): string => (URL.parse(url)?.href ?? url).split('#', 1)[0];
+
+export const isSameRecord = (a: Capture, b: Capture): boolean =>
+  a.offset === b.offset && a.filename === b.filename && a.timestamp === b.timestamp && a.url === b.url;
 
 /** The digest by which a revisit can refer to a line, if the line holds a payload. */
 export function payloadDigestOf(line: IndexLine): string | undefined {
@@ -18,56 +40,65 @@ export function payloadDigestOf(line: IndexLine): string | undefined {
   return digest ? comparableDigest(digest) : undefined;
 }
 
-/** What a resolved revisit tells of its original. An {@link IndexLine} is one. */
-export interface Original {
-  readonly timestamp: string;
-  field(name: string): string | undefined;
+/** Of captures with one digest, a page makes the best original, and what may be a crawler's notes the worst. */
+export function gradeOf({ status }: Capture): number {
+  if (status === undefined) return 0;
+  return isSuccess(status) ? 2 : 1;
 }
 
-/** The fields that most captures of one key have in common. */
-const COMMON_FIELDS = ['url', 'mime', 'status', 'filename'];
+const nameOf = (digest: string, url: string): string => `${digest} ${encodeUtf8(url)}`;
 
-type PackedOriginal = [timestamp: string, length: string | null, offset: string | null, commonIndex: number];
+type PackedOriginal = [timestamp: string, length: number | null, offset: number | null, commonIndex: number];
 
-/** The first original of each digest under one key, in a third of the memory that their lines would take. */
+/** The best original of each digest under one key, in a third of the memory that their lines would take. */
 export class OriginalTable {
-  readonly #packedByDigest = new Map<string, string>();
-  /** The JSON of each combination of common fields. */
+  /** By digest, and by digest and URL where another URL has the same payload. */
+  readonly #packed = new Map<string, string>();
+  /** The JSON of each combination of the fields that most captures of a key have in common. */
   readonly #common: string[] = [];
 
-  static async read(scan: Scan<IndexLine>): Promise<OriginalTable> {
+  /** With `onlyDigest`, the table holds nothing else. */
+  static async read(scan: Scan<IndexLine>, onlyDigest?: string): Promise<OriginalTable> {
     const table = new OriginalTable();
     const commonIndexes = new Map<string, number>();
     for await (const lines of batchesOf(scan)) {
       for (const line of lines) {
         if (table.isFull) return table;
-        table.#add(line, commonIndexes);
+        const digest = payloadDigestOf(line);
+        if (digest && digest === (onlyDigest ?? digest)) table.#add(digest, captureOf(line), commonIndexes);
       }
     }
     return table;
   }
 
-  #add(line: IndexLine, commonIndexes: Map<string, number>): void {
-    const digest = payloadDigestOf(line);
-    if (!digest || this.#packedByDigest.has(digest)) return;
-    const common = JSON.stringify(COMMON_FIELDS.map((name) => line.field(name)));
+  #add(digest: string, capture: Capture, commonIndexes: Map<string, number>): void {
+    const first = this.#unpack(digest);
+    const name = first && first.url !== capture.url ? nameOf(digest, capture.url) : digest;
+    const rival = name === digest ? first : this.#unpack(name);
+    if (rival && gradeOf(rival) >= gradeOf(capture)) return;
+
+    const { urlkey, url, mime, status, filename } = capture;
+    const common = JSON.stringify({ urlkey, url, mime, status, filename, package: capture.package });
     let commonIndex = commonIndexes.get(common);
     if (commonIndex === undefined) {
       commonIndex = this.#common.length;
       commonIndexes.set(common, commonIndex);
       this.#common.push(common);
     }
-    const packed: PackedOriginal = [
-      line.timestamp,
-      line.field('length') ?? null,
-      line.field('offset') ?? null,
-      commonIndex,
-    ];
-    this.#packedByDigest.set(detach(digest), detach(JSON.stringify(packed)));
+    const packed: PackedOriginal = [capture.timestamp, capture.length ?? null, capture.offset ?? null, commonIndex];
+    this.#packed.set(detach(name), detach(JSON.stringify(packed)));
+  }
+
+  #unpack(name: string): Capture | undefined {
+    const packed = this.#packed.get(name);
+    if (packed === undefined) return undefined;
+    const [timestamp, length, offset, commonIndex] = JSON.parse(packed) as PackedOriginal;
+    const common = JSON.parse(this.#common[commonIndex]) as Capture;
+    return { ...common, timestamp, length: length ?? undefined, offset: offset ?? undefined };
   }
 
   get size(): number {
-    return this.#packedByDigest.size;
+    return this.#packed.size;
   }
 
   /** A full table may lack the key's later originals. */
@@ -75,12 +106,9 @@ export class OriginalTable {
     return this.size >= MAX_ORIGINALS;
   }
 
-  get(digest: string): Original | undefined {
-    const packed = this.#packedByDigest.get(digest);
-    if (packed === undefined) return undefined;
-    const [timestamp, length, offset, commonIndex] = JSON.parse(packed) as PackedOriginal;
-    const [url, mime, status, filename] = JSON.parse(this.#common[commonIndex]) as (string | null)[];
-    const fields: Record<string, string | null> = { url, mime, status, length, offset, filename };
-    return { timestamp, field: (name) => fields[name] ?? undefined };
+  /** One with this very URL is preferred. */
+  get(digest: string, url: string): Capture | undefined {
+    const found = this.#unpack(nameOf(digest, url)) ?? this.#unpack(digest);
+    return found && { ...found, digest };
   }
 }

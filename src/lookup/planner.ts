@@ -2,6 +2,7 @@ import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
+import type { Searcher } from './candidates.js';
 import { closestOf, outwards } from './closest.js';
 import type { Cursor } from './cursor.js';
 import { compileCollapse, compileFilters } from './filters.js';
@@ -10,7 +11,7 @@ import { isRevisitLine } from './originals.js';
 import { endOfPeriod, timeBounds, toDigits, type Query } from './query.js';
 import { targetOf, type SearchRange, type Target } from './ranges.js';
 import type { Plan } from './results.js';
-import { RevisitResolver, type Searcher } from './revisits.js';
+import { RevisitResolver } from './revisits.js';
 import { concatScans, emptyScan, filterScan, mapBatches, mergeScans, type KeyRange, type Scan } from './scan.js';
 import type { Table } from './table.js';
 
@@ -115,6 +116,13 @@ export class QueryPlanner {
           scan: () => this.#scan(stretch, stretch, false, signal) ?? emptyScan,
         }));
       },
+      posts: (url) => {
+        // Most dialects sort the arguments, so the method may stand anywhere among them.
+        const [path] = targetOfUrl(url).ranges[0].start.split(/[? ]/, 1);
+        const isPosted = (line: IndexLine): boolean => line.key.includes('__wb_method=');
+        const range = { start: `${path}?`, end: `${path}@` };
+        return { name: range.start, scan: () => filterScan(this.table.scan(range, false, signal), isPosted) };
+      },
     };
     return new RevisitResolver(searcher, typeof resolveRevisits === 'function' ? resolveRevisits : undefined);
   }
@@ -145,7 +153,7 @@ export class QueryPlanner {
     if (query.resolveRevisits) {
       const resolver = this.resolver(query);
       scan = mapBatches(scan, async (lines) => {
-        for (const [i, line] of lines.entries()) if (isRevisitLine(line)) lines[i] = await resolver.resolve(line);
+        for (const [i, line] of lines.entries()) if (isRevisitLine(line)) lines[i] = await resolver.resolveLine(line);
         return lines;
       });
     }

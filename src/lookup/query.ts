@@ -19,10 +19,29 @@ export interface Filter {
   readonly negate?: boolean;
 }
 
+/**
+ * What a capture's record shows about its being a revisit's original:
+ * - `named`: it has the record ID that the revisit refers to.
+ * - `validated`: it has the revisit's ETag or Last-Modified.
+ * - `possible`: the revisit names neither.
+ * - `unconfirmed`: it lacks the validators that the revisit names.
+ * - `other`: it has another ID or other validators, so only an equal digest can speak for it.
+ * - `unfit`: it holds no payload, as a crawler's notes and an answer to HEAD do not.
+ * - `unread`: its archive is not at hand.
+ * @internal
+ */
+export type Evidence = 'named' | 'validated' | 'possible' | 'unconfirmed' | 'other' | 'unfit' | 'unread';
+
 /** What a revisit record says of its original. */
 export interface Reference {
   readonly url?: string;
   readonly timestamp?: string;
+  /** Whether the server said that nothing had changed, and sent no payload. */
+  readonly isNotModified?: boolean;
+  /** The status in the revisit's own HTTP headers. */
+  readonly status?: number;
+  /** @internal */
+  readonly weigh?: (candidate: Capture) => Promise<Evidence>;
 }
 
 /**
@@ -67,7 +86,8 @@ export interface Query extends KeyedRequest {
 /** As many digits of a timestamp as a time gives. */
 export function toDigits(name: string, time: string | Date | undefined): string | undefined {
   if (time === undefined) return undefined;
-  const text = time instanceof Date ? (Number.isNaN(time.getTime()) ? '' : toTimestamp(time)) : String(time).trim();
+  const isValidDate = time instanceof Date && !Number.isNaN(time.getTime());
+  const text = isValidDate ? toTimestamp(time) : String(time).trim();
   const digits = /^\d{1,17}$/.test(text) ? text : parseDate(text);
   if (digits !== undefined) return digits;
   throw new SurtkitError(

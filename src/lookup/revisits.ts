@@ -1,138 +1,209 @@
-import { LRUCache } from 'lru-cache';
+// The one rule for a revisit's original. See WARC 1.1, section 6.7, and docs/content.md.
 import { setField, type Capture } from '../cdx/capture.js';
 import { IndexLine } from '../cdx/line.js';
-import { detach, encodeUtf8, type ByteString } from '../core/byte-string.js';
 import { comparableDigest } from '../core/digest.js';
 import { parseDate } from '../core/timestamp.js';
-import { isRevisit, isRevisitLine, MAX_ORIGINALS, OriginalTable, payloadDigestOf, type Original } from './originals.js';
-import type { Reference } from './query.js';
-import { batchesOf, type KeyRange, type Scan } from './scan.js';
+import { Candidates, type Searcher } from './candidates.js';
+import { exactUrl, gradeOf, hasEmptyDigest, isRedirect, isRevisit, isSameRecord, isSuccess } from './originals.js';
+import type { Evidence, Reference } from './query.js';
+import { captureOf } from './results.js';
 
 export { isRevisit };
 
-/** Captures that are filed under one key. */
-export interface KeyCaptures {
-  /** Two of these with the same name hold the same lines. All the lines of a key are named by the key and a blank. */
-  readonly name: ByteString;
-  readonly scan: () => Scan<IndexLine>;
+/** The search for one original passes through no more revisits than this. */
+const MAX_REVISITS = 32;
+
+/** All that is known of the original that one revisit stands for. */
+interface Wanted extends Reference {
+  readonly revisit: Capture;
+  readonly url: string;
+  /** In comparable form. */
+  readonly digest: string | undefined;
+  /** The revisits that the search has passed through. */
+  readonly visited: Capture[];
 }
 
-/** How an index is searched for originals. */
-export interface Searcher {
-  range(range: KeyRange): Scan<IndexLine>;
-  /** The captures of a URL at one time. */
-  moment(url: string, timestamp: string): Scan<IndexLine>;
-  /** The captures of a URL under each key that it can have. */
-  keys(url: string): KeyCaptures[];
-}
-
-type DigestSearch<Found> = (captures: KeyCaptures, digest: string) => Promise<Found | undefined>;
-
-const MAX_TABLES = 1000;
-
-function referenceIn({ extra = {} }: Capture): Reference {
-  const field = (name: string): string | undefined =>
-    Object.entries(extra).find(([key]) => key.toLowerCase() === name)?.[1] as string | undefined;
-  const date = field('warc-refers-to-date');
-  return { url: field('warc-refers-to-target-uri'), timestamp: date && parseDate(String(date)) };
-}
-
-async function findLine(scan: Scan<IndexLine>, test: (line: IndexLine) => boolean): Promise<IndexLine | undefined> {
-  for await (const lines of batchesOf(scan)) {
-    const line = lines.find(test);
-    if (line) return line;
+/** What the fields of an index line say of a revisit's original. */
+function referenceIn({ extra = {}, status }: Capture): Reference {
+  function field(name: string): string | undefined {
+    const value = Object.entries(extra).find(([key]) => key.toLowerCase() === name)?.[1];
+    return typeof value === 'string' ? value : undefined;
   }
-  return undefined;
+  return {
+    url: field('warc-refers-to-target-uri')?.replace(/^<(.*)>$/, '$1'),
+    timestamp: parseDate(field('warc-refers-to-date') ?? ''),
+    isNotModified: status === 304 || field('warc-profile')?.includes('server-not-modified'),
+    status,
+  };
 }
 
-const scanForDigest: DigestSearch<IndexLine> = ({ scan }, digest) =>
-  findLine(scan(), (line) => payloadDigestOf(line) === digest);
+/** A digest in another algorithm neither agrees nor disagrees. */
+function compareDigests({ digest }: Wanted, candidate: Capture): 'same' | 'different' | 'unknown' {
+  const theirs = candidate.digest && comparableDigest(candidate.digest);
+  if (digest === undefined || theirs?.length !== digest.length) return 'unknown';
+  return theirs === digest ? 'same' : 'different';
+}
+
+/** Whether the capture at the referred time can hold the payload. */
+function canHold(wanted: Wanted, candidate: Capture, evidence: Evidence): boolean {
+  const digests = compareDigests(wanted, candidate);
+  if (evidence === 'unfit' || digests === 'different') return false;
+  if (digests === 'same' || evidence === 'named') return true;
+  if (evidence === 'other' || exactUrl(candidate.url) !== exactUrl(wanted.url)) return false;
+  // Only its record tells a resource from a crawler's notes.
+  if (candidate.status === undefined) return evidence !== 'unread' || isRevisit(candidate);
+  return hasFittingStatus(wanted, candidate) && (evidence !== 'unread' || !hasEmptyDigest(candidate));
+}
+
+function hasFittingStatus({ status, isNotModified }: Wanted, candidate: Capture): boolean {
+  if (status !== undefined && !isNotModified) return candidate.status === status;
+  return isSuccess(candidate.status) && candidate.status !== 206;
+}
 
 /** Gives a revisit its original's type and place, and its status unless the revisit has one of its own. */
-function addOriginal(revisit: Capture, original: Original): void {
-  revisit.mime = original.field('mime');
-  if (revisit.status === undefined || revisit.status === 304) {
-    const status = original.field('status') ?? '';
-    revisit.status = /^\d+$/.test(status) ? Number(status) : undefined;
+function addOriginal(revisit: Capture, original: Capture): void {
+  revisit.mime = original.mime;
+  if (revisit.status === undefined || revisit.status === 304) revisit.status = original.status;
+  for (const name of ['url', 'timestamp', 'length', 'offset', 'filename'] as const) {
+    setField(revisit, `orig.${name}`, String(original[name] ?? '-'));
   }
-  setField(revisit, 'orig.url', original.field('url') ?? '-');
-  setField(revisit, 'orig.timestamp', original.timestamp);
-  for (const name of ['length', 'offset', 'filename']) setField(revisit, `orig.${name}`, original.field(name) ?? '-');
 }
 
-/** Finds the captures whose payloads revisits stand for, anywhere in time. */
+const evidenceOf = async ({ weigh }: Wanted, candidate: Capture): Promise<Evidence> =>
+  (await weigh?.(candidate)) ?? 'unread';
+
+/** Finds the captures whose payloads revisits stand for. Use one for many revisits, since it remembers what it reads. */
 export class RevisitResolver {
-  /** There is room for a full table, and for the small ones that its revisits refer to. */
-  readonly #tables = new LRUCache<string, OriginalTable>({
-    maxSize: 1.25 * MAX_ORIGINALS,
-    sizeCalculation: (table) => table.size + (0.25 * MAX_ORIGINALS) / MAX_TABLES,
-  });
+  readonly #candidates: Candidates;
 
   constructor(
-    private readonly searcher: Searcher,
+    searcher: Searcher,
     private readonly readReference?: (revisit: Capture) => Promise<Reference | undefined>,
-  ) {}
+  ) {
+    this.#candidates = new Candidates(searcher);
+  }
 
-  /** Reads a key's captures once for all its revisits. */
-  readonly #lookUpDigest: DigestSearch<Original> = async (captures, digest) => {
-    let table = this.#tables.get(captures.name);
-    if (!table) {
-      table = await OriginalTable.read(captures.scan());
-      this.#tables.set(detach(captures.name), table);
-    }
-    return table.get(digest) ?? (table.isFull ? scanForDigest(captures, digest) : undefined);
-  };
-
-  async #referenceOf(revisit: Capture): Promise<Reference> {
+  async #wantedBy(revisit: Capture, visited: Capture[], given?: Reference): Promise<Wanted> {
     const indexed = referenceIn(revisit);
-    if (indexed.url !== undefined || indexed.timestamp !== undefined) return indexed;
-    return (await this.readReference?.(revisit)) ?? {};
+    const reference = { ...indexed, ...(given ?? (await this.readReference?.(revisit))) };
+    // Where the server sent no payload, crawlers note the digest of nothing, which says nothing of the original.
+    const digest = reference.isNotModified && hasEmptyDigest(revisit) ? undefined : revisit.digest;
+    visited.push(revisit);
+    return {
+      ...reference,
+      revisit,
+      visited,
+      url: reference.url ?? indexed.url ?? revisit.url,
+      timestamp: reference.timestamp ?? indexed.timestamp,
+      digest: digest ? comparableDigest(digest) : undefined,
+    };
   }
 
-  /** Of several captures at the referred time, one with the revisit's digest is preferred. */
-  async #atMoment(url: string, timestamp: string, digest: string | undefined): Promise<IndexLine | undefined> {
-    const scan = (): Scan<IndexLine> => this.searcher.moment(url, timestamp);
-    const same = digest ? await findLine(scan(), (line) => payloadDigestOf(line) === digest) : undefined;
-    return same ?? findLine(scan(), (line) => !isRevisitLine(line));
+  /** A candidate itself, or its own original if it is a revisit too. */
+  async #holderOf(candidate: Capture, wanted: Wanted): Promise<Capture | undefined> {
+    if (!isRevisit(candidate)) return candidate;
+    const { visited } = wanted;
+    if (visited.length >= MAX_REVISITS || visited.some((other) => isSameRecord(other, candidate))) return undefined;
+    const holder = await this.#find(await this.#wantedBy(candidate, visited));
+    return holder && compareDigests(wanted, holder) !== 'different' ? holder : undefined;
   }
 
-  /** Searches by the referred URL and date; else by digest, under the revisit's own key and then the referred URL's. */
-  async #find<Found extends Original>(
-    revisit: Capture,
-    search: DigestSearch<Found>,
-  ): Promise<Found | IndexLine | undefined> {
-    const { url = revisit.url, timestamp } = await this.#referenceOf(revisit);
-    const digest = revisit.digest && comparableDigest(revisit.digest);
-    const referred = timestamp ? await this.#atMoment(url, timestamp, digest) : undefined;
-    if (referred || !digest) return referred;
-
-    const key = encodeUtf8(revisit.urlkey);
-    const range = { start: `${key} `, end: `${key}!` };
-    const own = await search({ name: range.start, scan: () => this.searcher.range(range) }, digest);
-    if (own || !url) return own;
-
-    let earliest: Found | undefined;
-    for (const captures of this.searcher.keys(url)) {
-      if (captures.name.startsWith(range.start)) continue;
-      const found = await search(captures, digest);
-      if (found && (!earliest || found.timestamp < earliest.timestamp)) earliest = found;
+  /** Several captures of one second are told apart by record ID, validators, digest and URL, or else not at all. */
+  async #byDate(wanted: Wanted, timestamp: string): Promise<Capture | undefined> {
+    const fitting: { holder: Capture; score: number }[] = [];
+    for (const candidate of await this.#candidates.at(wanted.url, timestamp, wanted.revisit)) {
+      // The digest of a revisit may be that of nothing, so that of its original is compared instead.
+      const claim = isRevisit(candidate) ? { ...candidate, digest: undefined, status: undefined } : candidate;
+      if (compareDigests(wanted, claim) === 'different') continue;
+      const evidence = await evidenceOf(wanted, candidate);
+      const holder = canHold(wanted, claim, evidence) ? await this.#holderOf(candidate, wanted) : undefined;
+      if (!holder) continue;
+      if (evidence === 'named') return holder;
+      const isCertain = evidence === 'validated' || compareDigests(wanted, holder) === 'same';
+      fitting.push({ holder, score: (isCertain ? 8 : 0) + (holder.url === wanted.url ? 4 : 0) + gradeOf(holder) });
     }
-    return earliest;
+    const [best, ...others] = fitting.sort((a, b) => b.score - a.score);
+    const isAmbiguous = others.some(
+      ({ holder, score }) =>
+        score === best.score && compareDigests(wanted, holder) !== 'same' && holder.digest !== best.holder.digest,
+    );
+    return isAmbiguous ? undefined : best?.holder;
   }
 
-  /** The whole line of one revisit's original. */
-  originalOf(revisit: Capture): Promise<IndexLine | undefined> {
-    return this.#find(revisit, scanForDigest);
+  async #byDigest(wanted: Wanted, digest: string): Promise<Capture | undefined> {
+    const isEmpty = hasEmptyDigest(wanted.revisit);
+    for await (const candidate of this.#candidates.withDigest(digest, wanted.url, wanted.revisit)) {
+      // Empty answers of every kind share one digest.
+      if (isEmpty && isSuccess(wanted.status) && !isSuccess(candidate.status)) continue;
+      if ((await evidenceOf(wanted, candidate)) !== 'unfit') return candidate;
+    }
+    return undefined;
   }
 
-  /** A revisit's line with `revisit` set to `resolved` or `unresolved`, and its original's type, status and place. */
-  async resolve(line: IndexLine): Promise<IndexLine> {
-    const original = await this.#find(line.capture, this.#lookUpDigest);
+  /** Finds the earlier page that has the record ID or the validators, or the latest if the revisit names none. */
+  async #byHistory(wanted: Wanted): Promise<Capture | undefined> {
+    // A date at which nothing was found means that the latest page is not the one.
+    const mayTakeLatest = wanted.isNotModified === true && wanted.timestamp === undefined;
+    const url = exactUrl(wanted.url);
+    const unread: Capture[] = [];
+    for await (const candidate of this.#candidates.before(wanted.url, wanted.revisit)) {
+      if (exactUrl(candidate.url) !== url || isSameRecord(candidate, wanted.revisit)) continue;
+      const evidence = await evidenceOf(wanted, candidate);
+      if (!canHold(wanted, candidate, evidence)) continue;
+      if (evidence === 'named' || evidence === 'validated') return this.#holderOf(candidate, wanted);
+      if (evidence === 'possible' && mayTakeLatest && unread.length === 0) return this.#holderOf(candidate, wanted);
+      if (evidence === 'unread') unread.push(candidate);
+      // Without their records, pages that differ cannot be told apart.
+      if (unread.at(0)?.digest !== unread.at(-1)?.digest) return undefined;
+    }
+    return mayTakeLatest && unread.length > 0 ? this.#holderOf(unread[0], wanted) : undefined;
+  }
+
+  /** A line with no status and the digest of nothing may stand for an empty answer, or for an earlier page unchanged. */
+  async #isOfUnknownProfile({ revisit, url, status, isNotModified }: Wanted): Promise<boolean> {
+    if (isNotModified !== undefined || status !== undefined || !hasEmptyDigest(revisit)) return false;
+    for await (const page of this.#candidates.before(url, revisit)) {
+      if (!hasEmptyDigest(page)) return true;
+    }
+    return false;
+  }
+
+  async #find(wanted: Wanted): Promise<Capture | undefined> {
+    const { timestamp, digest, weigh, isNotModified } = wanted;
+    // Without a profile, the digest of nothing may be that of the revisit's own empty body.
+    const mayBeOwnDigest = isNotModified === undefined && hasEmptyDigest(wanted.revisit);
+    const atDate = mayBeOwnDigest ? { ...wanted, digest: undefined } : wanted;
+    const dated = timestamp === undefined ? undefined : await this.#byDate(atDate, timestamp);
+    if (dated || (await this.#isOfUnknownProfile(wanted))) return dated;
+    const identical = digest === undefined ? undefined : await this.#byDigest(wanted, digest);
+    if (identical) return identical;
+    return weigh || isNotModified ? this.#byHistory(wanted) : undefined;
+  }
+
+  /** The capture that holds a revisit's payload. `reference` saves reading the revisit's record. */
+  async originalOf(revisit: Capture, reference?: Reference): Promise<Capture | undefined> {
+    return this.#find(await this.#wantedBy(revisit, [], reference));
+  }
+
+  /** A revisit with `revisit` set to `resolved` or `unresolved`, and with its original's type, status and place. */
+  async resolve(revisit: Capture): Promise<Capture> {
+    const wanted = await this.#wantedBy(revisit, []);
+    const original = await this.#find(wanted);
+    // A redirect says all that it has to say in its own headers.
+    const isResolved = original !== undefined || isRedirect(wanted.status);
     const capture: Capture = {
-      ...line.capture,
-      extra: { ...line.capture.extra, revisit: original ? 'resolved' : 'unresolved' },
+      ...revisit,
+      status: revisit.status ?? wanted.status,
+      extra: { ...revisit.extra, revisit: isResolved ? 'resolved' : 'unresolved' },
     };
     if (original) addOriginal(capture, original);
+    return capture;
+  }
+
+  async resolveLine(line: IndexLine): Promise<IndexLine> {
+    const capture = await this.resolve(captureOf(line));
+    // The line's origin names the package.
+    delete capture.package;
     return IndexLine.of(capture, line.origin);
   }
 }

@@ -1,14 +1,19 @@
 import type { ArchiveRecord } from '../archive/record.js';
 import type { Capture } from '../cdx/capture.js';
+import { asPieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Runtime } from '../core/runtime.js';
-import { parseDate } from '../core/timestamp.js';
 import { HeaderBlock } from '../http/header-block.js';
 import type { HttpMessage } from '../http/message.js';
 import type { Index } from '../lookup/index.js';
+import { isRedirect } from '../lookup/originals.js';
 import type { Reference } from '../lookup/query.js';
+import type { RevisitResolver } from '../lookup/revisits.js';
+import { holdingOf, type Holding } from './answers.js';
 import { ArchiveFinder, type RetrieveOptions } from './archive-finder.js';
 import { openCapturedRecord, verifyCapture, type CapturedRecord } from './captured-record.js';
+import { referenceOf, weighRecord } from './reference.js';
+import { requestMethodOf } from './request-method.js';
 
 /** A capture as it was served. A revisit has its own headers, and the payload of its original. */
 export interface Memento extends CapturedRecord {
@@ -20,11 +25,10 @@ export interface Memento extends CapturedRecord {
 /** These say how a payload is stored, so they are taken from the record that holds it. */
 const PAYLOAD_HEADERS = new Set(['content-length', 'content-encoding', 'transfer-encoding']);
 
-function referenceOf({ headers }: ArchiveRecord): Reference {
-  return {
-    url: headers.get('WARC-Refers-To-Target-URI')?.replace(/^<(.*)>$/, '$1'),
-    timestamp: parseDate(headers.get('WARC-Refers-To-Date') ?? ''),
-  };
+/** A choice among captures goes on without the records that cannot be read. Reading the chosen one tells the cause. */
+function ignoreUnreadable(error: unknown): undefined {
+  if (error instanceof SurtkitError) return undefined;
+  throw error;
 }
 
 function responseOfRevisit(own: HttpMessage | undefined, original: HttpMessage | undefined): HttpMessage | undefined {
@@ -57,30 +61,75 @@ export class Retriever {
     return openCapturedRecord(capture, this.#finder);
   }
 
+  /** A record for its headers alone, if it can be read. */
+  async #peek(capture: Capture): Promise<ArchiveRecord | undefined> {
+    const captured = await this.open(capture).catch(ignoreUnreadable);
+    await captured?.close();
+    return captured?.record;
+  }
+
+  #referenceOf(revisit: Capture, record: ArchiveRecord): Reference {
+    return {
+      ...referenceOf(record),
+      weigh: async (candidate) => {
+        const other = await this.#peek(candidate);
+        return other ? weighRecord(record, revisit, other) : 'unread';
+      },
+    };
+  }
+
   /** What a revisit's record says of its original, or nothing if the record cannot be read. */
   readonly readReference = async (revisit: Capture): Promise<Reference | undefined> => {
-    try {
-      const { record, close } = await this.open(revisit);
-      await close();
-      return referenceOf(record);
-    } catch (error) {
-      if (error instanceof SurtkitError) return undefined;
-      throw error;
-    }
+    const record = await this.#peek(revisit);
+    return record && this.#referenceOf(revisit, record);
   };
 
-  async follow(capture: Capture): Promise<Memento> {
+  /** Finds originals with the help of records. Keep it for as long as there are revisits to resolve. */
+  newResolver(): RevisitResolver | undefined {
+    return this.#index?.revisitResolver({ resolveRevisits: this.readReference });
+  }
+
+  async follow(capture: Capture, resolver?: RevisitResolver): Promise<Memento> {
     const captured = await this.open(capture);
     const { record } = captured;
     if (record.type !== 'revisit') return { ...captured, holder: record, http: record.http };
     await captured.close();
-    const found = await this.#index?.originalOf(capture, referenceOf(record));
-    if (!found) {
+    const found = await (resolver ?? this.newResolver())?.originalOf(capture, this.#referenceOf(capture, record));
+    const needsOriginal = !isRedirect(record.http?.status);
+    const opening = found && this.open(found);
+    const original = await (needsOriginal ? opening : opening?.catch(ignoreUnreadable));
+    if (original) {
+      const http = responseOfRevisit(record.http, original.record.http);
+      return { ...original, record, holder: original.record, http };
+    }
+    if (needsOriginal) {
       const reason = `the capture of ${capture.url} at ${capture.timestamp} is a revisit whose original is not in the index`;
       throw new SurtkitError('not-found', reason);
     }
-    const original = await this.open(found);
-    return { ...original, record, holder: original.record, http: responseOfRevisit(record.http, original.record.http) };
+    const body = { ...captured.body, headers: undefined, read: () => asPieces(new Uint8Array(0)) };
+    return { record, holder: record, http: record.http, body, close: () => Promise.resolve() };
+  }
+
+  /** How much of the answer to a request with `method` a capture holds, if its record can be read. */
+  async inspect(capture: Capture, method: string, resolver: RevisitResolver): Promise<Holding | undefined> {
+    const memento = await this.follow(capture, resolver).catch(ignoreUnreadable);
+    await memento?.close();
+    if (!memento?.http) return undefined;
+    const { record, holder, http } = memento;
+    const asked = await requestMethodOf(capture, record, this.#finder).catch(ignoreUnreadable);
+    if (asked === undefined || asked === method) {
+      // A revisit of an answer to HEAD shows that only in its own headers.
+      return holdingOf(record.http?.status === http.status ? record.http! : http, holder, asked === method);
+    }
+    return 'other-method';
+  }
+
+  /** Where an archived redirect leads, if its record can be read. */
+  async redirectTarget(capture: Capture): Promise<string | undefined> {
+    const memento = await this.follow(capture).catch(ignoreUnreadable);
+    await memento?.close();
+    const location = memento?.http?.headers.get('location');
+    return location === undefined ? undefined : URL.parse(location, capture.url)?.href.split('#', 1)[0];
   }
 
   /** Reads a capture's whole record, and throws unless it is sound and is the one that the capture describes. */

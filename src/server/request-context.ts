@@ -101,8 +101,11 @@ export async function respond(
   moreHeaders?: (isWhole: boolean) => Promise<Record<string, string> | undefined> | undefined,
 ): Promise<Response> {
   let start = '';
-  let piece: string | undefined;
-  while (start.length < WHOLE_ANSWER && (piece = await next()) !== undefined) start += piece;
+  let piece: string | undefined = '';
+  while (piece !== undefined && start.length < WHOLE_ANSWER) {
+    piece = await next();
+    start += piece ?? '';
+  }
   const headers = { 'content-type': type, 'x-content-type-options': 'nosniff' };
   if (moreHeaders) Object.assign(headers, await moreHeaders(piece === undefined));
   if (piece === undefined) return new Response(isAscii(start) ? start : Buffer.from(start, 'latin1'), { headers });

@@ -71,7 +71,9 @@ async function auditLines(
   };
   const causes = new Map<string, Finding & { cause: string }>();
   const groups: number[] = [];
-  let [captures, linesBefore, previous] = [0, 0, ''];
+  let captures = 0;
+  let linesBefore = 0;
+  let previous = '';
   let current: LineOrigin | undefined;
   const audits = pool.map(toMovable(reader.chunks()), async (chunk) => ({
     origin: chunk.origin,
@@ -79,7 +81,11 @@ async function auditLines(
   }));
   for await (const audit of audits) {
     const { origin, first } = audit;
-    if (origin !== current) [current, linesBefore, previous] = [origin, 0, ''];
+    if (origin !== current) {
+      current = origin;
+      linesBefore = 0;
+      previous = '';
+    }
     if (first && first.position < previous)
       note(found.disorder, origin.name, linesBefore + first.line, disorderDetail(first.position, previous));
     for (const name of FINDINGS) addFinding(found[name], audit[name], linesBefore);
@@ -108,7 +114,9 @@ async function auditRecords(
     options.onWarning?.(`revisits are not checked: ${error.message}`);
   });
   const retriever = new Retriever(options, nodeRuntime);
-  const [wrongRecords, unresolvedRevisits] = [noFinding(), noFinding()];
+  const resolver = index?.revisitResolver({ resolveRevisits: retriever.readReference });
+  const wrongRecords = noFinding();
+  const unresolvedRevisits = noFinding();
   let linesBefore = 0;
   try {
     for await (const chunk of toMovable(reader.chunks())) {
@@ -124,8 +132,9 @@ async function auditRecords(
           if (!(error instanceof SurtkitError)) throw error;
           note(wrongRecords, chunk.origin.name, number, error.message);
         });
-        if (!index || !isRevisit(capture) || (await index.originalOf(capture, await retriever.readReference(capture))))
-          continue;
+        if (!resolver || !isRevisit(capture)) continue;
+        const { extra } = await resolver.resolve(capture);
+        if (extra?.revisit === 'resolved') continue;
         note(unresolvedRevisits, chunk.origin.name, number, `${capture.url} at ${capture.timestamp}`);
       }
     }

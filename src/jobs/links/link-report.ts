@@ -6,8 +6,9 @@ import type { Query } from '../../lookup/query.js';
 import type { Destination } from '../../node/output/destination.js';
 import { writeTo } from '../../node/output/publication.js';
 import { printableOn } from '../../node/output/terminal.js';
-import { bestCapture } from '../../retrieve/best-capture.js';
+import { CaptureChooser } from '../../retrieve/best-capture.js';
 import { replayUrls } from '../../retrieve/replay-urls.js';
+import type { Retriever } from '../../retrieve/retriever.js';
 
 const COLUMNS = ['url', 'found', 'timestamp', 'status', 'archivedUrl', 'replayUrl'];
 
@@ -16,7 +17,7 @@ export async function writeLinkReport(
   index: Index,
   urls: AsyncIterable<string[]> | Iterable<string[]>,
   destination: Destination,
-  options: Query & OutputOptions & { readonly replayUrl?: string },
+  options: Query & OutputOptions & { readonly replayUrl?: string; readonly retriever?: Retriever },
 ): Promise<boolean> {
   const format = impliedFormat(destination, options) ?? 'csv';
   if (format !== 'csv' && format !== 'json')
@@ -27,7 +28,7 @@ export async function writeLinkReport(
     for await (const batch of urls) {
       const made: Cell[][] = [];
       for (const url of batch) {
-        const capture = await bestCapture(index, url, options);
+        const capture = await new CaptureChooser(index, options, options.retriever).good(url);
         isFound ||= capture !== undefined;
         made.push([
           url,

@@ -3,7 +3,7 @@ import { encodeUtf8 } from '../../core/byte-string.js';
 import { allOf, compileCollapse, type LineTest } from '../../lookup/filters.js';
 import { targetOf } from '../../lookup/ranges.js';
 import { batchesOf, filterScan } from '../../lookup/scan.js';
-import { bestCapture } from '../../retrieve/best-capture.js';
+import { CaptureChooser } from '../../retrieve/best-capture.js';
 import { escapeBlanks } from '../../url/percent.js';
 import { badRequest, integerParameter, isSet, respond, viewUrl, type RequestContext } from '../request-context.js';
 import { answer, readQuery, run, skipRows, type CdxQuery, type RowFormat } from './cdx-query.js';
@@ -136,12 +136,8 @@ export async function availability(context: RequestContext): Promise<Response> {
   const { parameters, lease, signal } = context;
   const [url, timestamp] = [parameters.get('url'), parameters.get('timestamp') || undefined];
   if (!url) throw badRequest('The "url" param is required');
-  const capture = await bestCapture(lease.index, url, {
-    closest: timestamp,
-    reverse: true,
-    resolveRevisits: lease.retriever.readReference,
-    signal,
-  });
+  const chooser = new CaptureChooser(lease.index, { closest: timestamp, reverse: true, signal }, lease.retriever);
+  const capture = await chooser.good(url);
   const closest = capture && {
     status: String(capture.status ?? 200),
     available: true,

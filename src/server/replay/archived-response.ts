@@ -1,12 +1,14 @@
 import type { Capture } from '../../cdx/capture.js';
-import { peekPieces } from '../../core/bytes.js';
-import { dechunk } from '../../http/chunked.js';
+import { peekPieces, slicePieces, type PeekedPieces, type Pieces } from '../../core/bytes.js';
+import { claimsChunks, dechunk } from '../../http/chunked.js';
 import { claimedCodings, CODING_SAMPLE, isInCoding } from '../../http/codings.js';
 import { decodeHeader, HeaderBlock } from '../../http/header-block.js';
 import { HEADER_NAME, HEADER_VALUE } from '../../http/options.js';
 import { nodeRuntime } from '../../node/runtime.js';
+import { contentRangeOf, type ContentRange } from '../../retrieve/answers.js';
 import type { Memento } from '../../retrieve/retriever.js';
 import { mementoUrl, toBody, type RequestContext } from '../request-context.js';
+import { formatRange, parseRange } from './byte-range.js';
 
 /** No scripts, no forms, an origin of its own, and nothing fetched but from this archive. */
 const SANDBOX =
@@ -18,7 +20,12 @@ const KEPT_HEADERS = new Set(['content-type', 'content-language', 'content-dispo
 const MAX_HEADER_BYTES = 8 << 10;
 const BODILESS_STATUSES = [204, 205, 304];
 
-function headersOf(http: HeaderBlock | undefined, context: RequestContext, capture: Capture): Record<string, string> {
+/** `linkTo` gives the address in this archive to which a `Location` leads. */
+function headersOf(
+  http: HeaderBlock | undefined,
+  capture: Capture,
+  linkTo: (url: string) => string,
+): Record<string, string> {
   const headers: Record<string, string> = {};
   let size = 0;
   for (const [written, value] of http?.rawFields() ?? []) {
@@ -32,44 +39,123 @@ function headersOf(http: HeaderBlock | undefined, context: RequestContext, captu
     size += name.length + value.length;
     if (size < MAX_HEADER_BYTES) headers[`x-archive-orig-${name}`] ??= value;
     const target = name === 'location' ? URL.parse(decodeHeader(value), capture.url) : null;
-    if (target)
-      headers.location ??= mementoUrl(context, { timestamp: capture.timestamp, url: target.href }) + target.hash;
+    if (target) headers.location ??= linkTo(target.href) + target.hash;
   }
   return headers;
+}
+
+/** A response before it is sent. */
+interface Draft {
+  status: number;
+  readonly headers: Record<string, string>;
+  body: Pieces | undefined;
+}
+
+function statusOf({ http }: Memento): number {
+  const status = http?.status ?? 200;
+  const range = contentRangeOf(http);
+  // Browsers ask for media with `Range: bytes=0-`, so a whole file is often archived as a 206.
+  const isWholeRange = status === 206 && range?.start === 0 && range.end === range.size;
+  return isWholeRange || status < 200 || status >= 600 ? 200 : status;
+}
+
+function mediaTypeOf({ http, holder }: Memento): string {
+  const type = http?.headers.get('content-type') ?? holder.contentType;
+  return type && /^[ -~]+$/.test(type) ? type : 'application/octet-stream';
+}
+
+/** The length of the body that is sent, if it is known without reading all of it. */
+function knownLength({ body, holder }: Memento, { start, isWhole }: PeekedPieces): number | undefined {
+  if (isWhole) return start.length;
+  const isSentAsStored = !claimsChunks(body.headers) && holder.headers.get('WARC-Segment-Number') === undefined;
+  // The declared length of a record that has not been read through may be off, unless the server stated it too.
+  const stated = Number(holder.http?.headers.get('content-length'));
+  const isCertain = holder.length !== undefined || stated === holder.storedPayloadLength;
+  return isSentAsStored && isCertain ? holder.storedPayloadLength : undefined;
+}
+
+async function measure(pieces: Pieces): Promise<number> {
+  let length = 0;
+  for await (const piece of pieces) length += piece.length;
+  return length;
+}
+
+/** The request's `Range`, unless `If-Range` shows that the client has the rest from another version. */
+function rangeHeaderOf({ method, headers }: Request, draft: Draft): string | undefined {
+  const condition = headers.get('if-range');
+  const validators = ['etag', 'x-archive-orig-etag', 'x-archive-orig-last-modified'].map((name) => draft.headers[name]);
+  const isSameVersion = condition === null || (!condition.startsWith('W/') && validators.includes(condition));
+  return method === 'GET' && isSameVersion ? (headers.get('range') ?? undefined) : undefined;
+}
+
+/** Narrows a response that has the bytes of `held` to a range. A range that lies outside an archived part is ignored. */
+function applyRange(draft: Draft, header: string, held: ContentRange): void {
+  const range = parseRange(header, held.size);
+  if (range === 'unsatisfiable') {
+    draft.status = 416;
+    draft.body = undefined;
+    draft.headers['content-range'] = `bytes */${held.size}`;
+    draft.headers['content-length'] = '0';
+    delete draft.headers['content-encoding'];
+  } else if (range && range.start >= held.start && range.start < held.end) {
+    const end = Math.min(range.end, held.end);
+    draft.status = 206;
+    draft.body = slicePieces(draft.body!, range.start - held.start, end - held.start);
+    draft.headers['content-range'] = formatRange({ ...range, end });
+    draft.headers['content-length'] = String(end - range.start);
+  }
+}
+
+/** Adds the payload, or the range of it that is asked for. Ranges count the bytes as sent, in their content coding. */
+async function addBody(draft: Draft, memento: Memento, request: Request): Promise<void> {
+  const peeked = await peekPieces(dechunk(memento.body), CODING_SAMPLE);
+  const codings = claimedCodings(memento.body.headers);
+  if (codings.length > 0 && (await isInCoding(codings.at(-1)!, peeked.start, nodeRuntime))) {
+    draft.headers['content-encoding'] = codings.join(', ');
+  }
+  draft.body = peeked.pieces;
+  const length = knownLength(memento, peeked);
+  if (length !== undefined) draft.headers['content-length'] = String(length);
+
+  const part = contentRangeOf(memento.http);
+  if (draft.status !== 200 && !(draft.status === 206 && Number.isFinite(part?.size))) return;
+  draft.headers['accept-ranges'] = 'bytes';
+  if (draft.status === 200) delete draft.headers['content-range'];
+  const header = rangeHeaderOf(request, draft);
+  if (header === undefined) return;
+  const size = length ?? (await measure(dechunk(memento.body)));
+  const held = draft.status === 200 ? { start: 0, end: size, size } : { ...part!, end: part!.start + size };
+  applyRange(draft, header, held);
 }
 
 /** The response as it was stored, but unable to run as our origin, set cookies, or lead out of the archive. */
 export async function archivedResponse(
   context: RequestContext,
   capture: Capture,
-  memento: Memento,
-  more: Record<string, string>,
+  options: { readonly modifier: string; readonly headers: Record<string, string> },
 ): Promise<Response> {
-  const { http, holder } = memento;
+  const { timestamp, offset } = capture;
+  const linkTo = (url: string): string => mementoUrl(context, { timestamp: timestamp + options.modifier, url });
+  const memento = await context.lease.retriever.follow(capture);
   const headers: Record<string, string> = {
-    ...headersOf(http?.headers, context, capture),
-    ...more,
+    'content-type': mediaTypeOf(memento),
+    ...headersOf(memento.http?.headers, capture, linkTo),
+    ...options.headers,
+    etag: `"${timestamp}-${offset}-${memento.holder.storedPayloadLength}"`,
     'content-security-policy': SANDBOX,
     'x-dns-prefetch-control': 'off',
     'referrer-policy': 'no-referrer',
   };
-  const recordType = http ? undefined : holder.contentType;
-  headers['content-type'] ??= recordType && /^[ -~]+$/.test(recordType) ? recordType : 'application/octet-stream';
-  const status = http?.status !== undefined && http.status >= 200 && http.status < 600 ? http.status : 200;
+  const draft: Draft = { status: statusOf(memento), headers, body: undefined };
   try {
-    const { start, pieces: body } = await peekPieces(dechunk(memento.body), CODING_SAMPLE);
-    const codings = claimedCodings(memento.body.headers);
-    if (codings.length > 0 && (await isInCoding(codings.at(-1)!, start, nodeRuntime)))
-      headers['content-encoding'] = codings.join(', ');
-    if (!BODILESS_STATUSES.includes(status) && context.request.method !== 'HEAD') {
-      return new Response(
-        toBody(context, body[Symbol.asyncIterator](), () => memento.close()),
-        { status, headers },
-      );
-    }
+    if (!BODILESS_STATUSES.includes(draft.status)) await addBody(draft, memento, context.request);
   } catch (error) {
     await memento.close();
     throw error;
+  }
+  const { status, body } = draft;
+  if (body && context.request.method !== 'HEAD') {
+    return new Response(toBody(context, body[Symbol.asyncIterator](), memento.close), { status, headers });
   }
   await memento.close();
   return new Response(null, { status, headers });

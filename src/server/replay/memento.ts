@@ -3,7 +3,7 @@ import type { Capture } from '../../cdx/capture.js';
 import { SurtkitError } from '../../core/errors.js';
 import { parseDate, toDate } from '../../core/timestamp.js';
 import { completeUrl } from '../../lookup/ranges.js';
-import { choosePage, isRedirect, pagesNear, spelled } from '../../retrieve/best-capture.js';
+import { CaptureChooser } from '../../retrieve/best-capture.js';
 import { badRequest, mementoUrl, respond, safeUrl, viewUrl, type RequestContext } from '../request-context.js';
 import { archivedResponse } from './archived-response.js';
 
@@ -21,19 +21,18 @@ function resourceLinks({ base }: RequestContext, url: string): { original: strin
   };
 }
 
-function pagesOf({ lease, signal }: RequestContext, url: string, closest: string | undefined): Promise<Capture[]> {
-  return pagesNear(lease.index, url, { closest, reverse: true, signal });
-}
-
 async function closestCapture(context: RequestContext, url: string, closest: string | undefined): Promise<Capture> {
-  const page = choosePage(await pagesOf(context, url, closest), url);
-  if (page) return page;
+  const { lease, signal } = context;
+  const chosen = await new CaptureChooser(lease.index, { closest, reverse: true, signal }, lease.retriever).nearest(
+    url,
+  );
+  if (chosen?.isEndless) throw new SurtkitError('not-found', `${url} is in this archive only as a loop of redirects`);
+  if (chosen) return chosen.capture;
   // The key of a POST request goes on with its body.
   const filter = [
     { field: 'url', value: url },
     { field: 'timestamp', value: closest ?? '' },
   ];
-  const { lease, signal } = context;
   const posted = await lease.index.lookup(`${url.split('?')[0]}?`, { match: 'prefix', filter, signal }).first();
   if (posted) return posted;
   throw noCapture(url);
@@ -86,24 +85,16 @@ export async function timeMap(context: RequestContext, given: string): Promise<R
 
 /** `path` is `TIMESTAMP/URL`. With `id_` after the timestamp, it is served here even if there is a replay tool. */
 export async function memento(context: RequestContext, path: string): Promise<Response> {
-  const [, timestamp, raw, given] = /^(\d{1,17})([a-z]{2}_)?\/(.+)$/s.exec(path) ?? [];
+  const [, timestamp, modifier = '', given] = /^(\d{1,17})([a-z]{2}_)?\/(.+)$/s.exec(path) ?? [];
   if (given === undefined) throw badRequest('a memento is at /web/TIMESTAMP/URL');
   const url = completeUrl(given);
   const capture = await closestCapture(context, url, timestamp);
   const { original, timegate, timemap } = resourceLinks(context, capture.url);
-  if (context.replayUrl && !raw) return redirect(viewUrl(context, capture), { link: original });
-  const redirectTo = (other: Capture): Response =>
-    redirect(mementoUrl(context, { url: other.url, timestamp: other.timestamp + (raw ?? '') }), { link: original });
-  if (capture.timestamp !== timestamp) return redirectTo(capture);
-  const headers = { 'memento-datetime': httpDate(capture), link: `${original}, ${timegate}, ${timemap}` };
-  const found = await context.lease.retriever.follow(capture);
-  const target = isRedirect(capture) ? found.http?.headers.get('location') : undefined;
-  if (target !== undefined && URL.parse(target, capture.url)?.href === spelled(url)) {
-    // It would lead here again, as does one that only sets a cookie.
-    await found.close();
-    const page = (await pagesOf(context, url, timestamp)).find((other) => !isRedirect(other));
-    if (page) return redirectTo(page);
-    throw noCapture(url);
+  if (context.replayUrl && !modifier) return redirect(viewUrl(context, capture), { link: original });
+  if (capture.timestamp !== timestamp) {
+    const location = mementoUrl(context, { url: capture.url, timestamp: capture.timestamp + modifier });
+    return redirect(location, { link: original });
   }
-  return archivedResponse(context, capture, found, headers);
+  const headers = { 'memento-datetime': httpDate(capture), link: `${original}, ${timegate}, ${timemap}` };
+  return archivedResponse(context, capture, { modifier, headers });
 }
