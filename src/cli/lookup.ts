@@ -30,19 +30,23 @@ const LINES_PER_BATCH = 256;
 async function printCaptures(index: Index, urls: Urls, query: Query, flags: LookupFlags): Promise<boolean> {
   let isFound = false;
   let cursor: string | undefined;
+  let found: IndexLine[] = [];
+  /** Adds lines to those found, and returns the batches that they fill. */
+  function fullBatches(lines: IndexLine[]): IndexLine[][] {
+    const full: IndexLine[][] = [];
+    for (const line of lines) {
+      found.push(line);
+      if (found.length === LINES_PER_BATCH) full.push(found.splice(0));
+    }
+    return full;
+  }
   async function* batches(): AsyncGenerator<IndexLine[]> {
-    let found: IndexLine[] = [];
     for await (const batch of urls) {
       for (const url of batch) {
         const results = index.lookup(url, query);
         for (let lines = await nextFilled(results.nextLines); lines; lines = await nextFilled(results.nextLines)) {
           isFound = true;
-          for (const line of lines) {
-            found.push(line);
-            if (found.length < LINES_PER_BATCH) continue;
-            yield found;
-            found = [];
-          }
+          for (const full of fullBatches(lines)) yield full;
         }
         if (Array.isArray(urls)) cursor = await results.nextCursor();
       }

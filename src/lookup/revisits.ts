@@ -140,23 +140,30 @@ export class RevisitResolver {
     return undefined;
   }
 
+  /** The earlier pages of the very URL that can hold the payload, the latest first. */
+  async *#earlierPages(wanted: Wanted): AsyncGenerator<{ page: Capture; evidence: Evidence }> {
+    const url = exactUrl(wanted.url);
+    for await (const page of this.#candidates.before(wanted.url, wanted.revisit)) {
+      if (exactUrl(page.url) !== url || isSameRecord(page, wanted.revisit)) continue;
+      const evidence = await evidenceOf(wanted, page);
+      if (canHold(wanted, page, evidence)) yield { page, evidence };
+    }
+  }
+
   /** Finds the earlier page that has the record ID or the validators, or the latest if the revisit names none. */
   async #byHistory(wanted: Wanted): Promise<Capture | undefined> {
     // A date at which nothing was found means that the latest page is not the one.
     const mayTakeLatest = wanted.isNotModified === true && wanted.timestamp === undefined;
-    const url = exactUrl(wanted.url);
-    const unread: Capture[] = [];
-    for await (const candidate of this.#candidates.before(wanted.url, wanted.revisit)) {
-      if (exactUrl(candidate.url) !== url || isSameRecord(candidate, wanted.revisit)) continue;
-      const evidence = await evidenceOf(wanted, candidate);
-      if (!canHold(wanted, candidate, evidence)) continue;
-      if (evidence === 'named' || evidence === 'validated') return this.#holderOf(candidate, wanted);
-      if (evidence === 'possible' && mayTakeLatest && unread.length === 0) return this.#holderOf(candidate, wanted);
-      if (evidence === 'unread') unread.push(candidate);
-      // Without their records, pages that differ cannot be told apart.
-      if (unread.at(0)?.digest !== unread.at(-1)?.digest) return undefined;
+    let latestUnread: Capture | undefined;
+    for await (const { page, evidence } of this.#earlierPages(wanted)) {
+      if (evidence === 'named' || evidence === 'validated') return this.#holderOf(page, wanted);
+      if (!mayTakeLatest || evidence === 'unconfirmed') continue;
+      if (!latestUnread && evidence === 'possible') return this.#holderOf(page, wanted);
+      // Without their records, pages that may differ cannot be told apart.
+      if (latestUnread && (page.digest === undefined || page.digest !== latestUnread.digest)) return undefined;
+      latestUnread ??= page;
     }
-    return mayTakeLatest && unread.length > 0 ? this.#holderOf(unread[0], wanted) : undefined;
+    return latestUnread && this.#holderOf(latestUnread, wanted);
   }
 
   /** A line with no status and the digest of nothing may stand for an empty answer, or for an earlier page unchanged. */

@@ -134,7 +134,8 @@ export async function waybackApi(context: RequestContext): Promise<Response> {
 /** The Internet Archive's availability API: the good capture that is closest to a time, or the latest. */
 export async function availability(context: RequestContext): Promise<Response> {
   const { parameters, lease, signal } = context;
-  const [url, timestamp] = [parameters.get('url'), parameters.get('timestamp') || undefined];
+  const url = parameters.get('url');
+  const timestamp = parameters.get('timestamp') || undefined;
   if (!url) throw badRequest('The "url" param is required');
   const chooser = new CaptureChooser(lease.index, { closest: timestamp, reverse: true, signal }, lease.retriever);
   const capture = await chooser.good(url);
