@@ -1,9 +1,7 @@
 import type { ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
-import { isZip, listZip, type ZipEntry } from '../source/zip.js';
+import { isHidden, isZip, listZip, type ZipEntry } from '../source/zip.js';
 import { ARCHIVE_NAME } from './signatures.js';
-
-const isHidden = (path: string): boolean => /(?:^|[/#])\./.test(path);
 
 /** The archives in a WACZ or any other ZIP, or `undefined` if the source is no ZIP. */
 export async function archivesInPackage(source: ByteSource): Promise<ZipEntry[] | undefined> {

@@ -9,7 +9,7 @@ export interface Capture {
   url: string;
   mime?: string;
   status?: number;
-  /** As the archive gives it, such as `sha1:` and Base32. */
+  /** The payload digest as the archive gives it, such as `sha1:` and Base32. */
   digest?: string;
   /** The size of the record as stored, in bytes. */
   length?: number;
@@ -58,8 +58,9 @@ export function setField(capture: Capture, name: string, value: unknown): void {
     capture.extra ??= {};
     capture.extra[name] = value;
   } else {
-    // Defined, not assigned, so that a field named __proto__ is a field like any other.
-    Object.defineProperty((capture.extra ??= {}), name, {
+    // Assigning to __proto__ would set the prototype, so the field is defined instead.
+    capture.extra ??= {};
+    Object.defineProperty(capture.extra, name, {
       value,
       enumerable: true,
       writable: true,

@@ -45,7 +45,7 @@ export function encodeCdxj(capture: Capture): ByteString {
   return isAscii(capture.urlkey) && isAscii(capture.timestamp) ? line : encodeUtf8(line);
 }
 
-/** What {@link formatCdxj} writes when nothing needs escaping. Matching it is three times as fast as `JSON.parse`. */
+/** Matches what {@link formatCdxj} writes when nothing needs escaping. That is three times as fast as `JSON.parse`. */
 const USUAL_LINE = /* @__PURE__ */ new RegExp(
   /^([^ ]+) ([^ ]+) \{"url": TEXT(?:, "mime": TEXT)?(?:, "status": NUMBER)?(?:, "digest": TEXT)?, "length": NUMBER, "offset": NUMBER, "filename": TEXT\}$/.source
     .replaceAll('TEXT', '"([^"]*)"')
@@ -74,7 +74,7 @@ export function parseAnyLine(line: string): Capture | undefined {
   if (keyEnd < 1 || timeEnd <= keyEnd + 1 || line[timeEnd + 1] !== '{') return undefined;
   let fields: Record<string, unknown>;
   try {
-    // Some indexers leave a tab in a URL. Zeros are damage.
+    // Some indexers leave a tab in a URL, so control characters are let through. A NUL is not, since it means damage.
     fields = JSON.parse(line.slice(timeEnd + 1).replace(/[\x01-\x1f]/g, escapeUnit)) as Record<string, unknown>;
   } catch {
     return undefined;

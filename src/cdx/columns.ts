@@ -1,7 +1,7 @@
 import { isWhitespace, trimEnd } from '../core/byte-string.js';
 import { CDX11, CDX9, parseLegend, type Legend } from './legend.js';
 
-/** Without a legend, the number of columns tells them apart, as in pywb. */
+/** In a file without a legend, the number of columns tells which legend is meant, as in pywb. */
 const LEGEND_BY_WIDTH = /* @__PURE__ */ new Map(
   ['N b a m s k S', CDX9, 'N b a m s k r M V g', CDX11]
     .flatMap((letters) => [letters, `${letters} orig.length orig.offset orig.filename`])
@@ -32,6 +32,7 @@ const SPACES = Object.entries({ url: '%20', mime: ' ', redirect: '%20', filename
 const fits = (values: readonly string[], legend: Legend): boolean =>
   legend.every((name, column) => SHAPES.get(name)?.test(values[column]) ?? true);
 
+/** Fits a line that has more words than columns, by joining the words of the one column that holds spaces. */
 function joinSurplus(words: readonly string[], legend: Legend): string[] | undefined {
   const width = words.length - legend.length + 1;
   for (const [name, space] of width > 1 ? SPACES : []) {

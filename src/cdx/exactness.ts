@@ -30,7 +30,7 @@ const ORDINARY_JSON = new RegExp(`^\\{"urlkey":${TEXT},"timestamp":"${TIMESTAMP}
 /** Whether a line is well-formed CDXJ whose values every format can hold. Nearly all are, and need no closer look. */
 export const isOrdinaryCdxj = (text: ByteString): boolean => ORDINARY_CDXJ.test(text);
 
-/** The same for a line of JSON. */
+/** Whether a line is a well-formed JSON capture whose values every format can hold. */
 export const isOrdinaryJson = (text: ByteString): boolean => ORDINARY_JSON.test(text);
 
 export const REPEATED_NAME = 'of the fields that share a name, only the last was kept';
@@ -61,6 +61,6 @@ export function lossInJson(json: string): string | undefined {
   return fields.url === '' ? 'an empty url was left out' : undefined;
 }
 
-/** The same for a well-formed CDXJ line. */
+/** Says what would change if a well-formed CDXJ line were parsed and written again. */
 export const lossInCdxj = (text: ByteString): string | undefined =>
   lossInJson(decodeUtf8(text.slice(text.indexOf(' {') + 1)));

@@ -37,11 +37,13 @@ export function parseLegend(letters: string): Legend {
     .split(/\s+/);
   // Old files have no SURT column, and are filed under the canonical URL.
   const key = columns.includes('N') ? 'N' : 'A';
-  return columns.map((letter) =>
-    letter === key ? 'urlkey' : Object.hasOwn(FIELD_OF_LETTER, letter) ? FIELD_OF_LETTER[letter] : letter,
-  );
+  return columns.map((letter) => {
+    if (letter === key) return 'urlkey';
+    return Object.hasOwn(FIELD_OF_LETTER, letter) ? FIELD_OF_LETTER[letter] : letter;
+  });
 }
 
+/** Whether lines start with key and timestamp, as those of a searchable index must. */
 export const isKeyed = (legend: Legend): boolean => legend[0] === 'urlkey' && legend[1] === 'timestamp';
 
 export function checkLegend(letters: string): void {

@@ -18,15 +18,15 @@ export interface LineOrigin {
 
 const NO_ORIGIN: LineOrigin = { name: '' };
 
-/** A key, a timestamp, and more. */
+/** Matches the key and the timestamp at the start of a line, if more follows them. */
 const OUTLINE = /[^\0- ]+ \d{4,}(?= )/y;
-/** Nearly every CDXJ object, given that it has no escapes. Matching it is several times as fast as parsing it. */
+/** Matches an object of strings and numbers in a line without escapes. That is several times as fast as parsing it. */
 const FLAT_OBJECT = / \{(?:"[^"]*": ?(?:"[^"]*"|[1-9]\d{0,14})(?:, ?(?=")|(?=\}))){1,64}\}$/y;
 const QUOTE = 0x22;
 
 /** A well-formed line of an index, as the bytes it was read in. Its fields are decoded only when they are asked for. */
 export class IndexLine {
-  /** `key timestamp`: what lines are ordered by. */
+  /** The key, a blank and the timestamp. Lines are ordered by this. */
   readonly position: ByteString;
   #capture: Capture | undefined;
   #isFlat = false;
@@ -49,7 +49,7 @@ export class IndexLine {
     return line.#isFlat || line.#decode() ? line : undefined;
   }
 
-  /** The position of what has the outline of a line. */
+  /** The key and timestamp at the start of a text, without a check of the rest. */
   static readonly positionOf = (text: ByteString): ByteString | undefined => {
     OUTLINE.lastIndex = 0;
     return OUTLINE.test(text) ? text.slice(0, OUTLINE.lastIndex) : undefined;
@@ -62,14 +62,15 @@ export class IndexLine {
     return line;
   }
 
-  /** A copy to keep: this one holds on to all the text that was read with it. */
+  /** Makes a copy that can be kept. The original is a slice, which keeps all the text read with it in memory. */
   detached(): IndexLine {
     return new IndexLine(detach(this.text), this.position.length, this.origin);
   }
 
   #decode(): Capture | undefined {
     const text = decodeUtf8(this.text);
-    return (this.#capture = this.isCdxj ? tryParseCdxj(text) : tryParseClassic(text, this.origin.legend));
+    this.#capture = this.isCdxj ? tryParseCdxj(text) : tryParseClassic(text, this.origin.legend);
+    return this.#capture;
   }
 
   get isCdxj(): boolean {

@@ -1,4 +1,4 @@
-/** Byte order, the order of `LC_ALL=C sort`. */
+/** Compares two ranges of bytes in the order of `LC_ALL=C sort`. */
 export function compareBytes(
   a: Uint8Array,
   aStart: number,
@@ -15,5 +15,5 @@ export function compareBytes(
   return aEnd - aStart - (bEnd - bStart);
 }
 
-/** By code unit, which for a string of bytes is byte order. */
+/** Compares by code unit, which for a string of bytes is byte order. */
 export const compareText = (a: string, b: string): number => (a < b ? -1 : +(a > b));

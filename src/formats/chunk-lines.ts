@@ -12,9 +12,11 @@ import { textPieces } from './lines.js';
 export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {
   readonly buffer: ArrayBuffer;
   readonly length: number;
+  /** Gets a chance to repair each malformed line. A function cannot be moved, so the worker itself sets it. */
+  readonly mend?: (text: ByteString, origin: LineOrigin) => IndexLine | undefined;
 }
 
-/** With less, a worker runs out of chunks while this thread sorts a batch. */
+/** Chunks are joined to this size. With smaller ones, a worker runs out of work while this thread sorts a batch. */
 const JOINED_SIZE = 3 * CHUNK_SIZE;
 
 /** Copies chunks into memory of their own, and joins small ones that follow each other. */
@@ -47,11 +49,23 @@ function parseJsonLine(text: ByteString, origin: LineOrigin): IndexLine | undefi
   }
 }
 
-/** A classic line whose first columns are not key and timestamp. wget's have no key at all. */
+/** Matches `YYYYMMDDhh` since 1991. As Unix time, the earliest of these numbers would be in 2033. */
+const DATE_AND_HOUR = /^(?:199[1-9]|20\d\d)(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])$/;
+
+/** wpull and grab-site write Unix time where other programs write a timestamp. */
+function fromUnixTime(digits: string): string {
+  if (digits.length !== 10 || DATE_AND_HOUR.test(digits)) return digits;
+  return new Date(Number(digits) * 1000).toISOString().replace(/\D/g, '').slice(0, 14);
+}
+
+/** Reads a classic line whose first columns are not key and timestamp. Those of wget and wpull have no key at all. */
 function parseUnkeyedLine(text: ByteString, origin: LineOrigin): IndexLine | undefined {
   const capture = tryParseClassic(decodeUtf8(text), origin.legend);
   if (!capture || !/^\d{4,}$/.test(capture.timestamp)) return undefined;
-  if (!origin.legend?.includes('urlkey')) capture.urlkey = surt(capture.url);
+  if (!origin.legend?.includes('urlkey')) {
+    capture.urlkey = surt(capture.url);
+    capture.timestamp = fromUnixTime(capture.timestamp);
+  }
   return IndexLine.of(capture, origin);
 }
 
@@ -66,20 +80,22 @@ export function parseLine(text: ByteString, origin: LineOrigin, isJson = false):
  * number of all lines. A line that `takeUnparsed` takes is not visited. Metadata and comments go to `takeMetadata`.
  */
 export function visitLines(
-  { buffer, length, origin, offset, isJson, isCut }: MovableChunk,
+  { buffer, length, origin, offset, isJson, isCut, mend }: MovableChunk,
   visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
   takeUnparsed?: (text: ByteString, offset: number) => boolean,
   takeMetadata?: (text: ByteString, offset: number) => void,
 ): number {
   let number = 0;
   for (const { text: piece, from } of textPieces(Buffer.from(buffer, 0, length))) {
-    for (let start = 0, end; start < piece.length; start = end + 1, number++) {
-      end = lineEnd(piece, start);
+    for (let start = 0; start < piece.length; number++) {
+      const end = lineEnd(piece, start);
       const text = lineBetween(piece, start, end);
       const lineOffset = offset + from + start;
+      start = end + 1;
       if (!isCut && takeUnparsed?.(text, lineOffset)) continue;
       const line = isCut ? undefined : parseLine(text, origin, isJson);
-      if (line || !isHeaderOrBlank(text)) visit(line, text, lineOffset, number);
+      if (line) visit(line, text, lineOffset, number);
+      else if (!isHeaderOrBlank(text)) visit(isCut ? undefined : mend?.(text, origin), text, lineOffset, number);
       else if (text.startsWith('CDX')) origin = { ...origin, legend: parseLegend(text) };
       else if (text !== '') takeMetadata?.(text, lineOffset);
     }

@@ -23,7 +23,7 @@ const REMOTE_CHUNK_SIZE = 8 << 20;
 export interface IndexChunk {
   readonly bytes: Buffer;
   readonly origin: LineOrigin;
-  /** In the text of its index, with any compression undone. */
+  /** Where the chunk starts in the text of its index, with any compression undone. */
   readonly offset: number;
   /** Whether the lines are JSON objects that hold their key and timestamp. */
   readonly isJson?: boolean;
@@ -45,8 +45,8 @@ export async function* piecesOf(source: ByteSource, onRead?: (bytes: number) => 
 }
 
 /**
- * Cuts at line ends. The line that spans two pieces comes alone, so that nothing else is copied. So does a last line
- * without a line end, which is given one after that is noted in `ending`.
+ * Regroups pieces into runs of whole lines. A line that spans two pieces is yielded alone, so that nothing else has to
+ * be copied. A last line without a line end is also yielded alone, with one added, and `ending` records that.
  */
 export async function* wholeLines(
   pieces: Pieces,
@@ -54,7 +54,8 @@ export async function* wholeLines(
   ending = { lacksLineEnd: false },
 ): AsyncGenerator<Buffer> {
   let begun: Buffer[] = [];
-  let [begunSize, offset] = [0, 0];
+  let begunSize = 0;
+  let offset = 0;
   for await (const piece of pieces) {
     const bytes = asBuffer(piece);
     const first = begunSize > 0 ? bytes.indexOf(LF) + 1 : 0;
@@ -62,7 +63,10 @@ export async function* wholeLines(
     if (begunSize + (last > 0 ? first : bytes.length) > MAX_LINE_LENGTH) throw lineTooLong(file, offset - begunSize);
     if (first > 0) yield Buffer.concat([...begun, bytes.subarray(0, first)]);
     if (last > first) yield bytes.subarray(first, last);
-    if (last > 0) [begun, begunSize] = [[], 0];
+    if (last > 0) {
+      begun = [];
+      begunSize = 0;
+    }
     begun.push(Buffer.from(bytes.subarray(last)));
     begunSize += bytes.length - last;
     offset += bytes.length;
@@ -138,8 +142,11 @@ export async function* chunksOfStream(
 ): AsyncGenerator<IndexChunk> {
   const pieces = stream[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  for (let next; start.length < SNIFF_SIZE && !(next = await pieces.next()).done;)
+  while (start.length < SNIFF_SIZE) {
+    const next = await pieces.next();
+    if (next.done) break;
     start = Buffer.concat([start, next.value]);
+  }
   // A command that failed before it wrote anything must not pass for an empty index.
   if (start.length === 0 && !isInflated)
     throw new SurtkitError('unreadable', 'it ended before its first byte', { file: origin.name });

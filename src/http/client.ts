@@ -7,7 +7,7 @@ import { checkedHeaders, type HeaderFields } from './options.js';
 import { backoff, isTransientStatus, MAX_RETRY_AFTER, retryAfterOf, sleep, TransientFailure } from './retry.js';
 import { fetchTransport, type HttpReply, type Transport } from './transport.js';
 
-/** A test holds this to the version in package.json. */
+/** A test checks that this names the version in package.json. */
 export const USER_AGENT = 'surtkit/0.1.0';
 
 const MAX_REDIRECTS = 20;
@@ -26,7 +26,7 @@ export interface Refusal {
 
 /** Something on a server. */
 export interface Resource {
-  /** For messages. It holds no credentials. */
+  /** The name that messages use. It holds no credentials. */
   readonly name: string;
   /** User info in it is sent as Basic authentication. */
   readonly url: string;
@@ -127,17 +127,20 @@ export class HttpClient {
       const reply = await attempt.send({ url, method, headers, isPrivate });
       if (accepts(reply.status) && !REDIRECTS.has(reply.status)) return reply;
 
-      const refusal = (await resource.explain?.(reply)) ?? {};
-      const location = refusal.movedTo ?? (REDIRECTS.has(reply.status) ? reply.header('location') : undefined);
-      if (location === undefined) throw failureOf(reply, refusal);
-      const next = httpUrl(location, url);
-      if (!next || redirects === MAX_REDIRECTS) {
-        const reason = next ? `more than ${MAX_REDIRECTS} redirects` : 'the server redirects to what is no HTTP URL';
-        throw new SurtkitError('unreadable', reason, { status: reply.status });
-      }
-      url = next;
+      url = await redirectOf(reply, resource, url, redirects);
     }
   }
+}
+
+/** Where a reply that is no answer sends the client next. It throws if the reply is an error, or one redirect too many. */
+async function redirectOf(reply: HttpReply, resource: Resource, url: URL, redirects: number): Promise<URL> {
+  const refusal = (await resource.explain?.(reply)) ?? {};
+  const location = refusal.movedTo ?? (REDIRECTS.has(reply.status) ? reply.header('location') : undefined);
+  if (location === undefined) throw failureOf(reply, refusal);
+  const next = httpUrl(location, url);
+  if (next && redirects < MAX_REDIRECTS) return next;
+  const reason = next ? `more than ${MAX_REDIRECTS} redirects` : 'the server redirects to what is no HTTP URL';
+  throw new SurtkitError('unreadable', reason, { status: reply.status });
 }
 
 function failureOf(reply: HttpReply, { code, isTransient }: Refusal): Error {

@@ -71,7 +71,7 @@ export abstract class FileReference {
 
   abstract open(): Promise<ByteSource>;
 
-  /** Throws if `path` leads where this file has no say. */
+  /** The file that `path` names, relative to this one. It throws if this file may not refer to that place. */
   abstract sibling(path: string): FileReference;
 
   get baseName(): string {
@@ -87,11 +87,12 @@ export abstract class FileReference {
     return [...names].map((name) => () => new LocatedFile(runtime.resolve(asFolder(shardsAt), name), this.opener));
   }
 
-  protected refuse(path: string, reason: string): never {
-    throw new SurtkitError('unreadable', `refers to "${displayName(path)}", ${reason}`, { file: this.name });
+  protected refuse(path: string, reason: string, option?: string): never {
+    throw new SurtkitError('unreadable', `refers to "${displayName(path)}", ${reason}`, { file: this.name, option });
   }
 }
 
+/** A file that has a path or a URL. */
 export class LocatedFile extends FileReference {
   constructor(
     readonly location: string,
@@ -109,7 +110,7 @@ export class LocatedFile extends FileReference {
     const own = runtime.resolve(this.location, 'file');
     const target = runtime.resolve(this.location, path);
     if (isUrl(own) && originOf(target) !== originOf(own))
-      this.refuse(path, 'which is on another origin; name that as the place of the shards (shardsAt)');
+      this.refuse(path, 'which is on another origin; name that as the place of the shards', 'shardsAt');
     return new LocatedFile(target, this.opener);
   }
 }
@@ -128,10 +129,11 @@ export class GivenFile extends FileReference {
   }
 
   sibling(path: string): never {
-    this.refuse(path, 'but was opened without a location; name the folder with the shardsAt option');
+    this.refuse(path, 'but was opened without a location; name the folder that holds the shards', 'shardsAt');
   }
 }
 
+/** An entry of a WACZ. It can name only other entries of the same package. */
 export class PackagedFile extends FileReference {
   constructor(
     private readonly zip: ByteSource,

@@ -9,7 +9,7 @@ const MAX_GAPS = 4096;
  * keys all fall into the few gaps between top-level domains. Remembering the gaps saves half of all searches.
  */
 export class Gaps {
-  /** By start. */
+  /** The gaps are sorted by their start. */
   readonly #gaps: KeyRange[] = [];
 
   constructor(private readonly table: Table) {}

@@ -3,7 +3,7 @@ import { blobSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import { cachedSource } from '../source/cache.js';
 import { displayName } from '../source/location.js';
-import { isZip, listZip } from '../source/zip.js';
+import { entryName, innerPackageOf, isZip, listZip, type ZipEntry } from '../source/zip.js';
 import type { IndexContext } from './context.js';
 import { GivenFile, LocatedFile, PackagedFile, type Opener, type FileReference } from './file-reference.js';
 import { Shards } from './shards.js';
@@ -16,20 +16,23 @@ export interface IndexFile {
   readonly place: FileReference;
   readonly source: ByteSource;
   readonly head: SniffedFormat;
-  /** The WACZ that holds it. */
+  /** The outermost WACZ that holds it. */
   readonly packageFile?: FileReference;
-  /** The bytes of that WACZ. */
+  /** The path of the WACZ within `packageFile` that holds it, if packages are nested. */
+  readonly innerPackage?: string;
+  /** The bytes of `packageFile`. */
   readonly packageSource?: ByteSource;
 }
 
 const OPENED_AT_ONCE = 16;
 const INDEX_NAME = /\.(?:cdx[j9]?(?:\.gz)?|wacz|idx|summary)$/i;
-/** Such a shard may belong to a summary that is still to be published. */
+/** Matches the shards that surtkit writes. One may belong to a summary that is still to be published. */
 const OWN_SHARD = /-\d{5,}-[0-9a-f]{12}\.cdx\.gz$/;
 
+const isIndexName = (path: string): boolean => INDEX_NAME.test(path) && !OWN_SHARD.test(path);
+
 /** The index files among those of a folder. The compressed ones may turn out to be shards. */
-export const pickIndexFiles = (paths: readonly string[]): string[] =>
-  paths.filter((path) => INDEX_NAME.test(path) && !OWN_SHARD.test(path));
+export const pickIndexFiles = (paths: readonly string[]): string[] => paths.filter(isIndexName);
 
 /** Leaves out the compressed files that a summary names. */
 async function withoutShards(files: IndexFile[], context: IndexContext): Promise<IndexFile[]> {
@@ -60,29 +63,57 @@ async function placesOf(location: IndexLocation, opener: Opener): Promise<FileRe
   return files.map((file) => new LocatedFile(file, opener));
 }
 
-async function filesAt(
-  place: FileReference,
+function sniffed(place: FileReference, source: ByteSource, start: Uint8Array, context: IndexContext): IndexFile {
+  return { place, source, head: sniffFormat(context.runtime.toText(start), source.name) };
+}
+
+const IN_INDEXES = /(?:^|\.wacz#)indexes\//i;
+const IN_ARCHIVE = /(?:^|\.wacz#)archive\//i;
+
+/** Groups entries by the inner WACZ that holds them. The outermost package's own are under `undefined`. */
+function byPackage(entries: readonly ZipEntry[]): Map<string | undefined, ZipEntry[]> {
+  const groups = new Map<string | undefined, ZipEntry[]>();
+  for (const entry of entries) {
+    const inner = innerPackageOf(entry.path);
+    const group = groups.get(inner) ?? [];
+    group.push(entry);
+    groups.set(inner, group);
+  }
+  return groups;
+}
+
+const noIndexIn = (file: string): SurtkitError =>
+  new SurtkitError('unsupported', 'the package has no index under indexes/; make one with `surtkit index`', { file });
+
+/** The index files of a WACZ and of those within it. Each that has archives must have an index, or captures would be missed. */
+async function filesInPackage(
+  packageFile: FileReference,
+  packageSource: ByteSource,
   opener: Opener,
   context: IndexContext,
-  packageFile?: FileReference,
 ): Promise<IndexFile[]> {
-  const opened = await place.open();
-  const source = opened.remote && !packageFile ? cachedSource(opened, context.pages) : opened;
-  const start = await source.read(0, SNIFF_SIZE);
-  if (packageFile || !isZip(start))
-    return [{ place, source, packageFile, head: sniffFormat(context.runtime.toText(start), source.name) }];
-
-  const entries = await listZip(source, (path) => path.startsWith('indexes/'));
-  const picked = new Set(pickIndexFiles(entries.map(({ path }) => path)));
-  if (picked.size === 0)
-    throw new SurtkitError('unsupported', 'the package has no index under indexes/; make one with `surtkit index`', {
-      file: source.name,
+  const listed = await listZip(packageSource, (path) => IN_INDEXES.test(path) || IN_ARCHIVE.test(path));
+  if (listed.length === 0) throw noIndexIn(packageSource.name);
+  const found = await mapFew([...byPackage(listed)], async ([innerPackage, entries]) => {
+    const indexes = entries.filter(({ path }) => IN_INDEXES.test(path) && isIndexName(path));
+    if (indexes.length === 0)
+      throw noIndexIn(innerPackage === undefined ? packageSource.name : entryName(packageSource.name, innerPackage));
+    const files = await mapFew(indexes, async (entry) => {
+      const place = new PackagedFile(packageSource, entries, entry, opener);
+      const source = await place.open();
+      const file = sniffed(place, source, await source.read(0, SNIFF_SIZE), context);
+      return { ...file, packageFile, packageSource, innerPackage };
     });
-  const places = entries
-    .filter(({ path }) => picked.has(path))
-    .map((entry) => new PackagedFile(source, entries, entry, opener));
-  const files = await mapFew(places, (inner) => filesAt(inner, opener, context, place));
-  return files.flat().map((file) => ({ ...file, packageSource: source }));
+    return withoutShards(files, context);
+  });
+  return found.flat();
+}
+
+async function filesAt(place: FileReference, opener: Opener, context: IndexContext): Promise<IndexFile[]> {
+  const opened = await place.open();
+  const source = opened.remote ? cachedSource(opened, context.pages) : opened;
+  const start = await source.read(0, SNIFF_SIZE);
+  return isZip(start) ? filesInPackage(place, source, opener, context) : [sniffed(place, source, start, context)];
 }
 
 /** Works on a few items at a time, and lets all of them end before it reports a failure. */
@@ -110,7 +141,10 @@ export async function discover(
   }
   const found = await mapFew(locations, async (location) => {
     const files = (await mapFew(await placesOf(location, opener), (place) => filesAt(place, opener, context))).flat();
-    return withoutShards(files, context);
+    // Packages use the same file names, so a summary in one says nothing about the files of another.
+    const loose = files.filter(({ packageFile }) => !packageFile);
+    const kept = new Set(await withoutShards(loose, context));
+    return files.filter((file) => file.packageFile !== undefined || kept.has(file));
   });
   return found.flat().filter(({ head }) => head.kind !== 'empty');
 }

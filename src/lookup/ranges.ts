@@ -5,6 +5,7 @@ import { choose, SurtkitError } from '../core/errors.js';
 import { requestUrl } from '../url/request.js';
 import { otherKeys } from '../url/spellings.js';
 import { surt } from '../url/surt.js';
+import { warcioRequestUrls } from '../url/warcio-requests.js';
 import type { MatchType, Query } from './query.js';
 import { LAST, type KeyRange } from './scan.js';
 
@@ -15,9 +16,10 @@ export interface SearchRange extends KeyRange {
   readonly isRare?: boolean;
 }
 
+/** The parts of an index that a query has to read. */
 export interface Target {
   readonly match: MatchType;
-  /** For `exact`, one for each key, the default first. Otherwise they are apart and in order. */
+  /** An exact match has one range for each key, the default key first. Other matches have disjoint ranges, in order. */
   readonly ranges: readonly SearchRange[];
 }
 
@@ -67,6 +69,13 @@ function combine(
   });
 }
 
+/** Whether a line would be among `ranges` if it had the default key of its URL. */
+function belongsTo(ranges: readonly SearchRange[], line: IndexLine): boolean {
+  const position = `${encodeUtf8(surt(line.field('url') ?? ''))} `;
+  return ranges.some((range) => holds(range, position) && (range.keep?.(line) ?? true));
+}
+
+/** Takes the `*` off a URL, and gives the match type that it stands for. */
 function splitWildcard(typed: string, match: MatchType | undefined): [string, MatchType] {
   if (match !== undefined) return [typed, match];
   if (/^(?:https?:\/\/)?\*\.[^/]*\/(?!\*?$)/.test(typed)) {
@@ -83,6 +92,23 @@ function splitWildcard(typed: string, match: MatchType | undefined): [string, Ma
 export const completeUrl = (url: string): string =>
   /^[a-z][a-z0-9+.-]*:(?!\d{1,5}(?:[/?#]|$))|^-$/i.test(url) ? url : `http://${url.replace(/^\/\//, '')}`;
 
+/** Adds the keys that warcio.js gives to a request other than GET, for an exact match. */
+function addWarcioRequests(ranges: SearchRange[], url: string, query: Query): void {
+  const requestUrls = warcioRequestUrls(url, query);
+  if (requestUrls.length === 0) return;
+  const urlKey = surt(url);
+  // warcio.js drops parts of a body, so in another indexer's lines the same key means another request. Its own lines
+  // are told by their JSON, which has no blank after a colon.
+  const keep = (line: IndexLine): boolean => line.text.includes('"url":"') && surt(line.field('url') ?? '') === urlKey;
+  for (const keyedUrl of requestUrls) {
+    const key = surt(keyedUrl, query);
+    for (const spelled of query.dialect ? [key] : [key, ...otherKeys(keyedUrl, key)]) {
+      const [range] = RANGES.exact(encodeUtf8(spelled), keyedUrl);
+      if (!ranges.some(({ start }) => start === range.start)) ranges.push({ ...range, keep, isRare: !isSurt(spelled) });
+    }
+  }
+}
+
 /** Where in an index the captures of a URL can be. */
 export function targetOf(typed: string, query: Query): Target {
   const [bare, match] = splitWildcard(trim(typed, isWhitespace), query.match);
@@ -94,20 +120,25 @@ export function targetOf(typed: string, query: Query): Target {
   const key = query.dialect ? surt(url, query) : surt(url);
   const own = rangesOf(encodeUtf8(key), url);
   const others = query.dialect ? [] : otherKeys(url, key);
-  // As it was typed, such as a record's `example.com:81/`, the text may have had a key of its own.
-  if (plainUrl !== bare && match === 'exact' && !query.dialect && /^[^/]*:/.test(bare))
-    own.push(...rangesOf(encodeUtf8(surt(bare)), bare));
-  if (others.length === 0) return { match, ranges: own };
-
-  const searchRangesOf = (other: string): SearchRange[] =>
+  // Another dialect may file other URLs under the same key, so there each line's own URL decides.
+  const rangesOfOther = (other: string, keep: SearchRange['keep']): SearchRange[] =>
     rangesOf(encodeUtf8(other), url).map(({ start, end }) => ({ start, end, keep, isRare: !isSurt(other) }));
-  // Another dialect may file other URLs under its key, so each line's own URL decides.
-  function keep(line: IndexLine): boolean {
-    const lineKey = surt(line.field('url') ?? '');
-    if (match === 'exact') return lineKey === (url === plainUrl ? key : surt(plainUrl));
-    return own.some((range) => holds(range, `${encodeUtf8(lineKey)} `) && (range.keep?.(line) ?? true));
+
+  if (match !== 'exact') {
+    if (others.length === 0) return { match, ranges: own };
+    const keep = (line: IndexLine): boolean => belongsTo(own, line);
+    const otherRanges = others.flatMap((other) => rangesOfOther(other, keep));
+    return { match, ranges: combine(own, otherRanges, keep) };
   }
-  if (match !== 'exact') return { match, ranges: combine(own, others.flatMap(searchRangesOf), keep) };
-  for (const other of others) if (own.length === 1 || own[1].start !== `${other} `) own.push(searchRangesOf(other)[0]);
+
+  // Text such as a record's `example.com:81/` may have been filed as it stands, with its host taken for a scheme.
+  if (plainUrl !== bare && !query.dialect && /^[^/]*:/.test(bare)) own.push(...rangesOf(encodeUtf8(surt(bare)), bare));
+  const keep = (line: IndexLine): boolean =>
+    surt(line.field('url') ?? '') === (url === plainUrl ? key : surt(plainUrl));
+  for (const other of others) {
+    const [range] = rangesOfOther(other, keep);
+    if (range.start !== own.at(1)?.start) own.push(range);
+  }
+  addWarcioRequests(own, plainUrl, query);
   return { match, ranges: own };
 }

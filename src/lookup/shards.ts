@@ -18,7 +18,7 @@ const isMissing = (error: unknown): error is SurtkitError =>
 /** A server that is down or overloaded has not said that a file is absent. One that forbids listing says so with 403. */
 const isServerFailure = ({ status }: SurtkitError): boolean => status === undefined || isTransientStatus(status);
 
-/** The `.loc` beside a summary: for each part, the locations to try. */
+/** Reads the `.loc` file beside a summary, which lists the locations to try for each shard. */
 async function readLoc(summary: FileReference): Promise<Map<string, string[]>> {
   const name = summary.baseName.replace(/(?:\.[^.]*)?$/, '.loc');
   try {
@@ -104,7 +104,7 @@ export class Shards {
     }
   }
 
-  /** Reads blocks that lie side by side in one go, once the first is wanted, and inflates each when it is. */
+  /** Gives a loader for each of some adjacent blocks. The first call reads them all, and each call inflates its own. */
   read(blocks: readonly Block[]): (() => Promise<Uint8Array>)[] {
     const start = Math.min(...blocks.map(({ offset }) => offset));
     const length = Math.max(...blocks.map((block) => block.offset + block.length)) - start;
@@ -112,7 +112,8 @@ export class Shards {
       throw new SurtkitError('too-large', 'a block is larger than the limit of 256 MiB', { file: this.summary.name });
     let stored: Promise<Uint8Array> | undefined;
     return blocks.map((block) => async () => {
-      const bytes = await (stored ??= this.#read(block.part, start, length));
+      stored ??= this.#read(block.part, start, length);
+      const bytes = await stored;
       return this.#inflate(block, bytes.subarray(block.offset - start, block.offset - start + block.length));
     });
   }
@@ -124,12 +125,15 @@ export class Shards {
   }
 }
 
+const areAdjacent = (a: Block, b: Block): boolean =>
+  a.part === b.part && (a.offset + a.length === b.offset || b.offset + b.length === a.offset);
+
 /** Splits off the first blocks, up to `maxLength` bytes, that follow each other in one shard. */
 export function takeAdjacent(blocks: Block[], maxLength: number): Block[] {
   let count = 1;
-  for (let length = blocks[0].length; count < blocks.length && (length += blocks[count].length) <= maxLength; count++) {
-    const [a, b] = [blocks[count - 1], blocks[count]];
-    if (a.part !== b.part || (a.offset + a.length !== b.offset && b.offset + b.length !== a.offset)) break;
+  for (let length = blocks[0].length; count < blocks.length; count++) {
+    length += blocks[count].length;
+    if (length > maxLength || !areAdjacent(blocks[count - 1], blocks[count])) break;
   }
   return blocks.splice(0, count);
 }

@@ -1,7 +1,12 @@
 import { IndexLine, type LineOrigin } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
+import { SNIFF_SIZE, sniffFormat } from '../cdx/sniff.js';
+import { bytesSource, readInPieces } from '../core/byte-source.js';
+import { collectBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
+import { MAX_INFLATED } from '../core/runtime.js';
+import { entryName } from '../source/zip.js';
 import type { IndexContext } from './context.js';
 import type { IndexFile } from './index-files.js';
 import type { Syntax } from './line-walker.js';
@@ -24,8 +29,9 @@ const UNSEARCHABLE = {
   empty: 'it is empty',
 };
 
-export function originOfFile({ source, head, packageFile }: IndexFile): LineOrigin {
-  const inPackage = packageFile && { name: packageFile.baseName, location: packageFile.name };
+export function originOfFile({ source, head, packageFile, innerPackage }: IndexFile): LineOrigin {
+  const withInner = (outer: string): string => (innerPackage === undefined ? outer : entryName(outer, innerPackage));
+  const inPackage = packageFile && { name: withInner(packageFile.baseName), location: withInner(packageFile.name) };
   return { name: source.name, legend: 'legend' in head ? head.legend : undefined, package: inPackage };
 }
 
@@ -40,7 +46,25 @@ async function openZipNum(file: IndexFile, metaShard: string | undefined, contex
   return new ZipNum(summary, shards, lineSyntax(originOfFile(file), context));
 }
 
-export async function openTable(file: IndexFile, context: IndexContext): Promise<Table> {
+/** Inflates a gzipped index into memory, since it cannot be searched in place. */
+async function inflated(file: IndexFile, { runtime }: IndexContext): Promise<IndexFile> {
+  const { name } = file.source;
+  const stored = await collectBytes(readInPieces(file.source, 8 << 20), MAX_INFLATED, name);
+  let bytes: Uint8Array;
+  try {
+    bytes = await runtime.gunzip(stored);
+  } catch {
+    const reason =
+      'the gzip data is corrupt or inflates to more than 256 MiB; if it is sound, convert it with `surtkit merge`';
+    throw new SurtkitError('unreadable', reason, { file: name });
+  }
+  const head = sniffFormat(runtime.toText(bytes.subarray(0, SNIFF_SIZE)), name);
+  return { ...file, source: bytesSource(bytes, name), head };
+}
+
+/** Opens an index file for searching. A WACZ may have its index gzipped as a whole, which other files may not. */
+export async function openTable(found: IndexFile, context: IndexContext): Promise<Table> {
+  const file = found.packageFile && found.head.kind === 'gzip' ? await inflated(found, context) : found;
   const { head, source } = file;
   if (head.kind !== 'lines' && head.kind !== 'summary') {
     throw new SurtkitError('unsupported', `${UNSEARCHABLE[head.kind]}; convert it with \`surtkit merge\``, {

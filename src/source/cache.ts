@@ -22,7 +22,10 @@ export class LoadCache<Value extends { readonly length: number }> {
     const known = this.#loaded.get(key) ?? this.#loading.get(key);
     if (known !== undefined) return known;
     const loading = load()
-      .then((value) => (this.#loaded.set(key, value), value))
+      .then((value) => {
+        this.#loaded.set(key, value);
+        return value;
+      })
       .finally(() => this.#loading.delete(key));
     this.#loading.set(key, loading);
     return loading;

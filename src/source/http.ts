@@ -7,7 +7,7 @@ import { isEncoded, type HttpReply } from '../http/transport.js';
 /** What one reply gave. */
 interface Transfer {
   readonly received: number;
-  /** Of the whole object, if the reply says so. */
+  /** The size of the whole object, if the reply gives it. */
   readonly size: number | undefined;
   /** The ETag, or else the time of the last change. */
   readonly validator: string;
@@ -24,6 +24,25 @@ const UNKNOWN_SIZE =
 const toNumber = (text: string | undefined): number | undefined =>
   /^\d+$/.test(text ?? '') ? Number(text) : undefined;
 
+/** The part of an object that a reply announces. A number is `undefined` if its header is missing or hidden. */
+interface ContentRange {
+  readonly first: number | undefined;
+  /** The number of bytes in the body. */
+  readonly span: number | undefined;
+  readonly total: number | undefined;
+}
+
+function contentRangeOf(reply: HttpReply): ContentRange {
+  const match = /^bytes[ =](?:(\d+)-(\d+)|\*)\/(\d+|\*)$/i.exec(reply.header('content-range') ?? '') ?? [];
+  const [first, last, total] = [1, 2, 3].map((group) => toNumber(match[group]));
+  const span = first === undefined || last === undefined ? toNumber(reply.header('content-length')) : last - first + 1;
+  return { first, span, total };
+}
+
+/** Whether a body is surely the stored bytes. Without a length to compare, an encoding may be of this range alone. */
+const holdsStoredBytes = (reply: HttpReply): boolean =>
+  reply.coding === 'kept' && (!isEncoded(reply) || reply.header('content-length') !== undefined);
+
 const rangeRequest = (offset: number, length: number): HttpRequest => ({
   headers: { range: `bytes=${offset}-${offset + length - 1}` },
   accepts: (status) => status === 200 || status === 206 || status === 416,
@@ -38,11 +57,11 @@ const validatorOf = (reply: HttpReply): string =>
 export class HttpSource implements ByteSource {
   readonly remote = true;
   readonly name: string;
-  /** Known after the first read. */
+  /** The size is infinite until the first read. */
   size = Infinity;
-  /** Tells this content from any that replaces it. Known after the first read. */
+  /** Tells this content from any that replaces it. It is set by the first read. */
   version: string | undefined;
-  /** Known after the first read, if the server says. */
+  /** The time of the last change. It is set by the first read, if the server gives it. */
   modified: number | undefined;
   readonly #resource: Resource;
   readonly #client: HttpClient;
@@ -64,7 +83,7 @@ export class HttpSource implements ByteSource {
       const start = offset + filled;
       const room = bytes.subarray(filled);
       const transfer = await this.#transfer(start, room);
-      const size = transfer.size ?? (await this.#sizeDespite(transfer, start, room.length));
+      const size = transfer.size ?? (await this.#findSize(transfer, start, room.length));
       const version = `${size} ${transfer.validator}`;
       // A refused range has no validator, and is the end only of an object whose size was not known.
       if (transfer.received > 0 || size === 0) this.version ??= version;
@@ -84,33 +103,37 @@ export class HttpSource implements ByteSource {
     return this.#client.request(this.#resource, rangeRequest(start, room.length), async (reply) => {
       const validator = validatorOf(reply);
       this.modified ??= Date.parse(reply.header('last-modified') ?? '') || undefined;
-      const contentLength = toNumber(reply.header('content-length'));
-      const range = /^bytes[ =](?:(\d+)-(\d+)|\*)\/(\d+|\*)$/i.exec(reply.header('content-range') ?? '') ?? [];
-      const [first, last, total] = [1, 2, 3].map((group) => toNumber(range[group]));
-      if (reply.status === 416) return { received: 0, size: total, validator };
+      const range = contentRangeOf(reply);
+      if (reply.status === 416) return { received: 0, size: range.total, validator };
       if (reply.coding === 'undone') throw this.#error('unsupported', DECODED);
 
-      const isWhole = reply.status === 200 && first === undefined;
-      const span = first === undefined || last === undefined ? contentLength : last - first + 1;
-      const isInPlace = isWhole ? start === 0 && span !== undefined : (first ?? start) === start;
-      if (!isInPlace || (span ?? 0) > room.length) throw this.#error('unsupported', IGNORES_RANGE);
-      if (start + (span ?? 0) > (total ?? Infinity)) {
-        throw this.#error('unreadable', "the server's Content-Range ends beyond the size that it gives", start);
-      }
-      if (contentLength !== undefined && contentLength !== span) {
-        const reason = isEncoded(reply) ? DECODED : "the server's Content-Length and Content-Range disagree";
-        throw this.#error('unsupported', reason);
-      }
+      const isWhole = reply.status === 200 && range.first === undefined;
+      const { first = start, span, total } = range;
+      const isInPlace = isWhole ? start === 0 && span !== undefined : first === start;
+      if (!isInPlace) throw this.#error('unsupported', IGNORES_RANGE);
+      this.#checkSpan(reply, range, start, room.length);
       const received = await this.#receive(reply, room, span);
       if (received === 0 && !isWhole) throw new TransientFailure('the server sent no data');
       return { received, size: isWhole ? span : total, validator };
     });
   }
 
+  /** Throws unless the announced body fits the request, the file and the reply's own Content-Length. */
+  #checkSpan(reply: HttpReply, { span = 0, total = Infinity }: ContentRange, start: number, asked: number): void {
+    if (span > asked) throw this.#error('unsupported', IGNORES_RANGE);
+    if (start + span > total) {
+      throw this.#error('unreadable', "the server's Content-Range ends beyond the size that it gives", start);
+    }
+    const contentLength = toNumber(reply.header('content-length'));
+    if (contentLength !== undefined && contentLength !== span) {
+      const reason = isEncoded(reply) ? DECODED : "the server's Content-Length and Content-Range disagree";
+      throw this.#error('unsupported', reason);
+    }
+  }
+
   /** Copies a body of `span` bytes. A part of one counts only if it surely consists of stored bytes. */
   async #receive(reply: HttpReply, room: Uint8Array, span: number | undefined): Promise<number> {
-    // Without a length to compare, an encoding may have been applied to this range alone.
-    const isStored = reply.coding === 'kept' && (!isEncoded(reply) || reply.header('content-length') !== undefined);
+    const isStored = holdsStoredBytes(reply);
     let received = 0;
     try {
       for await (const piece of reply.body) {
@@ -131,8 +154,8 @@ export class HttpSource implements ByteSource {
     throw this.#error('unsupported', DECODED);
   }
 
-  /** The size, though a reply left it out. Across origins a browser hides Content-Range unless the server exposes it. */
-  async #sizeDespite({ received }: Transfer, start: number, asked: number): Promise<number> {
+  /** Finds the size that a reply left out. Across origins a browser hides Content-Range unless the server exposes it. */
+  async #findSize({ received }: Transfer, start: number, asked: number): Promise<number> {
     if (this.size !== Infinity && received > 0) return this.size;
     if (this.size !== Infinity) throw this.#error('changed', 'the object changed while it was in use', start);
     if (received === 0 && start === 0) return 0;

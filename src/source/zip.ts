@@ -1,21 +1,25 @@
-import type { Reader } from '@zip.js/zip.js';
+import type { Entry, Reader } from '@zip.js/zip.js';
 import { sliceSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 
 /** A file in a ZIP, as plain data. */
 export interface ZipEntry {
+  /** Within an inner WACZ, it starts with the path of that WACZ and a `#`. */
   readonly path: string;
-  /** Of its local header. */
+  /** Where its local header starts, in the outermost ZIP. */
   readonly offset: number;
   readonly storedSize: number;
   readonly isDeflated: boolean;
-  /** Of the inflated bytes. */
+  /** The size and the CRC-32 are those of the inflated bytes. */
   readonly size: number;
   readonly checksum: number | undefined;
 }
 
 const LOCAL_HEADER = 30;
-const [STORED, DEFLATED] = [0, 8];
+const STORED = 0;
+const DEFLATED = 8;
+/** A ZIP may hold WACZ files, which may hold WACZ files, down to this many levels below it. */
+const MAX_NESTING = 3;
 
 export const isZip = (start: Uint8Array): boolean =>
   start[0] === 0x50 && start[1] === 0x4b && start[2] < 6 && start[3] === start[2] + 1;
@@ -23,8 +27,15 @@ export const isZip = (start: Uint8Array): boolean =>
 /** How an entry of a package is named, in messages and in the `filename` field. */
 export const entryName = (packageName: string, path: string): string => `${packageName}#${path}`;
 
-/** The files of a ZIP that `isWanted` picks, by path. Only its directory is read. */
-export async function listZip(source: ByteSource, isWanted: (path: string) => boolean): Promise<ZipEntry[]> {
+/** Whether a path has a part that starts with a dot, as the files that macOS adds to a ZIP do. */
+export const isHidden = (path: string): boolean => /(?:^|[/#])\./.test(path);
+
+const isInnerPackage = (path: string): boolean => /\.wacz$/i.test(path) && !isHidden(path);
+
+/** The path of the inner WACZ that holds an entry, or `undefined` for an entry of the outermost ZIP. */
+export const innerPackageOf = (path: string): string | undefined => /^(.*\.wacz)#/is.exec(path)?.[1];
+
+async function readDirectory(source: ByteSource): Promise<Entry[]> {
   const { ZipReader } = await import('@zip.js/zip.js/lib/zip-core-reader.js');
   const reader = {
     size: source.size,
@@ -39,34 +50,82 @@ export async function listZip(source: ByteSource, isWanted: (path: string) => bo
           { file: source.name },
         );
   });
-  return entries
-    .filter(({ directory, filename }) => !directory && isWanted(filename))
-    .map(
-      ({ filename, offset, compressedSize, uncompressedSize: size, crc32: checksum, compressionMethod, encrypted }) => {
-        if (encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
-          throw new SurtkitError('unsupported', 'the entry is encrypted or unusually compressed; unpack it first', {
-            file: entryName(source.name, filename),
-          });
-        }
-        return {
-          path: filename,
-          offset,
-          storedSize: compressedSize,
-          isDeflated: compressionMethod === DEFLATED,
-          size,
-          checksum,
-        };
-      },
-    )
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  return entries.filter(({ directory }) => !directory);
+}
+
+function toZipEntry(entry: Entry, zipName: string): ZipEntry {
+  const { filename, compressionMethod } = entry;
+  if (entry.encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
+    throw new SurtkitError('unsupported', 'the entry is encrypted or unusually compressed; unpack it first', {
+      file: entryName(zipName, filename),
+    });
+  }
+  return {
+    path: filename,
+    offset: entry.offset,
+    storedSize: entry.compressedSize,
+    isDeflated: compressionMethod === DEFLATED,
+    size: entry.uncompressedSize,
+    checksum: entry.crc32,
+  };
+}
+
+/** Where the bytes of an entry start, after its local header. */
+async function dataOffsetOf(source: ByteSource, { path, offset }: ZipEntry): Promise<number> {
+  const header = await source.read(offset, LOCAL_HEADER);
+  if (header.length < LOCAL_HEADER || !isZip(header)) {
+    throw new SurtkitError('damaged', 'the ZIP entry is not where it should be; try `zip -FF`', {
+      file: entryName(source.name, path),
+    });
+  }
+  const nameAndExtraLength = header[26] + header[28] + ((header[27] + header[29]) << 8);
+  return offset + LOCAL_HEADER + nameAndExtraLength;
+}
+
+type PathTest = (path: string) => boolean;
+
+/** Lists the wanted files of an inner WACZ as if they were entries of the ZIP that holds it. */
+async function listInner(outer: ByteSource, wacz: ZipEntry, isWanted: PathTest, depth: number): Promise<ZipEntry[]> {
+  const file = entryName(outer.name, wacz.path);
+  if (depth > MAX_NESTING)
+    throw new SurtkitError('unsupported', `packages are nested more than ${MAX_NESTING} deep; unpack it first`, {
+      file,
+    });
+  if (wacz.isDeflated)
+    throw new SurtkitError('unsupported', 'a compressed inner WACZ cannot be read in place; unpack it first', { file });
+  const start = await dataOffsetOf(outer, wacz);
+  const inner = sliceSource(outer, start, wacz.storedSize, file);
+  const entries = await listLevel(inner, (path) => isWanted(entryName(wacz.path, path)), depth);
+  return entries.map((entry) => ({ ...entry, path: entryName(wacz.path, entry.path), offset: start + entry.offset }));
+}
+
+async function listLevel(source: ByteSource, isWanted: PathTest, depth: number): Promise<ZipEntry[]> {
+  const listed: ZipEntry[][] = [];
+  let innerSize = 0;
+  for (const entry of await readDirectory(source)) {
+    if (isInnerPackage(entry.filename)) {
+      // Entries that share their bytes would let a small file list without bound.
+      innerSize += entry.compressedSize;
+      if (innerSize > source.size)
+        throw new SurtkitError('damaged', 'its inner packages overlap', { file: source.name });
+      listed.push(await listInner(source, toZipEntry(entry, source.name), isWanted, depth + 1));
+    } else if (isWanted(entry.filename)) {
+      listed.push([toZipEntry(entry, source.name)]);
+    }
+  }
+  return listed.flat();
+}
+
+/**
+ * The files of a ZIP that `isWanted` picks, in the order of their paths. Those of a WACZ within it are listed too, with
+ * paths such as `inner.wacz#archive/data.warc.gz`. Only directories are read.
+ */
+export async function listZip(source: ByteSource, isWanted: PathTest): Promise<ZipEntry[]> {
+  const entries = await listLevel(source, isWanted, 0);
+  return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** The bytes of an entry as they are stored, in place. */
-export async function storedEntry(source: ByteSource, { path, offset, storedSize }: ZipEntry): Promise<ByteSource> {
-  const header = await source.read(offset, LOCAL_HEADER);
-  const name = entryName(source.name, path);
-  if (header.length < LOCAL_HEADER || !isZip(header))
-    throw new SurtkitError('damaged', 'the ZIP entry is not where it should be; try `zip -FF`', { file: name });
-  const nameAndExtra = header[26] + header[28] + ((header[27] + header[29]) << 8);
-  return sliceSource(source, offset + LOCAL_HEADER + nameAndExtra, storedSize, name);
+export async function storedEntry(source: ByteSource, entry: ZipEntry): Promise<ByteSource> {
+  return sliceSource(source, await dataOffsetOf(source, entry), entry.storedSize, entryName(source.name, entry.path));
 }

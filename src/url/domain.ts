@@ -3,9 +3,9 @@ import { parseKey } from './key-parts.js';
 
 /** Where a host stands in the Public Suffix List. Both are `undefined` for an IP address. */
 export interface Domain {
-  /** Such as `example.co.uk`. */
+  /** The registered domain, such as `example.co.uk`. */
   readonly registeredDomain: string | undefined;
-  /** Such as `co.uk`. */
+  /** The public suffix, such as `co.uk`. */
   readonly publicSuffix: string | undefined;
 }
 

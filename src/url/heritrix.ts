@@ -46,6 +46,25 @@ export function fromHeritrixSurt(surt: string): string {
   return `${scheme}${userinfo ? `${userinfo}@` : ''}${labels.replace(/,$/, '').split(',').reverse().join('.')}${port}${rest}`;
 }
 
+/** A port with its colon, nothing for the default one, or `undefined` if Heritrix refuses it. */
+function repairPort(text: string, scheme: string): string | undefined {
+  if (text && !(/^-?\d+$/.test(text) && Number(text) !== 0 && Number(text) <= 65535)) return undefined;
+  const digits = text.replace(/^0+/, '');
+  return !digits || digits === '-1' || isDefaultPort(digits, scheme) ? '' : `:${digits}`;
+}
+
+/** User info, host and port as Heritrix repairs them, or `undefined` if it refuses them. */
+function repairAuthority(text: string, scheme: string): string | undefined {
+  const authority = text.replace(/(?:%20){1,64}$/, '');
+  const userinfo = authority.slice(0, authority.indexOf('@') + 1);
+  const [name, portText] = cut(authority.slice(userinfo.length), ':');
+  const host = (isAscii(name) ? name : hostToAscii(name, 'java'))?.toLowerCase();
+  if (!host || !/^[-\w.]+$/.test(host) || /^\.|\.\./.test(host)) return undefined;
+  const port = repairPort(portText ?? '', scheme);
+  if (port === undefined) return undefined;
+  return escapePath(encodeUtf8(userinfo)) + (portText === undefined ? host.replace(/\.$/, '') : host) + port;
+}
+
 /** Heritrix's repair of a URL that it meets in a crawl, or `undefined` where that fails. */
 function repair(url: string): string | undefined {
   const [resource, query] = cut(cut(removeLineBreaks(trimControls(url.replaceAll('\xa0', ' '))), '#')[0], '?');
@@ -56,17 +75,10 @@ function repair(url: string): string | undefined {
   if (parts.host === '' && parts.path === '' && query !== undefined) return `${scheme}:/${tail}`;
   if (!parts.host)
     return /^https?$/.test(scheme) ? undefined : `${scheme}:${escapePath(encodeUtf8(parts.path))}${tail}`;
-
-  const authority = parts.host.replace(/(?:%20){1,64}$/, '');
-  const userinfo = authority.slice(0, authority.indexOf('@') + 1);
-  const [name, portText] = cut(authority.slice(userinfo.length), ':');
-  const host = (isAscii(name) ? name : hostToAscii(name, 'java'))?.toLowerCase();
-  if (!host || !/^[-\w.]+$/.test(host) || /^\.|\.\./.test(host)) return undefined;
-  if (portText && !(/^-?\d+$/.test(portText) && Number(portText) !== 0 && Number(portText) <= 65535)) return undefined;
-  const digits = portText?.replace(/^0+/, '');
-  const port = !digits || digits === '-1' || isDefaultPort(digits, scheme) ? '' : `:${digits}`;
+  const authority = repairAuthority(parts.host, scheme);
+  if (authority === undefined) return undefined;
   const path = escapePath(encodeUtf8(removeDotSegments(parts.path)));
-  const repaired = `${scheme}://${escapePath(encodeUtf8(userinfo))}${portText === undefined ? host.replace(/\.$/, '') : host}${port}${path}${tail}`;
+  const repaired = `${scheme}://${authority}${path}${tail}`;
   return repaired.length > MAX_REPAIRED_LENGTH ? undefined : repaired;
 }
 

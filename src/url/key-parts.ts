@@ -2,10 +2,10 @@ import { isBareIpv6, reverseLabels } from './host.js';
 
 /** What a key says of its URL. */
 export interface KeyParts {
-  /** In the usual order, without the `www` that the dialect removed. */
+  /** The host in the usual order, without the `www` that the dialect removed. */
   readonly host: string;
   readonly port: number | undefined;
-  /** With the query. */
+  /** The path, with the query. */
   readonly path: string;
 }
 

@@ -25,6 +25,13 @@ function formatResource({ path, query, fragment }: UrlParts): string {
   );
 }
 
+/** Writes a key as OutbackCDX does, with the port after the `)`. */
+function outbackcdxKey(url: UrlParts, host: string, opening: string, portAndResource: string): string {
+  // OutbackCDX cannot parse an IPv6 address in which it has written `::` twice, and then keeps the URL.
+  if (/^\[[^]*?::[^:]+(?::[^:]+)*::/.test(host.slice(0, 48))) return formatUrl(url);
+  return (url.prefix ?? '') + opening + (isDottedQuad(host) ? host : `${reverseLabels(host)})`) + portAndResource;
+}
+
 export function formatKey(url: UrlParts, layout: Layout): string {
   const { scheme, host } = url;
   let resource = formatResource(url);
@@ -34,10 +41,7 @@ export function formatKey(url: UrlParts, layout: Layout): string {
   const opening = layout.withScheme ? `${scheme}:${scheme === 'dns' ? '' : '//'}` : '';
   const port = url.port === undefined ? '' : `:${url.port}`;
   if (layout.reverseHost === false) return opening + host + port + resource;
-  // OutbackCDX cannot parse an address that it has given two gaps, and keeps the URL.
-  if (layout.portAfterHost && /^\[[^]*?::[^:]+(?::[^:]+)*::/.test(host.slice(0, 48))) return formatUrl(url);
-  if (layout.portAfterHost)
-    return (url.prefix ?? '') + opening + (isDottedQuad(host) ? host : `${reverseLabels(host)})`) + port + resource;
+  if (layout.portAfterHost) return outbackcdxKey(url, host, opening, port + resource);
   const labels =
     layout.reverseIpAddress === false && isDottedQuad(host) ? host : reverseLabels(host).replaceAll(DOT_IN_LABEL, '.');
   return `${opening && `${opening}(`}${labels}${port}${layout.trailingComma ? ',)' : ')'}${resource}`;

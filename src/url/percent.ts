@@ -79,7 +79,10 @@ export function fullyDecodeToText(text: ByteString): ByteString {
 export function hoistStrayEscapes(text: ByteString): ByteString {
   return text.replace(/(?:%[0-9a-f]{2}){2,65536}/gi, (run) => {
     let strays = '';
-    const rest = replaceStrayBytes(decodeOnce(run), (byte) => ((strays += escapeByte(byte)), ''));
+    const rest = replaceStrayBytes(decodeOnce(run), (byte) => {
+      strays += escapeByte(byte);
+      return '';
+    });
     return strays ? strays + rest.replace(/./gs, escapeByte) : run;
   });
 }

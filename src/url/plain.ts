@@ -5,19 +5,19 @@ import { sortWholeArguments } from './query.js';
  * A URL that all dialects treat alike, but for a trailing slash, the order of arguments and the fragment. Most URLs are.
  */
 export interface PlainUrl {
-  /** In the `pywb` dialect. */
+  /** The key in the `pywb` dialect. */
   readonly key: string;
   readonly host: string;
   readonly hasSlash: boolean;
   readonly query: string | undefined;
-  /** With its `#`, or empty. */
+  /** The fragment with its `#`, or else empty. */
   readonly fragment: string;
 }
 
 const MAX_LENGTH = 4096;
-/** In lower case, and no address. */
+/** Matches a host name in lower case, but no IP address. */
 const HOST = String.raw`(?:(?!xn--)[a-z\d-]{1,63}\.){1,8}(?!xn--)[a-z][a-z\d-]{0,62}`;
-// These hold nothing that any dialect would decode, escape, resolve or strip.
+// Segments, arguments and fragments that match these patterns hold nothing that any dialect would decode, escape, resolve or strip.
 const SEGMENT = String.raw`(?![.(])(?:[!$&-.:=@\w~]|%20)+`;
 const ARGUMENT = String.raw`(?:[!$(-;=@-\]_a-~]|%20)+`;
 const FRAGMENT = String.raw`#[!$&-/:;=@\w~]+`;

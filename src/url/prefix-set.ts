@@ -14,7 +14,7 @@ export class PrefixSet {
   /** A bit for the hash of each prefix. It rules out nearly every start of a text, and fits in the processor's cache. */
   readonly #hashes: Int32Array;
   readonly #shift: number;
-  /** By their low byte, the characters that some prefix ends in. */
+  /** Marks the characters that some prefix ends in, indexed by their low byte. */
   readonly #endings = new Uint8Array(256);
   readonly #coversAll: boolean;
   #longest = 0;

@@ -2,7 +2,7 @@ const EQUALS = 0x3d;
 /** For the few arguments of a usual query, `split`, `sort` and `join` cost more to start than to run. */
 const MAX_INSERTION_SORT_LENGTH = 512;
 
-/** By name and then by value: the first `=` sorts below every other character, and the end below that. */
+/** Compares arguments by name and then by value. The first `=` sorts below every other character, and the end below that. */
 function compareByName(a: string, b: string): number {
   let inName = true;
   for (let i = 0; i < a.length && i < b.length; i++) {
@@ -42,5 +42,6 @@ export const keepArguments = (query: string, keep: (argument: string) => boolean
 export function sortAcrossQuestionMarks(query: string): string {
   const sorted = query.split(/[&?]/).filter(Boolean).sort(compareByName);
   const firstMark = sorted.length - (query.split('?').length - 1);
-  return sorted.map((argument, i) => (i === 0 ? '' : i < firstMark ? '&' : '?') + argument).join('');
+  const separatorAt = (i: number): string => (i < firstMark ? '&' : '?');
+  return sorted.map((argument, i) => (i === 0 ? argument : separatorAt(i) + argument)).join('');
 }

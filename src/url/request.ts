@@ -9,7 +9,7 @@ export interface KeyedRequest {
   /** Default: `GET`, or `POST` if there is a body. */
   readonly method?: string;
   readonly body?: string | Uint8Array;
-  /** Of the body. Default: JSON for text that starts with a bracket, a form for other text, and binary for bytes. */
+  /** The media type of the body. Default: JSON for text that starts with a bracket, a form for other text, and binary for bytes. */
   readonly contentType?: string;
 }
 
@@ -65,6 +65,16 @@ export function appendRequest(url: string, method: string, encodedBody: string):
   return `${url}${cut(url, '?')[1] === undefined ? '?' : '&'}__wb_method=${method}${encodedBody && `&${encodedBody}`}`;
 }
 
+export const methodOf = ({ method, body }: KeyedRequest): string =>
+  method?.toUpperCase() ?? (body === undefined ? 'GET' : 'POST');
+
+/** The bytes of a request's body, with their media type as given or as the body suggests. */
+export function bodyOf({ body, contentType }: KeyedRequest): { bytes: ByteString; contentType: string } {
+  if (typeof body !== 'string') return { bytes: body ? fromBytes(body) : '', contentType: contentType ?? '' };
+  const suggested = /^\s*[[{]/.test(body) ? 'application/json' : 'application/x-www-form-urlencoded';
+  return { bytes: encodeUtf8(body), contentType: contentType ?? suggested };
+}
+
 /**
  * The URL whose key is that of a request. Only POST and PUT change it.
  *
@@ -73,17 +83,9 @@ export function appendRequest(url: string, method: string, encodedBody: string):
  * surt(requestUrl('http://example.com/find', { body: 'q=1' })); // 'com,example)/find?__wb_method=post&q=1'
  * ```
  */
-export function requestUrl(
-  url: string,
-  { body, method = body === undefined ? 'GET' : 'POST', contentType }: KeyedRequest,
-): string {
-  if (!hasKeyedBody(method.toUpperCase())) return url;
-  const isText = typeof body === 'string';
-  const type =
-    contentType ?? (!isText ? '' : /^\s*[[{]/.test(body) ? 'application/json' : 'application/x-www-form-urlencoded');
-  return appendRequest(
-    url,
-    method.toUpperCase(),
-    encodeBody(isText ? encodeUtf8(body) : fromBytes(body ?? new Uint8Array(0)), type),
-  );
+export function requestUrl(url: string, request: KeyedRequest): string {
+  const method = methodOf(request);
+  if (!hasKeyedBody(method)) return url;
+  const { bytes, contentType } = bodyOf(request);
+  return appendRequest(url, method, encodeBody(bytes, contentType));
 }

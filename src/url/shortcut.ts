@@ -5,7 +5,7 @@ import { escapeMinimally, fullyDecode } from './percent.js';
 import { sortArgumentsByName } from './query.js';
 import { stripAspNetIds, stripLastSessionIds } from './session-ids.js';
 
-/** Bounds the patterns' backtracking. */
+/** Longer URLs take the general path, which bounds the backtracking of the patterns here. */
 const MAX_LENGTH = 4096;
 
 const SCHEME_AND_HOST = /https?:\/\/[-.0-9_a-z]*/y;
@@ -20,7 +20,7 @@ const CLEAN_SEGMENTS = new RegExp(
   `(?:/(?:[!$&')-\\-0-;=@-[\\]_a-z~]|${STABLE_ESCAPE})${cleanRun('[!$&-.0-;=@-[\\]_a-z~]')})*`,
   'y',
 );
-/** The most common of them, which need not even be lowered. */
+/** Matches the most common clean segments, which are already in lower case. */
 const SMALL_SEGMENTS = /(?:\/[-0-9_a-z][-.0-9_a-z]*)*/y;
 const CLEAN_QUERY = new RegExp(cleanRun('[!"$&-~]'), 'y');
 const UNBROKEN_TEXT = /[^\0-\x1f#]*/y;
@@ -59,13 +59,17 @@ function resourceKey(url: string, start: number): string | undefined {
   const end = codeAt(url, pathEnd) === SLASH ? pathEnd + 1 : pathEnd;
   const next = codeAt(url, end);
   if (next === HASH || next === QUESTION_MARK) {
-    const path =
-      pathEnd === start ? '/' : isSmall ? url.slice(start, pathEnd) : url.slice(start, pathEnd).toLowerCase();
+    let path = pathEnd === start ? '/' : url.slice(start, pathEnd);
+    if (!isSmall) path = path.toLowerCase();
     if (next === HASH) return path;
     const queryEnd = matchEnd(CLEAN_QUERY, url, end + 1);
     if (codeAt(url, queryEnd) === HASH) return path + queryKey(url.slice(end + 1, queryEnd).toLowerCase());
   }
+  return normalizedResourceKey(url, start, end);
+}
 
+/** The key of a path and query that need decoding, escaping or resolving. They are known to be clean up to `end`. */
+function normalizedResourceKey(url: string, start: number, end: number): string | undefined {
   const stop = matchEnd(UNBROKEN_TEXT, url, end);
   if (codeAt(url, stop) !== HASH || codeAt(url, start) !== SLASH || url.endsWith(' ')) return undefined;
   const mark = url.indexOf('?', end);
@@ -80,7 +84,8 @@ function resourceKey(url: string, start: number): string | undefined {
 export function ordinaryKey(url: string): string | undefined {
   const hostEnd = url.length <= MAX_LENGTH ? matchEnd(SCHEME_AND_HOST, url, 0) : -1;
   if (hostEnd === -1) return undefined;
-  let hostStart = url.charCodeAt(4) === COLON ? 'http://'.length : 'https://'.length;
+  const scheme = url.charCodeAt(4) === COLON ? 'http' : 'https';
+  let hostStart = scheme.length + '://'.length;
   if (codeAt(url, hostStart) === LETTER_W) hostStart = Math.max(hostStart, matchEnd(WWW, url, hostStart));
 
   let labels = '';
@@ -98,7 +103,7 @@ export function ordinaryKey(url: string): string | undefined {
     pathStart = matchEnd(PORT, url, hostEnd);
     if (pathStart === -1) return undefined;
     const port = url.slice(hostEnd + 1, pathStart);
-    if (!isDefaultPort(port, url.charCodeAt(4) === COLON ? 'http' : 'https')) authority += `:${port}`;
+    if (!isDefaultPort(port, scheme)) authority += `:${port}`;
   }
   const resource = resourceKey(url, pathStart);
   return resource && authority + ')' + resource;

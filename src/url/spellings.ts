@@ -1,14 +1,13 @@
-import { decodeUtf8, encodeUtf8 } from '../core/byte-string.js';
 import { waybackDialect } from './dialect-options.js';
 import { dialects, type Dialect, type DialectName } from './dialects.js';
+import { formEncodingReleases, hasInnerWww, keyWithoutQuery, sortAsForm } from './old-warcio.js';
 import { cut } from './parts.js';
-import { decodeOnce, formEncode } from './percent.js';
 import { parsePlainUrl, plainKey, type PlainUrl } from './plain.js';
 import type { Step } from './steps.js';
 import { surt } from './surt.js';
 
-/** A way in which real indexes spell their keys: a dialect, or one of three variants. */
-export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encoded' | 'non-surt';
+/** A way in which real indexes spell their keys: a dialect, or one of four variants. */
+export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encoded' | 'warcio-no-query' | 'non-surt';
 
 export interface Spelling {
   readonly name: SpellingName;
@@ -17,20 +16,9 @@ export interface Spelling {
 
 const escapeCarets: Step = (url) => ({ ...url, path: url.path.replaceAll('^', '%5E') });
 
-/** What `URLSearchParams.sort` leaves of a query. */
-function sortAsForm(query: string): string {
-  const decode = (text: string): string => decodeUtf8(decodeOnce(text.replaceAll('+', ' ')));
-  const args = query
-    .split('&')
-    .filter(Boolean)
-    .map((argument) => cut(argument, '=').flatMap((part) => (part === undefined ? [] : [decode(part)])));
-  args.sort(([a], [b]) => (a < b ? -1 : +(a > b)));
-  return args.map((parts) => parts.map((part) => formEncode(encodeUtf8(part), 'browser')).join('=')).join('&');
-}
-
 const formEncodeQuery: Step = (url) => ({ ...url, query: sortAsForm(url.query ?? '') || undefined });
 
-/** As pywb's `--unsurt`, which takes a port for part of the first label. */
+/** Puts a key's host back in the usual order. Like pywb's `--unsurt`, it takes a port for part of the first label. */
 export function unsurt(key: string): string {
   const end = key.indexOf(')/');
   return end === -1 ? key : key.slice(0, end).split(',').reverse().join('.') + key.slice(end + 1);
@@ -38,25 +26,35 @@ export function unsurt(key: string): string {
 
 const spelling = (name: SpellingName, dialect: Dialect): Spelling => ({ name, keyOf: (url) => surt(url, { dialect }) });
 
-/** The more common come first. A name stands twice if two programs or versions differ under it. */
+/** All spellings, the more common first. A name stands twice if two programs or versions differ under it. */
 export const spellings: readonly Spelling[] = /* @__PURE__ */ (() => [
   ...Object.entries(dialects).map(([name, dialect]) => spelling(name as DialectName, dialect)),
   spelling('wayback', waybackDialect({ legacyEscaping: true })),
   spelling('warcio-new-node', { parser: 'warcio', steps: [...dialects.warcio.steps, escapeCarets] }),
   spelling('warcio-form-encoded', { parser: 'warcio', steps: ['stripDefaultPort', 'stripFragment', formEncodeQuery] }),
+  ...formEncodingReleases.map((keyOf): Spelling => ({ name: 'warcio-form-encoded', keyOf })),
   { name: 'non-surt', keyOf: (url) => unsurt(surt(url)) },
   spelling('non-surt', { ...dialects.pywb, layout: { reverseHost: false } }),
+  { name: 'warcio-no-query', keyOf: keyWithoutQuery },
 ])();
 
 const PLAIN_SPELLINGS = ['jwarc', 'outbackcdx', 'warcio', 'cobalt', 'warcio-form-encoded', 'non-surt'] as const;
 
-/** Arguments that a form would write just so. */
+/** Matches a query that form encoding leaves as it is. */
 const FORM_ARGUMENTS = /^[\w.-]+=[\w.-]*(?:&[\w.-]+=[\w.-]*)*$/;
-/** In a sorted query. A form keeps such arguments in their order. */
+/** Matches a name that a sorted query has twice. A form keeps such arguments in their first order. */
 const REPEATED_NAME = /[?&]([^=&]+)=[^&]*&\1=/;
 
+const EMPTY_ARGUMENT = /(?:^|&)[^=&]*=?(?:&|$)/;
+
+/** Whether the releases of warcio.js that encode queries as forms may disagree about a plain URL. */
+function dividesReleases(url: string, { query, fragment }: PlainUrl): boolean {
+  if (hasInnerWww(url)) return true;
+  return query !== undefined && EMPTY_ARGUMENT.test(query) && (fragment !== '' || !FORM_ARGUMENTS.test(query));
+}
+
 /** The key of a plain URL in some spelling. The variants differ from the dialects only in the host and the query. */
-function plainSpelling(plain: PlainUrl, name: SpellingName): string {
+function plainSpelling(plain: PlainUrl, name: Exclude<SpellingName, 'warcio-no-query'>): string {
   if (name === 'non-surt') return plain.host + plain.key.slice(plain.host.length + 1);
   if (name !== 'warcio-form-encoded') return plainKey(plain, name === 'warcio-new-node' ? 'warcio' : name);
   const key = plainKey(plain, 'cobalt');
@@ -68,22 +66,33 @@ function plainSpelling(plain: PlainUrl, name: SpellingName): string {
 /** Gives the key of one URL in any of the spellings. */
 export function speller(url: string, key = surt(url)): (spelling: Spelling) => string {
   const plain = parsePlainUrl(url, key);
-  return ({ name, keyOf }) => (plain ? plainSpelling(plain, name) : name === 'pywb' ? key : keyOf(url));
+  return ({ name, keyOf }) => {
+    if (name === 'pywb') return key;
+    if (!plain || name === 'warcio-no-query') return keyOf(url);
+    return name === 'warcio-form-encoded' && dividesReleases(url, plain) ? keyOf(url) : plainSpelling(plain, name);
+  };
 }
 
-export function plainKeys(url: string, key: string): string[] | undefined {
-  const plain = parsePlainUrl(url, key);
-  if (!plain) return undefined;
+/** The keys of a plain URL in all the spellings that are searched. Some may be there twice. */
+function plainKeys(url: string, plain: PlainUrl): string[] {
   const { hasSlash, fragment, query } = plain;
   const isQueryAlike = query === undefined || (!query.includes('&') && FORM_ARGUMENTS.test(query));
-  if (!hasSlash && !fragment && isQueryAlike) return [plainSpelling(plain, 'non-surt')];
-  const keys = PLAIN_SPELLINGS.map((name) => plainSpelling(plain, name));
+  const keys =
+    !hasSlash && !fragment && isQueryAlike
+      ? [plainSpelling(plain, 'non-surt')]
+      : PLAIN_SPELLINGS.map((name) => plainSpelling(plain, name));
+  if (dividesReleases(url, plain)) keys.push(...formEncodingReleases.map((keyOf) => keyOf(url)));
+  return keys;
+}
+
+/**
+ * The distinct keys besides `key`, the default one, under which some index may have filed `url`. That of
+ * `warcio-no-query` is left out, since it would cost nearly every lookup another search.
+ */
+export function otherKeys(url: string, key: string): string[] {
+  const plain = parsePlainUrl(url, key);
+  const keys = plain
+    ? plainKeys(url, plain)
+    : spellings.filter(({ name }) => name !== 'warcio-no-query').map(({ keyOf }) => keyOf(url));
   return keys.filter((other, i) => other !== key && keys.indexOf(other) === i);
 }
-
-export function everyOtherKey(url: string, key: string): string[] {
-  return [...new Set(spellings.map(({ keyOf }) => keyOf(url)))].filter((other) => other !== key);
-}
-
-/** The distinct keys besides `key`, the default one, under which some index may have filed `url`. */
-export const otherKeys = (url: string, key: string): string[] => plainKeys(url, key) ?? everyOtherKey(url, key);

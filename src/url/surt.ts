@@ -101,7 +101,8 @@ export function explainSurt(url: string, options: SurtOptions = {}): Change[] {
   const changes: Change[] = [{ step: 'parse', key: keyOf(parts, dialect) }];
   for (const [i, step] of stepsOf(dialect).entries()) {
     if (typeof parts === 'string') break;
-    const key = keyOf((parts = step(parts)), dialect);
+    parts = step(parts);
+    const key = keyOf(parts, dialect);
     const listed = dialect.steps[i];
     if (key !== changes.at(-1)!.key)
       changes.push({ step: typeof listed === 'string' ? listed : listed.name || 'custom', key });

@@ -7,7 +7,10 @@ export const characterClass = (table: string): string => table.replace(/[0-9a-f]
 /** Compiles a large pattern only when a URL first needs it. */
 export function lazyPattern(source: () => string, flags: string): () => RegExp {
   let pattern: RegExp | undefined;
-  return () => (pattern ??= new RegExp(source(), flags));
+  return () => {
+    pattern ??= new RegExp(source(), flags);
+    return pattern;
+  };
 }
 
 // ASCII and the combining accents stay in the run, because they decide whether a sigma is final.

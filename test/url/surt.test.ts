@@ -58,7 +58,8 @@ describe('shortcuts equal the general path', () => {
         i < NAMES.length ? surt(url, { dialect: general[name] }) : keyOf(url),
       );
       expect(spellings.map(speller(url))).toEqual(keys);
-      expect(new Set([surt(url), ...otherKeys(url, surt(url))])).toEqual(new Set(keys));
+      const searched = keys.filter((_, i) => spellings[i].name !== 'warcio-no-query');
+      expect(new Set([surt(url), ...otherKeys(url, surt(url))])).toEqual(new Set(searched));
     });
     fc.assert(property, runs(5000));
   });

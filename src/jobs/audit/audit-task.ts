@@ -13,7 +13,7 @@ export const FINDINGS = ['unexplainedKeys', 'disorder', 'malformedLines', 'impla
 export interface ChunkAudit extends Record<(typeof FINDINGS)[number], Finding> {
   readonly allLines: number;
   readonly captures: number;
-  /** Sets of spellings, as bits. All of each set explain some of the lines, and no one explains those of two sets. */
+  /** The lines fall into groups that need different spellings. Each number has a bit for every spelling that fits its group. */
   readonly groups: number[];
   readonly differences: Record<string, Finding>;
   readonly first: { readonly position: string; readonly line: number } | undefined;
@@ -26,7 +26,9 @@ const ALL_SPELLINGS = 2 ** spellings.length - 1;
 export function addToGroups(groups: number[], explaining: (among: number) => number): boolean {
   for (const [i, group] of groups.entries()) {
     const shared = explaining(group);
-    if (shared !== 0) return (groups[i] = shared) !== 0;
+    if (shared === 0) continue;
+    groups[i] = shared;
+    return true;
   }
   const own = explaining(ALL_SPELLINGS);
   if (own !== 0) groups.push(own);
@@ -51,7 +53,8 @@ export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
     const groups: number[] = [];
     const differences: Record<string, Finding> = {};
     let first: ChunkAudit['first'];
-    let [captures, lastPosition] = [0, ''];
+    let captures = 0;
+    let lastPosition = '';
 
     const allLines = visitLines(chunk, (line, text, _, index) => {
       const number = index + 1;
@@ -76,12 +79,9 @@ export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
       const expected = surt(keyedUrl ?? url, options);
       if (expected === key) return;
       if (!isExplained) note(found.unexplainedKeys, file, number, `${key} for ${url}`);
-      note(
-        (differences[causeOfDifference(key, expected)] ??= noFinding()),
-        file,
-        number,
-        `${key} should be ${expected}`,
-      );
+      const cause = causeOfDifference(key, expected);
+      differences[cause] ??= noFinding();
+      note(differences[cause], file, number, `${key} should be ${expected}`);
     });
     return { ...found, allLines, captures, groups, differences, first, lastPosition };
   },

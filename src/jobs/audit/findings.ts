@@ -1,7 +1,7 @@
 /** A line at fault. */
 export interface Example {
   readonly file: string;
-  /** From 1. In a ZipNum it counts through all blocks. */
+  /** The line number, from 1. In a ZipNum it counts through all blocks. */
   readonly line: number;
   /** What is wrong, or the start of the line. */
   readonly detail: string;

@@ -9,7 +9,7 @@ const onQuery = (key: string, change: (args: string[]) => string[]): string => {
   return query === undefined ? key : `${resource}?${change(query.split('&')).join('&')}`.replace(/\?$/, '');
 };
 
-/** Each undoes one kind of difference. They add up, and the one that makes two keys equal names the cause. */
+/** Each function removes one kind of difference. They are applied in turn, and the one that makes two keys equal is the cause. */
 const CAUSES: [string, (key: string) => string][] = [
   ['trailing slash', (key) => key.replace(/^([^?#]*[^/)?#])\/(?=[?#]|$)/, '$1')],
   ['fragment', (key) => cut(key, '#')[0]],
@@ -26,6 +26,10 @@ const CAUSES: [string, (key: string) => string][] = [
         args.filter((argument) => argument !== '' && !mayHoldSessionId(argument) && !argument.startsWith('cfid=')),
       ),
   ],
+  [
+    'equals sign after an argument without a value',
+    (key) => onQuery(key, (args) => args.map((text) => text.replace(/=$/, '')).sort()),
+  ],
   ['repeated slashes or dot segments', (key) => key.replace(/\/(?:\.{0,2}\/)+/g, '/').replace(/(?<!\))\/(?=\?|$)/, '')],
   ['place of the port', (key) => key.replace(/\)(:\d+)/, '$1)')],
   ['host not in SURT order', unsurt],
@@ -35,7 +39,8 @@ const CAUSES: [string, (key: string) => string][] = [
 /** Why two keys of one URL differ, in a few words. */
 export function causeOfDifference(key: string, expected: string): string {
   for (const [cause, undo] of CAUSES) {
-    [key, expected] = [undo(key), undo(expected)];
+    key = undo(key);
+    expected = undo(expected);
     if (key === expected) return cause;
   }
   return cut(key, '/')[1] === cut(expected, '/')[1] ? 'spelling of the host' : 'other';

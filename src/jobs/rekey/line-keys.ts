@@ -7,7 +7,8 @@ const METHOD_ARGUMENT = /[?&]__wb_method=/i;
 
 /** The arguments of `key` less those of `own`, if they are all there and the rest of the keys agrees. */
 function surplusArguments(key: string, own: string): string[] | undefined {
-  const [[base, query = ''], [ownBase, ownQuery = '']] = [cut(key, '?'), cut(own, '?')];
+  const [base, query = ''] = cut(key, '?');
+  const [ownBase, ownQuery = ''] = cut(own, '?');
   const surplus = query.split('&');
   for (const argument of ownQuery === '' ? [] : ownQuery.split('&')) {
     const at = surplus.indexOf(argument);
@@ -28,15 +29,18 @@ export class LineKey {
     this.url = line.field('url') ?? '';
   }
 
+  /** Whether the key holds a method and a body, which its URL does not give. */
   get hasRequest(): boolean {
     return this.key.includes('__wb_method=') && METHOD_ARGUMENT.test(this.key) && !METHOD_ARGUMENT.test(this.url);
   }
 
   /** The URL that gives this key in `spelling`, with the request part of a POST key, or `undefined` if there is none. */
   keyedUrl(spelling: Spelling): string | undefined {
-    const own = (this.#spell ??= speller(this.url))(spelling);
+    this.#spell ??= speller(this.url);
+    const own = this.#spell(spelling);
     if (own === this.key) return this.url;
-    const request = this.hasRequest ? surplusArguments(this.key, cut(own, '#')[0]) : undefined;
+    if (!this.hasRequest || spelling.name === 'warcio-no-query') return undefined;
+    const request = surplusArguments(this.key, cut(own, '#')[0]);
     const [url] = cut(this.url, '#');
     // The request was joined with an `&` even to an empty query.
     if (url.endsWith('?') && request?.[0] === '') request.shift();

@@ -7,7 +7,7 @@ import { parseJavaInteger } from './wayback.js';
 
 const JAVA_SCHEME = /^(?:https?|ftp|file|mailto|jrt|jmod):/i;
 
-/** As `java.net.URL`, or `undefined` where that throws. */
+/** Parses as `java.net.URL` does, and gives `undefined` where that throws. */
 function parseJavaUrl(text: string): UrlParts | undefined {
   if (!JAVA_SCHEME.test(text)) return undefined;
   const parts = splitUrl(text);

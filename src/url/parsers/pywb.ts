@@ -3,13 +3,19 @@ import { cut, hasScheme, removeLineBreaks, splitUrl, type UrlParts } from '../pa
 
 const isColon = (code: number): boolean => code === 0x3a;
 
-/** Of an opening run such as `http://https://`, only the last scheme counts. */
+const isPort = (text: string): boolean => /^\d+$/.test(text) && Number(text) <= 65535;
+
+/** Keeps only the last scheme of an opening run such as `http://https://`. */
 function dropRepeatedSchemes(url: string): string {
   const scheme = /https?:\/\//y;
   let last = 0;
   for (let match = scheme.exec(url); match; match = scheme.exec(url)) last = match.index;
   return url.slice(last);
 }
+
+/** Drops leading zeros. A port of 0 counts as none. */
+const normalizePort = (text: string | undefined): string | undefined =>
+  Number(text) ? String(Number(text)) : undefined;
 
 function splitHostAndPort(authority: string): [string, string | undefined] {
   const hostAndPort = trimEnd(authority.slice(authority.lastIndexOf('@') + 1), isColon);
@@ -35,8 +41,8 @@ export function parsePywb(url: string): UrlParts | string {
   // An empty query is seen only at the very end, and there even in a fragment.
   const query = queryText || (text.endsWith('?') ? '' : undefined);
   const [host, portText] = splitHostAndPort(authority);
-  if (portText && !(/^\d+$/.test(portText) && Number(portText) <= 65535)) return url;
-  const port = Number(portText) ? String(Number(portText)) : undefined;
+  if (portText && !isPort(portText)) return url;
+  const port = normalizePort(portText);
 
   if (host === '' && path !== '' && scheme.startsWith('http')) {
     const [first, rest = ''] = cut(path.replace(/^\/+/, ''), '/');

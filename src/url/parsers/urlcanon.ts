@@ -9,7 +9,7 @@ import { parseHost } from './whatwg.js';
 
 const DEFAULT_PORTS = new Set(['http:80', 'ftp:21', 'ws:80', 'wss:443', 'gopher:70']);
 
-/** What is not valid UTF-8 is replaced. */
+/** Bytes that are not valid UTF-8 are replaced. */
 const normalize = (text: ByteString): string => escapeMinimally(encodeUtf8(decodeUtf8(fullyDecode(text))));
 
 /** An IPv6 address may end in a lone colon, or in any notation of IPv4. */
