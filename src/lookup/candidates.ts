@@ -65,6 +65,7 @@ function countUpTo(timestamps: readonly string[], last: string): number {
 export class Candidates {
   readonly #tables = newCache<OriginalTable>((table) => table.size);
   readonly #pageTimes = newCache<string[]>((times) => times.length);
+  #lookups = 0;
 
   constructor(private readonly searcher: Searcher) {}
 
@@ -86,6 +87,9 @@ export class Candidates {
   }
 
   async #lookUp(captures: KeyCaptures, digest: string, url: string): Promise<Capture | undefined> {
+    this.#lookups++;
+    // A table pays only for many revisits.
+    if (this.#lookups === 1) return OriginalTable.search(captures.scan(), digest, url);
     let table = this.#tables.get(captures.name);
     if (!table) {
       table = await OriginalTable.read(captures.scan());
@@ -93,7 +97,7 @@ export class Candidates {
     }
     const found = table.get(digest, url);
     if (found || !table.isFull) return found;
-    return (await OriginalTable.read(captures.scan(), digest)).get(digest, url);
+    return OriginalTable.search(captures.scan(), digest, url);
   }
 
   /** Captures with a digest, at any time: under a revisit's own key, under those of a URL, and among its POST requests. */

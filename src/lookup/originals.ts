@@ -57,18 +57,32 @@ export class OriginalTable {
   /** The JSON of each combination of the fields that most captures of a key have in common. */
   readonly #common: string[] = [];
 
-  /** With `onlyDigest`, the table holds nothing else. */
-  static async read(scan: Scan<IndexLine>, onlyDigest?: string): Promise<OriginalTable> {
+  static async read(scan: Scan<IndexLine>): Promise<OriginalTable> {
     const table = new OriginalTable();
     const commonIndexes = new Map<string, number>();
     for await (const lines of batchesOf(scan)) {
       for (const line of lines) {
         if (table.isFull) return table;
         const digest = payloadDigestOf(line);
-        if (digest && digest === (onlyDigest ?? digest)) table.#add(digest, captureOf(line), commonIndexes);
+        if (digest) table.#add(digest, captureOf(line), commonIndexes);
       }
     }
     return table;
+  }
+
+  /** Gives what a table of the whole scan would, but keeps one digest only, and stops at a page of the URL. */
+  static async search(scan: Scan<IndexLine>, digest: string, url: string): Promise<Capture | undefined> {
+    const table = new OriginalTable();
+    const commonIndexes = new Map<string, number>();
+    for await (const lines of batchesOf(scan)) {
+      for (const line of lines) {
+        if (payloadDigestOf(line) !== digest) continue;
+        const capture = captureOf(line);
+        table.#add(digest, capture, commonIndexes);
+        if (capture.url === url && isSuccess(capture.status)) return table.get(digest, url);
+      }
+    }
+    return table.get(digest, url);
   }
 
   #add(digest: string, capture: Capture, commonIndexes: Map<string, number>): void {

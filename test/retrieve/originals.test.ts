@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { auditIndex, openIndex, readText } from '../../src/node.js';
 import { record } from '../support/archives.js';
-import { surtkit } from '../support/files.js';
+import { runs, surtkit } from '../support/files.js';
 import { indexOf, line } from '../support/indexes.js';
 import { collectionOf, SOURCES } from './sources.js';
 
@@ -134,4 +135,25 @@ test('with the index alone, a 304 is resolved only if all earlier pages are the 
   const captures = await index.lookup(url, { resolveRevisits: true }).toArray();
   await index.close();
   expect(captures.map(({ extra }) => extra?.revisit)).toEqual([undefined, 'resolved', undefined, 'unresolved']);
+});
+
+test('one revisit gets the same original as each of many', async () => {
+  const fields = fc.record({
+    url: fc.constantFrom(url, 'https://a.com/p', 'http://a.com/P'),
+    digest: fc.constantFrom('A', 'B'),
+    status: fc.constantFrom('200', '404', undefined),
+    mime: fc.constantFrom('text/html', 'warc/revisit'),
+  });
+  const property = fc.asyncProperty(fc.array(fields, { minLength: 1, maxLength: 10 }), async (all) => {
+    const lines = all.map((own, i) => line(url, `202${i}0101000000`, { ...own, offset: String(i) }));
+    const index = await openIndex(indexOf(lines));
+    const listed = await index.lookup(url).toArray();
+    const resolved = await index.lookup(url, { resolveRevisits: true }).toArray();
+    for (const [i, capture] of listed.entries()) {
+      const original = capture.mime === 'warc/revisit' ? await index.originalOf(capture) : undefined;
+      expect(resolved[i].extra?.['orig.timestamp']).toBe(original?.timestamp);
+    }
+    await index.close();
+  });
+  await fc.assert(property, runs(40));
 });
