@@ -3,7 +3,15 @@ import { formatCount, plural } from '../core/units.js';
 import { auditIndex, type Audit, type AuditOptions } from '../jobs/audit/audit.js';
 import type { Finding } from '../jobs/audit/findings.js';
 import { writeTo } from '../node/output/publication.js';
-import { addIndexReadingOptions, addThreadOption, dialectOption, withExamples, withStdin } from './options.js';
+import {
+  addIndexReadingOptions,
+  addThreadOption,
+  dialectOption,
+  indexReadingOptionsOf,
+  pick,
+  withExamples,
+  withStdin,
+} from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
@@ -40,7 +48,12 @@ function describe(audit: Audit, expected: string): string[] {
 
 async function run(inputs: string[], flags: AuditOptions & { dialect?: string; json?: boolean }): Promise<void> {
   const reporter = new Reporter(isTerminal('stderr'));
-  const audit = await reporter.watch(auditIndex(withStdin(inputs), { ...flags, ...reporter }));
+  const options: AuditOptions = {
+    ...pick(flags, 'dialect', 'archives', 'threads'),
+    ...indexReadingOptionsOf(flags),
+    ...reporter.options,
+  };
+  const audit = await reporter.watch(auditIndex(withStdin(inputs), options));
   if (audit.hasFaults) noteStatus(EXIT.nothing);
   const text = flags.json
     ? JSON.stringify(audit, undefined, 1)

@@ -1,13 +1,22 @@
 import { Option, type Command } from 'commander';
-import type { CaptureOptions } from '../indexer/capture-builder.js';
-import { addRemoteOptions, commaList, dialectOption } from './options.js';
+import type { IndexingOptions } from '../indexer/range-reader.js';
+import type { DialectName } from '../url/dialects.js';
+import { addRemoteOptions, commaList, dialectOption, pick, remoteOptionsOf, type RemoteFlags } from './options.js';
 
-export interface CaptureFlags {
+export interface CaptureFlags extends RemoteFlags {
+  readonly dialect?: DialectName;
+  readonly skim?: boolean;
+  readonly strict?: boolean;
+  readonly postAppend?: boolean;
   readonly fields?: string[];
   readonly replaceFields?: string[];
   readonly records?: string[];
   readonly digestRecords?: boolean;
+  readonly dirRoot?: string;
 }
+
+/** The library's options for reading archives into captures. */
+type ArchiveReadingOptions = IndexingOptions & RemoteFlags & Pick<CaptureFlags, 'dialect' | 'dirRoot'>;
 
 export const addCaptureOptions = (command: Command): Command =>
   addRemoteOptions(command)
@@ -25,13 +34,11 @@ export const addCaptureOptions = (command: Command): Command =>
     .option('-d, --digest-records', 'add the SHA-256 of each stored record')
     .option('--dir-root <folder>', 'make file names relative to this folder (default: base names)');
 
-export function captureOptionsOf({
-  fields,
-  replaceFields,
-  records,
-  digestRecords,
-}: CaptureFlags): Omit<CaptureOptions, 'dialect'> {
+export function captureOptionsOf(flags: CaptureFlags): ArchiveReadingOptions {
+  const { fields, replaceFields, records, digestRecords } = flags;
   return {
+    ...remoteOptionsOf(flags),
+    ...pick(flags, 'dialect', 'skim', 'strict', 'postAppend', 'dirRoot'),
     fields: [...(digestRecords ? ['recordDigest'] : []), ...(replaceFields ?? fields ?? [])],
     onlyFields: replaceFields !== undefined,
     records: records?.includes('all') ? 'all' : records,

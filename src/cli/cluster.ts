@@ -4,27 +4,33 @@ import { submitJob } from '../cluster/submit.js';
 import { requireInteger } from '../core/errors.js';
 import { CaptureBuilder } from '../indexer/capture-builder.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
-import { byteSize, wholeNumber, withExamples } from './options.js';
+import { byteSize, pick, wholeNumber, withExamples } from './options.js';
 import { EXIT, noteStatus } from './status.js';
 
-type ClusterFlags = Omit<ClusterJob, keyof CaptureFlags> &
+type ClusterFlags = Pick<ClusterJob, 'mode' | 'shards' | 'batchSize'> &
   CaptureFlags & { output: string; master?: string; node?: string; lines?: number };
 
 async function run(list: string, sparkOptions: string[], flags: ClusterFlags, command: Command): Promise<void> {
-  const { output, master, node, lines, ...rest } = flags;
+  const { output, master, node, lines } = flags;
   if ('headers' in flags)
     command.error('--header cannot be used here, since Spark shows the arguments of a job to others');
   if (flags.mode === 'rekey' && flags.dialect === undefined) command.error('--mode rekey needs --dialect');
   if (flags.mode === 'merge' && flags.dialect !== undefined)
     command.error('a merge keeps keys as they are; use --mode rekey');
-  for (const [name, value] of Object.entries({ shards: flags.shards, lines, 'the batch size': flags.batchSize }))
-    requireInteger(name, value, 1);
-  const job: ClusterJob = { ...rest, ...captureOptionsOf(flags), linesPerBlock: lines };
+  requireInteger('shards', flags.shards, 1);
+  requireInteger('lines', lines, 1);
+  requireInteger('the batch size', flags.batchSize, 1);
+  const job: ClusterJob = {
+    ...pick(flags, 'mode', 'shards', 'batchSize'),
+    ...captureOptionsOf(flags),
+    linesPerBlock: lines,
+  };
+  // The builder refuses bad options here, before Spark has been started.
   new CaptureBuilder(job);
   const stopping = new AbortController();
   process.on('exit', () => stopping.abort());
-  if (await submitJob(list, output, job, { master, node, sparkOptions, signal: stopping.signal }))
-    noteStatus(EXIT.damaged);
+  const hasDamage = await submitJob(list, output, job, { master, node, sparkOptions, signal: stopping.signal });
+  if (hasDamage) noteStatus(EXIT.damaged);
 }
 
 export function define(command: Command): void {

@@ -6,7 +6,7 @@ import { SurtkitError } from '../core/errors.js';
 import { formatCount, plural } from '../core/units.js';
 import { writeTo } from '../node/output/publication.js';
 import type { CheckOptions } from '../testing/runner.js';
-import { dialectOption, wholeNumber, withExamples } from './options.js';
+import { dialectOption, pick, wholeNumber, withExamples } from './options.js';
 import { EXIT, noteStatus } from './status.js';
 import { printable } from './terminal.js';
 
@@ -19,14 +19,14 @@ function corpusUrls(): string[] {
 
 async function run(program: string[], flags: CheckOptions & { dialect?: string; json?: boolean }): Promise<void> {
   const { checkCommand } = await import('../node/check-command.js').catch((error: NodeJS.ErrnoException) => {
-    throw error.code === 'MODULE_NOT_FOUND'
-      ? new SurtkitError(
-          'not-found',
-          'this command needs fast-check; install it beside surtkit with `npm install fast-check`',
-        )
-      : error;
+    if (error.code !== 'MODULE_NOT_FOUND') throw error;
+    throw new SurtkitError(
+      'not-found',
+      'this command needs fast-check; install it beside surtkit with `npm install fast-check`',
+    );
   });
-  const result = await checkCommand(program, { ...flags, urls: flags.messy ? corpusUrls() : [] });
+  const urls = flags.messy ? corpusUrls() : [];
+  const result = await checkCommand(program, { ...pick(flags, 'dialect', 'runs', 'seed', 'messy'), urls });
   const lines = [
     `${formatCount(result.differing)} of ${plural(result.checked, 'URL')} get another key than in ${flags.dialect ?? 'pywb'}.`,
     ...result.counterExamples.flatMap(({ url, expected, actual }) => [
@@ -37,9 +37,8 @@ async function run(program: string[], flags: CheckOptions & { dialect?: string; 
     ]),
   ];
   if (result.differing > 0) noteStatus(EXIT.nothing);
-  await writeTo(process.stdout, [
-    Buffer.from(`${flags.json ? JSON.stringify(result, undefined, 1) : lines.map(printable).join('\n')}\n`),
-  ]);
+  const text = flags.json ? JSON.stringify(result, undefined, 1) : lines.map(printable).join('\n');
+  await writeTo(process.stdout, [Buffer.from(`${text}\n`)]);
 }
 
 export function define(command: Command): void {

@@ -7,6 +7,7 @@ import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { writeTo } from '../node/output/publication.js';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
+import { queryOf } from './query-of.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
@@ -33,12 +34,10 @@ async function filter(
   missingFrom: Index | undefined,
   query: Query,
 ): Promise<void> {
-  const [allow, deny] = [
-    flags.allow && (await Scope.read(flags.allow, say)),
-    flags.deny && (await Scope.read(flags.deny, say)),
-  ];
+  const allow = flags.allow && (await Scope.read(flags.allow, say));
+  const deny = flags.deny && (await Scope.read(flags.deny, say));
   const urlFilter = new UrlFilter({
-    ...query,
+    ...queryOf(query),
     from: flags.since ?? query.from,
     allow,
     deny,
@@ -47,24 +46,23 @@ async function filter(
   });
   async function* chunks(): AsyncGenerator<Buffer> {
     for (const input of files.length > 0 ? withStdin(files) : [standardInput('files of URLs')]) {
-      for await (const urls of readUrlList(input, { ...flags, onWarning: say })) {
+      for await (const urls of readUrlList(input, { column: flags.column, onWarning: say })) {
         const kept = await urlFilter.keep(urls);
         if (kept.length > 0) yield Buffer.from(`${kept.join('\n')}\n`);
       }
     }
   }
   await writeTo(destinationOf(flags), chunks(), { onWarning: say });
-  const { read, kept, outOfScope, repeated, archived } = urlFilter.counts;
-  const reasons = Object.entries({ 'out of scope': outOfScope, repeated, 'already archived': archived }).filter(
-    ([, count]) => count > 0,
-  );
-  say(
-    [
-      `kept ${formatCount(kept)} of ${plural(read, 'URL')}`,
-      ...reasons.map(([reason, count]) => `${formatCount(count)} ${reason}`),
-    ].join('; '),
-  );
-  if (kept === 0) noteStatus(EXIT.nothing);
+  say(describeCounts(urlFilter));
+  if (urlFilter.counts.kept === 0) noteStatus(EXIT.nothing);
+}
+
+function describeCounts({ counts }: UrlFilter): string {
+  const parts = [`kept ${formatCount(counts.kept)} of ${plural(counts.read, 'URL')}`];
+  if (counts.outOfScope > 0) parts.push(`${formatCount(counts.outOfScope)} out of scope`);
+  if (counts.repeated > 0) parts.push(`${formatCount(counts.repeated)} repeated`);
+  if (counts.archived > 0) parts.push(`${formatCount(counts.archived)} already archived`);
+  return parts.join('; ');
 }
 
 function run(files: string[], flags: FilterUrlsFlags, command: Command): Promise<void> {

@@ -5,19 +5,31 @@ import { Option, type Command } from 'commander';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import { plural } from '../core/units.js';
 import { writeIndex, type WriteIndexOptions } from '../jobs/index/index-archives.js';
-import { readInputList } from '../jobs/index/inputs.js';
+import { readInputList, type ArchiveInput } from '../jobs/index/inputs.js';
 import type { IndexSummary } from '../jobs/index/tally.js';
 import { checkOutput, refuseOverwriting } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
-import { addSortedOutputOptions, destinationOf, withExamples, withStdin, type OutputFlags } from './options.js';
+import {
+  addSortedOutputOptions,
+  destinationOf,
+  sortedOutputOptionsOf,
+  withExamples,
+  withStdin,
+  type SortedOutputFlags,
+} from './options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
-type IndexFlags = Omit<WriteIndexOptions, keyof CaptureFlags> &
-  CaptureFlags &
-  OutputFlags & { inputList?: string; report?: string; cdx09?: boolean; cdx11?: boolean; compress?: string };
+interface IndexFlags extends CaptureFlags, SortedOutputFlags {
+  readonly inputList?: string;
+  readonly report?: string;
+  readonly sort?: boolean;
+  readonly cdx09?: boolean;
+  readonly cdx11?: boolean;
+  readonly compress?: string;
+}
 
 const CDXJ_INDEXER_FLAGS = new Map([
   ['-rf', '--replace-fields'],
@@ -35,31 +47,59 @@ const isFolder = (path: string): boolean =>
 const describe = ({ captures, archives }: IndexSummary): string =>
   `${plural(captures, 'capture')} from ${plural(archives, 'archive')}`;
 
-async function run(given: string[], flags: IndexFlags): Promise<void> {
-  // Every thread compiles the reader anew. With less inlining that takes half as long, and the code is no slower.
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
-  const { inputList, output, report } = flags;
-  const inputs = withStdin([
-    ...given,
-    ...(inputList === undefined ? [] : await readInputList(withStdin([inputList])[0])),
-  ]);
+async function gatherInputs(given: string[], { inputList }: IndexFlags): Promise<(string | NodeJS.ReadStream)[]> {
+  const listed = inputList === undefined ? [] : await readInputList(withStdin([inputList])[0]);
+  const inputs = withStdin([...given, ...listed]);
   if (inputs.length === 0)
     throw new SurtkitError('bad-option', 'name an archive, a folder, or - for stdin; see --help');
-  const outputs = [output, report, flags.compress].flatMap((path) =>
+  return inputs;
+}
+
+/** Refuses outputs that would overwrite each other or the list of inputs. */
+function checkOutputs({ inputList, output, report, compress }: IndexFlags): void {
+  const outputs = [output, report, compress].flatMap((path) =>
     path === undefined || path === '-' ? [] : [resolve(path)],
   );
   if (new Set(outputs).size < outputs.length)
     throw new SurtkitError('bad-option', 'the index, its data file and the report need a name each');
   if (report !== undefined) checkOutput(report);
   for (const path of outputs) refuseOverwriting(path, [inputList === '-' ? '/dev/stdin' : inputList]);
+}
+
+function formatOf({ cdx11, cdx09, format }: IndexFlags): WriteIndexOptions['format'] {
+  if (cdx11) return 'cdx';
+  return cdx09 ? 'cdx9' : format;
+}
+
+async function updateFolder(
+  inputs: ArchiveInput[],
+  folder: string,
+  options: WriteIndexOptions,
+  reporter: Reporter,
+): Promise<void> {
+  const { updateIndexes } = await import('../jobs/index/update-indexes.js');
+  const { failures } = await reporter.watch(
+    updateIndexes(inputs, folder, options),
+    (summary) => `${describe(summary)}; ${summary.skipped} up to date`,
+  );
+  for (const { message } of failures) say(message);
+  if (failures.length > 0) noteStatus(EXIT.error);
+}
+
+async function run(given: string[], flags: IndexFlags): Promise<void> {
+  // Every thread compiles the reader anew. With less inlining that takes half as long, and the code is no slower.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+  const { output, report } = flags;
+  const inputs = await gatherInputs(given, flags);
+  checkOutputs(flags);
   const reporter = Reporter.for(flags);
   const damage: Damage[] = [];
   const options: WriteIndexOptions = {
-    ...flags,
     ...captureOptionsOf(flags),
-    ...reporter,
-    format: flags.cdx11 ? 'cdx' : flags.cdx09 ? 'cdx9' : flags.format,
-    linesPerBlock: flags.lines,
+    ...sortedOutputOptionsOf(flags),
+    ...reporter.options,
+    format: formatOf(flags),
+    sort: flags.sort,
     dataFile: flags.compress,
     digestBlocks: flags.digestRecords,
     onDamage(range) {
@@ -72,17 +112,8 @@ async function run(given: string[], flags: IndexFlags): Promise<void> {
   };
 
   try {
-    if (output === undefined || !isFolder(output))
-      await reporter.watch(writeIndex(inputs, destinationOf(flags), options), describe);
-    else {
-      const { updateIndexes } = await import('../jobs/index/update-indexes.js');
-      const { failures } = await reporter.watch(
-        updateIndexes(inputs, output, options),
-        (summary) => `${describe(summary)}; ${summary.skipped} up to date`,
-      );
-      for (const { message } of failures) say(message);
-      if (failures.length > 0) noteStatus(EXIT.error);
-    }
+    if (output !== undefined && isFolder(output)) await updateFolder(inputs, output, options, reporter);
+    else await reporter.watch(writeIndex(inputs, destinationOf(flags), options), describe);
   } catch (error) {
     if (flags.strict && damage.length > 0) await writeReport();
     throw error;

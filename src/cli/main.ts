@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { SurtkitError } from '../core/errors.js';
 import { STREAM_NAME } from '../node/output/stream.js';
+import { withFlagHint } from './flag-hints.js';
 import { EXIT, exitOnSignals, notedStatus } from './status.js';
 import { say } from './terminal.js';
 
@@ -33,6 +34,9 @@ Examples:
 
 Exit status: 0 done; 1 nothing matched, or faults were found; 2 error; 3 done, but some input was damaged.`;
 
+/** The command whose action has started. The hints in error messages name its flags. */
+let running: Command | undefined;
+
 async function run(args: string[]): Promise<void> {
   const program = new Command('surtkit')
     .description('SURT keys, indexes and lookup for web archives.')
@@ -45,6 +49,9 @@ async function run(args: string[]): Promise<void> {
             .trim()
             .replace(/\n/g, ' '),
         ),
+    })
+    .hook('preAction', (_, command) => {
+      running = command;
     })
     .addHelpText('after', EXAMPLES);
   const isNamed = Object.hasOwn(COMMANDS, args[0]);
@@ -66,7 +73,7 @@ function isClosedPipe(error: SurtkitError): boolean {
 function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.error;
   if (error instanceof SurtkitError && isClosedPipe(error)) return notedStatus();
-  if (error instanceof SurtkitError) say(error.message);
+  if (error instanceof SurtkitError) say(withFlagHint(error, running));
   else process.stderr.write(`surtkit: internal error, please report it: ${(error as Error).stack}\n`);
   return EXIT.error;
 }

@@ -5,22 +5,25 @@ import {
   addIndexReadingOptions,
   addSortedOutputOptions,
   destinationOf,
+  indexReadingOptionsOf,
   repeatable,
+  sortedOutputOptionsOf,
   withExamples,
   withStdin,
-  type OutputFlags,
+  type IndexReadingFlags,
+  type SortedOutputFlags,
 } from './options.js';
 import { Reporter } from './reporter.js';
 import { say } from './terminal.js';
 
-type MergeFlags = MergeOptions & OutputFlags & { dropArchive?: string[]; dropPrefix?: string[] };
+type MergeFlags = IndexReadingFlags & SortedOutputFlags & { dropArchive?: string[]; dropPrefix?: string[] };
 
 async function run(inputs: string[], flags: MergeFlags): Promise<void> {
   const reporter = Reporter.for(flags);
-  const options = {
-    ...flags,
-    ...reporter,
-    linesPerBlock: flags.lines,
+  const options: MergeOptions = {
+    ...indexReadingOptionsOf(flags),
+    ...sortedOutputOptionsOf(flags),
+    ...reporter.options,
     dropArchives: flags.dropArchive,
     dropPrefixes: flags.dropPrefix,
   };

@@ -1,8 +1,19 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { SurtkitError } from '../core/errors.js';
+import type { RemoteOptions } from '../core/remote-options.js';
+import type { OutputOptions } from '../formats/index-output.js';
 import { checkHeader, type HeaderFields } from '../http/options.js';
+import type { ReachOptions } from '../lookup/file-reference.js';
+import type { ThreadOptions } from '../node/threads/pool.js';
+import type { SortOptions } from '../sort/sorter.js';
 import { dialects } from '../url/dialects.js';
 import { isTerminal } from './terminal.js';
+
+/** Those of the named flags that are set. It serves for flags that have the name and the value of a library option. */
+export function pick<Flags, Name extends keyof Flags>(flags: Flags, ...names: Name[]): Pick<Flags, Name> {
+  const given = names.filter((name) => flags[name] !== undefined);
+  return Object.fromEntries(given.map((name) => [name, flags[name]])) as Pick<Flags, Name>;
+}
 
 export function wholeNumber(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
@@ -39,7 +50,7 @@ export function storedAs(name: string, option: Option): Option {
   return option;
 }
 
-/** Its errors are not commander's, which would print the argument with its secret. */
+/** Parses one `--header`. It throws no error of commander's, since that would print the argument with its secret. */
 function addHeader(text: string, earlier: HeaderFields = {}): HeaderFields {
   const colon = text.indexOf(':');
   if (colon === -1) throw new SurtkitError('bad-option', "write --header as 'Name: value'");
@@ -62,10 +73,21 @@ export function addRemoteOptions(command: Command): Command {
     .option('--retries <n>', 'how often to try a failed request again (default: 4)', wholeNumber);
 }
 
+export type RemoteFlags = Pick<RemoteOptions, 'headers' | 'timeout' | 'retries'>;
+
+export const remoteOptionsOf = (flags: RemoteFlags): RemoteFlags => pick(flags, 'headers', 'timeout', 'retries');
+
 export const addIndexReadingOptions = (command: Command): Command =>
   addRemoteOptions(
     command.option('--shards-at <folder|url>', "where a ZipNum's shards are, if not beside its summary"),
   );
+
+export type IndexReadingFlags = RemoteFlags & Pick<ReachOptions, 'shardsAt'>;
+
+export const indexReadingOptionsOf = (flags: IndexReadingFlags): ReachOptions => ({
+  ...remoteOptionsOf(flags),
+  ...pick(flags, 'shardsAt'),
+});
 
 export const addThreadOption = (command: Command): Command =>
   command.option('--threads <n>', 'how many cores to use (default: all)', wholeNumber);
@@ -76,6 +98,10 @@ export const addOutputOptions = (command: Command, formats: string): Command =>
     .option('--format <name>', formats, lowerCase)
     .option('--legend <letters>', 'the columns of classic CDX, such as "N b a m s k r V g"');
 
+export type FormatFlags = Pick<OutputOptions, 'format' | 'legend'>;
+
+export const outputOptionsOf = (flags: FormatFlags): OutputOptions => pick(flags, 'format', 'legend');
+
 export const addSortedOutputOptions = (command: Command): Command =>
   addThreadOption(addOutputOptions(command, 'cdxj (default), cdx, cdx9, json, csv, parquet, zipnum or zipnum-meta'))
     .option('-l, --lines <n>', 'lines in a ZipNum block (default: 3000, and 300 with !meta)', wholeNumber)
@@ -83,9 +109,22 @@ export const addSortedOutputOptions = (command: Command): Command =>
     .option('--memory <size>', 'about how much memory sorting may use (default: 512M)', byteSize)
     .option('--temp-dir <folder>', 'where sorting spills to (default: beside the output)');
 
+export interface SortedOutputFlags extends OutputFlags, FormatFlags, SortOptions, ThreadOptions {
+  readonly lines?: number;
+  readonly shardSize?: number;
+}
+
+export const sortOptionsOf = (flags: SortOptions): SortOptions => pick(flags, 'memory', 'tempDir');
+
+export const sortedOutputOptionsOf = (flags: SortedOutputFlags): OutputOptions & SortOptions & ThreadOptions => ({
+  ...outputOptionsOf(flags),
+  ...sortOptionsOf(flags),
+  ...pick(flags, 'threads', 'shardSize'),
+  linesPerBlock: flags.lines,
+});
+
 export interface OutputFlags {
   readonly output?: string;
-  readonly lines?: number;
 }
 
 export const destinationOf = ({ output }: OutputFlags): string | NodeJS.WriteStream =>

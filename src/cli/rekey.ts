@@ -6,16 +6,26 @@ import {
   addSortedOutputOptions,
   destinationOf,
   dialectOption,
+  indexReadingOptionsOf,
+  sortedOutputOptionsOf,
   withExamples,
   withStdin,
-  type OutputFlags,
+  type IndexReadingFlags,
+  type SortedOutputFlags,
 } from './options.js';
 import { Reporter } from './reporter.js';
 import { say } from './terminal.js';
 
-async function run(inputs: string[], flags: RekeyOptions & OutputFlags): Promise<void> {
+type RekeyFlags = IndexReadingFlags & SortedOutputFlags & Pick<RekeyOptions, 'dialect'>;
+
+async function run(inputs: string[], flags: RekeyFlags): Promise<void> {
   const reporter = Reporter.for(flags);
-  const options = { ...flags, ...reporter, linesPerBlock: flags.lines };
+  const options: RekeyOptions = {
+    ...indexReadingOptionsOf(flags),
+    ...sortedOutputOptionsOf(flags),
+    ...reporter.options,
+    dialect: flags.dialect,
+  };
   const { lines, changedKeys, unexplainedKeys } = await reporter.watch(
     rekeyIndexes(withStdin(inputs), destinationOf(flags), options),
   );

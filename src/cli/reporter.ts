@@ -6,7 +6,7 @@ import { formatBytes } from '../core/units.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
-/** A job that is done by then needs no bar. */
+/** The progress bar appears after this many milliseconds, so that a quick job shows none. */
 const BAR_DELAY = 300;
 
 function describeDamage({ file, offset, length, cause, uncertain }: Damage): string {
@@ -23,12 +23,17 @@ export class Reporter implements ReportOptions {
   #bytes = 0;
 
   constructor(
-    /** A bar would be mixed up with data that goes to the same terminal. */
+    /** The bar is off by default if stdout is a terminal too, where it would be mixed up with the data. */
     private readonly showsProgress = isTerminal('stderr') && !isTerminal('stdout'),
   ) {}
 
   static for({ output }: { readonly output?: string }): Reporter {
     return new Reporter(isTerminal('stderr') && ((output ?? '-') !== '-' || !isTerminal('stdout')));
+  }
+
+  /** The library options through which a job reports to this. */
+  get options(): Required<ReportOptions> {
+    return { onDamage: this.onDamage, onProgress: this.onProgress, onWarning: this.onWarning };
   }
 
   readonly onWarning = say;

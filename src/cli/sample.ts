@@ -1,32 +1,52 @@
 import { Option, type Command } from 'commander';
-import type { OutputOptions } from '../formats/index-output.js';
+import type { IndexLine } from '../cdx/line.js';
 import { writeIndexLines } from '../formats/write-captures.js';
 import { sampleLines } from '../jobs/sample/sample.js';
-import { addOutputOptions, commaList, destinationOf, wholeNumber, withExamples, type OutputFlags } from './options.js';
+import {
+  addOutputOptions,
+  commaList,
+  destinationOf,
+  outputOptionsOf,
+  pick,
+  wholeNumber,
+  withExamples,
+  type FormatFlags,
+  type OutputFlags,
+} from './options.js';
+import { queryOf } from './query-of.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 
+const LINES_PER_BATCH = 1000;
+
 type SampleFlags = QueryFlags &
-  OutputOptions &
+  FormatFlags &
   OutputFlags & { size: number; perYear?: number; distinctUrls?: boolean; seed?: number };
 
 function run(location: string, url: string | undefined, flags: SampleFlags, command: Command): Promise<void> {
   if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
   if (url === undefined && !flags.resolveRevisits) refuseOptions(command, ['dialect'], 'needs a URL');
   return withIndex(location, flags, async (index, query) => {
-    async function* sample(): AsyncGenerator<Awaited<ReturnType<typeof sampleLines>>> {
+    async function* sample(): AsyncGenerator<IndexLine[]> {
       const lines = await sampleLines(index, {
-        ...flags,
-        ...query,
+        ...queryOf(query),
+        ...pick(flags, 'distinctUrls', 'seed'),
         url,
         size: flags.perYear ?? flags.size,
         perYear: flags.perYear !== undefined,
       });
       if (lines.length === 0) noteStatus(EXIT.nothing);
-      for (let start = 0; start < lines.length; start += 1000) yield lines.slice(start, start + 1000);
+      for (let start = 0; start < lines.length; start += LINES_PER_BATCH)
+        yield lines.slice(start, start + LINES_PER_BATCH);
     }
-    await writeIndexLines(sample(), destinationOf(flags), { ...flags, ...new Reporter(false) });
+    const { onDamage, onWarning } = new Reporter(false);
+    await writeIndexLines(sample(), destinationOf(flags), {
+      ...outputOptionsOf(flags),
+      fields: flags.fields,
+      onDamage,
+      onWarning,
+    });
   });
 }
 

@@ -5,7 +5,14 @@ import { toLocation } from '../node/locations.js';
 import { Catalog } from '../server/catalog/catalog.js';
 import type { Listing, ListingFeed } from '../server/catalog/listing.js';
 import { listen, type ServeOptions } from '../server/listen.js';
-import { addIndexReadingOptions, repeatable, wholeNumber, withExamples } from './options.js';
+import {
+  addIndexReadingOptions,
+  indexReadingOptionsOf,
+  pick,
+  repeatable,
+  wholeNumber,
+  withExamples,
+} from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus, stopRequested } from './status.js';
@@ -18,29 +25,30 @@ type ServeFlags = Omit<ServeOptions, 'archives'> & {
   log: boolean;
 };
 
+/** Lines of the request log are collected for this many milliseconds, since a write for each would slow the server. */
 const LOG_INTERVAL = 100;
 const READY = 'ready';
 
 async function serveHere(feed: ListingFeed, flags: ServeFlags): Promise<void> {
   let log = '';
-  const flush = (): void => void (log && process.stderr.write(log), (log = ''));
+  const flush = (): void => {
+    if (log !== '') process.stderr.write(log);
+    log = '';
+  };
   const onRequest = (line: string): void => {
     if (log === '') setTimeout(flush, LOG_INTERVAL);
     log += `${line}\n`;
   };
   const { onDamage } = new Reporter();
-  const server = await listen(
-    [],
-    {
-      ...flags,
-      hosts: flags.allowHost,
-      onDamage,
-      onWarning: say,
-      onRequest: flags.log ? onRequest : undefined,
-    },
-    true,
-    feed,
-  );
+  const options: ServeOptions = {
+    ...indexReadingOptionsOf(flags),
+    ...pick(flags, 'archives', 'port', 'host', 'baseUrl', 'replayUrl', 'cors', 'maxResults'),
+    hosts: flags.allowHost,
+    onDamage,
+    onWarning: say,
+    onRequest: flags.log ? onRequest : undefined,
+  };
+  const server = await listen([], options, true, feed);
   const stopping = stopRequested();
   if (cluster.isPrimary) say(`serving at ${server.url}`);
   else process.send!(server.url);
@@ -74,7 +82,10 @@ async function serveInWorkers(catalog: Catalog, count: number): Promise<void> {
   const start = async (): Promise<string | undefined> => {
     const worker = cluster.fork();
     const url = await new Promise<string | undefined>((resolve) => {
-      worker.on('message', (message: string) => (message === READY ? tell(worker) : resolve(message)));
+      worker.on('message', (message: string) => {
+        if (message === READY) tell(worker);
+        else resolve(message);
+      });
       worker.on('exit', () => resolve(undefined));
     });
     if (url !== undefined)
@@ -86,7 +97,7 @@ async function serveInWorkers(catalog: Catalog, count: number): Promise<void> {
     return url;
   };
   const stopping = stopRequested();
-  // One goes first, so that a bad index or port is reported once.
+  // One worker starts before the others, so that a bad index or port is reported only once.
   const url = await start();
   if (url === undefined) return noteStatus(EXIT.error);
   await Promise.all(Array.from({ length: count - 1 }, start));
@@ -99,12 +110,11 @@ async function serveInWorkers(catalog: Catalog, count: number): Promise<void> {
 async function run(given: string[], flags: ServeFlags, command: Command): Promise<void> {
   if (cluster.isWorker) return serveHere(await feedFromPrimary(), flags);
   requireInteger('workers', flags.workers, 1, 256);
-  const locations =
-    given.length > 0
-      ? given
-      : (flags.archives ?? command.error('name an index, or archives to index first; see --help'));
+  const locations = given.length > 0 ? given : flags.archives;
+  if (!locations) command.error('name an index, or archives to index first; see --help');
   const reporter = new Reporter(isTerminal('stderr'));
-  const catalog = await reporter.watch(Catalog.open(locations.map(toLocation), { ...flags, ...reporter }));
+  const options = { ...indexReadingOptionsOf(flags), ...reporter.options };
+  const catalog = await reporter.watch(Catalog.open(locations.map(toLocation), options));
   try {
     await (flags.workers > 1 ? serveInWorkers(catalog, flags.workers) : serveHere(catalog, flags));
   } finally {

@@ -12,10 +12,12 @@ import {
   commaList,
   destinationOf,
   lowerCase,
+  sortOptionsOf,
   wholeNumber,
   withExamples,
   type OutputFlags,
 } from './options.js';
+import { queryOf } from './query-of.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal } from './terminal.js';
@@ -30,21 +32,15 @@ function run(location: string, url: string | undefined, flags: StatsFlags, comma
   const name =
     flags.format ?? impliedFormat(destination, {}) ?? (/\.html?$/i.test(flags.output ?? '') ? 'html' : 'table');
   const format = choose('format', STATS_FORMATS, name);
-  if (name === 'csv' || name === 'json')
-    refuseOptions(command, ['top'], `is for a table or report; ${name} has all groups`);
+  const isData = name === 'csv' || name === 'json';
+  if (isData) refuseOptions(command, ['top'], `is for a table or report; ${name} has all groups`);
   requireInteger('top', flags.top, 1);
   return withIndex(location, flags, async (index, query) => {
-    const stats = await collectStats(index, {
-      ...flags,
-      ...query,
-      url,
-      by: flags.by ?? (name === 'csv' || name === 'json' ? [] : ['year']),
-    });
+    const by = flags.by ?? (isData ? [] : ['year']);
+    const stats = await collectStats(index, { ...queryOf(query), ...sortOptionsOf(flags), url, by });
     const title = `${url ?? 'Captures'} in ${basename(displayName(location))}`;
-    await writeTo(
-      destination,
-      await format(stats, { top: flags.top, hasBars: typeof destination !== 'string' && isTerminal('stdout'), title }),
-    );
+    const hasBars = typeof destination !== 'string' && isTerminal('stdout');
+    await writeTo(destination, await format(stats, { top: flags.top, hasBars, title }));
     if (stats.total.captures === 0) noteStatus(EXIT.nothing);
   });
 }

@@ -30,4 +30,8 @@ export function exitOnSignals(): void {
 }
 
 /** For a command that stops in its own way: resolves at the first SIGINT or SIGTERM. A second one ends the process. */
-export const stopRequested = (): Promise<void> => new Promise((resolve) => (onStop = resolve));
+export function stopRequested(): Promise<void> {
+  return new Promise((resolve) => {
+    onStop = resolve;
+  });
+}

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { writeToStream } from '../node/output/stream.js';
 import { dialects, type DialectName } from '../url/dialects.js';
-import { canonicalize, explainSurt, surt } from '../url/surt.js';
+import { canonicalize, explainSurt, surt, type SurtOptions } from '../url/surt.js';
 import { dialectOption, standardInput, withExamples } from './options.js';
 import { printable } from './terminal.js';
 
@@ -17,21 +17,25 @@ function table(url: string, rows: [string, string][]): string {
   return [printable(url), ...rows.map(([label, key]) => `  ${label.padEnd(width)}  ${key}`)].join('\n');
 }
 
+function explainKey(url: string, options: SurtOptions): string {
+  const rows = explainSurt(url, options).map(({ step, key }): [string, string] => [step, key]);
+  return table(url, rows);
+}
+
+function compareDialects(url: string): string {
+  const names = Object.keys(dialects) as DialectName[];
+  const rows = names.map((dialect): [string, string] => [dialect, surt(url, { dialect })]);
+  return table(url, rows);
+}
+
+/** Chooses what is printed for each URL. */
 function describer(flags: SurtFlags): (url: string) => string {
-  if (flags.explain)
-    return (url) =>
-      table(
-        url,
-        explainSurt(url, flags).map(({ step, key }) => [step, key]),
-      );
-  if (flags.compare)
-    return (url) =>
-      table(
-        url,
-        (Object.keys(dialects) as DialectName[]).map((dialect) => [dialect, surt(url, { dialect })]),
-      );
-  if (flags.canonical) return (url) => printable(canonicalize(url, flags));
-  return flags.dialect ? (url) => surt(url, flags) : (url) => surt(url);
+  const options: SurtOptions = { dialect: flags.dialect };
+  if (flags.explain) return (url) => explainKey(url, options);
+  if (flags.compare) return compareDialects;
+  if (flags.canonical) return (url) => printable(canonicalize(url, options));
+  // A call without options takes the fastest path.
+  return flags.dialect ? (url) => surt(url, options) : (url) => surt(url);
 }
 
 async function run(urls: string[], flags: SurtFlags): Promise<void> {

@@ -1,16 +1,16 @@
 import { fstatSync } from 'node:fs';
 
-/** The stream is made only if it could be one, since that takes a tenth of a short command's time. */
+/** The descriptor is looked at first, since Node's making of the stream takes a tenth of a short command's time. */
 export const isTerminal = (stream: 'stdin' | 'stdout' | 'stderr'): boolean =>
   fstatSync(['stdin', 'stdout', 'stderr'].indexOf(stream)).isCharacterDevice() && process[stream].isTTY === true;
 
-/** Text from archives and indexes must neither break the line nor steer the terminal. */
+/** Escapes control characters, since text from archives and indexes must neither break the line nor steer the terminal. */
 export const printable = (text: string): string =>
   text.replace(/[\0-\x1f\x7f-\x9f]/g, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
 let isGuarded = false;
 
-/** One line on stderr, in place of any progress bar. A closed stderr does not stop the work. */
+/** Prints one line on stderr, in place of any progress bar. A closed stderr does not stop the work. */
 export function say(message: string): void {
   if (!isGuarded) process.stderr.on('error', () => undefined);
   isGuarded = true;

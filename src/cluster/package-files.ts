@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
-/** Large, and of no use to a task. */
+/** These dependencies are not sent to Spark's executors, since they are large and no task uses them. */
 const UNSHIPPED = new Set(['warcio', 'hono', '@hono/node-server', 're2js', 'cli-progress']);
 
 export const packageRoot = (): string => dirname(createRequire(import.meta.url).resolve('#package'));

@@ -10,7 +10,7 @@ import type { InputBatch, ClusterJob } from './job.js';
 const GIGABYTE = 1e9;
 const MAX_BATCH = 4 * 2 ** 30;
 const TASKS_PER_CORE = 3;
-/** Asking half a million remote archives for their sizes would take longer than it is worth. This is the usual one. */
+/** The size that a remote archive is taken to have, since asking half a million of them would take too long. */
 const REMOTE_ARCHIVE = GIGABYTE;
 /** About how many bytes of lines one byte of a ZipNum summary stands for. */
 const LINES_PER_SUMMARY_BYTE = 5000;
@@ -35,11 +35,8 @@ async function sizeArchives(
 async function sizeIndexes(locations: string[], job: ClusterJob): Promise<Sized[]> {
   const sized: Sized[] = [];
   for (const location of locations) {
-    for (const { place, packageFile, source, head } of await IndexReader.use(
-      location,
-      job,
-      async ({ files }) => files,
-    )) {
+    const files = await IndexReader.use(location, job, async (reader) => reader.files);
+    for (const { place, packageFile, source, head } of files) {
       const own = absolute(((packageFile ?? place) as LocatedFile).location);
       const size = source.size * (head.kind === 'summary' ? LINES_PER_SUMMARY_BYTE : 1);
       if (sized.at(-1)?.source !== own) sized.push({ source: own, filename: '', size });
@@ -48,7 +45,27 @@ async function sizeIndexes(locations: string[], job: ClusterJob): Promise<Sized[
   return sized;
 }
 
-/** Groups small inputs and cuts large indexes, so that tasks are of about one size. */
+/** Groups small inputs and, with `mayCut`, cuts large ones, so that each batch has about `batchSize` bytes. */
+function toBatches(inputs: readonly Sized[], batchSize: number, mayCut: boolean): InputBatch[] {
+  const batches: InputBatch[] = [];
+  let lastBatchSize = Infinity;
+  for (const { size, ...input } of inputs) {
+    const parts = mayCut ? Math.ceil(size / batchSize) : 1;
+    if (parts > 1) {
+      for (let part = 0; part < parts; part++) batches.push({ inputs: [input], share: [part, parts] });
+      lastBatchSize = Infinity;
+    } else if (lastBatchSize + size <= batchSize) {
+      batches.at(-1)!.inputs.push(input);
+      lastBatchSize += size;
+    } else {
+      batches.push({ inputs: [input] });
+      lastBatchSize = size;
+    }
+  }
+  return batches;
+}
+
+/** Divides the inputs of a list among tasks of about one size, and decides how many shards the index gets. */
 export async function planJob(
   list: string,
   job: ClusterJob,
@@ -61,15 +78,7 @@ export async function planJob(
   if (inputs.length === 0) throw new SurtkitError('bad-option', 'the list names no input', { file: list });
   const total = inputs.reduce((sum, { size }) => sum + size, 0);
   const batchSize = job.batchSize ?? Math.max(1, Math.min(MAX_BATCH, total / (TASKS_PER_CORE * cores)));
-
-  const batches: InputBatch[] = [];
-  let load = Infinity;
-  for (const { size, ...input } of inputs) {
-    const parts = isIndexing ? 1 : Math.ceil(size / batchSize);
-    for (let part = 0; parts > 1 && part < parts; part++) batches.push({ inputs: [input], share: [part, parts] });
-    if (parts > 1) load = Infinity;
-    else if ((load += size) <= batchSize) batches.at(-1)!.inputs.push(input);
-    else [load] = [size, batches.push({ inputs: [input] })];
-  }
-  return { batches, shards: job.shards ?? Math.max(1, Math.ceil(total / ((isIndexing ? 50 : 10) * GIGABYTE))) };
+  const inputPerShard = (isIndexing ? 50 : 10) * GIGABYTE;
+  const shards = job.shards ?? Math.max(1, Math.ceil(total / inputPerShard));
+  return { batches: toBatches(inputs, batchSize, !isIndexing), shards };
 }

@@ -30,21 +30,15 @@ export async function submitJob(
   const inHome = join(process.env.SPARK_HOME ?? '', 'bin', 'spark-submit');
   const args = [
     ...(master === undefined ? [] : ['--master', master]),
-    // This outranks a default in Spark's own configuration.
+    // A deploy mode among the arguments outranks a default in Spark's own configuration.
     ...['--deploy-mode', 'client'],
     ...sparkOptions,
     join(packageRoot(), 'dist', 'driver.py'),
-    ...[
-      resolve(list),
-      '--output',
-      resolve(folder),
-      '--job',
-      JSON.stringify(job),
-      '--node',
-      node,
-      '--driver-node',
-      process.execPath,
-    ],
+    resolve(list),
+    ...['--output', resolve(folder)],
+    ...['--job', JSON.stringify(job)],
+    ...['--node', node],
+    ...['--driver-node', process.execPath],
   ];
   const spark = spawn(process.env.SPARK_HOME && existsSync(inHome) ? inHome : 'spark-submit', args, {
     stdio: ['ignore', 2, 2],

@@ -32,23 +32,26 @@ export const CLUSTER_TASKS: Record<string, ClusterTask> = {
 
   async lines({ batch, job, path }: { batch: InputBatch; job: ClusterJob; path: string }): Promise<News> {
     const news: News = { damage: [], warnings: [] };
-    const onDamage = (damage: Damage): void => void news.damage.push(damage);
-    const onWarning = (message: string): void => void news.warnings.push(message);
-    const options = {
-      ...job,
+    const onWarning = (message: string): number => news.warnings.push(message);
+    const { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries } = job;
+    const common = {
+      timeout,
+      retries,
       threads: 1,
       memory: 256 << 20,
-      linesPerBlock: undefined,
-      share: batch.share,
-      onDamage,
+      onDamage: (damage: Damage) => news.damage.push(damage),
       onWarning,
     };
+    const { share } = batch;
     const sources = batch.inputs.map(({ source }) => source);
-    if (job.mode === 'merge') await mergeIndexes(sources, path, options);
+    if (job.mode === 'merge') await mergeIndexes(sources, path, { ...common, share });
     else if (job.mode === 'rekey') {
-      const { unexplainedKeys } = await rekeyIndexes(sources, path, { ...options, dialect: job.dialect ?? 'pywb' });
+      const { unexplainedKeys } = await rekeyIndexes(sources, path, { ...common, share, dialect: dialect ?? 'pywb' });
       if (unexplainedKeys > 0) onWarning(`${unexplainedKeys} keys that no dialect explains were kept`);
-    } else await writeIndex(batch.inputs, path, { ...options, sort: false });
+    } else {
+      const indexing = { dialect, records, fields, onlyFields, postAppend, skim, strict };
+      await writeIndex(batch.inputs, path, { ...common, ...indexing, sort: false });
+    }
     return news;
   },
 

@@ -1,6 +1,6 @@
 const BASE32 = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ234567';
 
-/** RFC 4648, without padding. */
+/** Encodes bytes in the Base32 of RFC 4648, without padding. */
 export function toBase32(bytes: ArrayLike<number>): string {
   let text = '';
   for (let bit = 0; bit < bytes.length * 8; bit += 5) {
@@ -15,7 +15,7 @@ export const toHex = (bytes: Uint8Array): string =>
 
 export const withoutAlgorithm = (digest: string): string => digest.slice(digest.lastIndexOf(':') + 1);
 
-/** SHA-1, SHA-256, SHA-384 or SHA-512. */
+/** Matches a hash of SHA-1, SHA-256, SHA-384 or SHA-512 in hexadecimal. */
 const HEX_SHA = /^(?:[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{96}|[0-9a-f]{128})$/i;
 
 /** 32 characters are SHA-1 in Base32, unless they are labelled as MD5 or hold a digit that Base32 lacks. */

@@ -8,9 +8,10 @@ export async function* mapInOrder<Item, Result>(
   const started: Promise<Result>[] = [];
   for await (const item of items) {
     const result = start(item);
-    // It is awaited in its turn.
+    // A failure is thrown when its turn comes, and must not count as an unhandled rejection until then.
     result.catch(() => undefined);
-    if (started.push(result) >= width) yield await wait(started.shift()!);
+    started.push(result);
+    if (started.length >= width) yield await wait(started.shift()!);
   }
   while (started.length > 0) yield await wait(started.shift()!);
 }

@@ -52,17 +52,31 @@ export function clampTimestamp(digits: string): string {
   return year + rest.map((part) => pad(part)).join('');
 }
 
+function isInRange([year, month, day, hour, minute, second]: number[], isDayOfYear: boolean): boolean {
+  const lastDay = isDayOfYear ? 366 : daysInMonth(year, month);
+  const isDate = month >= 1 && month <= 12 && day >= 1 && day <= lastDay;
+  return isDate && hour <= 24 && minute <= 59 && second <= 60;
+}
+
+/** How many minutes a time zone such as `+05:30` is ahead of UTC. */
+function minutesAhead(sign: string | undefined, hours = '0', minutes = '0'): number {
+  const distance = Number(hours) * 60 + Number(minutes);
+  return sign === '-' ? -distance : distance;
+}
+
+function parseWordedDate(text: string): string | undefined {
+  return WORDED_DATE.test(text) && !Number.isNaN(Date.parse(text)) ? toTimestamp(new Date(text)) : undefined;
+}
+
 export function parseAnyDate(text: string): string | undefined {
   const match = ANY_DATE.exec(text);
-  if (!match)
-    return WORDED_DATE.test(text) && !Number.isNaN(Date.parse(text)) ? toTimestamp(new Date(text)) : undefined;
+  if (!match) return parseWordedDate(text);
   const given = match.slice(1, 7).filter((part) => part !== undefined);
   const [year, month = 1, day = 1, hour = 0, minute = 0, second = 0] = given.map(Number);
   const isDayOfYear = match[3]?.length === 3;
-  const isValid = month >= 1 && month <= 12 && day >= 1 && day <= (isDayOfYear ? 366 : daysInMonth(year, month));
-  if (!isValid || hour > 24 || minute > 59 || second > 60) return undefined;
+  if (!isInRange([year, month, day, hour, minute, second], isDayOfYear)) return undefined;
 
-  const zoneMinutes = match[7] ? Number(`${match[7]}1`) * (Number(match[8]) * 60 + Number(match[9] ?? 0)) : 0;
+  const zoneMinutes = minutesAhead(match[7], match[8], match[9]);
   const moment = new Date(0);
   moment.setUTCFullYear(year, isDayOfYear ? 0 : month - 1, day);
   moment.setUTCHours(hour, minute - zoneMinutes, Math.min(second, 59));
@@ -92,7 +106,11 @@ export function plausibleTimes(): (timestamp: string) => number {
   return (timestamp) => {
     const digits = timestamp.length >= 14 ? timestamp : startOfPeriod(timestamp);
     const pair = (at: number): number => 10 * digits.charCodeAt(at) + digits.charCodeAt(at + 1) - 11 * 0x30;
-    const [month, day, hour, minute, second] = [pair(4), pair(6), pair(8), pair(10), pair(12)];
+    const month = pair(4);
+    const day = pair(6);
+    const hour = pair(8);
+    const minute = pair(10);
+    const second = pair(12);
     const time = (pair(0) * 100 + pair(2)) * 1e10 + month * 1e8 + day * 1e6 + hour * 1e4 + minute * 100 + second;
     const isDate = month >= 1 && month <= 12 && day >= 1 && day <= 31 && hour < 24 && minute < 60 && second <= 60;
     return isDate && time >= START_OF_THE_WEB && time <= tomorrow ? time : 0;

@@ -1,4 +1,4 @@
-/** Grouped by commas in every locale. */
+/** Writes a number with commas between its thousands, whatever the locale. */
 export const formatCount = (count: number): string => String(count).replace(/\B(?=(?:\d{3})+$)/g, ',');
 
 export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;

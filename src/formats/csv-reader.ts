@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { blankCapture, setField } from '../cdx/capture.js';
+import { blankCapture, setField, type Capture } from '../cdx/capture.js';
 import { formatCdxj } from '../cdx/cdxj.js';
 import { lossInJson } from '../cdx/exactness.js';
 import type { SniffedFormat } from '../cdx/sniff.js';
@@ -39,8 +39,12 @@ function parseExtra(json: string, row: number): object {
   throw new Error(`the column extra of row ${row} is no JSON object`);
 }
 
-/** A row as a CDXJ line. The fields in `extra` override the cells, which cannot hold every value. */
-function toLine(cells: readonly string[], names: readonly string[], row: number): string {
+/** The capture in a row's cells, and the text of its column `extra`. */
+function readCells(
+  cells: readonly string[],
+  names: readonly string[],
+  row: number,
+): { capture: Capture; extra: string } {
   const capture = blankCapture('', '');
   let extra = '';
   for (const [column, cell] of cells.entries()) {
@@ -52,6 +56,11 @@ function toLine(cells: readonly string[], names: readonly string[], row: number)
     else if (name === 'extra') extra = cell;
     else setField(capture, name, unguard(cell));
   }
+  return { capture, extra };
+}
+
+/** Refuses a row that is no capture, or that a spreadsheet has spoiled. */
+function checkRow(capture: Capture, cells: readonly string[], names: readonly string[], row: number): void {
   // A spreadsheet turns a timestamp into 2.01401E+13.
   if (!/^\d{4,}$/.test(capture.timestamp)) throw new Error(`the timestamp of row ${row} is "${capture.timestamp}"`);
   if (capture.urlkey === '') throw new Error(`row ${row} has no urlkey`);
@@ -59,6 +68,12 @@ function toLine(cells: readonly string[], names: readonly string[], row: number)
   if (capture.url === '' && names.includes('url') && /^\p{Lu}\p{L}+(?:%20\p{L}+)*:?$/u.test(capture.urlkey))
     throw new Error(`row ${row}, "${capture.urlkey}", has no url and is no capture`);
   if (cells.length <= 2 && names.includes('url')) throw new Error(`row ${row} ends after its timestamp`);
+}
+
+/** A row as a CDXJ line. The fields in `extra` override the cells, which cannot hold every value. */
+function toLine(cells: readonly string[], names: readonly string[], row: number): string {
+  const { capture, extra } = readCells(cells, names, row);
+  checkRow(capture, cells, names, row);
   if (extra === '') return formatCdxj(capture);
 
   const fields = parseExtra(extra, row);
@@ -120,7 +135,8 @@ export async function* csvToLines(
       if (cells.every((cell) => cell === '')) continue;
       hasUnnamedCells ||= names.some((name, column) => name === '' && cells[column]);
       lines.push(`${toLine(cells, names, row)}\n`);
-      if (recent.push(cells) > RECENT_ROWS) recent.shift();
+      recent.push(cells);
+      if (recent.length > RECENT_ROWS) recent.shift();
       if (lines.length === LINES_PER_CHUNK) yield Buffer.from(lines.splice(0).join(''));
     }
     if (ending.lacksLineEnd && recent.length > 0 && isCutRow(recent, names!))

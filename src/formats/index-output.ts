@@ -81,7 +81,19 @@ export function impliedFormat(
   return legend !== undefined && named !== 'zipnum' ? 'cdx' : named;
 }
 
-/** Lines are first written in `lineFormat`, then sorted if need be, and then given to `write`. */
+/** Refuses options that are out of range, or that do not go with each other or with the format `name`. */
+function checkOptions(name: FormatName, { legend, linesPerBlock, shardSize, dataFile, format }: OutputOptions): void {
+  requireInteger('the number of lines in a block', linesPerBlock, 1);
+  requireInteger('the shard size', shardSize, 1);
+  const refuse = (reason: string): SurtkitError => new SurtkitError('bad-option', reason);
+  if (legend !== undefined) checkLegend(legend.replace(/^\s*CDX\s/, ''));
+  if (legend !== undefined && !FORMATS[name].letters) throw refuse(`a legend is for classic CDX, not for ${name}`);
+  if (dataFile === undefined) return;
+  if (shardSize !== undefined) throw refuse('one data file cannot be cut into shards');
+  if (format !== undefined && choose('format', FORMATS, format).encode) throw refuse(`a ZipNum cannot hold ${format}`);
+}
+
+/** An index that is to be written. Its lines are first put in `lineFormat`, then sorted if need be, then given to `write`. */
 export class Output {
   readonly name: FormatName;
   readonly lineFormat: LineFormat;
@@ -95,19 +107,13 @@ export class Output {
     private readonly destination: Destination,
     private readonly options: KeptFormat,
   ) {
-    const { legend, linesPerBlock, shardSize, dataFile, format, unnamedLegend } = options;
+    const { legend, dataFile, format, unnamedLegend } = options;
     this.name = impliedFormat(destination, options) ?? 'cdxj';
     this.#format = choose('format', FORMATS, this.name);
-    requireInteger('the number of lines in a block', linesPerBlock, 1);
-    requireInteger('the shard size', shardSize, 1);
-    const refuse = (reason: string): SurtkitError => new SurtkitError('bad-option', reason);
-    if (legend !== undefined) checkLegend(legend.replace(/^\s*CDX\s/, ''));
-    if (legend !== undefined && !this.#format.letters)
-      throw refuse(`a legend is for classic CDX, not for ${this.name}`);
-    if (dataFile !== undefined && shardSize !== undefined) throw refuse('one data file cannot be cut into shards');
-    const given = dataFile !== undefined && format !== undefined ? choose('format', FORMATS, format) : this.#format;
-    if (dataFile !== undefined && given.encode) throw refuse(`a ZipNum cannot hold ${format}`);
-    this.#letters = unnamedLegend ? undefined : (legend?.replace(/^\s*CDX\s/, '').trim() ?? given.letters);
+    checkOptions(this.name, options);
+    // With a data file, the format that was asked for is that of the lines in the ZipNum's blocks.
+    const { letters } = dataFile !== undefined && format !== undefined ? FORMATS[format] : this.#format;
+    this.#letters = unnamedLegend ? undefined : (legend?.replace(/^\s*CDX\s/, '').trim() ?? letters);
     const columns = this.#letters === undefined ? unnamedLegend : parseLegend(this.#letters);
     this.lineFormat = new LineFormat(columns, this.#format.table);
     const path = typeof destination === 'string' ? checkOutput(destination) : destination;

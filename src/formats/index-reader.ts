@@ -93,20 +93,25 @@ export class IndexReader {
       this.#context,
     );
     this.files = share ? (await Promise.all(files.map((file) => shareOf(file, share)))).flat() : files;
-    for (const folder of locations.filter((location) => typeof location === 'string' && !isUrl(location)) as string[]) {
-      const tables = (await listFolder(folder, {}))?.filter((path) => TABLE_NAME.test(path)) ?? [];
-      if (tables.length > 0)
-        this.options.onWarning?.(
-          `${folder}: JSON, CSV and Parquet are read only if named, so ${tables[0]} and its like were passed over`,
-        );
+    for (const location of locations) {
+      if (typeof location === 'string' && !isUrl(location)) await this.#warnOfTables(location);
     }
     for (const stream of inputs.filter(isStream)) this.#streams.push([stream, 'standard input']);
     for (const path of locations.filter(isPipe)) this.#streams.push([createReadStream(path), path]);
     if (this.#streams.length === 0) this.#totalBytes = this.files.reduce((sum, { source }) => sum + source.size, 0);
   }
 
+  async #warnOfTables(folder: string): Promise<void> {
+    const table = (await listFolder(folder, {}))?.find((path) => TABLE_NAME.test(path));
+    if (table === undefined) return;
+    this.options.onWarning?.(
+      `${folder}: JSON, CSV and Parquet are read only if named, so ${table} and its like were passed over`,
+    );
+  }
+
   readonly countRead = (bytes: number): void => {
-    this.options.onProgress?.({ bytes: (this.#bytes += bytes), totalBytes: this.#totalBytes });
+    this.#bytes += bytes;
+    this.options.onProgress?.({ bytes: this.#bytes, totalBytes: this.#totalBytes });
   };
 
   /** The chunks of a file, for a look at its start that does not count as progress. */

@@ -11,7 +11,7 @@ import type { Chunks } from '../node/output/stream.js';
 import { LOSS_IN_TABLE, lossInClassic, type TableFormat } from './losses.js';
 import { SHA1_LABEL } from './parquet/fields.js';
 
-/** Text of this size is collected young, at next to no cost. */
+/** Strings of this size die in the garbage collector's young generation, at next to no cost. */
 const TEXT_PIECE = 64 << 10;
 
 /** Whole lines as text, a little at a time. */

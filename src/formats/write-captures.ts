@@ -136,7 +136,10 @@ export async function writeCaptures(
   const output = openUnsorted(destination, options);
   async function* batches(): AsyncGenerator<Capture[]> {
     const batch: Capture[] = [];
-    for await (const capture of captures) if (batch.push(outsidePackage(capture)) === 1000) yield batch.splice(0);
+    for await (const capture of captures) {
+      batch.push(outsidePackage(capture));
+      if (batch.length === 1000) yield batch.splice(0);
+    }
     yield batch;
   }
   const file = typeof destination === 'string' ? destination : STREAM_NAME;

@@ -54,8 +54,9 @@ export interface ChartColumn {
 
 const compact = new Intl.NumberFormat('en-US', { notation: 'compact' });
 
+/** A column chart made of HTML alone. The highest column is 7.5 rem high, and none that counts is too low to see. */
 export function columnChart(title: string, columns: readonly ChartColumn[]): Markup {
-  const highest = Math.max(1, ...columns.map(({ count }) => count));
+  const highest = columns.reduce((most, { count }) => Math.max(most, count), 1);
   const items = columns.map(({ label, count, link }) => {
     const height = count === 0 ? 0 : Math.max(0.1, (7.5 * count) / highest).toFixed(2);
     const parts = html`${compact.format(count)}<i style="height:${height}rem"></i><b>${label}</b>`;

@@ -23,7 +23,8 @@ export async function* sortTexts(
   async function* chunks(): AsyncGenerator<Buffer> {
     for await (const texts of batches) yield toChunk(texts);
   }
-  const sorter = new Sorter(new Pool(1, options.signal), { memory: 64 << 20, ...options });
+  const { memory = 64 << 20, tempDir, signal } = options;
+  const sorter = new Sorter(new Pool(1, signal), { memory, tempDir });
   for await (const chunk of sorter.sort(chunks()))
     for (const { text } of textPieces(asBuffer(chunk))) yield text.split('\n').slice(0, -1);
 }

@@ -6,7 +6,7 @@ import { Pace, type Stop } from '../core/pace.js';
 import type { IndexContext } from './context.js';
 import type { Chunk } from './line-walker.js';
 
-/** Safe to share: what a source puts in it at once is turned into text at once. */
+/** All readers share this buffer. That is safe, since what a synchronous read puts in it is turned into text at once. */
 const scratch = new Uint8Array(64 << 10);
 
 export function readText(
@@ -38,9 +38,11 @@ export class ChunkReader {
     private readonly signal?: Stop,
   ) {}
 
+  /** Lets the reads grow, and now and then lets other work run. */
   async #breathe(): Promise<void> {
     this.size = Math.min(this.size * 4, this.context.maxRead(this.source.remote === true));
-    if ((this.#pace ??= new Pace(this.signal)).isDue) await this.#pace.pause();
+    this.#pace ??= new Pace(this.signal);
+    if (this.#pace.isDue) await this.#pace.pause();
   }
 
   /** The lines that start after the offset, or at it if that is 0. */
@@ -71,8 +73,10 @@ export class ChunkReader {
       const from = Math.max(0, offset - size);
       const text = await readText(source, from, offset - from, this.context);
       const start = from === 0 ? 0 : text.indexOf('\n') + 1 || text.length;
-      if (start < text.length)
-        return { text: text.slice(start), file: source.name, offset: (this.offset = from + start) };
+      if (start < text.length) {
+        this.offset = from + start;
+        return { text: text.slice(start), file: source.name, offset: this.offset };
+      }
       if (size > 2 * MAX_LINE_LENGTH) throw lineTooLong(source.name, from);
     }
     return undefined;

@@ -47,7 +47,10 @@ export function closestOf(scan: Scan<IndexLine>, timestamp: string, count: numbe
     for await (const lines of batchesOf(scan)) {
       for (const line of lines) {
         const distance = distanceOf(line);
-        if (distance < worst && best.push({ distance, line: line.detached() }) > 2 * count + 64) prune();
+        const isCandidate = distance < worst;
+        if (!isCandidate) continue;
+        best.push({ distance, line: line.detached() });
+        if (best.length > 2 * count + 64) prune();
       }
     }
     prune();

@@ -3,11 +3,11 @@ import type { ByteString } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import type { KeyRange, Positioned, Scan } from './scan.js';
 
-/** Whole lines. */
+/** Some whole lines of an index file. */
 export interface Chunk {
   readonly text: ByteString;
   readonly file: string;
-  /** Of the text in its file; for a compressed block, of that block. */
+  /** Where the text starts in its file, or where the compressed block that holds it does. */
   readonly offset: number;
   /** Set for a compressed block, whose lines have no offsets of their own. */
   readonly storedLength?: number;
@@ -77,7 +77,7 @@ class LineWalker<Line extends Positioned> {
   /** The start of the chunk's first line that does not sort before `bound`. */
   #find(bound: ByteString): number {
     const { text } = this.#chunk;
-    // Most searches are for a key that is there.
+    // Most searches are for a key that is there, and a search of the text finds that faster than bisection.
     const found = bound.endsWith(' ') && !text.startsWith(bound) ? text.indexOf(`\n${bound}`) : -1;
     if (found !== -1 && text.charCodeAt(0) > 0x20 && text.charCodeAt(0) < 0x7f) return found + 1;
     let low = 0;
@@ -86,7 +86,8 @@ class LineWalker<Line extends Positioned> {
       let position: ByteString | undefined;
       let end = middle;
       for (let start = middle; position === undefined && start < high; start = end + 1) {
-        position = this.syntax.positionOf(lineBetween(text, start, (end = lineEnd(text, start))));
+        end = lineEnd(text, start);
+        position = this.syntax.positionOf(lineBetween(text, start, end));
       }
       if (position !== undefined && position < bound) low = end + 1;
       else high = middle;
@@ -94,8 +95,18 @@ class LineWalker<Line extends Positioned> {
     return Math.min(low, text.length);
   }
 
-  #take(): Line[] {
+  /** Throws if a line is out of order. Says whether it lies beyond the end of the range towards which the walk goes. */
+  #passesRange(position: ByteString, start: number, end: number): boolean {
     const { reverse, range } = this;
+    const previous = this.#previous ?? (reverse ? range.end : range.start);
+    if (reverse ? position > previous : position < previous)
+      throw unsortedError(this.#chunk.file, this.#place(start, end).offset);
+    this.#previous = position;
+    return !this.#isInside && (reverse ? position < range.start : position >= range.end);
+  }
+
+  #take(): Line[] {
+    const { reverse } = this;
     const { text } = this.#chunk;
     const lines: Line[] = [];
     while (lines.length < this.#batchSize && (reverse ? this.#at > 0 : this.#at < text.length)) {
@@ -104,12 +115,7 @@ class LineWalker<Line extends Positioned> {
       this.#at = reverse ? start : end + 1;
       const line = this.#parse(start, end);
       if (!line) continue;
-      const { position } = line;
-      const previous = this.#previous ?? (reverse ? range.end : range.start);
-      if (reverse ? position > previous : position < previous)
-        throw unsortedError(this.#chunk.file, this.#place(start, end).offset);
-      this.#previous = position;
-      this.#isDone = !this.#isInside && (reverse ? position < range.start : position >= range.end);
+      this.#isDone = this.#passesRange(line.position, start, end);
       if (this.#isDone) break;
       lines.push(line);
     }

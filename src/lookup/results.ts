@@ -103,7 +103,10 @@ export class Results implements AsyncIterable<Capture> {
     let at = 0;
     return {
       next: async () => {
-        if (at === lines?.length) [lines, at] = [await this.nextLines(), 0];
+        if (at === lines?.length) {
+          lines = await this.nextLines();
+          at = 0;
+        }
         return lines
           ? { done: false, value: captureOf(lines[at++], this.#query.fields) }
           : { done: true, value: undefined };
@@ -126,8 +129,9 @@ export class Results implements AsyncIterable<Capture> {
 
   /** Once the captures up to the limit have been read: the `cursor` for the next page, or `undefined` if there is none. */
   async nextCursor(): Promise<string | undefined> {
-    const cursor =
-      this.#last && this.#wanted === 0 && encodeCursor({ mark: this.#plan!.markOf(this.#last), count: this.#count });
+    const isAtLimit = this.#wanted === 0;
+    const last = isAtLimit ? this.#last : undefined;
+    const cursor = last && encodeCursor({ mark: this.#plan!.markOf(last), count: this.#count });
     const hasMore = cursor && (await this.#take(1));
     this.#wanted = 0;
     return hasMore ? cursor : undefined;

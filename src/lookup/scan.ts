@@ -2,7 +2,7 @@ import type { ByteString } from '../core/byte-string.js';
 
 /** Anything with a place in an index's order. */
 export interface Positioned {
-  /** `key timestamp` */
+  /** The key and the timestamp, with a blank between them. */
   readonly position: ByteString;
 }
 
@@ -69,25 +69,38 @@ function mergeTwo<Item>(
 ): Scan<Item> {
   let lefts: Item[] | undefined = [];
   let rights: Item[] | undefined = [];
-  let [l, r] = [0, 0];
-  return async () => {
-    // Both at once, since each may wait for a server.
-    if (l === lefts?.length && r === rights?.length)
-      [[lefts, rights], l, r] = [await Promise.all([nextFilled(left), nextFilled(right)]), 0, 0];
-    if (l === lefts?.length) [lefts, l] = [await nextFilled(left), 0];
-    if (r === rights?.length) [rights, r] = [await nextFilled(right), 0];
-    if (!lefts || !rights) {
-      const rest = lefts?.slice(l) ?? rights?.slice(r);
-      [l, r] = [lefts?.length ?? 0, rights?.length ?? 0];
-      return rest;
-    }
+  let l = 0;
+  let r = 0;
+
+  /** Once one scan has ended, the batches of the other pass as they are. */
+  function takeRest(): Item[] | undefined {
+    const rest = lefts?.slice(l) ?? rights?.slice(r);
+    l = lefts?.length ?? 0;
+    r = rights?.length ?? 0;
+    return rest;
+  }
+
+  /** Merges until one of the two batches is used up. */
+  function mergeBatches(leftBatch: Item[], rightBatch: Item[]): Item[] {
     const merged: Item[] = [];
-    while (l < lefts.length && r < rights.length) {
-      const order = compare(lefts[l], rights[r]);
+    while (l < leftBatch.length && r < rightBatch.length) {
+      const order = compare(leftBatch[l], rightBatch[r]);
       if (order === 0 && dropEqual) r++;
-      else merged.push(order <= 0 ? lefts[l++] : rights[r++]);
+      else merged.push(order <= 0 ? leftBatch[l++] : rightBatch[r++]);
     }
     return merged;
+  }
+
+  return async () => {
+    const needsLeft = l === lefts?.length;
+    const needsRight = r === rights?.length;
+    // When both scans need a batch they are asked at once, since each may wait for a server.
+    if (needsLeft && needsRight) [lefts, rights] = await Promise.all([nextFilled(left), nextFilled(right)]);
+    else if (needsLeft) lefts = await nextFilled(left);
+    else if (needsRight) rights = await nextFilled(right);
+    if (needsLeft) l = 0;
+    if (needsRight) r = 0;
+    return lefts && rights ? mergeBatches(lefts, rights) : takeRest();
   };
 }
 

@@ -7,7 +7,7 @@ import type { IndexContext } from './context.js';
 import { unsortedError, walkLines, type Chunk, type NextChunk, type Syntax } from './line-walker.js';
 import { EVERYTHING, LAST, type KeyRange, type Positioned, type Scan } from './scan.js';
 
-/** Below this, one read costs less than further probes. */
+/** Bisection stops at a span of this size, since reading it whole costs less than further probes. */
 const LEAF_SIZE = 12 << 10;
 const PROBE_SIZE = 640;
 /** Bisection always probes the same offsets, so what it found in its top levels serves every later search. */
@@ -29,9 +29,34 @@ interface Bisection {
   highPosition: ByteString;
 }
 
+/** Where the order of a large file is sampled, in ascending order. A remote file gets fewer samples. */
+function sampleOffsets(size: number, isRemote: boolean): number[] {
+  const offsets = new Set([0, size - LEAF_SIZE]);
+  for (let distance = size / 2; distance > LEAF_SIZE; distance /= isRemote ? 4 : 2) {
+    offsets.add(Math.floor(distance));
+    offsets.add(size - Math.floor(distance));
+  }
+  if (!isRemote) {
+    for (let i = 1; i < EVEN_SAMPLES; i++) offsets.add(Math.floor((size * i) / EVEN_SAMPLES));
+  }
+  return [...offsets].sort((a, b) => a - b);
+}
+
+/** Drops each sample that starts within an earlier one, since the repeated lines would look out of order. */
+function withoutOverlaps(samples: readonly (Chunk | undefined)[]): Chunk[] {
+  const apart: Chunk[] = [];
+  let end = 0;
+  for (const chunk of samples) {
+    if (!chunk || chunk.offset < end) continue;
+    apart.push(chunk);
+    end = chunk.offset + chunk.text.length;
+  }
+  return apart;
+}
+
 /** A text file in the order of its lines' positions, searched by bisection. */
 export class SortedFile<Line extends Positioned> {
-  /** By node: the root is 1, and the halves of `n` are `2n` and `2n + 1`. */
+  /** The positions that probes found, by node: the root is 1, and the halves of `n` are `2n` and `2n + 1`. */
   readonly #kept: (ByteString | undefined)[];
   #lastSearch: Bisection | undefined;
 
@@ -46,7 +71,8 @@ export class SortedFile<Line extends Positioned> {
 
   #firstIn({ text, offset }: Chunk): Probe | undefined {
     for (let start = 0, end; start < text.length; start = end + 1) {
-      const position = this.syntax.positionOf(lineBetween(text, start, (end = lineEnd(text, start))));
+      end = lineEnd(text, start);
+      const position = this.syntax.positionOf(lineBetween(text, start, end));
       if (position !== undefined) return { position, offset: offset + start };
     }
     return undefined;
@@ -73,6 +99,13 @@ export class SortedFile<Line extends Positioned> {
     return { position: LAST, offset: this.source.size };
   }
 
+  /** Keeps the position that a node's probe found for later searches, while there is room. */
+  #keep(node: number, position: ByteString): void {
+    if (node >= this.#kept.length || position.length >= PROBE_SIZE || this.context.spareProbes <= 0) return;
+    this.context.spareProbes--;
+    this.#kept[node] = position;
+  }
+
   /** Narrows a search by the positions that are kept or can be read at once. Returns the probe that it must wait for. */
   #narrow(search: Bisection, awaited?: Probe): Promise<Probe> | undefined {
     const kept = this.#kept;
@@ -87,7 +120,7 @@ export class SortedFile<Line extends Positioned> {
         position = detach(probe.position);
         if (position < search.lowPosition || position > search.highPosition)
           throw unsortedError(this.source.name, probe.offset);
-        if (node < kept.length && position.length < PROBE_SIZE && this.context.spareProbes-- > 0) kept[node] = position;
+        this.#keep(node, position);
       }
       if (position < search.bound) {
         search.low = middle;
@@ -107,7 +140,7 @@ export class SortedFile<Line extends Positioned> {
     const seek = async (): Promise<Chunk | undefined> => {
       const bound = reverse ? range.end : range.start;
       let search = this.#lastSearch;
-      // The other keys of a URL mostly lie beside its first.
+      // The last search often serves again, since the other spellings of a URL's key mostly lie beside the first.
       if (!search || bound <= search.lowPosition || bound > search.highPosition) {
         search = { bound, node: 1, low: 0, lowPosition: '', high: this.source.size, highPosition: LAST };
         for (let waiting = this.#narrow(search); waiting;) waiting = this.#narrow(search, await waiting);
@@ -123,7 +156,10 @@ export class SortedFile<Line extends Positioned> {
       );
       return await (reverse ? reader.backwards(true) : reader.forwards(true));
     };
-    return () => (!reader ? seek() : reverse ? reader.backwards(false) : reader.forwards(false));
+    return () => {
+      if (!reader) return seek();
+      return reverse ? reader.backwards(false) : reader.forwards(false);
+    };
   }
 
   scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<Line> {
@@ -137,29 +173,13 @@ export class SortedFile<Line extends Positioned> {
   async check(): Promise<void> {
     const { size, remote = false } = this.source;
     const isSmall = size <= this.context.wholeCheckSize(remote);
-    const offsets = new Set([0]);
-    for (let distance = size / 2; !isSmall && distance > LEAF_SIZE; distance /= remote ? 4 : 2) {
-      offsets.add(Math.floor(distance)).add(size - Math.floor(distance));
-    }
-    for (let i = 1; !isSmall && !remote && i < EVEN_SAMPLES; i++) offsets.add(Math.floor((size * i) / EVEN_SAMPLES));
-    const span = isSmall ? size : LEAF_SIZE;
-    if (!isSmall) offsets.add(size - span);
-
-    const sorted = [...offsets].sort((a, b) => a - b);
-    const samples = await Promise.all(
-      sorted.map((offset, i) =>
-        new ChunkReader(
-          this.source,
-          this.context,
-          offset,
-          i === 0 || i === sorted.length - 1 ? span : PROBE_SIZE,
-        ).forwards(true),
-      ),
-    );
-    let checkedUntil = 0;
-    const apart = samples.filter(
-      (chunk) => chunk && chunk.offset >= checkedUntil && (checkedUntil = chunk.offset + chunk.text.length) >= 0,
-    );
+    const offsets = isSmall ? [0] : sampleOffsets(size, remote);
+    const sizeAtEnds = isSmall ? size : LEAF_SIZE;
+    const reads = offsets.map((offset, i) => {
+      const isEnd = i === 0 || i === offsets.length - 1;
+      return new ChunkReader(this.source, this.context, offset, isEnd ? sizeAtEnds : PROBE_SIZE).forwards(true);
+    });
+    const apart = withoutOverlaps(await Promise.all(reads));
     const scan = walkLines(async () => apart.shift(), { ...this.syntax, onDamage: () => undefined }, EVERYTHING, false);
     while (await scan());
   }

@@ -18,10 +18,10 @@ export function checkCommand([program, ...args]: readonly string[], options: Che
       });
       child.stdin!.on('error', () => undefined).end(urls.map((url) => `${url}\n`).join(''));
     });
-  // Programs differ on what ends a line, and many trim them.
-  return compareWithDialect(
-    keysOf,
-    options,
-    (url) => url !== '' && url === url.trim() && url.isWellFormed() && !/[\0\n-\r\x1c-\x1e\x85\u2028\u2029]/.test(url),
-  );
+  return compareWithDialect(keysOf, options, fitsOneLine);
+}
+
+/** Whether any program reads a URL as it was written. Programs differ on what ends a line, and many trim their lines. */
+function fitsOneLine(url: string): boolean {
+  return url !== '' && url === url.trim() && url.isWellFormed() && !/[\0\n-\r\x1c-\x1e\x85\u2028\u2029]/.test(url);
 }

@@ -12,7 +12,9 @@ export async function* readLines(input: TextInput): AsyncGenerator<string[]> {
   const { getBOMEncoding } = await import('@exodus/bytes/encoding-lite.js');
   const file = nameOfInput(input);
   let decoder: TextDecoder | undefined;
-  let [begun, count] = ['', 0];
+  /** The start of a line whose end has not been read yet. */
+  let begun = '';
+  let count = 0;
   const refuse = (reason: string, line: number): SurtkitError =>
     new SurtkitError('unsupported', `line ${line} ${reason}`, { file });
   const split = (text: string, isLast: boolean): string[] => {
@@ -36,9 +38,9 @@ export async function* readLines(input: TextInput): AsyncGenerator<string[]> {
     }
   };
   try {
-    for await (const bytes of typeof input === 'string'
-      ? (createReadStream(input, { highWaterMark: 100 << 10 }) as AsyncIterable<Buffer>)
-      : input) {
+    const pieces: AsyncIterable<Uint8Array> =
+      typeof input === 'string' ? createReadStream(input, { highWaterMark: 100 << 10 }) : input;
+    for await (const bytes of pieces) {
       decoder ??= new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true });
       yield split(begun + decode(bytes), false);
     }

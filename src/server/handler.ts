@@ -64,15 +64,17 @@ function requireOpen({ destroyed }: Socket): void {
   if (destroyed) throw new Error('the client has left');
 }
 
-/** A client is told the cause, but not the server's paths. */
+function describeFailure(error: unknown): { status: number; message: string } {
+  if (!(error instanceof SurtkitError)) return { status: 500, message: 'internal error' };
+  if (error.code === 'bad-option') return { status: 400, message: error.reason };
+  if (error.code !== 'not-found') return { status: 500, message: error.reason };
+  if (error.file === undefined) return { status: 404, message: error.reason };
+  return { status: 500, message: 'a file of the archive is missing' };
+}
+
+/** The answer to a request that failed. It tells the client the cause, but not the server's paths. */
 function failure(error: unknown, isJson: boolean): Response {
-  const known = error instanceof SurtkitError ? error : undefined;
-  const status =
-    known?.code === 'bad-option' ? 400 : known?.code === 'not-found' && known.file === undefined ? 404 : 500;
-  const message =
-    known?.code === 'not-found' && status === 500
-      ? 'a file of the archive is missing'
-      : (known?.reason ?? 'internal error');
+  const { status, message } = describeFailure(error);
   const headers = {
     'content-type': `${isJson ? 'application/json' : 'text/plain'}; charset=utf-8`,
     'x-content-type-options': 'nosniff',
@@ -102,6 +104,31 @@ export async function openHandler(
     onWarning?.(error instanceof SurtkitError ? error.message : String((error as Error).stack));
   };
 
+  async function runRoute(
+    route: Route,
+    request: Request,
+    origin: string,
+    rest: string,
+    socket?: Socket,
+  ): Promise<Response> {
+    // Making the request's own signal costs a third as much as a lookup, so the socket is asked instead.
+    const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal;
+    const lease = live.lease();
+    const parameters = new URLSearchParams(rest);
+    const base = baseUrl ?? origin;
+    try {
+      const context = { request, parameters, lease, signal, base, maxResults, replayUrl, socket, onFailure };
+      return await route(context, rest);
+    } catch (error) {
+      const response = failure(error, route === pywbApi || route === availability);
+      const hasClientLeft = socket?.destroyed ?? request.signal.aborted;
+      if (response.status === 500 && !hasClientLeft) onFailure(error);
+      return response;
+    } finally {
+      lease.release();
+    }
+  }
+
   async function answer(request: Request, socket?: Socket): Promise<Response> {
     const { url, method } = request;
     const [start, origin, host, path] = REQUEST_URL.exec(url) ?? [];
@@ -112,22 +139,7 @@ export async function openHandler(
     if (method !== 'GET' && method !== 'HEAD')
       return refusal(405, 'only GET and HEAD are answered', { allow: 'GET, HEAD' });
 
-    const rest = url.slice(start!.length);
-    // Making the request's own signal costs a third as much as a lookup.
-    const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal;
-    const [lease, parameters, base] = [live.lease(), new URLSearchParams(rest), baseUrl ?? origin];
-    let response: Response;
-    try {
-      response = await route(
-        { request, parameters, lease, signal, base, maxResults, replayUrl, socket, onFailure },
-        rest,
-      );
-    } catch (error) {
-      response = failure(error, route === pywbApi || route === availability);
-      if (response.status === 500 && !(socket?.destroyed ?? request.signal.aborted)) onFailure(error);
-    } finally {
-      lease.release();
-    }
+    const response = await runRoute(route, request, origin, url.slice(start!.length), socket);
     if (cors !== undefined && APIS.has(path)) {
       response.headers.set('access-control-allow-origin', cors);
       response.headers.set('access-control-expose-headers', 'link');

@@ -23,22 +23,36 @@ export interface Server {
 }
 
 const LOCAL_NAMES = ['localhost', '127.0.0.1', '[::1]'];
+/** How many milliseconds the requests that are under way get to end, once the server is closed. */
 const GRACE = 5000;
 const MAX_REQUEST_HEAD = 128 << 10;
 /** A client that takes nothing for this long loses its connection, and with it its hold on a replaced index. */
 const STALL_TIMEOUT = 300_000;
 
 function logger(onRequest: (line: string) => void): (request: IncomingMessage, response: ServerResponse) => void {
-  let [second, time] = [0, ''];
+  let second = 0;
+  let time = '';
   return ({ method, url, socket: { remoteAddress } }, response) => {
     const start = Date.now();
-    if (second !== (second = Math.floor(start / 1000)))
+    // The time is formatted only once in each second.
+    if (second !== Math.floor(start / 1000)) {
+      second = Math.floor(start / 1000);
       time = new Date(second * 1000).toISOString().replace('.000', '');
+    }
     response.on('close', () => {
       const status = response.writableEnded ? response.statusCode : 'broken';
       onRequest(`${time} ${remoteAddress} ${method} ${JSON.stringify(url)} ${status} ${Date.now() - start}ms`);
     });
   };
+}
+
+/** The host names that requests may carry, or `undefined` for any. On loopback they are limited, against DNS rebinding. */
+function allowedHosts(name: string, { hosts = [], baseUrl }: ServeOptions): string[] | undefined {
+  const isLoopback = LOCAL_NAMES.includes(name) || name.startsWith('127.');
+  if (!isLoopback && hosts.length === 0) return undefined;
+  const allowed = [...LOCAL_NAMES, name, ...hosts];
+  if (baseUrl) allowed.push(URL.parse(baseUrl)?.hostname ?? '');
+  return allowed.map((host) => host.toLowerCase());
 }
 
 export async function listen(
@@ -50,12 +64,7 @@ export async function listen(
   const { port = 8080, host = '127.0.0.1', onRequest } = options;
   requireInteger('the port', port, 0, 65535);
   const name = host.includes(':') ? `[${host}]` : host;
-  const isLoopback = LOCAL_NAMES.includes(name) || host.startsWith('127.');
-  const named = [...(options.hosts ?? []), ...(options.baseUrl ? [URL.parse(options.baseUrl)?.hostname ?? ''] : [])];
-  const hosts =
-    isLoopback || options.hosts?.length
-      ? [...LOCAL_NAMES, name, ...named].map((allowed) => allowed.toLowerCase())
-      : undefined;
+  const hosts = allowedHosts(name, options);
   const handler = await openHandler(indexes, { ...options, hosts }, ownsProcess, sharedFeed);
   const server = createServer({ maxHeaderSize: MAX_REQUEST_HEAD }).setTimeout(STALL_TIMEOUT);
   if (onRequest) server.on('request', logger(onRequest));
@@ -65,10 +74,10 @@ export async function listen(
   } catch (error) {
     await handler.close();
     const { code } = error as NodeJS.ErrnoException;
-    throw new SurtkitError(
-      'bad-option',
-      `cannot listen on ${name}:${port}: ${code === 'EADDRINUSE' ? 'the port is in use; choose another' : code}`,
-    );
+    const isTaken = code === 'EADDRINUSE';
+    const cause = isTaken ? 'the port is in use; choose another' : code;
+    const option = isTaken || code === 'EACCES' ? 'port' : 'host';
+    throw new SurtkitError('bad-option', `cannot listen on ${name}:${port}: ${cause}`, { option });
   }
   return {
     url: `http://${name}:${(server.address() as AddressInfo).port}/`,

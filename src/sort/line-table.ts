@@ -7,7 +7,7 @@ const CONTINUES = KEY_BYTES + 1;
 /** The lines of a buffer, known by number. */
 export class LineTable {
   readonly count: number;
-  /** One more than there are lines; a line ends one byte before the next start. */
+  /** Where each line starts, and where one more would. A line ends one byte before the next start. */
   readonly starts: Int32Array;
   readonly #view: DataView;
 
@@ -59,9 +59,11 @@ export class LineTable {
       x += 4;
       y += 4;
     }
-    for (; x < stop; x++, y++) {
+    while (x < stop) {
       const difference = view.getUint8(x) - view.getUint8(y);
       if (difference !== 0) return difference;
+      x++;
+      y++;
     }
     return xLeft - yLeft;
   }

@@ -82,11 +82,10 @@ class RunBuffer {
  */
 export async function* sliceRuns(runs: readonly ByteSource[], size: number): AsyncGenerator<Buffer[]> {
   const total = runs.reduce((sum, run) => sum + run.size, 0);
-  // Half the room goes by size, since a long run is used up faster.
-  let buffers = runs.map(
-    (run) => new RunBuffer(run, Math.ceil((size / runs.length + (size * run.size) / (total || 1)) / 2)),
-  );
-  while ((buffers = buffers.filter((buffer) => !buffer.isEmpty)).length > 0) {
+  // Half of the room is shared evenly and half by the runs' sizes, since a long run is used up faster.
+  const roomFor = (run: ByteSource): number => Math.ceil((size / runs.length + (size * run.size) / (total || 1)) / 2);
+  let buffers = runs.filter((run) => run.size > 0).map((run) => new RunBuffer(run, roomFor(run)));
+  while (buffers.length > 0) {
     let limit: Buffer | undefined;
     for (const buffer of buffers) {
       if (buffer.needsFilling) await buffer.fill();
@@ -94,5 +93,6 @@ export async function* sliceRuns(runs: readonly ByteSource[], size: number): Asy
       if (last && (!limit || last.compare(limit) < 0)) limit = last;
     }
     yield buffers.map((buffer) => buffer.take(limit));
+    buffers = buffers.filter((buffer) => !buffer.isEmpty);
   }
 }

@@ -8,7 +8,7 @@ export interface LineBatch {
   readonly buffer: ArrayBuffer;
   readonly start: number;
   readonly end: number;
-  /** Where each ends, if the lines are known to be runs in strictly ascending order. */
+  /** Where each run ends, if the lines are known to be runs in strictly ascending order. */
   readonly runEnds?: number[];
 }
 
@@ -22,8 +22,9 @@ const CACHE_LINE = 64;
 function findRuns(lines: LineTable): number[] | undefined {
   const ends: number[] = [];
   for (let line = 1; line < lines.count; line++) {
-    if (lines.compare(line - 1, line, 0) > 0 && ends.push(lines.starts[line]) > 64 + line / MIN_AVERAGE_RUN)
-      return undefined;
+    if (lines.compare(line - 1, line, 0) <= 0) continue;
+    ends.push(lines.starts[line]);
+    if (ends.length > 64 + line / MIN_AVERAGE_RUN) return undefined;
   }
   return [...ends, lines.starts[lines.count]];
 }
@@ -38,6 +39,7 @@ function copyInOrder(bytes: Uint8Array, lines: LineTable, order: Int32Array, at:
       for (let byte = starts[order[i]], end = starts[order[i] + 1]; byte < end; byte += CACHE_LINE)
         touched |= bytes[byte];
     }
+    // Storing the value keeps the compiler from removing the reads above. The next line that is copied overwrites it.
     bytes[at] = touched;
     for (let i = from; i < to; i++) {
       const line = order[i];

@@ -17,10 +17,11 @@ export interface SortOptions {
 }
 
 const DEFAULT_MEMORY = 512 << 20;
-const [FIRST_BATCH, MAX_BATCH] = [1 << 20, 64 << 20];
-/** In first batches. */
+const FIRST_BATCH = 1 << 20;
+const MAX_BATCH = 64 << 20;
+/** An input of up to this many first batches is small, and goes on being sorted in batches of that size. */
 const SMALL_INPUT = 40;
-/** Merging more runs at once than this allows would read each in crumbs. */
+/** The fewest bytes that are read of a run at a time. It limits how many runs are merged at once. */
 const MIN_READ = 32 << 10;
 
 const linesOf = ({ buffer, start, end }: LineBatch): Buffer => Buffer.from(buffer, start, end - start);
@@ -33,7 +34,7 @@ export class Sorter {
   #inputSize = 0;
   readonly #pool: Pool;
   readonly #tempDir: string;
-  /** Reused, because the first touch of new memory costs more than sorting what it holds. */
+  /** Buffers are reused, because the first touch of new memory costs more than sorting what it holds. */
   readonly #spareBuffers: ArrayBuffer[] = [];
   readonly #spills: SpillFile[] = [];
   #runs: ByteSource[] = [];
@@ -79,15 +80,18 @@ export class Sorter {
     return Buffer.from(spare ?? Buffer.allocUnsafeSlow(roomToSort(Math.max(length, this.#batchSize))).buffer);
   }
 
+  /** Copies chunks into batches of whole lines. A line that is longer than a batch gets one to itself. */
   async *#gather(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<LineBatch> {
     let batch: Buffer | undefined;
-    let [filled, size] = [0, 0];
+    let filled = 0;
+    let size = 0;
     for await (const chunk of chunks) {
       for (let rest = asBuffer(chunk); rest.length > 0;) {
         if (!batch) size = this.#batchSize;
         const fitting = filled < size ? rest.lastIndexOf(LF, size - filled - 1) + 1 : 0;
         const length = fitting || (batch ? 0 : rest.indexOf(LF) + 1);
-        filled += rest.copy((batch ??= this.#allocate(length)), filled, 0, length);
+        batch ??= this.#allocate(length);
+        filled += rest.copy(batch, filled, 0, length);
         rest = rest.subarray(length);
         if (rest.length === 0) break;
         yield { buffer: batch.buffer as ArrayBuffer, start: 0, end: filled };
@@ -119,7 +123,11 @@ export class Sorter {
       const batch = this.#allocate(parts.reduce((length, part) => length + part.length, 0));
       const runEnds: number[] = [];
       let end = 0;
-      for (const part of parts) if (part.length > 0) runEnds.push((end += part.copy(batch, end)));
+      for (const part of parts) {
+        if (part.length === 0) continue;
+        end += part.copy(batch, end);
+        runEnds.push(end);
+      }
       yield { buffer: batch.buffer as ArrayBuffer, start: 0, end, runEnds };
     }
   }

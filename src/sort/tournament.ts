@@ -66,8 +66,10 @@ class Tournament {
 
   #play(node: number): number {
     if (node >= this.#losers.length) return node - this.#losers.length;
-    const [a, b] = [this.#play(2 * node), this.#play(2 * node + 1)];
-    const winner = this.#codes[a] === this.#codes[b] ? this.#breakTie(a, b) : this.#codes[a] < this.#codes[b] ? a : b;
+    const a = this.#play(2 * node);
+    const b = this.#play(2 * node + 1);
+    let winner = this.#codes[a] < this.#codes[b] ? a : b;
+    if (this.#codes[a] === this.#codes[b]) winner = this.#breakTie(a, b);
     this.#losers[node] = a + b - winner;
     return winner;
   }
@@ -92,6 +94,7 @@ class Tournament {
     }
     for (let node = (run + losers.length) >> 1; node > 0; node >>= 1) {
       const other = losers[node];
+      // The bit mask picks the run with the lower code, without a branch that the processor would mispredict.
       const winner =
         codes[run] === codes[other]
           ? this.#breakTie(run, other)

@@ -34,7 +34,8 @@ export interface CheckResult {
 
 export type KeysOf = (urls: string[]) => Promise<string[]>;
 
-const [MAX_SHRUNK, MAX_EXAMPLES] = [40, 10];
+const MAX_SHRUNK = 40;
+const MAX_EXAMPLES = 10;
 const WEB_URL = /^https?:\/\/[^/?#.]+\.[^/?#.][^/?#]*\//;
 
 /** Smaller URLs, the smallest first. An ordinary URL stays one, so that it does not shrink to a difference on nonsense. */
@@ -56,6 +57,35 @@ function simpler(url: string): string[] {
   return kept.sort((a, b) => +hasStandardHost(b) - +hasStandardHost(a) || a.length - b.length);
 }
 
+type Difference = Omit<CounterExample, 'expected'>;
+
+/** Gives those of some URLs whose keys differ from the dialect's, each with the key that it got. */
+type FindDifferences = (urls: string[]) => Promise<Map<string, string>>;
+
+/** Shrinks all cases in step, since each round may start a process. */
+async function shrink(
+  cases: Difference[],
+  findDifferences: FindDifferences,
+  isUsable: (url: string) => boolean,
+): Promise<Difference[]> {
+  const shrunk = cases.map((example) => ({ ...example }));
+  let open = shrunk;
+  while (open.length > 0) {
+    const candidates = open.map(({ url }) => simpler(url).filter(isUsable));
+    const differing = await findDifferences([...new Set(candidates.flat())]);
+    const stillOpen: typeof open = [];
+    for (const [i, example] of open.entries()) {
+      const url = candidates[i].find((candidate) => differing.has(candidate));
+      if (url === undefined) continue;
+      example.url = url;
+      example.actual = differing.get(url)!;
+      stillOpen.push(example);
+    }
+    open = stillOpen;
+  }
+  return shrunk;
+}
+
 export async function compareWithDialect(
   keysOf: KeysOf,
   options: CheckOptions,
@@ -68,22 +98,14 @@ export async function compareWithDialect(
     fc.sample(urls, { numRuns: Math.ceil(runs / arbitraries.length), seed }),
   );
   const urls = [...realistic, ...(options.urls ?? []), ...others.flat()].filter(isUsable);
-  const differences = async (tried: string[]): Promise<Map<string, string>> => {
+  const differences: FindDifferences = async (tried) => {
     const keys = await keysOf(tried);
     return new Map(tried.flatMap((url, i) => (keys[i] === surt(url, options) ? [] : [[url, keys[i]]])));
   };
 
   const found = await differences(urls);
-  const cases = [...found].slice(0, MAX_SHRUNK).map(([url, actual]) => ({ url, actual, original: url }));
-  // All shrink in step, since each round may start a process.
-  for (let open = cases; open.length > 0;) {
-    const candidates = open.map(({ url }) => simpler(url).filter(isUsable));
-    const differing = await differences([...new Set(candidates.flat())]);
-    open = open.filter((example, i) => {
-      const url = candidates[i].find((candidate) => differing.has(candidate));
-      return url !== undefined && Object.assign(example, { url, actual: differing.get(url) });
-    });
-  }
+  const originals = [...found].slice(0, MAX_SHRUNK).map(([url, actual]) => ({ url, actual, original: url }));
+  const cases = await shrink(originals, differences, isUsable);
   const shapeOf = (url: string): string => url.replace(/(?<!%.?)[a-z\d]+/gi, 'a');
   const distinct = cases.filter(({ url }, i) => cases.findIndex((other) => shapeOf(other.url) === shapeOf(url)) === i);
   const counterExamples = distinct

@@ -27,7 +27,7 @@ export const DIGEST_LABEL_KEY = 'surtkit.v1.sha1-labels';
 export function parquetTime(timestamp: string): number | undefined {
   const digits = startOfPeriod(timestamp);
   const moment = toDate(timestamp);
-  // A part that is out of range carries over, so that it comes back as another.
+  // A part that is out of range carries over into the next, so the moment then has other parts than the timestamp.
   const parts = [moment.getUTCMonth() + 1, moment.getUTCDate(), moment.getUTCHours(), moment.getUTCMinutes()];
   return parts.every((part, i) => part === Number(digits.slice(4 + 2 * i, 6 + 2 * i))) ? moment.getTime() : undefined;
 }

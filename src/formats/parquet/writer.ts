@@ -21,7 +21,8 @@ function toColumns(rows: readonly Row[]): { name: string; data: unknown[]; offse
     const isWide = TYPES[type].type === 'INT64';
     const data = rows.map((row) => {
       const value = valueOf(row);
-      return value === undefined ? null : isWide ? BigInt(value) : value;
+      if (value === undefined) return null;
+      return isWide ? BigInt(value) : value;
     });
     return { name, data, offsetIndex: false };
   });

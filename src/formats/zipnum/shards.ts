@@ -29,15 +29,20 @@ export interface Shard {
 
 async function* cutIntoBlocks(chunks: Chunks, linesPerBlock: number): AsyncGenerator<Buffer> {
   let parts: Buffer[] = [];
-  let [lines, size] = [0, 0];
+  let lines = 0;
+  let size = 0;
   for await (const chunk of chunks) {
     const bytes = asBuffer(chunk);
     let start = 0;
     for (let end = 0; end < bytes.length;) {
       end = bytes.indexOf(LF, end) + 1 || bytes.length;
-      if (++lines < linesPerBlock && size + end - start < MAX_BLOCK_SIZE) continue;
+      lines++;
+      if (lines < linesPerBlock && size + end - start < MAX_BLOCK_SIZE) continue;
       yield Buffer.concat([...parts, bytes.subarray(start, end)]);
-      [parts, lines, size, start] = [[], 0, 0, end];
+      parts = [];
+      lines = 0;
+      size = 0;
+      start = end;
     }
     parts.push(Buffer.from(bytes.subarray(start)));
     size += bytes.length - start;
@@ -83,7 +88,9 @@ export async function stageShards(
   const { summary, stem } = layout;
   const shards: StagedShard[] = [];
   async function finish(file: TemporaryFile, blocks: StoredBlock[]): Promise<void> {
-    const hash = blocks.reduce((all, { sha256 }) => all.update(sha256), createHash('sha256')).digest('hex');
+    const hasher = createHash('sha256');
+    for (const { sha256 } of blocks) hasher.update(sha256);
+    const hash = hasher.digest('hex');
     const number = String(layout.firstNumber + shards.length).padStart(5, '0');
     const name = `${stem}-${number}-${hash.slice(0, 12)}.cdx.gz`;
     await publication.place(file, join(dirname(summary), name));

@@ -42,7 +42,8 @@ function* metaSummary(shards: readonly Shard[], hasDigests: boolean): Generator<
   for (const { name, blocks } of shards) {
     const filename = shards.length > 1 ? `, "filename": ${toJson(name)}` : '';
     const lines = blocks.map(({ position, offset, length, sha256 }): ByteString => {
-      return `${position} {"offset": ${offset}, "length": ${length}${hasDigests ? `, "digest": "sha256:${sha256}"` : ''}${filename}}`;
+      const digest = hasDigests ? `, "digest": "sha256:${sha256}"` : '';
+      return `${position} {"offset": ${offset}, "length": ${length}${digest}${filename}}`;
     });
     yield toChunk(lines);
   }

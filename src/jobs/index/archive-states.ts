@@ -9,7 +9,7 @@ export const STATE_VERSION = 2;
 export interface Content {
   readonly size: number;
   readonly inode: number;
-  /** Its `ctime`, which no program can set. While that stays, the fingerprint need not be taken again. */
+  /** The file's `ctime`, which no program can set. While that stays, the fingerprint need not be taken again. */
   readonly changedAt: number;
   readonly fingerprint: string;
 }
@@ -20,9 +20,9 @@ export interface ArchiveState {
   readonly archive: string;
   /** The `filename` of its captures. */
   readonly name: string;
-  /** Its size and time, its name, and the options that it was indexed with. It is empty while the index is replaced. */
+  /** The archive's size, time and name, and the options that it was indexed with. It is empty while the index is replaced. */
   readonly stamp: string;
-  /** A remote archive has none, and neither has a state of version 1. */
+  /** It is missing for a remote archive, and in a state of version 1. */
   readonly content?: Content;
   readonly damage: Damage[];
 }
@@ -41,7 +41,7 @@ export function parseStamp(stamp: string): { size: number; modifiedAt: number; n
   return match ? { size: Number(match[1]), modifiedAt: Number(match[2]), name: match[3] } : undefined;
 }
 
-/** A state that cannot be parsed is as good as none. Version 1 had no number, and held the name only in its stamp. */
+/** Reads a state, or gives `undefined` if it cannot be parsed. Version 1 had no number, and held the name only in its stamp. */
 function readState(path: string, stem: string): ArchiveState | undefined {
   let stored: Partial<ArchiveState> | null;
   try {
@@ -93,7 +93,7 @@ export class ArchiveStates {
     return { indexPath: join(this.folder, file), statePath: join(this.#stateFolder, `${file}.json`) };
   }
 
-  /** A leading dot would hide an index or lead out of the folder. It is escaped so that no two names share a slot. */
+  /** The files for an archive's name. A leading dot would hide them or lead out of the folder, so it is escaped, as is `%`. */
   slotFor(name: string): Slot {
     return this.#slotAt(name.replace(/(?<=^|\/)[.%]/g, (first) => (first === '.' ? '%2E' : '%25')));
   }

@@ -34,6 +34,7 @@ export interface WriteIndexOptions extends IndexOptions, OutputOptions, SortOpti
 export function jobOf(options: IndexOptions, legend: Legend | undefined): IndexJob {
   const { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries } = options;
   const job = { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries, legend };
+  // The builder refuses bad options here, before any archive is read.
   new CaptureBuilder(job);
   return job;
 }
@@ -45,7 +46,7 @@ export function startReading(
   options: IndexOptions,
 ): [AsyncGenerator<InputPart>, Tally] {
   const planner = new RangePlanner(inputs, pool.threads, options);
-  // These are kept out of the job until now, since a job is also stored and they can hold secrets.
+  // The headers and `fetch` are kept out of the job until now, since a job is also stored and they can hold secrets.
   const { headers, fetch } = options;
   return [readParts(planner, pool, { ...job, headers, fetch }, options.signal), new Tally(options, planner.totalBytes)];
 }
@@ -72,11 +73,16 @@ export async function* indexArchives(
   options: IndexOptions = {},
 ): AsyncGenerator<Capture, void> {
   let unreported: Damage | undefined;
-  const onDamage = options.onDamage ?? ((damage) => void (unreported ??= damage));
+  const keepFirst = (damage: Damage): void => {
+    unreported ??= damage;
+  };
+  const onDamage = options.onDamage ?? keepFirst;
   const job = jobOf(options, undefined);
   const pool = Pool.for(options);
   try {
-    const lines = linesOf(...startReading(await resolveInputs(inputs, options), pool, job, { ...options, onDamage }));
+    const resolved = await resolveInputs(inputs, options);
+    const [parts, tally] = startReading(resolved, pool, job, { ...options, onDamage });
+    const lines = linesOf(parts, tally);
     for await (const captures of capturesIn(lines)) for (const capture of captures) yield capture;
   } finally {
     await pool.close();
@@ -101,6 +107,13 @@ export function stageLines(
   return output.stage(publication, sorter.sort(lines));
 }
 
+/** Notes the fields that were asked for but that classic CDX has no column for, so that the output warns of them. */
+function noteDroppedFields({ legend, lineFormat }: Output, { fields = [], postAppend }: WriteIndexOptions): void {
+  if (!legend) return;
+  const added = postAppend ? [...fields, 'requestBody', 'method'] : fields;
+  for (const name of added) if (!legend.includes(name)) lineFormat.droppedFields.add(name);
+}
+
 /**
  * Indexes archives into a sorted index in any format. A file is replaced only once the new one is whole. Damage is
  * counted in the summary and told to `onDamage`; an input that cannot be read is an error.
@@ -118,11 +131,7 @@ export async function writeIndex(
   const output = new Output(destination, options);
   checkOrder(output, options);
   const job = jobOf(options, output.legend);
-  const dropped = output.legend && [
-    ...(options.fields ?? []),
-    ...(options.postAppend ? ['requestBody', 'method'] : []),
-  ];
-  for (const name of dropped ?? []) if (!output.legend!.includes(name)) output.lineFormat.droppedFields.add(name);
+  noteDroppedFields(output, options);
   const resolved = await resolveInputs(inputs, options);
   refuseOverwriting(
     destination,

@@ -49,7 +49,8 @@ export function commonFolder(paths: readonly string[]): string {
   return folder;
 }
 
-function nameAll(locations: readonly string[], dirRoot: string | undefined): string[] {
+/** Names each archive by its base name. Those that share one get their path below the folder that holds all. */
+function shortNames(locations: readonly string[]): string[] {
   const paths = locations.map(segmentsOf);
   const counts = new Map<string, number>();
   for (const path of paths) counts.set(path.at(-1)!, (counts.get(path.at(-1)!) ?? 0) + 1);
@@ -57,22 +58,31 @@ function nameAll(locations: readonly string[], dirRoot: string | undefined): str
   while (paths.length > 0 && paths.every((path) => shared < path.length - 1 && path[shared] === paths[0][shared]))
     shared++;
 
-  const names = paths.map((path, i) => {
-    if (dirRoot === undefined)
-      return path
-        .slice(counts.get(path.at(-1)!) === 1 ? -1 : shared)
-        .filter(Boolean)
-        .join('/');
-    const root = segmentsOf(dirRoot).filter(Boolean).join('/');
-    return isUrl(locations[i])
-      ? relative(`/${root}`, `/${path.join('/')}`).replaceAll(sep, '/')
-      : relative(dirRoot, locations[i]).replaceAll(sep, '/');
+  return paths.map((path) => {
+    const isUnique = counts.get(path.at(-1)!) === 1;
+    return isUnique ? path.at(-1)! : path.slice(shared).filter(Boolean).join('/');
   });
+}
+
+function nameBelow(dirRoot: string, location: string): string {
+  if (!isUrl(location)) return relative(dirRoot, location).replaceAll(sep, '/');
+  const root = segmentsOf(dirRoot).filter(Boolean).join('/');
+  return relative(`/${root}`, `/${pathOfUrl(location)}`).replaceAll(sep, '/');
+}
+
+/** The `filename` of each archive. No two may have the same. */
+function nameAll(locations: readonly string[], dirRoot: string | undefined): string[] {
+  const names =
+    dirRoot === undefined ? shortNames(locations) : locations.map((location) => nameBelow(dirRoot, location));
   const seen = new Set<string>();
-  const clash = names.findIndex((name) => seen.size === seen.add(name).size);
-  if (clash === -1) return names;
-  const reason = `another input would also be named "${names[clash]}", so their captures could not be told apart`;
-  throw new SurtkitError('bad-option', reason, { file: displayName(locations[clash]) });
+  for (const [i, name] of names.entries()) {
+    if (seen.has(name)) {
+      const reason = `another input would also be named "${name}", so their captures could not be told apart`;
+      throw new SurtkitError('bad-option', reason, { file: displayName(locations[i]) });
+    }
+    seen.add(name);
+  }
+  return names;
 }
 
 function inFolder(folder: string, files: string[], passedOver: number, options: InputOptions): Located[] {
@@ -139,16 +149,13 @@ export async function resolveInputs(
         seen.add(identity);
       }
     } else if ('source' in input) inputs.push(input);
-    else
-      inputs.push({
-        source: input,
-        filename: 'path' in input && typeof input.path === 'string' ? basename(input.path) : '-',
-      });
+    else {
+      const filename = 'path' in input && typeof input.path === 'string' ? basename(input.path) : '-';
+      inputs.push({ source: input, filename });
+    }
   }
-  const names = nameAll(
-    inputs.flatMap((input) => ('location' in input ? [input.location] : [])),
-    options.dirRoot,
-  ).values();
+  const locations = inputs.flatMap((input) => ('location' in input ? [input.location] : []));
+  const names = nameAll(locations, options.dirRoot).values();
   return inputs.map((input) =>
     'location' in input
       ? { source: input.location, filename: names.next().value!, isOptional: input.isOptional }

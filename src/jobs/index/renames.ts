@@ -67,7 +67,7 @@ async function continues(state: StoredState, archive: string, stats: Stats): Pro
   return state.stamp.startsWith(`${stats.size} ${stats.mtimeMs} `);
 }
 
-/** Each clue is a reason to compare an archive with a state. They spare comparing every one with every other. */
+/** An archive is compared with a state only if they share a clue, which spares comparing every one with every other. */
 function cluesOfState({ archive, content, stamp }: StoredState): string[] {
   const name = basename(archive);
   const clues = OPEN_ENDING.test(name) ? [`closed ${name.replace(OPEN_ENDING, '')}`] : [];

@@ -13,7 +13,7 @@ export interface IndexSummary {
   readonly damagedRanges: number;
 }
 
-/** Counts the parts of a job, and passes their news on. */
+/** Counts what the parts of a job found, and passes their damage, warnings and progress on to the caller. */
 export class Tally {
   readonly summary = { archives: 0, bytes: 0, captures: 0, damagedRanges: 0 };
   readonly #quirks = new QuirkCounter();
@@ -30,7 +30,7 @@ export class Tally {
     if (this.options.strict) throw damageError(damage);
   }
 
-  /** Throws the error of a part that failed. */
+  /** Adds a part to the summary, or throws its error if it failed. */
   count(part: InputPart): void {
     if ('error' in part) {
       const isPlainPage =

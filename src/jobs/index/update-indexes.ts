@@ -21,7 +21,7 @@ export interface UpdateSummary extends IndexSummary {
   readonly skipped: number;
   /** The index of each archive that has one. */
   readonly indexes: string[];
-  /** Why each of the others has none, or an old one. */
+  /** Why each of the other archives has no index, or only an old one. */
   readonly failures: SurtkitError[];
 }
 
@@ -77,7 +77,7 @@ function splitParts(parts: AsyncGenerator<InputPart>): (input: Input) => AsyncGe
   };
 }
 
-/** A full disk would fail every other archive too, but a name that is too long for an index would not. */
+/** Whether a failure would hit every other archive too, as a full disk would. A name that is too long would not. */
 function concernsWholeFolder({ code, cause }: SurtkitError): boolean {
   return code === 'unwritable' && (cause as NodeJS.ErrnoException | undefined)?.code !== 'ENAMETOOLONG';
 }
@@ -158,7 +158,7 @@ class FolderUpdate {
       }
     }
     for (const file of [slot.indexPath, slot.statePath]) makeFolder(dirname(file));
-    // A crash must not leave a new index under the old stamp.
+    // The stamp is cleared first, so that a crash cannot leave the new index with the old index's stamp.
     if (old) await this.#stageState(slot, { ...state, stamp: '' });
     await stageLines(this.publication, lines(), new Output(slot.indexPath, this.options), pool, this.options);
     await this.#stageState(slot, { ...state, damage });

@@ -35,7 +35,7 @@ export interface Assignment {
   /** The state that its slot has. */
   readonly old: StoredState | undefined;
   readonly isUpToDate: boolean;
-  /** Its entries under other names, which go once this one is in place. */
+  /** The states that the archive had under other names. They are removed once its new index is in place. */
   readonly replaced: readonly StoredState[];
 }
 

@@ -1,13 +1,13 @@
 import { completeUrl } from '../../lookup/ranges.js';
 import { comparableSurt, soundSurt } from '../../url/heritrix.js';
 import { surt } from '../../url/surt.js';
-import { looksLikeUrl } from './url-list.js';
+import { looksLikeUrl } from './url-shape.js';
 
 const HERITRIX_PREFIX = /^(?:[a-z][a-z\d+.-]*:\/\/)?\(/i;
 /** The start of an index key, such as `com,example)/docs`. */
 const KEY_PREFIX = /^[a-z\d-]+,(?:[\w-]+,)*(?:[\w-]+(?::\d+)?\).*)?$/i;
 
-/** A URL as Heritrix's prefixes see it. The blank marks its end. User info must not get it past a rule. */
+/** A URL as Heritrix's prefixes see it, with a blank to mark its end. User info is removed, so that it cannot get a URL past a rule. */
 export const heritrixForm = (url: string): string =>
   soundSurt(url, ' ') ?? `${comparableSurt(completeUrl(url).replace(/^(\w+:\/\/)[^/?#]*@/, '$1'))} `;
 
@@ -19,7 +19,7 @@ export interface Prefixes {
   readonly keys: string[];
 }
 
-/** A host covers its ports and subdomains. Those of `www.example.com` are not those of `example.com`. */
+/** The key prefixes of a host with its ports and subdomains. The subdomains of `www.example.com` are not those of `example.com`. */
 function hostPrefixes(url: string, labels: string): string[] {
   if (/:\d+$/.test(labels)) return [`${labels})`];
   const www = /^(?:\w+:\/\/)?(www\d*)\./i.exec(url)?.[1].toLowerCase();
@@ -49,7 +49,11 @@ export function prefixesOf(rule: string): Prefixes | undefined {
   if (KEY_PREFIX.test(rule) && rule.includes(')')) return { heritrix: [], keys: [rule.toLowerCase()] };
   if (KEY_PREFIX.test(rule) && rule.split(',').length > 2)
     return { heritrix: [`http://(${rule.toLowerCase()}`], keys: [] };
+  return hostOrUrlPrefixes(rule);
+}
 
+/** The prefixes of a rule such as `example.com`, `*.example.com` or `https://example.com/docs*`. */
+function hostOrUrlPrefixes(rule: string): Prefixes | undefined {
   const wildcard = /^(?:https?:\/\/)?\*?\.(.*?)(?:\/\*?)?$/i.exec(rule)?.[1];
   const url = wildcard ?? rule.replace(/\*$/, '');
   const isSuffix = wildcard !== undefined && /^[\p{L}\p{M}][\p{L}\p{M}\d-]*$/u.test(wildcard);

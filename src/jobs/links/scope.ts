@@ -5,10 +5,10 @@ import { PrefixSet } from '../../url/prefix-set.js';
 import { heritrixForm, keyOf, prefixesOf, type Prefixes } from './scope-rules.js';
 
 const NO_RULE = 'is not a host, a URL or a SURT prefix';
-/** A line that starts so was meant as a rule, not as a title. */
+/** A line that starts with something like a URL was meant as a rule, not as a title. */
 const STARTS_WITH_URL = /^\S*(?:\w\.\w+\/|:\/\/)/;
 
-/** Without a comment, Heritrix's plus sign, or what a spreadsheet adds. A SURT prefix may end in a comma of its own. */
+/** The rule in a line, without a comment, Heritrix's plus sign, or the quotes and separators that a spreadsheet adds. */
 function ruleIn(line: string): string {
   let rule = line.trim();
   if (/[\s";]|,$/.test(rule))
@@ -17,11 +17,10 @@ function ruleIn(line: string): string {
       .trim()
       .replace(/^"(.*)"[,;]*$/, '$1')
       .trim();
+  // A SURT prefix may end in a comma of its own, which must stay.
   const padding = !rule.includes(')') && /[(,].*\w,[,;]*$/.test(rule) ? ';' : ',;';
-  return trimEnd(rule.replace(/^\+\s*/, ''), (code) => padding.includes(String.fromCharCode(code))).replace(
-    /,,+$/,
-    ',',
-  );
+  const trimmed = trimEnd(rule.replace(/^\+\s*/, ''), (code) => padding.includes(String.fromCharCode(code)));
+  return trimmed.replace(/,,+$/, ',');
 }
 
 function isTableHeading(line: string): boolean {
@@ -37,14 +36,15 @@ function isTableHeading(line: string): boolean {
 function addRule(all: Prefixes, rule: string): boolean {
   const own = prefixesOf(rule);
   if (!own) return false;
-  all.heritrix.push(...own.heritrix);
-  all.keys.push(...own.keys);
+  for (const prefix of own.heritrix) all.heritrix.push(prefix);
+  for (const prefix of own.keys) all.keys.push(prefix);
   return true;
 }
 
 async function addRulesOf(all: Prefixes, input: TextInput, onWarning?: (message: string) => void): Promise<void> {
   const file = nameOfInput(input);
-  let [number, hasRule] = [0, false];
+  let number = 0;
+  let hasRule = false;
   let stray: string | undefined;
   for await (const lines of readLines(input)) {
     for (const line of lines) {

@@ -16,7 +16,7 @@ export interface UrlFilterOptions extends Query {
   readonly missingFrom?: Index;
 }
 
-/** A `Set` holds no more than this. */
+/** A `Set` holds no more entries than this, so the keys are spread over several. */
 const MAX_SET_SIZE = 2 ** 24;
 
 /** Decides which URLs of a list are still to be archived. */
@@ -37,7 +37,8 @@ export class UrlFilter {
   #isNew(url: string): boolean {
     const key = surt(completeUrl(url), this.options);
     if (this.#keys.some((keys) => keys.has(key))) return false;
-    if (this.#keys[0].add(detach(key)).size === MAX_SET_SIZE) this.#keys.unshift(new Set());
+    this.#keys[0].add(detach(key));
+    if (this.#keys[0].size === MAX_SET_SIZE) this.#keys.unshift(new Set());
     return true;
   }
 

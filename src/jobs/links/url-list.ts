@@ -1,6 +1,8 @@
 import { SurtkitError } from '../../core/errors.js';
 import { nameOfInput, readLines, type TextInput } from '../../node/text-lines.js';
 import { through } from '../../node/through.js';
+import { findTable, type CsvLayout } from './find-table.js';
+import { isFullUrl, looksLikeUrl } from './url-shape.js';
 
 /** Options of {@link readUrlList}. */
 export interface UrlListOptions {
@@ -12,87 +14,7 @@ export interface UrlListOptions {
 
 const SAMPLE_LINES = 50;
 const WEB_URL = /^https?:\/\//;
-const DELIMITERS = ['\t', ',', ';', '|'];
-/** A scheme with something after it, or a host name that goes on like a URL. */
-const URL_START =
-  /^(?:[a-z][a-z\d+.-]*:(?:\/\/|[^\s,;"]+$)|(?:\/\/)?(?:[^\s/?#.,;|:"@]+\.)+(?:[^\s\d/?#.,;|:"@][^\s/?#.,;|:"@]+|(?<=(?:\d+\.){3})\d+)\.?(?::\d+)?(?:[/?#]|$))/i;
-
-export const looksLikeUrl = (text: string): boolean => URL_START.test(text.length > 1024 ? text.slice(0, 1024) : text);
-const isFullUrl = (text: string): boolean => /^[a-z][a-z\d+.-]*:\/\//i.test(text);
-
-const cellsOf = (line: string, delimiter: string): string[] =>
-  Array.from(line.matchAll(new RegExp(`(?:^|[${delimiter}]) *(?:"((?:[^"]|"")*)"|([^${delimiter}]*))`, 'g')), (cell) =>
-    (cell[1] ?? cell[2]).trim(),
-  );
-
-interface CsvLayout {
-  readonly delimiter: string;
-  readonly column: number;
-  /** How many lines stand above the first row of data. */
-  readonly skipped: number;
-}
-
-/** URLs hold commas and semicolons too, so a list is a table only if its heading or its cells show that. */
-function findTable(lines: readonly string[], file: string, wanted: string | undefined): CsvLayout | undefined {
-  const tables = DELIMITERS.flatMap((delimiter) => {
-    const rows = lines.map((line) =>
-      line.startsWith('#') && !line.includes(delimiter) ? [] : cellsOf(line, delimiter),
-    );
-    const first = rows.findIndex((row) => row.some(looksLikeUrl));
-    const headingAt = rows
-      .slice(0, first === -1 ? undefined : first)
-      .findLastIndex((row) =>
-        row.some((cell) =>
-          wanted === undefined
-            ? /url|uri|link|address|href|site|page/i.test(cell)
-            : cell.toLowerCase() === wanted.toLowerCase(),
-        ),
-      );
-    const heading =
-      rows[headingAt] ?? rows.slice(0, Math.max(0, first)).findLast((row) => row.length === rows[first].length) ?? [];
-    const data = rows.slice(Math.max(0, first)).filter((row) => row.some(looksLikeUrl));
-    const isWide = data.length > 0 && data.filter((row) => row.length > 1).length > data.length / 2;
-    const showsCells =
-      delimiter === '\t' ||
-      data.some((row) => !looksLikeUrl(row[0])) ||
-      data.every((row) => row.at(-1) === '') ||
-      lines[first]?.trimStart().startsWith('"');
-    // A title or comment may hold the delimiter too. A heading is as wide as every row, and spaced as they are.
-    const isSpaced = (at: number): boolean => lines[at].includes(`${delimiter} `);
-    const fitsHeading = (): boolean => {
-      const at = rows.indexOf(heading);
-      const namesUrl = heading.some((cell) => /^[#\s]*(?:url|uri|link|href)s?$/i.test(cell));
-      return (
-        namesUrl ||
-        (!lines[at].startsWith('#') &&
-          isSpaced(at) === isSpaced(first) &&
-          data.every((row) => row.length >= heading.length))
-      );
-    };
-    const isTable =
-      (heading.length > 1 && ((isWide && fitsHeading()) || (first === -1 && headingAt !== -1))) ||
-      (isWide && showsCells) ||
-      (wanted !== undefined && headingAt !== -1);
-    return isTable ? [{ delimiter, heading, data, skipped: headingAt !== -1 ? headingAt + 1 : first }] : [];
-  });
-  const table = tables.sort((a, b) => b.heading.length - a.heading.length).at(0);
-  const refuse = (reason: string): SurtkitError => new SurtkitError('bad-option', reason, { file });
-  const named = table?.heading.findIndex((cell) => cell.toLowerCase() === (wanted ?? 'url').toLowerCase()) ?? -1;
-  if (wanted !== undefined && named === -1) throw refuse(`no column is headed "${wanted}"`);
-  if (!table || named !== -1) return table && { ...table, column: named };
-
-  const columnsWith = (test: (cell: string) => boolean): number[] => [
-    ...new Set(table.data.flatMap((row) => row.flatMap((cell, i) => (test(cell) ? [i] : [])))),
-  ];
-  const isHeaded = (column: number): boolean => /url|uri|link|href/i.test(table.heading[column] ?? '');
-  const columns = [columnsWith(isFullUrl), columnsWith(looksLikeUrl)]
-    .flatMap((found) => [found.filter(isHeaded), found])
-    .find((found) => found.length > 0) ?? [0];
-  if (columns.length === 1) return { ...table, column: columns[0] };
-  throw refuse(
-    `several columns hold URLs (${columns.map((column) => table.heading[column] ?? column + 1).join(', ')}); choose one by its heading with --column`,
-  );
-}
+const CELLS_PER_BATCH = 1000;
 
 /** Most programs that write tabs quote nothing, so a cell may just happen to start with a quotation. */
 const UNQUOTED_CELL = /(?<=^|\t)"[^"\t\n]+"[^"\t\n]+[^\t\n]*/gm;
@@ -114,7 +36,8 @@ async function* columnOf(
   const cells: string[] = [];
   try {
     for await (const row of through<string[]>(text(), parse({ delimiter }))) {
-      if (cells.push(row[column] ?? '') === 1000) yield cells.splice(0);
+      cells.push(row[column] ?? '');
+      if (cells.length === CELLS_PER_BATCH) yield cells.splice(0);
     }
   } catch (error) {
     throw error instanceof SurtkitError
@@ -122,6 +45,52 @@ async function* columnOf(
       : new SurtkitError('unsupported', `unreadable CSV: ${(error as Error).message.slice(0, 200)}`, { file });
   }
   yield cells;
+}
+
+/** Reads only as many lines as it takes to tell a table from a plain list, since a pipe may be slow to give more. */
+async function readSample(source: AsyncGenerator<string[]>): Promise<string[]> {
+  const sample: string[] = [];
+  while (sample.length < SAMPLE_LINES && !sample.some(isFullUrl)) {
+    const next = await source.next();
+    if (next.done) break;
+    for (const line of next.value) sample.push(line);
+  }
+  return sample;
+}
+
+const unquote = (text: string): string =>
+  text.startsWith('"') && text.endsWith('"') ? text.slice(1, -1).replaceAll('""', '"').trim() : text;
+
+/** Picks the URLs out of lines or cells, and counts those that hold something else. */
+class UrlPicker {
+  passedOver = 0;
+  /** The place and the text of the first that was passed over. */
+  example = '';
+
+  constructor(
+    private readonly unit: 'line' | 'row',
+    /** The number of the last line or row that has been read. */
+    private number: number,
+  ) {}
+
+  pick(texts: readonly string[]): string[] {
+    const urls: string[] = [];
+    for (const text of texts) {
+      this.number++;
+      const trimmed = text.trim();
+      const url = WEB_URL.test(trimmed) ? trimmed : this.#unusualUrl(unquote(trimmed));
+      if (url !== undefined) urls.push(url);
+    }
+    return urls;
+  }
+
+  #unusualUrl(text: string): string | undefined {
+    if (text === '' || text.startsWith('#')) return undefined;
+    if (looksLikeUrl(text)) return text;
+    if (this.passedOver === 0) this.example = `${this.unit} ${this.number}: ${JSON.stringify(text.slice(0, 60))}`;
+    this.passedOver++;
+    return undefined;
+  }
 }
 
 /**
@@ -134,36 +103,16 @@ export async function* readUrlList(
 ): AsyncGenerator<string[]> {
   const file = nameOfInput(input);
   const source = readLines(input);
-  const sample: string[] = [];
-  for (let next; sample.length < SAMPLE_LINES && !sample.some(isFullUrl) && !(next = await source.next()).done;)
-    for (const line of next.value) sample.push(line);
-  const table = findTable(
-    sample.slice(0, SAMPLE_LINES).map((line) => line.slice(0, 8192)),
-    file,
-    column,
-  );
+  const sample = await readSample(source);
+  const lineStarts = sample.slice(0, SAMPLE_LINES).map((line) => line.slice(0, 8192));
+  const table = findTable(lineStarts, file, column);
   async function* lines(): AsyncGenerator<string[]> {
     yield sample;
     yield* source;
   }
 
-  let [row, passedOver, example] = [table?.skipped ?? 0, 0, ''];
-  for await (const texts of table ? columnOf(lines(), table, file) : lines()) {
-    const urls: string[] = [];
-    for (const text of texts) {
-      row++;
-      let url = text.trim();
-      if (!WEB_URL.test(url)) {
-        if (url.startsWith('"') && url.endsWith('"')) url = url.slice(1, -1).replaceAll('""', '"').trim();
-        if (url === '' || url.startsWith('#')) continue;
-        if (!looksLikeUrl(url)) {
-          if (passedOver++ === 0) example = `${table ? 'row' : 'line'} ${row}: ${JSON.stringify(url.slice(0, 60))}`;
-          continue;
-        }
-      }
-      urls.push(url);
-    }
-    yield urls;
-  }
+  const picker = table ? new UrlPicker('row', table.skipped) : new UrlPicker('line', 0);
+  for await (const texts of table ? columnOf(lines(), table, file) : lines()) yield picker.pick(texts);
+  const { passedOver, example } = picker;
   if (passedOver > 0) onWarning?.(`${file}: passed over ${passedOver} with no URL, the first in ${example}`);
 }

@@ -8,16 +8,15 @@ import type { Damage } from '../../core/errors.js';
 import { parseLine, visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
 import { decodeLine, hasStrayBytes, LineFormat, type DecodedLine } from '../../formats/lines.js';
 import { isWholeKey, type TableFormat } from '../../formats/losses.js';
-import { targetOf, type SearchRange } from '../../lookup/ranges.js';
 import type { Task } from '../../node/threads/task.js';
-import { escapeBlanks } from '../../url/percent.js';
+import { dropTest } from './drop-test.js';
 import { EditedChunk } from './edited-chunk.js';
 
 /** Which captures to leave out. */
 export interface DropOptions {
-  /** Those of these archives or packages. A path counts if it ends in the `filename`, or the other way round. */
+  /** Leave out the captures in these archives or packages. A path counts if it ends in the `filename`, or the other way round. */
   readonly dropArchives?: readonly string[];
-  /** Those that a lookup of one of these URLs as a prefix would find. `*.example.com` stands for a domain. */
+  /** Leave out what a lookup of one of these URLs as a prefix would find. `*.example.com` stands for a domain. */
   readonly dropPrefixes?: readonly string[];
 }
 
@@ -41,7 +40,9 @@ export interface Converted {
   readonly droppedLines: number;
 }
 
-const [SPACE, OPEN_BRACE, CLOSE_BRACE] = [0x20, 0x7b, 0x7d];
+const SPACE = 0x20;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 
 /** Whether every line has the outline `key 14-digits {…}`, so that it can be sorted without being looked into. */
 export function isPlainCdxj(bytes: Buffer): boolean {
@@ -49,32 +50,12 @@ export function isPlainCdxj(bytes: Buffer): boolean {
     end = bytes.indexOf(LF, start);
     const keyEnd = bytes.indexOf(SPACE, start);
     const first = bytes[start];
+    // A line that starts with a blank, `!`, `#`, `@` or a byte order mark may be a legend, metadata or a comment.
     if (first <= 0x23 || first === 0x40 || first === 0xef || keyEnd === -1 || keyEnd + 16 >= end) return false;
     if (bytes[keyEnd + 15] !== SPACE || bytes[keyEnd + 16] !== OPEN_BRACE || bytes[end - 1] !== CLOSE_BRACE)
       return false;
   }
   return true;
-}
-
-function dropTest({ dropArchives = [], dropPrefixes = [] }: DropOptions): (line: IndexLine) => boolean {
-  // Classic CDX escapes blanks.
-  const names = new Set(dropArchives.flatMap((name) => [name, escapeBlanks(name)]));
-  const tailsOf = (path: string): string[] => path.split(/[/\\]/).map((_, i, parts) => parts.slice(i).join('/'));
-  const tails = new Set([...names].flatMap(tailsOf));
-  const isNamed = (name: string): boolean =>
-    names.has(name) || (name.includes('/') && isNamed(name.slice(name.indexOf('/') + 1)));
-  const ranges: SearchRange[] = dropPrefixes.flatMap(
-    (url) => targetOf(url, url.includes('*') ? {} : { match: 'prefix' }).ranges,
-  );
-  return (line) => {
-    const { position } = line;
-    if (ranges.some(({ start, end, keep }) => position >= start && position < end && (keep?.(line) ?? true)))
-      return true;
-    const filename = names.size > 0 ? line.capture.filename : undefined;
-    return (
-      filename !== undefined && [filename, filename.split('#')[0]].some((name) => tails.has(name) || isNamed(name))
-    );
-  };
 }
 
 /** A change to each line. */

@@ -1,6 +1,6 @@
 import { LF } from '../../cdx/line.js';
 import { compareBytes } from '../../cdx/order.js';
-import { toMovable } from '../../formats/chunk-lines.js';
+import { toMovable, type MovableChunk } from '../../formats/chunk-lines.js';
 import { CHUNK_SIZE, piecesOf, wholeLines, type IndexChunk } from '../../formats/index-chunks.js';
 import { Output, type OutputOptions } from '../../formats/index-output.js';
 import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
@@ -45,6 +45,34 @@ async function isRun({ source }: IndexFile): Promise<boolean> {
   return true;
 }
 
+/** Hands the files that are sorted CDXJ already to the sorter as runs, and returns the others. */
+async function addRuns(reader: IndexReader, sorter: Sorter): Promise<IndexFile[]> {
+  const unsorted: IndexFile[] = [];
+  for (const file of reader.files) {
+    const { source, head, packageFile } = file;
+    const mayBeRun = head.kind === 'lines' && !source.remote && !packageFile && source.size > CHUNK_SIZE;
+    if (mayBeRun && (await isRun(file))) {
+      sorter.addRun(source);
+      reader.countRead(source.size);
+    } else unsorted.push(file);
+  }
+  return unsorted;
+}
+
+/** What the conversion of every chunk must know about the output. */
+function settingsFor(
+  output: Output,
+  { dropArchives, dropPrefixes, share }: MergeOptions,
+): Omit<Conversion, keyof MovableChunk> {
+  const { legend, table } = output.lineFormat;
+  // A ZipNum's summary cannot list a block that starts with metadata, and a share of an index may become a ZipNum.
+  const keepsMetadata = !table && !output.needsOrder && !share;
+  // Only CDXJ can take a line unparsed. Other formats parse every line, and must not pass over one in silence.
+  const isCdxj = !legend && !table;
+  const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length;
+  return { legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes };
+}
+
 /** Passes an index's lines through `convert`, and sorts them. Without `convert`, only what needs it is converted. */
 async function stageSorted(
   publication: Publication,
@@ -53,24 +81,19 @@ async function stageSorted(
   options: MergeOptions,
   convert?: Converter,
 ): Promise<MergeSummary> {
-  const { dropArchives, dropPrefixes } = options;
-  for (const url of dropPrefixes ?? []) targetOf(url, {});
+  // A prefix that is no URL is refused here, before any work is done.
+  for (const url of options.dropPrefixes ?? []) targetOf(url, {});
   const kept = await keptFormat(reader, destination, options, convert !== undefined);
   const output = new Output(destination, { ...options, ...kept });
-  const { legend, table } = output.lineFormat;
-  // A ZipNum's summary cannot list a block that starts with metadata, and a share of an index may become a ZipNum.
-  const keepsMetadata = !table && !output.needsOrder && !options.share;
-  // Other formats parse every line, and must not pass over one in silence.
-  const isCdxj = !legend && !table;
-  const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length;
-  const isCopying = keepsUnparsed && !convert;
+  const settings = settingsFor(output, options);
+  const isCopying = settings.keepsUnparsed && !convert;
   const summary = { malformedLines: 0, droppedLines: 0 };
   let isEmpty = true;
   const pool = Pool.for(options);
 
   async function* converted(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<Uint8Array> {
     const results = pool.map(toMovable(chunks), (movable) => {
-      const chunk = { ...movable, legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes };
+      const chunk = { ...movable, ...settings };
       return convert ? convert(chunk, pool) : pool.run(convertTask, chunk);
     });
     for await (const { lines, size, metadataSize, damage, droppedFields, droppedLines, malformedLines } of results) {
@@ -102,17 +125,8 @@ async function stageSorted(
 
   try {
     const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
-    const unsorted: IndexFile[] = [];
-    for (const file of reader.files) {
-      const { source, head, packageFile } = file;
-      const mayBeRun = isCopying && head.kind === 'lines' && !source.remote && !packageFile && source.size > CHUNK_SIZE;
-      if (!mayBeRun || !(await isRun(file))) unsorted.push(file);
-      else {
-        isEmpty = false;
-        sorter.addRun(source);
-        reader.countRead(source.size);
-      }
-    }
+    const unsorted = isCopying ? await addRuns(reader, sorter) : reader.files;
+    if (unsorted.length < reader.files.length) isEmpty = false;
     await output.stage(publication, sorter.sort(linesOf(reader.chunks(unsorted))));
     if (isEmpty && summary.droppedLines === 0) publication.refuseEmptying();
   } finally {

@@ -23,7 +23,10 @@ const MAX_SIZE = 10_000_000;
 
 /** Uniform numbers from 0 to below 1, with 53 bits: Doty-Humphrey's small fast counting generator. */
 function seededRandom(seed: number): () => number {
-  let [a, b, c, counter] = [0, seed >>> 0, Math.floor(seed / 2 ** 32), 1];
+  let a = 0;
+  let b = seed >>> 0;
+  let c = Math.floor(seed / 2 ** 32);
+  let counter = 1;
   const next = (): number => {
     const sum = (a + b + counter++) | 0;
     counter |= 0;
@@ -36,23 +39,46 @@ function seededRandom(seed: number): () => number {
   return () => ((next() >>> 11) * 2 ** 32 + next()) / 2 ** 53;
 }
 
+/** A uniform sample of the lines that have been offered so far (Vitter's algorithm R). */
+class Reservoir {
+  readonly lines: IndexLine[] = [];
+  #seen = 0;
+
+  constructor(
+    private readonly size: number,
+    private readonly random: () => number,
+  ) {}
+
+  offer(line: IndexLine): void {
+    this.#seen++;
+    const slot = this.#seen <= this.size ? this.#seen - 1 : Math.floor(this.random() * this.#seen);
+    if (slot < this.size) this.lines[slot] = line.detached();
+  }
+}
+
 export async function sampleLines(index: Index, options: SampleOptions): Promise<IndexLine[]> {
   const { size, perYear, distinctUrls, seed = 0 } = options;
   requireInteger('the sample size', size, 1, MAX_SIZE);
   requireInteger('the seed', seed, 0);
   const random = seededRandom(seed);
   const plausibleTime = plausibleTimes();
-  const reservoirs = new Map<string, { seen: number; lines: IndexLine[] }>();
+  const reservoirs = new Map<string, Reservoir>();
   let previous = '';
   for await (const lines of linesByKey(index, options)) {
     for (const line of lines) {
       if (perYear && !plausibleTime(line.timestamp)) continue;
       const year = perYear ? line.timestamp.slice(0, 4) : '';
-      if (distinctUrls && previous === (previous = line.position.slice(0, line.key.length + 1 + year.length))) continue;
+      if (distinctUrls) {
+        const keyAndYear = line.position.slice(0, line.key.length + 1 + year.length);
+        if (keyAndYear === previous) continue;
+        previous = keyAndYear;
+      }
       let reservoir = reservoirs.get(year);
-      if (!reservoir) reservoirs.set(year, (reservoir = { seen: 0, lines: [] }));
-      const slot = ++reservoir.seen <= size ? reservoir.seen - 1 : Math.floor(random() * reservoir.seen);
-      if (slot < size) reservoir.lines[slot] = line.detached();
+      if (!reservoir) {
+        reservoir = new Reservoir(size, random);
+        reservoirs.set(year, reservoir);
+      }
+      reservoir.offer(line);
     }
   }
   return [...reservoirs.values()].flatMap(({ lines }) => lines).sort((a, b) => compareText(a.text, b.text));

@@ -43,7 +43,7 @@ const NONE = '-';
 type Reader = (line: IndexLine, time: number) => string;
 
 interface Host {
-  /** As keys start. */
+  /** The host's labels in reverse, as its keys start with them. */
   readonly labels: ByteString;
   readonly name: string | undefined;
   domain?: Domain;
@@ -53,7 +53,7 @@ interface Host {
 
 interface Group extends Omit<Counts, 'first' | 'last'> {
   readonly name: ByteString;
-  /** As numbers, which compare faster. */
+  /** The first and last timestamps are held as numbers, which compare faster than text. */
   first: number;
   last: number;
   lastUrl: number;
@@ -87,8 +87,9 @@ export function addPart(counts: Counts, part: Part): void {
   counts.revisits += part[4];
   counts.implausibleDates += part[5];
   if (part[6] === 0) return;
-  if (!(Number(counts.first) <= part[6])) counts.first = String(part[6]);
-  if (!(Number(counts.last) >= part[7])) counts.last = String(part[7]);
+  const [first, last] = part.slice(6);
+  if (counts.first === undefined || first < Number(counts.first)) counts.first = String(first);
+  if (counts.last === undefined || last > Number(counts.last)) counts.last = String(last);
 }
 
 const AUTHORITY_END = /[)/]|$/;
@@ -108,7 +109,10 @@ export class Counter {
 
   constructor(by: readonly Dimension[], domainOf: (host: string) => Domain) {
     const text = (value: string | undefined): string => (value ? encodeUtf8(escapeBlanks(value)) : NONE);
-    const domain = (): Domain => (this.#host.domain ??= domainOf(this.#host.name ?? ''));
+    const domain = (): Domain => {
+      this.#host.domain ??= domainOf(this.#host.name ?? '');
+      return this.#host.domain;
+    };
     const readers: Record<Dimension, Reader> = {
       year: (_, time) => (time ? String(Math.floor(time / 1e10)) : IMPLAUSIBLE),
       month: (_, time) =>
@@ -164,17 +168,19 @@ export class Counter {
     }
     const time = this.#timeOf(line.timestamp);
     const bytes = Number(line.field('length')) || 0;
-    const revisits = +(
-      text.includes('visit', line.position.length) &&
-      (isRevisit(line.capture) || line.field('revisit') !== undefined)
-    );
+    // The search of the text spares most lines from being parsed.
+    const mayBeRevisit = text.includes('visit', line.position.length);
+    const revisits = mayBeRevisit && (isRevisit(line.capture) || line.field('revisit') !== undefined) ? 1 : 0;
     this.#count(this.total, time, bytes, revisits);
     if (this.#readers.length === 0) return;
 
     let name = this.#readers[0](line, time);
     for (let i = 1; i < this.#readers.length; i++) name += ` ${this.#readers[i](line, time)}`;
     let group = this.groups.get(name);
-    if (!group) this.groups.set((group = this.#newGroup(detach(name))).name, group);
+    if (!group) {
+      group = this.#newGroup(detach(name));
+      this.groups.set(group.name, group);
+    }
     this.#count(group, time, bytes, revisits);
   }
 
@@ -191,6 +197,8 @@ export class Counter {
     const host = this.#host;
     if (group.lastHost === host) return;
     group.lastHost = host;
-    if (host.name !== undefined && host.groups.size < host.groups.add(group.name).size) group.hosts++;
+    if (host.name === undefined || host.groups.has(group.name)) return;
+    host.groups.add(group.name);
+    group.hosts++;
   }
 }

@@ -39,8 +39,11 @@ export async function digestOf({ by, groups }: Stats, top: number): Promise<Dige
       const members = periods.get(period) ?? [];
       if (!isTimeline && group.captures <= (smallest.get(period) ?? 0)) continue;
       members.push({ ...group, values: group.values.map(detach) });
-      periods.set(period, members.length > 2 * top + 64 ? prune(members) : members);
-      if (members.length > 2 * top + 64) smallest.set(period, members[top].captures);
+      periods.set(period, members);
+      if (members.length <= 2 * top + 64) continue;
+      // Pruning sorts the members, so the one at `top` is then the largest that was dropped.
+      periods.set(period, prune(members));
+      smallest.set(period, members[top].captures);
     }
   }
   const shown = [...periods.values()].flatMap(prune);
@@ -76,20 +79,24 @@ export const describeOmitted = (omitted: number): string =>
 
 const BAR_WIDTH = 24;
 
-async function* toTable(stats: Stats, { top, hasBars }: Look): AsyncGenerator<Buffer> {
-  const { groups, omitted } = await digestOf(stats, top);
-  const lines = describeTotal(stats.total).map(([label, value]) => label.padEnd(19) + value);
-  const rows = [[...stats.by, ...MEASURES], ...groups.map((group) => [...group.values, ...measuresOf(group)])];
+/** The lines of a table of groups, with its heading. Values are aligned to the left and numbers to the right. */
+function groupLines(by: Stats['by'], groups: readonly StatsGroup[], hasBars: boolean): string[] {
+  const rows = [[...by, ...MEASURES], ...groups.map((group) => [...group.values, ...measuresOf(group)])];
   const widths = rows[0].map((_, column) => rows.reduce((width, row) => Math.max(width, row[column].length), 0));
   const largest = groups.reduce((share, group) => Math.max(share, group.share), 0);
-  if (groups.length > 0) lines.push('');
-  for (const [i, row] of groups.length > 0 ? rows.entries() : []) {
+  return rows.map((row, i) => {
     const cells = row.map((cell, column) =>
-      column < stats.by.length ? cell.padEnd(widths[column]) : cell.padStart(widths[column]),
+      column < by.length ? cell.padEnd(widths[column]) : cell.padStart(widths[column]),
     );
     if (hasBars && i > 0) cells.push('█'.repeat(Math.round((BAR_WIDTH * groups[i - 1].share) / largest)) || '▏');
-    lines.push(cells.join('  '));
-  }
+    return cells.join('  ');
+  });
+}
+
+async function* toTable(stats: Stats, { top, hasBars }: Look): AsyncGenerator<Buffer> {
+  const { groups, omitted } = await digestOf(stats, top);
+  let lines = describeTotal(stats.total).map(([label, value]) => label.padEnd(19) + value);
+  if (groups.length > 0) lines = [...lines, '', ...groupLines(stats.by, groups, hasBars)];
   if (omitted > 0) lines.push('', describeOmitted(omitted));
   yield Buffer.from(`${lines.join('\n')}\n`);
 }

@@ -94,7 +94,7 @@ export async function collectStats(index: Index, options: StatsOptions = {}): Pr
     const parts = Array.from(counter.groups.values(), (group) => {
       const period = periodOf(group.name.split(' ', periodWidth));
       periods.set(period, (periods.get(period) ?? 0) + group.captures);
-      // The serial keeps two equal parts from passing for one.
+      // Sorting drops repeated lines, so a serial number keeps two parts with equal counts apart.
       return `${group.name}\t[${partOf(group).join()},${serial++}]`;
     });
     counter.groups = new Map();

@@ -16,7 +16,7 @@ interface Job {
 
 interface Lane {
   readonly worker: Worker;
-  /** Sent and not yet answered, oldest first. */
+  /** The jobs that were sent to the worker and are not yet answered, oldest first. */
   readonly jobs: Job[];
   isReady: boolean;
 }
@@ -69,7 +69,7 @@ export class Pool {
     return (this.threads - 1) * (JOBS_PER_WORKER + 1) + 2;
   }
 
-  /** A failure is no unhandled rejection while the caller is still waiting for an earlier job. */
+  /** Queues a task. Its failure does not count as an unhandled rejection while the caller waits for an earlier one. */
   run<Input extends object, Output extends object>(
     task: Task<Input, Output>,
     input: Input,
@@ -101,6 +101,13 @@ export class Pool {
 
   #dispatch(): void {
     if (this.#signal.aborted) return;
+    this.#supplyWorkers();
+    if (this.#waiters > 0 && this.#queue.length > 0) this.#ownJob ??= this.#runHere();
+    if (this.#needsWorker()) this.#startWorker();
+  }
+
+  /** Gives every ready worker a first job before any gets a second. */
+  #supplyWorkers(): void {
     for (let load = 0; load < JOBS_PER_WORKER; load++) {
       for (const lane of this.#lanes) {
         // The last job is not queued behind another while this thread could take it.
@@ -108,12 +115,15 @@ export class Pool {
         if (lane.isReady && lane.jobs.length === load && isSpare) this.#send(lane, this.#queue.shift()!);
       }
     }
-    if (this.#waiters > 0 && this.#queue.length > 0) this.#ownJob ??= this.#runHere();
+  }
+
+  /** Whether more jobs wait than this thread and the workers that are starting will take. */
+  #needsWorker(): boolean {
     const starting = this.#lanes.filter((lane) => !lane.isReady).length;
     const waiting =
       Date.now() - this.#startTime > LIGHT_WORK ? this.#queue : this.#queue.filter(({ isLight }) => !isLight);
     const hasRoom = this.#lanes.length < this.threads - 1 && !this.#hasLostWorker;
-    if (hasRoom && waiting.length > starting + 1) this.#startWorker();
+    return hasRoom && waiting.length > starting + 1;
   }
 
   async #runHere(): Promise<void> {

@@ -6,7 +6,7 @@ export interface Task<Input extends object, Output extends object> {
   run(input: Input, signal?: AbortSignal): Output | Promise<Output>;
 }
 
-/** Cloning an error drops its class and its own properties. */
+/** An error as it crosses threads. It is taken apart, since cloning would drop its class and its own properties. */
 export type SentError =
   { readonly code: ErrorCode; readonly reason: string; readonly place: ErrorDetails } | { readonly other: unknown };
 
@@ -34,6 +34,10 @@ export const reviveError = (sent: SentError): unknown =>
 /** Bytes in memory of their own, which can be moved to another thread. */
 export function joinBytes(pieces: readonly Uint8Array[]): ArrayBuffer {
   const whole = Buffer.allocUnsafeSlow(pieces.reduce((size, piece) => size + piece.length, 0));
-  pieces.reduce((filled, piece) => (whole.set(piece, filled), filled + piece.length), 0);
+  let filled = 0;
+  for (const piece of pieces) {
+    whole.set(piece, filled);
+    filled += piece.length;
+  }
   return whole.buffer;
 }

@@ -13,17 +13,17 @@ const NOWHERE: KeyRange = { start: '', end: '' };
 export interface CdxQuery {
   readonly url: string;
   readonly query: { -readonly [Name in keyof Query]: Query[Name] };
-  /** Each API reads these three in its own way, and adds them to the query. */
+  /** Each API reads `filters`, `collapse` and `collapseTime` in its own way, and adds them to the query. */
   readonly filters: string[];
   readonly collapse: string[];
   readonly collapseTime: number | undefined;
-  /** Set for a page of a ZipNum. */
+  /** The keys of the page that was asked for, if the index is a ZipNum. */
   range?: KeyRange;
-  /** Set for a page of any other index. */
+  /** The length of the page that was asked for, if the index is no ZipNum. */
   maxRows?: number;
 }
 
-/** `taken` names the parameters of the API that asks. */
+/** Reads the parameters that both CDX APIs share. `taken` names all those that the calling API accepts. */
 export function readQuery(context: RequestContext, taken: ReadonlySet<string>): CdxQuery {
   const { parameters, signal } = context;
   checkParameters(parameters, taken);
@@ -71,7 +71,7 @@ export async function skipRows(context: RequestContext, cdx: CdxQuery, count: nu
 export interface RowFormat {
   readonly type: string;
   rows(lines: IndexLine[]): string;
-  /** `isCut` if the server's cap, not the client's limit, ended the rows. */
+  /** Writes what follows the last row. `isCut` says that the server's cap, not the client's limit, ended the rows. */
   end?(cursor: () => Promise<string | undefined>, isCut: boolean): Promise<string>;
 }
 
@@ -82,14 +82,17 @@ export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat
   if (isCapped) cdx.query.limit = context.maxResults;
   const results = run(context, cdx);
   let cursor: Promise<string | undefined> | undefined;
-  const nextCursor = (): Promise<string | undefined> => (cursor ??= results.nextCursor());
+  const nextCursor = (): Promise<string | undefined> => {
+    cursor ??= results.nextCursor();
+    return cursor;
+  };
   let isDone = false;
   const next = async (): Promise<string | undefined> => {
-    const lines = isDone ? undefined : await results.nextLines();
+    if (isDone) return undefined;
+    const lines = await results.nextLines();
     if (lines) return format.rows(lines);
-    const ending = isDone ? undefined : format.end?.(nextCursor, isCapped);
     isDone = true;
-    return ending;
+    return format.end?.(nextCursor, isCapped);
   };
   const linkToRest = async (isWhole: boolean): Promise<Record<string, string> | undefined> => {
     // Headers go first, so a long answer is looked through once before it is sent.

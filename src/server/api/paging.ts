@@ -11,7 +11,7 @@ const ROWS_PER_BLOCK = 3000;
 /** The page that a request asks for. */
 interface PageRequest {
   readonly page: number;
-  /** In blocks. */
+  /** How many blocks a page has. */
   readonly pageSize: number;
   readonly countsPages: boolean;
 }
@@ -41,7 +41,7 @@ async function pageByBlocks(
     }
     if (shown.length > pageSize && !countsPages) break;
   }
-  // The one block that could hold a key may well not.
+  // A lone block is only where the URL would be, so a lookup must tell whether it is there.
   if (blocks === 1 && !(await context.lease.index.lookup(cdx.url, { match: cdx.query.match }).first())) {
     blocks = 0;
     shown = [];

@@ -4,7 +4,7 @@ const SHARED = [
   ...['url', 'matchType', 'from', 'to', 'closest', 'sort', 'reverse', 'limit', 'fl', 'output'],
   ...['filter', 'collapse', 'collapseTime', 'resolveRevisits', 'method', 'requestBody'],
   ...['page', 'pageSize', 'showNumPages', 'resumeKey', 'cursor'],
-  // This one chooses a transfer encoding, which changes no row.
+  // The parameter `gzip` chooses a transfer encoding, which changes no row.
   'gzip',
 ];
 const PYWB_ONLY = ['fields', 'from_ts', 'showPagedIndex'];
@@ -12,7 +12,7 @@ const WAYBACK_ONLY = [
   ...['offset', 'last', 'fastLatest', 'showResumeKey'],
   ...['showDupeCount', 'showSkipCount', 'showGroupCount', 'showUniqCount', 'lastSkipTimestamp'],
 ];
-/** pywb or OutbackCDX would give other rows for these. */
+/** These are refused rather than ignored, since pywb or OutbackCDX would give other rows for them. */
 const UNSUPPORTED = [
   ...['allowFuzzy', 'alt_url', 'sources', 'content_type'],
   ...['urlkey', 'accesspoint', 'collapseToFirst', 'collapseToLast'],

@@ -51,33 +51,28 @@ function toObject(line: IndexLine, names: readonly string[]): string {
 
 type Writer = (line: IndexLine, fields: readonly string[] | undefined) => string;
 
-const OUTPUTS = new Map<string, [type: string, write: Writer]>(
-  Object.entries({
-    cdxj: [
-      'text/x-cdxj',
-      (line, fields) => {
-        if (!fields && line.isCdxj) return line.text;
-        return `${line.position} ${toObject(
-          line,
-          (fields ?? namesOf(line)).filter((name) => name !== 'urlkey' && name !== 'timestamp'),
-        )}`;
-      },
-    ],
-    json: ['text/x-ndjson', (line, fields) => toObject(line, fields ?? namesOf(line))],
-    text: [
-      'text/plain',
-      (line, fields) =>
-        encodeUtf8(
-          (fields ?? namesOf(line)).map((name) => escapeBlanks(fieldText(line.capture, name) || '-')).join(' '),
-        ),
-    ],
-    link: [
-      'application/link-format',
-      ({ capture }) =>
-        `<${safeUrl(capture.url)}>; rel="memento"; datetime="${toDate(capture.timestamp).toUTCString()}"`,
-    ],
-  } satisfies Record<string, [string, Writer]>),
-);
+const writeCdxj: Writer = (line, fields) => {
+  if (!fields && line.isCdxj) return line.text;
+  const names = (fields ?? namesOf(line)).filter((name) => name !== 'urlkey' && name !== 'timestamp');
+  return `${line.position} ${toObject(line, names)}`;
+};
+
+const writeJson: Writer = (line, fields) => toObject(line, fields ?? namesOf(line));
+
+const writeText: Writer = (line, fields) => {
+  const cells = (fields ?? namesOf(line)).map((name) => escapeBlanks(fieldText(line.capture, name) || '-'));
+  return encodeUtf8(cells.join(' '));
+};
+
+const writeLink: Writer = ({ capture }) =>
+  `<${safeUrl(capture.url)}>; rel="memento"; datetime="${toDate(capture.timestamp).toUTCString()}"`;
+
+const OUTPUTS = new Map<string, [type: string, write: Writer]>([
+  ['cdxj', ['text/x-cdxj', writeCdxj]],
+  ['json', ['text/x-ndjson', writeJson]],
+  ['text', ['text/plain', writeText]],
+  ['link', ['application/link-format', writeLink]],
+]);
 
 function describeBlock({ text, position, part, offset, length }: Block, isJson: boolean): string {
   const lineno = Number(text.split('\t')[4]) || undefined;

@@ -79,7 +79,7 @@ export class AutoIndex {
     } catch (error) {
       this.#failure = (error as Error).message;
     }
-    // An archive that keeps growing may take a tenth of the time.
+    // An archive that keeps growing is indexed again and again, so a pause keeps that to a tenth of the time.
     const pause = fresh > 0 && this.#failure === undefined ? 0 : 10 * (Date.now() - start);
     this.#pausedUntil = Date.now() + Math.max(MIN_PAUSE, pause);
   }

@@ -31,6 +31,22 @@ const groupOf = (locations: readonly string[]): IndexGroup => ({
 const stampOf = (inspections: readonly Inspection[]): string =>
   digestOf(inspections.flatMap(({ versions }) => [...versions].flat()));
 
+/** The indexes among a folder's files, without a ZipNum's shards or a WACZ that another index covers. */
+function usableIndexes(paths: readonly string[], unnamed: readonly FoundFile[], all: readonly Inspection[]): string[] {
+  const unnamedPaths = new Set(unnamed.map(({ path }) => path));
+  const shards = new Set(all.flatMap(({ path, versions }) => [...versions.keys()].filter((used) => used !== path)));
+  return paths.filter((path) => (isPackage(path) ? unnamedPaths.has(path) : !(mayBeShard(path) && shards.has(path))));
+}
+
+/** What is wrong with the indexes that the user named, and with those that were found in folders. */
+function problemsOf(given: readonly Inspection[], found: readonly Inspection[]): Problem[] {
+  const problems: Problem[] = [];
+  for (const { path, refusal } of found)
+    if (refusal && !isPackage(path)) problems.push({ file: path, reason: refusal.reason });
+  for (const { path, fault } of [...given, ...found]) if (fault) problems.push({ file: path, reason: fault.reason });
+  return problems;
+}
+
 /** Follows the served files, and decides for each whether it is served as it is, indexed first, or left out. */
 export class Catalog implements ListingFeed {
   listing!: Listing;
@@ -82,7 +98,7 @@ export class Catalog implements ListingFeed {
     return catalog;
   }
 
-  /** Looking for changes takes at most a tenth of the time. */
+  /** Plans the next look for changes. The pause grows with the last look, so that looking takes about a tenth of the time. */
   #schedule(pause: number): void {
     const run = async (): Promise<void> => {
       const start = Date.now();
@@ -128,7 +144,7 @@ export class Catalog implements ListingFeed {
     this.#inspections = inspections;
   }
 
-  /** Until every index has been read, the last decision stands, and new archives wait. */
+  /** Decides which archives the indexes name. Until every index has been read, the last decision stands and new archives wait. */
   async #decide(archives: readonly FoundFile[], indexes: readonly Inspection[]): Promise<void> {
     const naming = indexes.filter(({ path, refusal }) => !isPackage(path) && !refusal);
     const paths = archives.map(({ path }) => path);
@@ -161,11 +177,7 @@ export class Catalog implements ListingFeed {
     await this.#decide(archives, all);
 
     const unnamed = this.#unnamed(archives);
-    const unnamedPaths = new Set(unnamed.map(({ path }) => path));
-    const shards = new Set(all.flatMap(({ path, versions }) => [...versions.keys()].filter((used) => used !== path)));
-    const found = indexPaths
-      .filter((path) => (isPackage(path) ? unnamedPaths.has(path) : !(mayBeShard(path) && shards.has(path))))
-      .map(inspectionOf);
+    const found = usableIndexes(indexPaths, unnamed, all).map(inspectionOf);
     // A WACZ whose own index is of no use is indexed like any other archive.
     const bare = unnamed.filter(
       ({ path }) => this.#decision.known.has(path) && (!isPackage(path) || inspectionOf(path).refusal),
@@ -175,9 +187,6 @@ export class Catalog implements ListingFeed {
     const auto = this.#auto.stateOf(bare);
 
     const given = givenPaths.map(inspectionOf);
-    for (const { path, refusal } of found)
-      if (refusal && !isPackage(path)) problems.push({ file: path, reason: refusal.reason });
-    for (const { path, fault } of [...given, ...found]) if (fault) problems.push({ file: path, reason: fault.reason });
     const unsorted = given.find(({ refusal }) => refusal?.code === 'unsorted');
     const sound = found.filter(({ refusal }) => !refusal);
     const holdsArchives = (folder: string): boolean => archives.some(({ path }) => path.startsWith(join(folder, sep)));
@@ -192,7 +201,7 @@ export class Catalog implements ListingFeed {
       closedNames: this.#decision.closedNames,
       folders: this.#folders,
       archiveRoots: [...this.#folders.filter(holdsArchives), ...singleRoots.filter((path) => tryStat(path))],
-      problems: [...problems, ...auto.problems],
+      problems: [...problems, ...problemsOf(given, found), ...auto.problems],
       pending: [
         ...all.filter(({ isDone }) => !isDone).map(({ path }) => path),
         ...auto.pending,

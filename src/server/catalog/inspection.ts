@@ -79,7 +79,7 @@ export class Inspection {
           const filename = line.field('filename');
           if (filename !== undefined && !this.samples.has(filename)) this.#keep(line.detached());
         }
-        // Requests go first, after every batch.
+        // Waiting after every batch lets the server answer requests meanwhile.
         await setImmediate();
         if (this.#stopping.signal.aborted) return;
       }

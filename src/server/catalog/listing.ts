@@ -18,7 +18,7 @@ export interface IndexGroup {
 export interface Listing {
   /** The indexes that the user named. */
   readonly named: IndexGroup;
-  /** Set if one of those is out of order. */
+  /** It is set if one of the named indexes is out of order. */
   readonly disorder?: Problem & { readonly offset?: number };
   /** The indexes in the served folders, and those that were made for their archives. */
   readonly found: IndexGroup;

@@ -31,7 +31,8 @@ export class Lease {
   }
 
   readonly release = (): void => {
-    if (--this.#users > 0) return;
+    this.#users--;
+    if (this.#users > 0) return;
     void this.index.close();
     for (const part of this.parts) part.release();
   };
@@ -81,7 +82,7 @@ export class LiveIndex {
     return live;
   }
 
-  /** To be released after use. */
+  /** The index that answers now. The caller must release it after use. */
   lease(): Lease {
     return this.#lease!.retain();
   }
@@ -90,7 +91,7 @@ export class LiveIndex {
     return healthOf(this.#listing, [...this.#listing.problems, ...this.#problems]);
   }
 
-  /** A remote index shows that it was replaced only when a read fails. */
+  /** Has the named indexes opened anew at the next check. A remote one shows that it was replaced only when a read fails. */
   suspect(): void {
     this.#isSuspect = true;
   }
@@ -135,7 +136,7 @@ export class LiveIndex {
       this.#named = this.#replace(this.#named, await this.#open(named.locations), named.stamp);
   }
 
-  /** A file that has gone bad since it was listed is left out. The empty stamp then causes another try. */
+  /** Opens the found indexes. One that has gone bad since it was listed is left out, and an empty stamp causes another try. */
   async #openFound({ found }: Listing, problems: Problem[]): Promise<void> {
     let { locations } = found;
     for (;;) {

@@ -27,7 +27,9 @@ interface Search {
 }
 
 function linkTo({ url, match, period }: Search, cursor?: string): string {
-  return `?${new URLSearchParams(Object.entries({ url, match, period, cursor }).filter((entry): entry is [string, string] => !!entry[1]))}`;
+  const parameters = new URLSearchParams();
+  for (const [name, value] of Object.entries({ url, match, period, cursor })) if (value) parameters.set(name, value);
+  return `?${parameters}`;
 }
 
 function form({ url, match }: Search): Markup {
@@ -57,7 +59,18 @@ function form({ url, match }: Search): Markup {
   </form>`;
 }
 
-/** Captures per year, or per month once a year is chosen. */
+const monthsOf = (year: string): string[] =>
+  Array.from({ length: 12 }, (_, month) => year + String(month + 1).padStart(2, '0'));
+
+/** Every year from the first to the last of some, so that a chart shows the gaps too. */
+function spanOfYears(years: readonly number[]): string[] {
+  const span: string[] = [];
+  const last = Math.max(...years);
+  for (let year = Math.min(...years); year <= last; year++) span.push(String(year));
+  return span;
+}
+
+/** A chart of the captures per year, or per month once a year is chosen. */
 async function chart({ lease, maxResults }: RequestContext, search: Search, query: Query): Promise<Markup> {
   const year = search.period.slice(0, 4);
   const plausibleTime = plausibleTimes();
@@ -76,12 +89,7 @@ async function chart({ lease, maxResults }: RequestContext, search: Search, quer
       if (plausibleTime(timestamp)) counts.set(period, (counts.get(period) ?? 0) + 1);
     }
   }
-  const years = [...counts.keys()].map(Number);
-  const periods = year
-    ? Array.from({ length: 12 }, (_, month) => year + String(month + 1).padStart(2, '0'))
-    : Array.from({ length: Math.max(0, Math.max(...years) - Math.min(...years) + 1) }, (_, i) =>
-        String(Math.min(...years) + i),
-      );
+  const periods = year ? monthsOf(year) : spanOfYears([...counts.keys()].map(Number));
   const columns = periods.map((period): ChartColumn => {
     const count = counts.get(period) ?? 0;
     return {
@@ -166,7 +174,7 @@ async function welcome({ lease }: RequestContext): Promise<Markup> {
   </p>`;
 }
 
-/** The page for people. */
+/** Answers with the HTML page on which people search the archive. */
 export async function searchPage(context: RequestContext): Promise<Response> {
   const text = (name: string): string => context.parameters.get(name)?.trim() ?? '';
   const search: Search = {
