@@ -14,12 +14,12 @@ interface FormArgument {
   readonly value: string | undefined;
 }
 
-const decode = (text: string): string => decodeUtf8(decodeOnce(text.replaceAll('+', ' ')));
-const encode = (text: string): string => formEncode(encodeUtf8(text), 'browser');
+const decodeFormText = (text: string): string => decodeUtf8(decodeOnce(text.replaceAll('+', ' ')));
+export const encodeFormText = (text: string): string => formEncode(encodeUtf8(text), 'browser');
 
 function parseArgument(argument: string): FormArgument {
   const [name, value] = cut(argument, '=');
-  return { name: decode(name), value: value === undefined ? undefined : decode(value) };
+  return { name: decodeFormText(name), value: value === undefined ? undefined : decodeFormText(value) };
 }
 
 /** Sorts and encodes a query as `URLSearchParams` does. `isBare` picks the empty arguments that get no `=`. */
@@ -28,7 +28,7 @@ export function sortAsForm(query: string, isBare = ({ value }: FormArgument) => 
   args.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
   const written = args.map((argument) => {
     const { name, value } = argument;
-    return !value && isBare(argument) ? encode(name) : `${encode(name)}=${encode(value ?? '')}`;
+    return !value && isBare(argument) ? encodeFormText(name) : `${encodeFormText(name)}=${encodeFormText(value ?? '')}`;
   });
   return written.join('&');
 }
@@ -46,7 +46,7 @@ function droppingEquals(canFind: (name: string) => boolean): Dialect {
 /** Releases 1.4.8 to 1.5.0 write an `=` after every name. */
 const ALWAYS_EQUALS = /* @__PURE__ */ droppingEquals(() => false);
 /** Releases 1.5.1 to 2.2 keep that `=` only after a name that needs escapes. */
-const EQUALS_AFTER_ESCAPES = /* @__PURE__ */ droppingEquals((name) => encode(name) === name);
+const EQUALS_AFTER_ESCAPES = /* @__PURE__ */ droppingEquals((name) => encodeFormText(name) === name);
 /** Release 2.3.0 keeps it only after a name that a form and `encodeURIComponent` escape differently. */
 const EQUALS_AFTER_FORM_ESCAPES = /* @__PURE__ */ droppingEquals((name) => !/[ !'()~]/.test(name));
 

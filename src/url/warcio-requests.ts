@@ -1,5 +1,6 @@
 // warcio.js turns a request's body into query arguments too, but not as cdxj-indexer does, and not alike in all releases.
 import { decodeUtf8, type ByteString } from '../core/byte-string.js';
+import { encodeFormText } from './old-warcio.js';
 import { bodyOf, methodOf, type KeyedRequest } from './request.js';
 
 type Pair = [name: string, value: string];
@@ -26,7 +27,8 @@ function scalarsOf(json: unknown, itemNames: 'index' | 'array'): [string, unknow
 const asPair = ([name, value]: [string, unknown]): Pair => [name, String(value)];
 
 /** Writes pairs as a form in which only the last value of each name is left. */
-const keepingLast = (pairs: Pair[]): string => new URLSearchParams([...new Map(pairs)]).toString();
+const keepingLast = (pairs: Pair[]): string =>
+  Array.from(new Map(pairs), (pair) => pair.map(encodeFormText).join('=')).join('&');
 
 /** Writes pairs as a form in which a repeated name becomes `name.2_`, `name.3_` and so on. */
 function numberingRepeats(pairs: Pair[]): string {
