@@ -39,6 +39,7 @@ const common = {
   outdir: 'dist',
   bundle: true,
   target: 'node20',
+  loader: { '.wasm': 'binary' },
   metafile: true,
   // The rest is bundled: keys must not change with the installed version of tr46 or punycode.
   external: ['node:*', './tr46.cjs', ...Object.keys({ ...dependencies, ...peerDependencies })],

@@ -1,5 +1,5 @@
 /**
- * SURT keys, CDXJ lines and index lookup. This entry point runs in Node and in browsers.
+ * SURT keys, index lines, lookup, indexing and content. This entry point runs wherever JavaScript does.
  *
  * @packageDocumentation
  */
@@ -24,8 +24,26 @@ export type { RemoteOptions } from './core/remote-options.js';
 export type { ByteSource } from './core/byte-source.js';
 
 export type { IndexLocation } from './lookup/index-files.js';
-export type { Index, OpenOptions } from './lookup/index.js';
+export type { Captures } from './lookup/memory-index.js';
+export type { Index, IndexContent, OpenOptions } from './lookup/index.js';
 export { openIndex } from './web/open-index.js';
 export type { ReachOptions } from './lookup/file-reference.js';
 export type { Filter, MatchType, Query, Reference } from './lookup/query.js';
 export type { Results } from './lookup/results.js';
+
+export type { Archive, ArchiveOptions } from './archive/archive.js';
+export type { RecordFormat } from './archive/parsed-record.js';
+export type { ArchiveRecord } from './archive/record.js';
+export type { HeaderBlock } from './http/header-block.js';
+export type { HttpMessage } from './http/message.js';
+export type { ByteInput } from './source/input.js';
+export { indexArchives, openArchive, readPayload, readText } from './web/read.js';
+
+export type { Progress, ReportOptions } from './core/reporting.js';
+export type { CaptureOptions } from './indexer/capture-builder.js';
+export type { ArchiveInput, IndexArchivesOptions, NamedArchive, ReadOptions } from './indexer/index-inputs.js';
+export type { IndexingOptions } from './indexer/range-reader.js';
+export { captureOfRecord, type RecordOptions, type WarcioHeaders, type WarcioRecord } from './indexer/warcio-record.js';
+
+export type { ArchiveRoot, RetrieveOptions } from './retrieve/archive-finder.js';
+export { bestCapture } from './retrieve/best-capture.js';

@@ -7,15 +7,7 @@ export * from './index.js';
 export { openIndex } from './node/open-index.js';
 
 export type { ThreadOptions } from './node/threads/pool.js';
-export type { Archive, ArchiveOptions } from './archive/archive.js';
-export type { RecordFormat } from './archive/parsed-record.js';
-export type { ArchiveRecord } from './archive/record.js';
-export type { HeaderBlock } from './http/header-block.js';
-export type { HttpMessage } from './http/message.js';
-export type { ByteInput } from './source/input.js';
-export type { IndexingOptions } from './indexer/range-reader.js';
-export { captureOfRecord, openArchive, readCapture, readPayload, readText } from './node/read-capture.js';
-export type { ArchiveRoot, RetrieveOptions } from './retrieve/archive-finder.js';
+export { openArchive, readCapture, readPayload, readText } from './node/read-capture.js';
 
 export type { Destination } from './node/output/destination.js';
 export type { FormatName, OutputOptions } from './formats/index-output.js';
@@ -23,22 +15,17 @@ export { writeCaptures } from './formats/write-captures.js';
 export type { ZipNumOptions } from './formats/zipnum/writer.js';
 
 export type { DropOptions } from './jobs/merge/convert.js';
-export type { Progress, ReportOptions } from './core/reporting.js';
 export type { IndexInput, ScanOptions } from './formats/index-reader.js';
 export { mergeIndexes, type MergeOptions, type MergeSummary } from './jobs/merge/merge.js';
 export type { SortOptions } from './sort/sorter.js';
 
 export { indexArchives, writeIndex, type IndexOptions, type WriteIndexOptions } from './jobs/index/index-archives.js';
-export type { ArchiveInput, InputOptions, NamedArchive } from './jobs/index/inputs.js';
-export type { ReadOptions } from './jobs/index/range-task.js';
-export type { CaptureOptions } from './indexer/capture-builder.js';
-export type { IndexSummary } from './jobs/index/tally.js';
+export type { InputOptions } from './jobs/index/inputs.js';
+export type { IndexSummary } from './indexer/tally.js';
 export { updateIndexes, type UpdateSummary } from './jobs/index/update-indexes.js';
-export type { RecordOptions, WarcioHeaders, WarcioRecord } from './indexer/warcio-record.js';
 
 export type { SpellingName } from './url/spellings.js';
 export { auditIndex, type Audit, type AuditOptions } from './jobs/audit/audit.js';
-export { bestCapture } from './retrieve/best-capture.js';
 export type { Counts, Dimension } from './jobs/stats/counter.js';
 export type { Example, Finding } from './jobs/audit/findings.js';
 export { rekeyIndexes, type RekeyOptions, type RekeySummary } from './jobs/rekey/rekey.js';

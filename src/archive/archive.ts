@@ -1,5 +1,5 @@
 import type { ByteSource } from '../core/byte-source.js';
-import { damageError, requireInteger, SurtkitError, type Damage } from '../core/errors.js';
+import { DamageKeeper, requireInteger, SurtkitError, type Damage } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { Runtime } from '../core/runtime.js';
 import { baseNameOf, openInput, type ByteInput } from '../source/input.js';
@@ -55,8 +55,8 @@ export class Archive {
 
   /** The intact records in order. Reading goes on after damage, as it does for an index. */
   async *records(): AsyncGenerator<ArchiveRecord, void> {
-    const unreported: Damage[] = [];
-    const onDamage = this.options.onDamage ?? ((damage) => unreported.length === 0 && unreported.push(damage));
+    const keeper = new DamageKeeper(this.options.onDamage);
+    const onDamage = keeper.report;
     const quirks = new QuirkCounter();
     for (const number of this.filenames.keys()) {
       const file = await this.#openFile(number);
@@ -66,7 +66,7 @@ export class Archive {
       for (const damage of (file.source as EntrySource).damage ?? []) onDamage(damage);
     }
     for (const warning of quirks.warnings) this.options.onWarning?.(warning);
-    if (unreported.length > 0) throw damageError(unreported[0]);
+    keeper.throwUnreported();
   }
 
   /** The record that starts at an offset. In a package of several archives, `filename` says which one is meant. */

@@ -31,7 +31,8 @@ const FIRST_LOOK = 1536;
 /** This many bytes show whether a block starts with an HTTP message. */
 const HTTP_START = 32;
 const RESPONSE_LINE = /\s*(?:HTTP|[A-Z]+(?:\/[\d.]+)? +\d{3}\b)/iy;
-const REQUEST_LINE = /\s*[A-Z-]+ +\S/iy;
+/** Some writers give a request a status line. */
+const REQUEST_LINE = /\s*(?:[A-Z-]+|HTTP\/[\d.]+) +\S/iy;
 const NOT_BLANK = /[^\r\n \t]|$/;
 
 function parseHeaders(text: ByteString): HeaderResult {
@@ -42,9 +43,12 @@ function parseHeaders(text: ByteString): HeaderResult {
 }
 
 function mayHoldHttp(record: ParsedRecord): boolean {
-  const { type } = record;
+  const { type, headers } = record;
   const isMessage = type === 'response' || type === 'revisit' || type === 'request';
-  return isMessage && record.blockLength > 0 && /^https?:/i.test(record.url);
+  if (!isMessage || record.blockLength === 0) return false;
+  return record.url === ''
+    ? /^application\/http/i.test(headers.raw('content-type') ?? '')
+    : /^https?:/i.test(record.url);
 }
 
 /** Sets a record's HTTP headers, if it has any. Returns where its payload starts, or -1 if more bytes are needed. */

@@ -127,8 +127,9 @@ function createCodec(load: (runtime: Runtime) => ReturnType<Runtime['loadZstd']>
   };
 }
 
-/** For frames that need no dictionary. */
-export const zstd: Codec = /* @__PURE__ */ createCodec((runtime) => runtime.loadZstd());
+/** For the frames of an archive that need no dictionary. */
+const zstd: Codec = /* @__PURE__ */ createCodec((runtime) => runtime.loadZstd('archive'));
+export const zstdOfPayloads: Codec = /* @__PURE__ */ createCodec((runtime) => runtime.loadZstd('payload'));
 
 /** A dictionary is stored as it is, or as one zstd frame. */
 async function unpackDictionary(stored: Uint8Array, window: Window): Promise<Uint8Array> {
@@ -160,7 +161,7 @@ export async function openZstd(window: Window): Promise<Codec> {
   const isLatest = latest?.runtime === runtime && latest.stored.length === stored.length;
   if (latest && isLatest && hasBytesAt(latest.stored, 0, stored)) return latest.codec;
   try {
-    const createDecoder = await runtime.loadZstd(await unpackDictionary(stored, window));
+    const createDecoder = await runtime.loadZstd('archive', await unpackDictionary(stored, window));
     latest = { stored, runtime, codec: createCodec(async () => createDecoder) };
     return latest.codec;
   } catch (error) {

@@ -83,3 +83,19 @@ export function choose<Value>(kind: string, table: Readonly<Record<string, Value
   if (Object.hasOwn(table, name)) return table[name];
   throw new SurtkitError('bad-option', `unknown ${kind} "${name}"; choose from ${Object.keys(table).join(', ')}`);
 }
+
+/** Passes damage on to a listener. If there is none, it keeps the first, to be thrown when all else has been delivered. */
+export class DamageKeeper {
+  #unreported: Damage | undefined;
+
+  constructor(private readonly onDamage: ((damage: Damage) => void) | undefined) {}
+
+  readonly report = (damage: Damage): void => {
+    if (this.onDamage) this.onDamage(damage);
+    else this.#unreported ??= damage;
+  };
+
+  throwUnreported(): void {
+    if (this.#unreported) throw damageError(this.#unreported);
+  }
+}

@@ -2,7 +2,18 @@ const SLICE_MILLISECONDS = 4;
 
 type Defer = (resume: () => void) => unknown;
 
-const defer: Defer = (globalThis as { setImmediate?: Defer }).setImmediate ?? setTimeout;
+/** A browser delays a timer by 4 ms, and by a second in a hidden tab. It does not delay a message. */
+function deferByMessage(resume: () => void): void {
+  const { port1, port2 } = new MessageChannel();
+  port1.addEventListener('message', () => {
+    port1.close();
+    resume();
+  });
+  port1.start();
+  port2.postMessage(undefined);
+}
+
+const defer: Defer = (globalThis as { setImmediate?: Defer }).setImmediate ?? deferByMessage;
 
 /** An `AbortSignal`, or anything cheaper that can say the same. */
 export type Stop = Pick<AbortSignal, 'throwIfAborted'>;

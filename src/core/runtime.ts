@@ -65,8 +65,8 @@ export interface Runtime {
 
   /** Gives what can be decoded of a stream that is cut short, and throws on corrupt data. */
   decodeBrotli(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
-  /** Returns the function that makes a decoder for each frame. */
-  loadZstd(dictionary?: Uint8Array): Promise<() => ZstdDecoder | Promise<ZstdDecoder>>;
+  /** Returns the function that makes a decoder for each frame. One for an archive must verify checksums. */
+  loadZstd(use: 'archive' | 'payload', dictionary?: Uint8Array): Promise<() => ZstdDecoder | Promise<ZstdDecoder>>;
 }
 
 /** The most that one compressed block, or one deflated index in a package, may inflate to. */

@@ -1,4 +1,5 @@
 import { dirname, extname } from 'node:path';
+import { capturesIn } from '../cdx/captures-in.js';
 import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/legend.js';
 import { choose, requireInteger, SurtkitError, type Damage } from '../core/errors.js';
 import { checkOutput, isFile, type Destination } from '../node/output/destination.js';
@@ -7,7 +8,7 @@ import { publish, type Publication } from '../node/output/publication.js';
 import type { Chunks } from '../node/output/stream.js';
 import { printableOn } from '../node/output/terminal.js';
 import { toJsonLines } from './json-writer.js';
-import { capturesIn, LineFormat } from './lines.js';
+import { LineFormat } from './lines.js';
 import type { TableFormat } from './losses.js';
 import type { ZipNumOptions } from './zipnum/writer.js';
 

@@ -1,13 +1,11 @@
 import { getField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
-import { encodeCdxj, formatCdxj, tryParseCdxj } from '../cdx/cdxj.js';
+import { encodeCdxj, formatCdxj } from '../cdx/cdxj.js';
 import { formatClassic } from '../cdx/classic.js';
 import { columnsOf } from '../cdx/columns.js';
 import { escapeStrayBytes, isOrdinaryCdxj, lossInCdxj, STRAY_BYTES } from '../cdx/exactness.js';
 import type { Legend } from '../cdx/legend.js';
 import { IndexLine, LF } from '../cdx/line.js';
 import { encodeUtf8, isAscii, isUtf8, type ByteString } from '../core/byte-string.js';
-import { asBuffer } from '../node/file.js';
-import type { Chunks } from '../node/output/stream.js';
 import { LOSS_IN_TABLE, lossInClassic, type TableFormat } from './losses.js';
 import { SHA1_LABEL } from './parquet/fields.js';
 
@@ -104,19 +102,5 @@ export class LineFormat {
     const { line, loss = this.lossOf(line.capture) } = decodeLine(stored);
     if (loss !== undefined) onLoss(loss);
     return !this.legend && line.isCdxj ? line.text : this.#encode(line.capture);
-  }
-}
-
-/** The captures in chunks of CDXJ lines, in batches. Malformed lines were reported when they were first read. */
-export async function* capturesIn(chunks: Chunks): AsyncGenerator<Capture[]> {
-  for await (const chunk of chunks) {
-    for (const { text: piece } of textPieces(asBuffer(chunk), 'utf8')) {
-      const captures: Capture[] = [];
-      for (const text of piece.split('\n')) {
-        const capture = tryParseCdxj(text);
-        if (capture) captures.push(capture);
-      }
-      yield captures;
-    }
   }
 }

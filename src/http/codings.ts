@@ -2,7 +2,7 @@ import type { Codec, Sink } from '../compression/codec.js';
 import { inflate } from '../compression/deflate.js';
 import { gzip } from '../compression/gzip.js';
 import { pullFrom } from '../compression/pull.js';
-import { startsZstd, zstd } from '../compression/zstd.js';
+import { startsZstd, zstdOfPayloads } from '../compression/zstd.js';
 import { fromBytes, isUtf8 } from '../core/byte-string.js';
 import { asPieces, hasBytesAt, peekPieces, type Pieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
@@ -71,7 +71,7 @@ const GZIP: Coding = {
 
 const ZSTD: Coding = {
   isUsedBy: startsZstd,
-  decode: (body, runtime) => pullFrom((sink) => decodeMembers(zstd, body, runtime, sink)),
+  decode: (body, runtime) => pullFrom((sink) => decodeMembers(zstdOfPayloads, body, runtime, sink)),
 };
 
 /** The standard asks for zlib's wrapper, but browsers also take deflate data without it. */

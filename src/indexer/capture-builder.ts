@@ -85,6 +85,12 @@ export class CaptureBuilder {
     this.#chosenFields = onlyFields ? [...new Set([...names, ...requestNames])] : undefined;
   }
 
+  /** Throws if the options name an unknown dialect or record type. */
+  static checkOptions(options: CaptureOptions): void {
+    resolveDialect(options);
+    typesOf(options);
+  }
+
   /** Whether a record is to be listed, or else reported as unusable. */
   wants(record: ParsedRecord): boolean {
     const { type, headers } = record;

@@ -1,10 +1,13 @@
+import { sha1 } from '@noble/hashes/legacy.js';
 import { ParsedRecord } from '../archive/parsed-record.js';
 import type { Capture } from '../cdx/capture.js';
 import { parseCdxj } from '../cdx/cdxj.js';
 import { encodeUtf8 } from '../core/byte-string.js';
+import { NO_BYTES } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
-import type { Runtime } from '../core/runtime.js';
 import { HeaderBlock } from '../http/header-block.js';
+import { hasEmptyDigest } from '../lookup/originals.js';
+import { hasKeyedBody } from '../url/request.js';
 import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
 
 /** A first line and header fields, as warcio holds them. */
@@ -26,8 +29,10 @@ export interface RecordOptions extends CaptureOptions {
   readonly offset: number;
   readonly length: number;
   readonly filename: string;
-  /** The request that the record answers, for `postAppend` and request fields. Its payload must have been read. */
+  /** The request that the record answers, for `postAppend` and request fields. */
   readonly request?: WarcioRecord;
+  /** The body of that request. `postAppend` needs it, unless it is empty or the request still holds its payload. */
+  readonly requestBody?: string | Uint8Array;
 }
 
 function toHeaderBlock({ statusline, headers }: WarcioHeaders): HeaderBlock {
@@ -50,11 +55,24 @@ function toParsedRecord({ warcHeaders, httpHeaders, payload }: WarcioRecord): Pa
   return record;
 }
 
-export function captureOfWarcioRecord(
-  warcioRecord: WarcioRecord,
-  options: RecordOptions,
-  runtime: Runtime,
-): Capture | undefined {
+/** The request with the body that was written. warcio keeps none that it has streamed into an archive. */
+function requestOf(request: WarcioRecord, options: RecordOptions): ParsedRecord {
+  const { requestBody, postAppend, filename, offset } = options;
+  const withoutBody = toParsedRecord({ ...request, payload: NO_BYTES });
+  const isEmpty = hasEmptyDigest({ digest: withoutBody.headers.get('warc-payload-digest') });
+  if (isEmpty || !postAppend || !hasKeyedBody(withoutBody.method ?? '')) return withoutBody;
+  const payload =
+    typeof requestBody === 'string' ? new TextEncoder().encode(requestBody) : (requestBody ?? request.payload);
+  if (payload) return toParsedRecord({ ...request, payload });
+  const reason = "the key needs the request's body, which warcio no longer holds; give it as `requestBody`";
+  throw new SurtkitError('bad-option', reason, { file: filename, offset, option: 'requestBody' });
+}
+
+/**
+ * The capture of a warcio `WARCRecord`, so that a crawler can index while it writes. Call it after serializing, which
+ * adds the digest. It gives `undefined` for a type of record that is not indexed.
+ */
+export function captureOfRecord(warcioRecord: WarcioRecord, options: RecordOptions): Capture | undefined {
   const { offset, length, filename, request } = options;
   const builder = new CaptureBuilder(options);
   const record = toParsedRecord(warcioRecord);
@@ -63,11 +81,8 @@ export function captureOfWarcioRecord(
   if (!builder.wants(record)) return undefined;
   const fault = builder.faultOf(record);
   if (fault !== undefined) throw new SurtkitError('damaged', fault, { file: filename, offset });
-  if (record.body && builder.needsOf(record).sha1) {
-    const hasher = runtime.createHasher('sha1');
-    hasher.update(record.body);
-    record.sha1 = hasher.digest();
-  }
-  const capture = builder.captureOf(record, { filename, partner: request && toParsedRecord(request) });
+  if (record.body && builder.needsOf(record).sha1) record.sha1 = sha1(record.body);
+  const partner = request && requestOf(request, options);
+  const capture = builder.captureOf(record, { filename, partner });
   return parseCdxj(builder.lineOf(capture, undefined));
 }

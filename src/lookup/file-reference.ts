@@ -1,10 +1,9 @@
 import { bytesSource, type ByteSource } from '../core/byte-source.js';
-import { collectBytes } from '../core/bytes.js';
-import { damageError, SurtkitError, type Damage } from '../core/errors.js';
+import { SurtkitError } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
-import { MAX_INFLATED, type Runtime } from '../core/runtime.js';
+import type { Runtime } from '../core/runtime.js';
 import { asFolder, displayName, isUrl, lastSegment, originOf, pathOfUrl } from '../source/location.js';
-import { inflateEntry } from '../source/zip-entry.js';
+import { inflateWhole } from '../source/zip-whole.js';
 import { entryName, storedEntry, type ZipEntry } from '../source/zip.js';
 
 /** How to reach an index's files. */
@@ -151,14 +150,7 @@ export class PackagedFile extends FileReference {
   async open(): Promise<ByteSource> {
     const stored = await storedEntry(this.zip, this.entry);
     if (!this.entry.isDeflated) return stored;
-    const damage: Damage[] = [];
-    const bytes = await collectBytes(
-      inflateEntry(stored, this.entry, this.opener.runtime, damage),
-      MAX_INFLATED,
-      this.name,
-    );
-    if (damage.length > 0) throw damageError(damage[0]);
-    return bytesSource(bytes, this.name);
+    return bytesSource(await inflateWhole(stored, this.entry, this.opener.runtime), this.name);
   }
 
   sibling(path: string): FileReference {

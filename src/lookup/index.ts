@@ -6,8 +6,9 @@ import { encodeUtf8 } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import type { Runtime } from '../core/runtime.js';
 import { IndexContext } from './context.js';
-import { discover, mapFew, type IndexFile, type IndexLocation } from './index-files.js';
 import { LocatedFile, Opener, type ReachOptions } from './file-reference.js';
+import { discover, mapFew, type IndexFile, type IndexLocation } from './index-files.js';
+import { areCaptures, sortInMemory, type Captures } from './memory-index.js';
 import { isSameRecord } from './originals.js';
 import { intersect, QueryPlanner } from './planner.js';
 import type { Query, Reference } from './query.js';
@@ -23,6 +24,9 @@ export interface OpenOptions extends ReachOptions {
   /** Told once of each malformed line that a query passes over. */
   readonly onDamage?: (damage: Damage) => void;
 }
+
+/** What an index can be opened from: one place, a list of places, or captures in any order. */
+export type IndexContent = IndexLocation | readonly IndexLocation[] | Captures;
 
 const MAX_ATTEMPTS = 5;
 
@@ -67,7 +71,8 @@ export class Index {
   }
 
   /** @internal */
-  static async open(locations: readonly IndexLocation[], options: OpenOptions, runtime: Runtime): Promise<Index> {
+  static async open(given: IndexContent, options: OpenOptions, runtime: Runtime): Promise<Index> {
+    const locations = areCaptures(given) ? [await sortInMemory(given, options.signal)] : [given].flat();
     if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
     for (let attempt = 1; ; attempt++) {
       const opener = new Opener(runtime, options);

@@ -25,7 +25,7 @@ export const isRevisitLine = (line: IndexLine): boolean => line.field('mime') ==
 export const isSuccess = (status = 0): boolean => status >= 200 && status < 300;
 export const isRedirect = (status = 0): boolean => status >= 300 && status < 400 && status !== 304;
 
-export const hasEmptyDigest = ({ digest }: Capture): boolean =>
+export const hasEmptyDigest = ({ digest }: Pick<Capture, 'digest'>): boolean =>
   digest !== undefined && EMPTY_DIGESTS.has(comparableDigest(digest));
 
 /** A URL as a browser would ask for it. URLs that differ in scheme or letter case share a key, but not this. */

@@ -1,5 +1,6 @@
 import type { IndexLocation } from '../lookup/index-files.js';
-import { Index, type OpenOptions } from '../lookup/index.js';
+import { Index, type IndexContent, type OpenOptions } from '../lookup/index.js';
+import { areCaptures } from '../lookup/memory-index.js';
 import { toLocation } from './locations.js';
 import { nodeRuntime } from './runtime.js';
 
@@ -12,6 +13,7 @@ export function toIndexLocations(locations: IndexLocation | readonly IndexLocati
 /**
  * Opens a sorted CDXJ or CDX file, a ZipNum summary, a WACZ, a folder of those, or a list, as one index. Locations are
  * paths and `http(s)://` or `s3://` URLs. Nothing is loaded, so an index of any size opens at once.
+ * Captures are sorted into an index in memory.
  *
  * @example
  * ```ts
@@ -20,9 +22,6 @@ export function toIndexLocations(locations: IndexLocation | readonly IndexLocati
  * await index.close();
  * ```
  */
-export function openIndex(
-  locations: IndexLocation | readonly IndexLocation[],
-  options: OpenOptions = {},
-): Promise<Index> {
-  return Index.open(toIndexLocations(locations), options, nodeRuntime);
+export async function openIndex(content: IndexContent, options: OpenOptions = {}): Promise<Index> {
+  return Index.open(areCaptures(content) ? content : toIndexLocations(content), options, nodeRuntime);
 }

@@ -6,7 +6,6 @@ import { toDate } from '../core/timestamp.js';
 import { decodeBody } from '../http/codings.js';
 import type { HeaderBlock } from '../http/header-block.js';
 import { readBodyText } from '../http/text.js';
-import { captureOfWarcioRecord, type RecordOptions, type WarcioRecord } from '../indexer/warcio-record.js';
 import type { RetrieveOptions } from '../retrieve/archive-finder.js';
 import { contentTypeOf, payloadOf, textOf } from '../retrieve/content.js';
 import { Retriever, type Memento } from '../retrieve/retriever.js';
@@ -35,14 +34,6 @@ export async function* readPayload(capture: Capture, options: RetrieveOptions = 
 /** The payload of a capture as text, decoded by its charset as a browser would. It follows revisits. */
 export async function readText(capture: Capture, options: RetrieveOptions = {}): Promise<string> {
   return textOf(capture, new Retriever(options, nodeRuntime));
-}
-
-/**
- * The capture of a warcio `WARCRecord`, so that a crawler can index while it writes. Call it after serializing, which
- * adds the digest. It gives `undefined` for a type of record that is not indexed.
- */
-export function captureOfRecord(record: WarcioRecord, options: RecordOptions): Capture | undefined {
-  return captureOfWarcioRecord(record, options, nodeRuntime);
 }
 
 type WarcioHeaderBlock = NonNullable<WARCRecord['httpHeaders']>;

@@ -50,7 +50,7 @@ export const nodeRuntime: Runtime = {
   createInflater: (format) => new ZlibInflater(format),
 
   decodeBrotli: (pieces) => through(pieces, createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH })),
-  async loadZstd(dictionary) {
+  async loadZstd(_use, dictionary) {
     zstdLibrary ??= loadZstdLibrary();
     const { ContentChecksum, createDecompressStream, ZstdDict } = await zstdLibrary;
     if (!dictionary) return () => createDecompressStream(ContentChecksum.Verify);

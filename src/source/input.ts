@@ -18,22 +18,39 @@ export const isByteSource = (input: object): input is ByteSource => 'read' in in
 /** The last part of a source's path or URL. */
 export const baseNameOf = (name: string): string => lastSegment(isUrl(name) ? pathOfUrl(name) : name);
 
-function streamSource(stream: ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>): ByteSource {
-  const name = 'path' in stream && typeof stream.path === 'string' ? stream.path : STREAM_FILENAME;
+export const isLocation = (input: unknown): input is string | URL => typeof input === 'string' || input instanceof URL;
+
+/** The base name of a `File`, a source, or a stream that knows its path. Anything else has the name of a stream. */
+export function nameOfInput(input: object): string {
+  const { name, path } = input as { name?: unknown; path?: unknown };
+  const own = name ?? path ?? (input instanceof Blob ? 'blob' : undefined);
+  return typeof own === 'string' ? baseNameOf(own) : STREAM_FILENAME;
+}
+
+function streamSource(
+  stream: ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>,
+  fallbackName: string,
+): ByteSource {
+  const name = 'path' in stream && typeof stream.path === 'string' ? stream.path : fallbackName;
   return new StreamSource('getReader' in stream ? piecesOfStream(stream) : stream, name);
 }
 
-/** Opens an input. Closing the result does not close a source that the user gave. */
-export async function openInput(input: ByteInput, runtime: Runtime, options: RemoteOptions): Promise<ByteSource> {
-  if (typeof input === 'string' || input instanceof URL) {
+/** Opens an input, which messages call `name` if it has none. Closing the result leaves a source of the user's open. */
+export async function openInput(
+  input: ByteInput,
+  runtime: Runtime,
+  options: RemoteOptions,
+  name = STREAM_FILENAME,
+): Promise<ByteSource> {
+  if (isLocation(input)) {
     const location = runtime.toLocation(input);
     const isPipe = !isUrl(location) && runtime.inspect?.(location).isPipe;
     return isPipe ? new StreamSource(runtime.readPipe!(location), location) : runtime.open(location, options);
   }
   if (input instanceof Blob) return blobSource(input);
-  if (input instanceof Uint8Array) return bytesSource(input, STREAM_FILENAME);
+  if (input instanceof Uint8Array) return bytesSource(input, name);
   const isObject = typeof input === 'object' && input !== null;
   if (isObject && isByteSource(input)) return borrowSource(input);
-  if (isObject && ('getReader' in input || Symbol.asyncIterator in input)) return streamSource(input);
+  if (isObject && ('getReader' in input || Symbol.asyncIterator in input)) return streamSource(input, name);
   throw new SurtkitError('bad-option', 'an input must be a path, a URL, a Blob, bytes, a stream or a ByteSource');
 }

@@ -14,7 +14,7 @@ export interface EntrySource extends ByteSource {
 const PIECE = 16 << 10;
 
 /** Inflates the stored bytes of an entry. Corrupt data ends it early, and is added to `damage`. */
-export async function* inflateEntry(stored: ByteSource, entry: ZipEntry, runtime: Runtime, damage: Damage[]): Pieces {
+async function* inflateEntry(stored: ByteSource, entry: ZipEntry, runtime: Runtime, damage: Damage[]): Pieces {
   const file = stored.name;
   let size = 0;
   let checksum = 0;

@@ -1,6 +1,6 @@
-import type { Entry, Reader } from '@zip.js/zip.js';
 import { sliceSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
+import { readDirectory, type DirectoryEntry } from './zip-directory.js';
 
 /** A file in a ZIP, as plain data. */
 export interface ZipEntry {
@@ -12,7 +12,7 @@ export interface ZipEntry {
   readonly isDeflated: boolean;
   /** The size and the CRC-32 are those of the inflated bytes. */
   readonly size: number;
-  readonly checksum: number | undefined;
+  readonly checksum: number;
 }
 
 const LOCAL_HEADER = 30;
@@ -35,39 +35,13 @@ const isInnerPackage = (path: string): boolean => /\.wacz$/i.test(path) && !isHi
 /** The path of the inner WACZ that holds an entry, or `undefined` for an entry of the outermost ZIP. */
 export const innerPackageOf = (path: string): string | undefined => /^(.*\.wacz)#/is.exec(path)?.[1];
 
-async function readDirectory(source: ByteSource): Promise<Entry[]> {
-  const { ZipReader } = await import('@zip.js/zip.js/lib/zip-core-reader.js');
-  const reader = {
-    size: source.size,
-    readUint8Array: async (offset: number, length: number) => new Uint8Array(await source.read(offset, length)),
-  } as Reader<unknown>;
-  const entries = await new ZipReader(reader).getEntries().catch((error: Error) => {
-    throw error instanceof SurtkitError
-      ? error
-      : new SurtkitError(
-          'unreadable',
-          `not a readable ZIP file (${error.message}); fetch it again, or repair it with \`zip -FF\``,
-          { file: source.name },
-        );
-  });
-  return entries.filter(({ directory }) => !directory);
-}
-
-function toZipEntry(entry: Entry, zipName: string): ZipEntry {
-  const { filename, compressionMethod } = entry;
-  if (entry.encrypted || (compressionMethod !== STORED && compressionMethod !== DEFLATED)) {
+function toZipEntry({ method, isEncrypted, ...entry }: DirectoryEntry, zipName: string): ZipEntry {
+  if (isEncrypted || (method !== STORED && method !== DEFLATED)) {
     throw new SurtkitError('unsupported', 'the entry is encrypted or unusually compressed; unpack it first', {
-      file: entryName(zipName, filename),
+      file: entryName(zipName, entry.path),
     });
   }
-  return {
-    path: filename,
-    offset: entry.offset,
-    storedSize: entry.compressedSize,
-    isDeflated: compressionMethod === DEFLATED,
-    size: entry.uncompressedSize,
-    checksum: entry.crc32,
-  };
+  return { ...entry, isDeflated: method === DEFLATED };
 }
 
 /** Where the bytes of an entry start, after its local header. */
@@ -103,13 +77,13 @@ async function listLevel(source: ByteSource, isWanted: PathTest, depth: number):
   const listed: ZipEntry[][] = [];
   let innerSize = 0;
   for (const entry of await readDirectory(source)) {
-    if (isInnerPackage(entry.filename)) {
+    if (isInnerPackage(entry.path)) {
       // Entries that share their bytes would let a small file list without bound.
-      innerSize += entry.compressedSize;
+      innerSize += entry.storedSize;
       if (innerSize > source.size)
         throw new SurtkitError('damaged', 'its inner packages overlap', { file: source.name });
       listed.push(await listInner(source, toZipEntry(entry, source.name), isWanted, depth + 1));
-    } else if (isWanted(entry.filename)) {
+    } else if (isWanted(entry.path)) {
       listed.push([toZipEntry(entry, source.name)]);
     }
   }

@@ -1,6 +1,7 @@
-import { fromBytes } from '../core/byte-string.js';
+import { fromBytes, isAscii, type ByteString } from '../core/byte-string.js';
 import { hasBytesAt } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
+import { loadLate } from '../core/late-import.js';
 import type { Runtime } from '../core/runtime.js';
 import { HttpClient } from '../http/client.js';
 import { HttpSource } from '../source/http.js';
@@ -21,8 +22,14 @@ function indexOf(bytes: Uint8Array, needle: Uint8Array, from: number): number {
   return at;
 }
 
-const lacking = (name: string): SurtkitError =>
-  new SurtkitError('unsupported', `${name} cannot be decoded here; surtkit/node reads it`);
+const utf8 = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
+
+/** No `TextDecoder` maps every byte to itself. That for UTF-8 does so for ASCII, which most headers and lines are. */
+function toText(bytes: Uint8Array, start = 0, end = bytes.length): ByteString {
+  const part = bytes.subarray(start, end);
+  const text = utf8.decode(part);
+  return isAscii(text) ? text : fromBytes(part);
+}
 
 /** For browsers, workers and every other platform that has `fetch`. */
 export const webRuntime: Runtime = {
@@ -35,21 +42,24 @@ export const webRuntime: Runtime = {
   toLocation,
 
   allocate: (size) => new Uint8Array(size),
-  toText: (bytes, start = 0, end = bytes.length) => fromBytes(bytes, start, Math.min(end, bytes.length)),
+  toText,
   indexOf,
   gunzip,
 
   async loadDecoders() {
-    decoders ??= await import('./decoders.js');
+    decoders ??= await loadLate(import('./decoders.js'));
   },
   crc32: (bytes, previous) => decoders!.crc32(bytes, previous),
   createHasher: (name) => decoders!.createHasher(name),
   createInflater: (format) => decoders!.createInflater(format),
 
-  decodeBrotli() {
-    throw lacking('Brotli');
+  async *decodeBrotli(pieces) {
+    const { decodeBrotli } = await loadLate(import('./brotli.js'));
+    yield* decodeBrotli(pieces);
   },
-  async loadZstd() {
-    throw lacking('zstd');
+  async loadZstd(use) {
+    if (use === 'archive') throw new SurtkitError('unsupported', 'a zstd archive can be read only by surtkit/node');
+    const { createZstdDecoder } = await loadLate(import('./zstd.js'));
+    return createZstdDecoder;
   },
 };

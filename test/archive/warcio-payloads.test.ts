@@ -36,7 +36,6 @@ const OTHER_PAYLOADS = [
   ['date_resolution_nanosecond.warc.gz', 0, TOO_LONG, plus('\n\n')],
   ['alexa_short_header.arc.gz', 161, NO_HTTP, nothing],
   ['bad.arc', 202, NO_HTTP, nothing],
-  ['example-warcinfo-metadata.warc', 1493, 'a request starts with a status line, so it may count as payload', nothing],
 ];
 
 const offsetOf = (row) => row.split(' ')[0];

@@ -6,6 +6,7 @@ import { HeaderBlock } from '../../src/http/header-block.js';
 import { decodeBody } from '../../src/http/codings.js';
 import { openArchive, readCapture, readText } from '../../src/node.js';
 import { nodeRuntime } from '../../src/node/runtime.js';
+import { webRuntime } from '../../src/web/runtime.js';
 import { indexed, noise, record } from '../support/archives.js';
 import { fileWith, runs, toArray } from '../support/files.js';
 
@@ -18,7 +19,12 @@ async function decoded(fields, bytes, { size = 1 << 16, isTruncated = false } = 
     for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
   }
   const headers = new HeaderBlock(`HTTP/1.1 200 OK\r\n${fields}\r\n\r\n`);
-  return Buffer.concat(await toArray(decodeBody({ name: 'the page', headers, isTruncated, read }, nodeRuntime)));
+  const decodeOn = async (runtime) =>
+    Buffer.concat(await toArray(decodeBody({ name: 'the page', headers, isTruncated, read }, runtime)));
+  const [inNode, onWeb] = await Promise.allSettled([decodeOn(nodeRuntime), decodeOn(webRuntime)]);
+  expect(onWeb.value?.toString('latin1'), 'the web runtime agrees').toBe(inNode.value?.toString('latin1'));
+  if (inNode.reason) throw inNode.reason;
+  return inNode.value;
 }
 
 function chunked(bytes, size, { lineEnd = '\r\n', extension = '', trailer = '' } = {}) {

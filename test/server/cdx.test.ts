@@ -67,8 +67,6 @@ describe.each([
   ];
   // pywb ignores these in silence.
   const REFUSED = /output=text&(?:page=3|showResumeKey=true|offset=3)/;
-  // pywb puts a comma between links, as RFC 6690 asks. Ours are still separated by line ends alone.
-  const linksIn = (body) => body.split(/,?\n/);
   // These name pywb's collection.
   const withoutSource = (body) =>
     body.replace(/, "source": "\w+", "source-coll": "\w+"| (cdxj?) \1$|; collection="\w+"/gm, '');
@@ -84,7 +82,6 @@ describe.each([
     const normal = (text) =>
       query.includes('showPagedIndex=true&output=json') ? linesOf(text).map((row) => JSON.parse(row)) : text;
     if (difference) difference[2](answer.body);
-    else if (query.endsWith('output=link')) expect(linksIn(answer.body)).toEqual(linksIn(withoutSource(body)));
     else expect(normal(answer.body)).toEqual(normal(withoutSource(body)));
   });
 });

@@ -1,19 +1,20 @@
 import type { Capture } from '../../cdx/capture.js';
+import { capturesIn } from '../../cdx/captures-in.js';
 import type { Legend } from '../../cdx/legend.js';
-import { damageError, SurtkitError, type Damage } from '../../core/errors.js';
+import { DamageKeeper, SurtkitError } from '../../core/errors.js';
 import type { ReportOptions } from '../../core/reporting.js';
 import { Output, type OutputOptions } from '../../formats/index-output.js';
-import { capturesIn } from '../../formats/lines.js';
 import { CaptureBuilder } from '../../indexer/capture-builder.js';
+import type { ArchiveInput, ReadOptions } from '../../indexer/index-inputs.js';
+import { Tally, type IndexSummary } from '../../indexer/tally.js';
 import { refuseOverwriting, type Destination } from '../../node/output/destination.js';
 import { publish, type Publication } from '../../node/output/publication.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import { Sorter, type SortOptions } from '../../sort/sorter.js';
-import { resolveInputs, type ArchiveInput, type Input, type InputOptions } from './inputs.js';
-import { readParts, type InputPart } from './parts.js';
+import { resolveInputs, type Input, type InputOptions } from './inputs.js';
+import { countPart, readParts, type InputPart } from './parts.js';
 import { RangePlanner } from './plan.js';
-import type { IndexJob, ReadOptions } from './range-task.js';
-import { Tally, type IndexSummary } from './tally.js';
+import type { IndexJob } from './range-task.js';
 
 /** Options of {@link indexArchives}. */
 export interface IndexOptions extends ReadOptions, InputOptions, ReportOptions, ThreadOptions {
@@ -35,7 +36,7 @@ export function jobOf(options: IndexOptions, legend: Legend | undefined): IndexJ
   const { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries } = options;
   const job = { dialect, records, fields, onlyFields, postAppend, skim, strict, timeout, retries, legend };
   // The builder refuses bad options here, before any archive is read.
-  new CaptureBuilder(job);
+  CaptureBuilder.checkOptions(job);
   return job;
 }
 
@@ -54,7 +55,7 @@ export function startReading(
 async function* linesOf(parts: AsyncIterable<InputPart>, tally: Tally): AsyncGenerator<Uint8Array> {
   for await (const part of parts) {
     if ('lines' in part) yield part.lines;
-    tally.count(part);
+    countPart(tally, part);
   }
   tally.finish();
 }
@@ -72,11 +73,8 @@ export async function* indexArchives(
   inputs: ArchiveInput | readonly ArchiveInput[],
   options: IndexOptions = {},
 ): AsyncGenerator<Capture, void> {
-  let unreported: Damage | undefined;
-  const keepFirst = (damage: Damage): void => {
-    unreported ??= damage;
-  };
-  const onDamage = options.onDamage ?? keepFirst;
+  const keeper = new DamageKeeper(options.onDamage);
+  const onDamage = keeper.report;
   const job = jobOf(options, undefined);
   const pool = Pool.for(options);
   try {
@@ -87,7 +85,7 @@ export async function* indexArchives(
   } finally {
     await pool.close();
   }
-  if (unreported) throw damageError(unreported);
+  keeper.throwUnreported();
 }
 
 export function checkOrder(output: Output, { sort }: WriteIndexOptions): void {

@@ -2,20 +2,14 @@ import { basename, dirname, relative, resolve, sep } from 'node:path';
 import { SurtkitError } from '../../core/errors.js';
 import type { RemoteOptions } from '../../core/remote-options.js';
 import { plural } from '../../core/units.js';
+import { isNamed, type ArchiveInput, type NamedArchive } from '../../indexer/index-inputs.js';
+import { refuseNamesakes, shortNames } from '../../indexer/names.js';
 import { throwFailure, tryStat, type OnFailure } from '../../node/folder.js';
 import { listFolder, toLocation } from '../../node/locations.js';
 import { readLines, type TextInput } from '../../node/text-lines.js';
+import { isLocation, nameOfInput } from '../../source/input.js';
 import { displayName, isUrl, pathOfUrl } from '../../source/location.js';
 import { isArchiveName, PAGE_NAME, surveyFolder } from './survey.js';
-
-/** An archive with the `filename` that its captures are to have. */
-export interface NamedArchive {
-  readonly source: string | AsyncIterable<Uint8Array>;
-  readonly filename: string;
-}
-
-/** A file, a folder, an `http(s)://` or `s3://` URL, or a stream. */
-export type ArchiveInput = string | URL | AsyncIterable<Uint8Array> | NamedArchive;
 
 /** How inputs become archives with names. */
 export interface InputOptions extends RemoteOptions {
@@ -49,21 +43,6 @@ export function commonFolder(paths: readonly string[]): string {
   return folder;
 }
 
-/** Names each archive by its base name. Those that share one get their path below the folder that holds all. */
-function shortNames(locations: readonly string[]): string[] {
-  const paths = locations.map(segmentsOf);
-  const counts = new Map<string, number>();
-  for (const path of paths) counts.set(path.at(-1)!, (counts.get(path.at(-1)!) ?? 0) + 1);
-  let shared = 0;
-  while (paths.length > 0 && paths.every((path) => shared < path.length - 1 && path[shared] === paths[0][shared]))
-    shared++;
-
-  return paths.map((path) => {
-    const isUnique = counts.get(path.at(-1)!) === 1;
-    return isUnique ? path.at(-1)! : path.slice(shared).filter(Boolean).join('/');
-  });
-}
-
 function nameBelow(dirRoot: string, location: string): string {
   if (!isUrl(location)) return relative(dirRoot, location).replaceAll(sep, '/');
   const root = segmentsOf(dirRoot).filter(Boolean).join('/');
@@ -73,15 +52,10 @@ function nameBelow(dirRoot: string, location: string): string {
 /** The `filename` of each archive. No two may have the same. */
 function nameAll(locations: readonly string[], dirRoot: string | undefined): string[] {
   const names =
-    dirRoot === undefined ? shortNames(locations) : locations.map((location) => nameBelow(dirRoot, location));
-  const seen = new Set<string>();
-  for (const [i, name] of names.entries()) {
-    if (seen.has(name)) {
-      const reason = `another input would also be named "${name}", so their captures could not be told apart`;
-      throw new SurtkitError('bad-option', reason, { file: displayName(locations[i]) });
-    }
-    seen.add(name);
-  }
+    dirRoot === undefined
+      ? shortNames(locations.map(segmentsOf))
+      : locations.map((location) => nameBelow(dirRoot, location));
+  refuseNamesakes(names, locations.map(displayName));
   return names;
 }
 
@@ -141,19 +115,22 @@ export async function resolveInputs(
 ): Promise<Input[]> {
   const inputs: (Input | Located)[] = [];
   const seen = new Set<string>();
+  const fileNames: string[] = [];
   for (const input of [given].flat()) {
-    if (typeof input === 'string' || input instanceof URL) {
+    if (isLocation(input)) {
       for (const file of await expand(toLocation(input), options, onFailure)) {
         const identity = identityOf(file.location);
         if (!seen.has(identity)) inputs.push(file);
         seen.add(identity);
       }
-    } else if ('source' in input) inputs.push(input);
-    else {
-      const filename = 'path' in input && typeof input.path === 'string' ? basename(input.path) : '-';
-      inputs.push({ source: input, filename });
+    } else if (!isNamed(input)) {
+      inputs.push({ source: input, filename: nameOfInput(input) });
+      if ('size' in input) fileNames.push(nameOfInput(input));
+    } else {
+      inputs.push(isLocation(input.source) ? { ...input, source: toLocation(input.source) } : input);
     }
   }
+  refuseNamesakes(fileNames, fileNames);
   const locations = inputs.flatMap((input) => ('location' in input ? [input.location] : []));
   const names = nameAll(locations, options.dirRoot).values();
   return inputs.map((input) =>

@@ -1,12 +1,12 @@
+import { indexInOrder, type IndexedRange, type SequentialArchive } from '../../indexer/in-order.js';
 import type { RangeSummary } from '../../indexer/range-reader.js';
-import { indexInOrder, type IndexedRange } from '../../indexer/stream-ranges.js';
+import { Tally } from '../../indexer/tally.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import type { Pool } from '../../node/threads/pool.js';
 import { reviveError } from '../../node/threads/task.js';
 import { isUrl } from '../../source/location.js';
-import type { EntrySource } from '../../source/zip-entry.js';
 import type { Input } from './inputs.js';
-import { RangePlanner, type StreamedArchive } from './plan.js';
+import { RangePlanner } from './plan.js';
 import { rangeTask, type ArchiveRange, type IndexJob } from './range-task.js';
 
 type RangeOutcome = IndexedRange | { readonly error: unknown };
@@ -26,26 +26,23 @@ async function runRanges(pool: Pool, ranges: ArchiveRange[], job: IndexJob): Pro
   });
 }
 
-async function* readStream(
+async function* readSequential(
   input: Input,
-  stream: StreamedArchive,
+  archive: SequentialArchive,
   job: IndexJob,
   signal?: AbortSignal,
 ): AsyncGenerator<InputPart> {
-  const { filename, storedSize } = stream;
-  let source: EntrySource | undefined;
   try {
-    source = await stream.open();
-    for await (const range of indexInOrder(source, filename, { ...job, signal }, nodeRuntime)) {
-      const { start, next, isAtEnd } = range.summary;
-      const storedBytes = isAtEnd ? storedSize : 0;
-      yield { ...range, input, bytes: storedSize === undefined ? next - start : storedBytes! };
-    }
+    for await (const range of indexInOrder(archive, { ...job, signal }, nodeRuntime)) yield { ...range, input };
   } catch (error) {
     yield { input, error, bytes: 0 };
-  } finally {
-    await source?.close?.();
   }
+}
+
+/** Adds a part to a tally, or throws its error if it failed. */
+export function countPart(tally: Tally, part: InputPart): void {
+  if ('error' in part) tally.countFailure(part.error, part.input.isOptional);
+  else tally.countRange(part);
 }
 
 /**
@@ -89,7 +86,7 @@ export async function* readParts(
   for await (const { items, outcomes } of started) {
     for (const [i, item] of items.entries()) {
       if (item.kind === 'failure') yield { input: item.input, error: item.error, bytes: 0 };
-      else if (item.kind === 'stream') yield* readStream(item.input, item.stream, job, signal);
+      else if (item.kind === 'stream') yield* readSequential(item.input, item.stream, job, signal);
       else next = yield* settleRange(item, outcomes[i], item.range.isGuess ? next : 0, readAgain);
     }
   }

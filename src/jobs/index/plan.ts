@@ -1,7 +1,8 @@
 import { detectContainer, type Container } from '../../archive/container.js';
 import { archivesInPackage } from '../../archive/package.js';
-import { StreamSource } from '../../core/stream-source.js';
 import { Window } from '../../core/window.js';
+import { archivesIn, type SequentialArchive } from '../../indexer/in-order.js';
+import type { ReadOptions } from '../../indexer/index-inputs.js';
 import { tryStat } from '../../node/folder.js';
 import { openSource } from '../../node/locations.js';
 import { nodeRuntime } from '../../node/runtime.js';
@@ -11,25 +12,17 @@ import type { EntrySource } from '../../source/zip-entry.js';
 import { entryName, type ZipEntry } from '../../source/zip.js';
 import { reopenArchive, stateOf, type ArchiveLocation } from './archive-location.js';
 import type { Input } from './inputs.js';
-import type { ArchiveRange, ReadOptions } from './range-task.js';
+import type { ArchiveRange } from './range-task.js';
 
 const MIN_RANGE = 1 << 20;
 const MAX_RANGE = 32 << 20;
 /** Opening a file costs about as much as reading this many bytes of it. */
 const FILE_OVERHEAD = 8 << 10;
 
-/** An archive that can only be read from start to end: a pipe, or an entry that a ZIP holds deflated. */
-export interface StreamedArchive {
-  readonly open: () => Promise<EntrySource>;
-  readonly filename: string;
-  /** How much of the input it takes, if that is known. */
-  readonly storedSize?: number;
-}
-
 /** One thing to do for an input. */
 export type WorkItem =
   | { readonly kind: 'range'; readonly input: Input; readonly range: ArchiveRange }
-  | { readonly kind: 'stream'; readonly input: Input; readonly stream: StreamedArchive }
+  | { readonly kind: 'stream'; readonly input: Input; readonly stream: SequentialArchive }
   | { readonly kind: 'failure'; readonly input: Input; readonly error: unknown };
 
 function sizeIfLocal({ source }: Input): number | undefined {
@@ -38,13 +31,6 @@ function sizeIfLocal({ source }: Input): number | undefined {
   // A file that has gone fails in its turn, so that it costs no other.
   if (!stats) return 0;
   return stats.isFile() ? stats.size : undefined;
-}
-
-function streamOf({ source, filename }: Input): StreamedArchive {
-  const name = filename === STREAM_FILENAME ? 'standard input' : filename;
-  const open = async (): Promise<EntrySource> =>
-    typeof source === 'string' ? openInput(source, nodeRuntime, {}) : new StreamSource(source, name);
-  return { open, filename };
 }
 
 /** Cuts inputs into ranges. They get shorter towards the end, so that all threads finish together. */
@@ -102,7 +88,9 @@ export class RangePlanner {
   async *#itemsOf(input: Input, localSize: number | undefined): AsyncGenerator<WorkItem> {
     const { source: location, filename } = input;
     if (typeof location !== 'string' || (localSize === undefined && !isUrl(location))) {
-      yield { kind: 'stream', input, stream: streamOf(input) };
+      const name = filename === STREAM_FILENAME ? 'standard input' : filename;
+      const source = await openInput(location, nodeRuntime, this.options, name);
+      for (const stream of await archivesIn(source, filename, nodeRuntime)) yield { kind: 'stream', input, stream };
       return;
     }
     const file = await openSource(location, this.options);

@@ -1,14 +1,11 @@
 import type { Legend } from '../../cdx/legend.js';
 import { SurtkitError } from '../../core/errors.js';
-import type { RemoteOptions } from '../../core/remote-options.js';
 import { Window } from '../../core/window.js';
-import { RangeReader, type IndexingOptions, type RangeStart, type RangeSummary } from '../../indexer/range-reader.js';
+import type { ReadOptions } from '../../indexer/index-inputs.js';
+import { RangeReader, type RangeStart, type RangeSummary } from '../../indexer/range-reader.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { describeError, joinBytes, type SentError, type Task } from '../../node/threads/task.js';
 import { reopenArchive, type ArchiveLocation } from './archive-location.js';
-
-/** How archives are read. */
-export interface ReadOptions extends IndexingOptions, RemoteOptions {}
 
 /** What every range of a job shares. It crosses to workers. */
 export interface IndexJob extends Omit<ReadOptions, 'signal'> {

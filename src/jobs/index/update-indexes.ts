@@ -5,14 +5,15 @@ import { mapInOrder } from '../../core/in-order.js';
 import { Pace } from '../../core/pace.js';
 import { FORMATS, Output } from '../../formats/index-output.js';
 import { removeIndex } from '../../formats/zipnum/writer.js';
+import type { ArchiveInput } from '../../indexer/index-inputs.js';
+import { Tally, type IndexSummary } from '../../indexer/tally.js';
 import { publishFolder, type Publication } from '../../node/output/publication.js';
 import { Pool } from '../../node/threads/pool.js';
 import { ArchiveStates, STATE_VERSION, type ArchiveState, type Slot } from './archive-states.js';
 import { checkOrder, jobOf, stageLines, startReading, type WriteIndexOptions } from './index-archives.js';
-import { resolveInputs, type ArchiveInput, type Input } from './inputs.js';
-import type { InputPart } from './parts.js';
+import { resolveInputs, type Input } from './inputs.js';
+import { countPart, type InputPart } from './parts.js';
 import type { IndexJob } from './range-task.js';
-import { Tally, type IndexSummary } from './tally.js';
 import { sight, UpdatePlan, type Assignment, type Sighting } from './update-plan.js';
 
 /** What {@link updateIndexes} did. The counts of captures and bytes are of the archives that were read. */
@@ -144,14 +145,14 @@ class FolderUpdate {
   ): Promise<ArchiveOutcome> {
     const { slot, state, old, replaced } = assignment;
     const first = (await parts.next()).value as InputPart;
-    tally.count(first);
+    countPart(tally, first);
     if ('error' in first) return {};
     const damage = [...first.summary.damage];
     const firstLines = first.lines;
     async function* lines(): AsyncGenerator<Uint8Array> {
       yield firstLines;
       for await (const part of parts) {
-        tally.count(part);
+        countPart(tally, part);
         if ('error' in part) continue;
         for (const range of part.summary.damage) damage.push(range);
         yield part.lines;

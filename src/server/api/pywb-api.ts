@@ -9,7 +9,7 @@ import type { Filter } from '../../lookup/query.js';
 import { filterScan } from '../../lookup/scan.js';
 import { escapeBlanks } from '../../url/percent.js';
 import { badRequest, integerParameter, isSet, safeUrl, type RequestContext } from '../request-context.js';
-import { answer, readQuery, type CdxQuery } from './cdx-query.js';
+import { answer, readQuery, type CdxQuery, type RowFormat } from './cdx-query.js';
 import { collapseBackwards } from './collapse-time.js';
 import { applyPaging } from './paging.js';
 import { PYWB_PARAMETERS } from './parameters.js';
@@ -79,6 +79,16 @@ function describeBlock({ text, position, part, offset, length }: Block, isJson: 
   return `${isJson ? JSON.stringify({ urlkey: decodeUtf8(position), part, offset, length, lineno }) : decodeUtf8(text)}\n`;
 }
 
+/** The link format (RFC 6690) has a comma after every row but the last. */
+function commaSeparated(type: string, rowOf: (line: IndexLine) => string): RowFormat {
+  let count = 0;
+  return {
+    type,
+    rows: (lines) => lines.map((line) => `${count++ === 0 ? '' : ',\n'}${rowOf(line)}`).join(''),
+    end: async () => (count === 0 ? '' : '\n'),
+  };
+}
+
 /** pywb's CDX API, without its fuzzy retry. */
 export async function pywbApi(context: RequestContext): Promise<Response> {
   const { parameters } = context;
@@ -109,5 +119,6 @@ export async function pywbApi(context: RequestContext): Promise<Response> {
     capture.extra = { ...Object.fromEntries(ORIGINAL_FIELDS.map((name) => [name, '-'])), ...capture.extra };
     return write(line, fields ?? [...new Set([...namesOf(line), ...ORIGINAL_FIELDS])]);
   };
+  if (output === 'link') return answer(context, cdx, commaSeparated(type, rowOf));
   return answer(context, cdx, { type, rows: (lines) => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '') });
 }

@@ -1,8 +1,8 @@
-import { QuirkCounter } from '../../archive/quirks.js';
-import { damageError, SurtkitError, type Damage } from '../../core/errors.js';
-import type { ReportOptions } from '../../core/reporting.js';
-import { plural } from '../../core/units.js';
-import type { InputPart } from './parts.js';
+import { QuirkCounter } from '../archive/quirks.js';
+import { damageError, SurtkitError, type Damage } from '../core/errors.js';
+import type { ReportOptions } from '../core/reporting.js';
+import { plural } from '../core/units.js';
+import type { CountedRange } from './in-order.js';
 
 /** What indexing found. */
 export interface IndexSummary {
@@ -30,18 +30,17 @@ export class Tally {
     if (this.options.strict) throw damageError(damage);
   }
 
-  /** Adds a part to the summary, or throws its error if it failed. */
-  count(part: InputPart): void {
-    if ('error' in part) {
-      const isPlainPage =
-        part.input.isOptional && part.error instanceof SurtkitError && part.error.code === 'unsupported';
-      if (!isPlainPage) throw part.error;
-      this.#plainPages++;
-      return;
-    }
-    const { start, captures, quirks, damage } = part.summary;
+  /** Throws the error that ended an input, unless that is a page in a folder which turned out to be no snapshot. */
+  countFailure(error: unknown, isOptional = false): void {
+    const isPlainPage = isOptional && error instanceof SurtkitError && error.code === 'unsupported';
+    if (!isPlainPage) throw error;
+    this.#plainPages++;
+  }
+
+  countRange({ summary, bytes }: CountedRange): void {
+    const { start, captures, quirks, damage } = summary;
     if (start === 0) this.summary.archives++;
-    this.summary.bytes += part.bytes;
+    this.summary.bytes += bytes;
     this.summary.captures += captures;
     for (const quirk of quirks) this.#quirks.add(quirk);
     for (const range of damage) this.report(range);
