@@ -101,7 +101,7 @@ function addWarcioRequests(ranges: SearchRange[], url: string, query: Query): vo
   // are told by their JSON, which has no blank after a colon.
   const keep = (line: IndexLine): boolean => line.text.includes('"url":"') && surt(line.field('url') ?? '') === urlKey;
   for (const keyedUrl of requestUrls) {
-    const key = surt(keyedUrl, query);
+    const key = surt(keyedUrl, { dialect: query.dialect });
     for (const spelled of query.dialect ? [key] : [key, ...otherKeys(keyedUrl, key)]) {
       const [range] = RANGES.exact(encodeUtf8(spelled), keyedUrl);
       if (!ranges.some(({ start }) => start === range.start)) ranges.push({ ...range, keep, isRare: !isSurt(spelled) });
@@ -116,8 +116,9 @@ export function targetOf(typed: string, query: Query): Target {
   if (bare === '' && match === 'prefix') return { match, ranges: [startingWith('')] };
   if (bare === '') throw new SurtkitError('bad-option', 'the URL is empty');
   const plainUrl = completeUrl(bare);
-  const url = requestUrl(plainUrl, query);
-  const key = query.dialect ? surt(url, query) : surt(url);
+  const { method, body, contentType } = query;
+  const url = requestUrl(plainUrl, { method, body, contentType });
+  const key = query.dialect ? surt(url, { dialect: query.dialect }) : surt(url);
   const own = rangesOf(encodeUtf8(key), url);
   const others = query.dialect ? [] : otherKeys(url, key);
   // Another dialect may file other URLs under the same key, so there each line's own URL decides.

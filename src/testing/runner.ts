@@ -100,7 +100,9 @@ export async function compareWithDialect(
   const urls = [...realistic, ...(options.urls ?? []), ...others.flat()].filter(isUsable);
   const differences: FindDifferences = async (tried) => {
     const keys = await keysOf(tried);
-    return new Map(tried.flatMap((url, i) => (keys[i] === surt(url, options) ? [] : [[url, keys[i]]])));
+    return new Map(
+      tried.flatMap((url, i) => (keys[i] === surt(url, { dialect: options.dialect }) ? [] : [[url, keys[i]]])),
+    );
   };
 
   const found = await differences(urls);
@@ -110,7 +112,7 @@ export async function compareWithDialect(
   const distinct = cases.filter(({ url }, i) => cases.findIndex((other) => shapeOf(other.url) === shapeOf(url)) === i);
   const counterExamples = distinct
     .slice(0, MAX_EXAMPLES)
-    .map((example) => ({ ...example, expected: surt(example.url, options) }));
+    .map((example) => ({ ...example, expected: surt(example.url, { dialect: options.dialect }) }));
   return { checked: urls.length, differing: urls.filter((url) => found.has(url)).length, counterExamples };
 }
 

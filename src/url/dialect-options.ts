@@ -1,5 +1,7 @@
+import { BOOLEAN, checkOptions, type OptionTable } from '../core/options.js';
 import { dialects, type Dialect } from './dialects.js';
 import type { Layout } from './layout.js';
+import { PYWB_OPTIONS } from './option-tables.js';
 import type { StepName } from './steps.js';
 
 /** The keyword options of Python's `surt()`. Each of these is true by default; see {@link Layout} for the others. */
@@ -41,6 +43,7 @@ const STEP_OF_OPTION: Record<Exclude<keyof PywbOptions, keyof Layout>, StepName>
 
 /** The `pywb` dialect with options of Python's `surt()`. */
 export function pywbDialect(options: PywbOptions): Dialect {
+  checkOptions(options, PYWB_OPTIONS);
   const skipped: unknown[] = Object.entries(STEP_OF_OPTION).map(
     ([name, step]) => options[name as keyof PywbOptions] === false && step,
   );
@@ -55,7 +58,8 @@ const LEGACY_STEPS: Partial<Record<StepName, StepName>> = {
 };
 
 /** The `wayback` dialect. With `legacyEscaping`, `%E9` gives `%25e9`, as in webarchive-commons before 1.3. */
-export function waybackDialect({ legacyEscaping = false }: { readonly legacyEscaping?: boolean }): Dialect {
-  if (!legacyEscaping) return dialects.wayback;
+export function waybackDialect(options: { readonly legacyEscaping?: boolean }): Dialect {
+  checkOptions(options, { legacyEscaping: BOOLEAN } satisfies OptionTable<typeof options>);
+  if (!options.legacyEscaping) return dialects.wayback;
   return { parser: 'wayback', steps: dialects.wayback.steps.map((step) => LEGACY_STEPS[step as StepName] ?? step) };
 }

@@ -1,5 +1,6 @@
 // Heritrix's scoping forms. They rearrange a URL and canonicalize next to nothing, so they are no index keys.
 import { encodeUtf8, isAscii, lowercaseAscii } from '../core/byte-string.js';
+import { checkArgument, TEXT, urlText } from '../core/options.js';
 import { isDefaultPort, isDottedQuad, reverseLabels } from './host.js';
 import { hostToAscii } from './idna2003.js';
 import { cut, removeLineBreaks, splitUrl, trimControls } from './parts.js';
@@ -25,9 +26,10 @@ const escapeQuery = /* @__PURE__ */ escaper(/[^-\w~.*/=&+,:;@$!()%|'{}[\]^?]/);
  * toHeritrixSurt('http://me@www.Example.com:81/a?b#c'); // 'http://(com,example,www,:81@me)/a?b#c'
  * ```
  */
-export function toHeritrixSurt(url: string): string {
-  const match = /[ \t-\r]/.test(url) ? null : URI.exec(url);
-  if (!match) return url;
+export function toHeritrixSurt(url: string | URL): string {
+  const text = urlText(url);
+  const match = /[ \t-\r]/.test(text) ? null : URI.exec(text);
+  if (!match) return text;
   const [, scheme, userinfo, authority, rest = ''] = match;
   const port = /(?<=.):\d+$/s.exec(authority)?.[0] ?? '';
   const host = authority.slice(0, authority.length - port.length);
@@ -40,6 +42,7 @@ export function toHeritrixSurt(url: string): string {
 
 /** The inverse of {@link toHeritrixSurt}, but for letter case. */
 export function fromHeritrixSurt(surt: string): string {
+  checkArgument('the SURT', surt, TEXT);
   const match = SURT_URI.exec(surt);
   if (!match) return surt;
   const [, scheme, labels, port = '', userinfo, rest = ''] = match;
@@ -110,8 +113,8 @@ export const comparableSurt = (url: string): string => soundSurt(url, '') ?? rep
  * toSurtPrefix('https://example.com/docs/index.html'); // 'http://(com,example,)/docs/'
  * ```
  */
-export function toSurtPrefix(seed: string): string {
-  const url = withScheme(seed);
+export function toSurtPrefix(seed: string | URL): string {
+  const url = withScheme(urlText(seed));
   const repaired = repair(url) ?? url;
   let prefix = toHeritrixSurt(repaired.endsWith('/') && !url.endsWith('/') ? repaired.slice(0, -1) : repaired);
   const slashes = prefix.indexOf('//');

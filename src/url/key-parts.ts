@@ -1,3 +1,4 @@
+import { checkArgument, TEXT } from '../core/options.js';
 import { isBareIpv6, reverseLabels } from './host.js';
 
 /** What a key says of its URL. */
@@ -21,6 +22,7 @@ const AUTHORITY = /^(?:([^/)]*)\)(:\d+)?|([^/:)]+)(:\d+)?)(?=\/|$)/;
  * ```
  */
 export function parseKey(key: string): KeyParts | undefined {
+  checkArgument('the key', key, TEXT);
   const match = AUTHORITY.exec(key);
   if (!match || match[1] === '' || match[3] === key) return undefined;
   const [authority, labels, laterPort, plainHost, plainPort] = match as (string | undefined)[];

@@ -1,5 +1,6 @@
 import { detach } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
+import { checkArgument, ITERABLE, TEXT, urlText } from '../core/options.js';
 import { comparableSurt } from './heritrix.js';
 
 const MAX_PREFIXES = 16_000_000;
@@ -20,7 +21,9 @@ export class PrefixSet {
   #longest = 0;
 
   constructor(prefixes: Iterable<string>) {
+    checkArgument('the prefixes', prefixes, ITERABLE);
     for (const prefix of prefixes) {
+      checkArgument('a prefix', prefix, TEXT);
       if (this.#prefixes.add(detach(prefix)).size > MAX_PREFIXES)
         throw new SurtkitError('too-large', 'there are more prefixes than the limit of 16 million');
     }
@@ -39,6 +42,7 @@ export class PrefixSet {
 
   /** Whether `text` starts with one of the prefixes. */
   covers(text: string): boolean {
+    checkArgument('the text', text, TEXT);
     const end = Math.min(text.length, this.#longest);
     const endings = this.#endings;
     for (let i = 0, hash = 1; i < end; i++) {
@@ -52,7 +56,7 @@ export class PrefixSet {
   }
 
   /** Whether a URL is in the scope of prefixes that {@link toSurtPrefix} made, as Heritrix would decide. */
-  coversUrl(url: string): boolean {
-    return this.covers(comparableSurt(url));
+  coversUrl(url: string | URL): boolean {
+    return this.covers(comparableSurt(urlText(url)));
   }
 }

@@ -1,6 +1,8 @@
 // Keys of requests other than GET, as cdxj-indexer makes them: the method and body become arguments of the URL.
 import { decodeUtf8, encodeUtf8, fromBytes, isUtf8, type ByteString } from '../core/byte-string.js';
+import { checkOptions, urlText } from '../core/options.js';
 import { flattenJson } from './flatten-json.js';
+import { REQUEST_OPTIONS } from './option-tables.js';
 import { cut } from './parts.js';
 import { decodeOnce, formEncode } from './percent.js';
 
@@ -83,9 +85,10 @@ export function bodyOf({ body, contentType }: KeyedRequest): { bytes: ByteString
  * surt(requestUrl('http://example.com/find', { body: 'q=1' })); // 'com,example)/find?__wb_method=post&q=1'
  * ```
  */
-export function requestUrl(url: string, request: KeyedRequest): string {
+export function requestUrl(url: string | URL, request: KeyedRequest): string {
+  checkOptions(request, REQUEST_OPTIONS);
   const method = methodOf(request);
-  if (!hasKeyedBody(method)) return url;
+  if (!hasKeyedBody(method)) return urlText(url);
   const { bytes, contentType } = bodyOf(request);
-  return appendRequest(url, method, encodeBody(bytes, contentType));
+  return appendRequest(urlText(url), method, encodeBody(bytes, contentType));
 }

@@ -1,7 +1,9 @@
 import { decodeUtf8 } from '../core/byte-string.js';
 import { choose } from '../core/errors.js';
+import { checkOptions, urlText } from '../core/options.js';
 import { dialects, type Dialect, type DialectName, type ParserName } from './dialects.js';
 import { formatKey, formatUrl } from './layout.js';
+import { SURT_OPTIONS } from './option-tables.js';
 import { parseJwarc } from './parsers/jwarc.js';
 import { parseOutbackcdx } from './parsers/outbackcdx.js';
 import { parsePywb } from './parsers/pywb.js';
@@ -31,6 +33,11 @@ const resolvedSteps = new WeakMap<Dialect, Step[]>();
 
 export function resolveDialect({ dialect = 'pywb' }: SurtOptions): Dialect {
   return typeof dialect === 'string' ? choose('dialect', dialects, dialect) : dialect;
+}
+
+function checkedDialect(options: SurtOptions): Dialect {
+  checkOptions(options, SURT_OPTIONS);
+  return resolveDialect(options);
 }
 
 function stepsOf(dialect: Dialect): Step[] {
@@ -67,10 +74,11 @@ function shortcutKey(url: string, dialect: Dialect): string | undefined {
  * surt('https://www.Example.com/a/?b=2&a=1'); // 'com,example)/a?a=1&b=2'
  * ```
  */
-export function surt(url: string, options?: SurtOptions): string {
-  const dialect = options ? resolveDialect(options) : dialects.pywb;
-  const key = dialect === dialects.pywb ? ordinaryKey(url) : shortcutKey(url, dialect);
-  return key ?? keyOf(canonicalParts(url, dialect), dialect);
+export function surt(url: string | URL, options?: SurtOptions): string {
+  const text = urlText(url);
+  const dialect = options === undefined ? dialects.pywb : checkedDialect(options);
+  const key = dialect === dialects.pywb ? ordinaryKey(text) : shortcutKey(text, dialect);
+  return key ?? keyOf(canonicalParts(text, dialect), dialect);
 }
 
 /**
@@ -82,9 +90,9 @@ export function surt(url: string, options?: SurtOptions): string {
  * canonicalize('https://www.Example.com/a/?b=2&a=1'); // 'https://example.com/a?a=1&b=2'
  * ```
  */
-export function canonicalize(url: string, options: SurtOptions = {}): string {
-  const parts = canonicalParts(url, resolveDialect(options));
-  return typeof parts === 'string' ? url : decodeUtf8(formatUrl(parts));
+export function canonicalize(url: string | URL, options: SurtOptions = {}): string {
+  const parts = canonicalParts(urlText(url), checkedDialect(options));
+  return typeof parts === 'string' ? urlText(url) : decodeUtf8(formatUrl(parts));
 }
 
 /** What a step made of the key. */
@@ -95,9 +103,9 @@ export interface Change {
 }
 
 /** How {@link surt} arrives at a key: the URL as parsed, and then each step that changed it. */
-export function explainSurt(url: string, options: SurtOptions = {}): Change[] {
-  const dialect = resolveDialect(options);
-  let parts = choose('parser', parsers, dialect.parser)(url);
+export function explainSurt(url: string | URL, options: SurtOptions = {}): Change[] {
+  const dialect = checkedDialect(options);
+  let parts = choose('parser', parsers, dialect.parser)(urlText(url));
   const changes: Change[] = [{ step: 'parse', key: keyOf(parts, dialect) }];
   for (const [i, step] of stepsOf(dialect).entries()) {
     if (typeof parts === 'string') break;

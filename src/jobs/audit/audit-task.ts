@@ -76,7 +76,7 @@ export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
           return candidate === undefined ? bits : bits | (1 << i);
         }, 0);
       const isExplained = addToGroups(groups, explaining);
-      const expected = surt(keyedUrl ?? url, options);
+      const expected = surt(keyedUrl ?? url, { dialect: options.dialect });
       if (expected === key) return;
       if (!isExplained) note(found.unexplainedKeys, file, number, `${key} for ${url}`);
       const cause = causeOfDifference(key, expected);

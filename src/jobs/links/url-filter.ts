@@ -35,7 +35,7 @@ export class UrlFilter {
   }
 
   #isNew(url: string): boolean {
-    const key = surt(completeUrl(url), this.options);
+    const key = surt(completeUrl(url), { dialect: this.options.dialect });
     if (this.#keys.some((keys) => keys.has(key))) return false;
     this.#keys[0].add(detach(key));
     if (this.#keys[0].size === MAX_SET_SIZE) this.#keys.unshift(new Set());

@@ -20,7 +20,7 @@ export function mendBlankKey(text: ByteString, origin: LineOrigin, options: Surt
   const lineKey = new LineKey(escaped);
   for (const spelling of spellings) {
     const url = lineKey.keyedUrl(spelling);
-    if (url) return IndexLine.parse(encodeUtf8(surt(url, options)) + rest, origin);
+    if (url) return IndexLine.parse(encodeUtf8(surt(url, { dialect: options.dialect })) + rest, origin);
   }
   return undefined;
 }

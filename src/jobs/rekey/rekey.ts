@@ -52,7 +52,7 @@ class Rekeyer implements LineRewrite {
     const url = text.slice(UP_TO_URL.lastIndex, text.indexOf('"', UP_TO_URL.lastIndex));
     if (url !== this.#last.url || oldKey !== this.#last.oldKey) {
       if (url === '' || NEEDS_DECODING.test(url)) return undefined;
-      const key = encodeUtf8(surt(url, this.options));
+      const key = encodeUtf8(surt(url, { dialect: this.options.dialect }));
       if (key !== oldKey && encodeUtf8(this.#likeliest[0].keyOf(url)) !== oldKey) return undefined;
       this.#last = { url, oldKey, key, isChanged: key !== oldKey };
     }
@@ -65,14 +65,14 @@ class Rekeyer implements LineRewrite {
   change(line: IndexLine, text: ByteString): ByteString {
     this.counts.lines++;
     const old = new LineKey(line);
-    const keyOfUrl = old.hasRequest ? undefined : surt(old.url, this.options);
+    const keyOfUrl = old.hasRequest ? undefined : surt(old.url, { dialect: this.options.dialect });
     if (keyOfUrl === old.key || (old.url === '' && old.key === '-')) return text;
     const keyedUrl = this.#explain(old);
     if (keyedUrl === undefined) {
       this.counts.unexplainedKeys++;
       return text;
     }
-    const key = keyOfUrl ?? surt(keyedUrl, this.options);
+    const key = keyOfUrl ?? surt(keyedUrl, { dialect: this.options.dialect });
     if (key === old.key) return text;
     this.counts.changedKeys++;
     if (this.keyColumn === -1) return text;
