@@ -1,92 +1,135 @@
-// Bundles the entry points. Node loads one file several times faster than a hundred modules, and every command and
-// every worker thread pays that cost.
+// Builds the source once for each kind of loader. `exports` in package.json picks among them; see docs/platforms.md.
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import * as plugins from './build/plugins.js';
 
 const QUICK_COMMANDS = ['surt', 'index', 'lookup'];
+const ENTRY_POINTS = ['index', 'lite', 'node', 'testing'];
+/** These call `require` for Node's modules, which fails once esbuild has put them into a user's ES module. */
+const REQUIRING_PACKAGES = ['proper-lockfile', 'undici', 'fast-csv'];
+/** These have no CommonJS build, or need a package that has none. */
+const MODULE_PACKAGES = /^(?:@exodus\/bytes|@noble\/hashes|html-encoding-sniffer|htmlparser2|hyparquet)/;
+
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+// The rest is bundled: keys must not change with the installed version of tr46 or punycode.
+const packages = Object.keys({ ...dependencies, ...peerDependencies });
+const packagesBut = (bundled) => packages.filter((name) => !bundled.includes(name));
 
-/** Puts code in the place of an import, so that what it stands for is loaded only when it is called. */
-const replace = (path, importer, contents) => ({
-  name: `late ${path}`,
-  setup(bundler) {
-    const isMeant = (found) => found.importer.includes(importer);
-    bundler.onResolve({ filter: new RegExp(`^${path}$`) }, (found) =>
-      isMeant(found) ? { path, namespace: path } : undefined,
-    );
-    bundler.onLoad({ filter: /./, namespace: path }, () => ({ contents, resolveDir: '.' }));
-  },
-});
-const lateTr46 = (from) =>
-  replace('tr46', 'src', `export const toASCII = (...args) => require('${from}').toASCII(...args);`);
-const lateSpawn = replace(
-  'node:child_process',
-  'commander',
-  `exports.spawn = (...args) => require('child_process').spawn(...args);`,
-);
-
-const onlyCommand = (name) => ({
-  name: 'one command',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\.\// }, ({ path, importer, kind }) => {
-      const isOther = importer.endsWith('main.ts') && kind === 'dynamic-import' && path !== `./${name}.js`;
-      return isOther ? { external: true } : undefined;
-    });
-  },
-});
-
-const common = {
-  outdir: 'dist',
-  bundle: true,
-  target: 'node20',
-  loader: { '.wasm': 'binary' },
-  metafile: true,
-  // The rest is bundled: keys must not change with the installed version of tr46 or punycode.
-  external: ['node:*', './tr46.cjs', ...Object.keys({ ...dependencies, ...peerDependencies })],
+const common = { outdir: 'dist', bundle: true, target: 'node20', loader: { '.wasm': 'binary' }, metafile: true };
+const compact = { minifyWhitespace: true, minifySyntax: true, lineLimit: 200 };
+const portable = { ...common, format: 'esm', platform: 'neutral', mainFields: ['module', 'main'] };
+const commonJs = {
+  ...common,
+  ...compact,
+  outExtension: { '.js': '.cjs' },
+  platform: 'node',
+  define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },
 };
+const lateTr46 = plugins.lateFunction('tr46', 'toASCII', './tr46.cjs');
 
-/** Node starts CommonJS some 20 ms sooner. */
-const buildPrograms = (entryPoints, ...plugins) =>
+/** Every command and worker thread pays for its start, and Node starts one CommonJS file soonest. */
+const buildPrograms = (entryPoints, ...morePlugins) =>
   build({
-    ...common,
+    ...commonJs,
     entryPoints,
-    outExtension: { '.js': '.cjs' },
-    platform: 'node',
     // Loading the lock library's files, and its patched copy of `fs`, would add a tenth to a short command.
-    external: common.external.filter((name) => name !== 'proper-lockfile'),
+    external: ['./tr46.cjs', ...packagesBut(['proper-lockfile'])],
     alias: { 'graceful-fs': 'node:fs' },
-    minifyWhitespace: true,
-    lineLimit: 200,
-    define: { 'import.meta.url': '__filename', 'import.meta.dirname': '__dirname' },
-    plugins: [lateTr46('./tr46.cjs'), lateSpawn, ...plugins],
+    plugins: [lateTr46, plugins.lateSpawn, ...morePlugins],
   });
 
-rmSync('dist', { recursive: true, force: true });
-const [{ metafile }] = await Promise.all([
-  buildPrograms({ cli: 'src/cli/bin.ts', 'cli-all': 'src/cli/main.ts', worker: 'src/worker.ts', tr46: 'tr46' }),
-  ...QUICK_COMMANDS.map((name) => buildPrograms({ [`cli-${name}`]: 'src/cli/main.ts' }, onlyCommand(name))),
+/** Node pays for each file that it loads, so it gets few. The entry points share one copy of the code. */
+const buildForNode = () =>
   build({
-    ...common,
-    // As an entry of its own, the Public Suffix List stays out of users' bundles that do not ask for it.
-    entryPoints: { index: 'src/index.ts', node: 'src/node.ts', testing: 'src/testing.ts', domain: 'src/url/domain.ts' },
-    chunkNames: 'chunks/[name]-[hash]',
+    ...portable,
+    ...compact,
+    entryPoints: ['src/index.ts', 'src/node.ts'],
+    chunkNames: '[name]-[hash]',
     splitting: true,
-    format: 'esm',
-    platform: 'neutral',
-    mainFields: ['module', 'main'],
-    plugins: [lateTr46('tr46/index.js')],
-  }),
-]);
-// No chunk has side effects, and users' bundlers warn of each import that is only there for them.
-for (const path of readdirSync('dist', { recursive: true }).filter((name) => name.endsWith('.js'))) {
-  writeFileSync(`dist/${path}`, readFileSync(`dist/${path}`, 'utf8').replace(/^import "\.\/.*chunk-\w+\.js";\n/gm, ''));
+    external: ['node:*', './*.cjs', './brotli.js', ...packages],
+    banner: {
+      js: `const require = (name) => process.getBuiltinModule('node:module').createRequire(import.meta.url)(name);`,
+    },
+    plugins: [
+      lateTr46,
+      plugins.lateFunction('tldts', 'parse'),
+      plugins.lateFunction('./indexer/warcio-record.js', 'captureOfRecord', './warcio-record.cjs'),
+      ...plugins.lateExports({
+        './web/open-index.js': ['openIndex'],
+        './web/read.js': ['openArchive', '*indexArchives', '*readPayload', 'readText'],
+        './retrieve/best-capture.js': ['bestCapture'],
+      }),
+      plugins.requiredPackages(packages),
+      plugins.lateModulesInline(['./brotli.js']),
+    ],
+  });
+
+/** A bundler drops and splits code by the file, so it gets one for each module. */
+function buildForBundlers() {
+  const isLibrary = (path) => path.endsWith('.ts') && !/^(?:cli\/|cluster\/|worker\.ts)|\.d\.ts$/.test(path);
+  const modules = readdirSync('src', { recursive: true }).filter(isLibrary);
+  return build({
+    ...portable,
+    entryPoints: modules.map((path) => `src/${path}`),
+    outdir: 'dist/modules',
+    external: ['node:*', ...packagesBut(REQUIRING_PACKAGES)],
+    alias: { 'graceful-fs': 'node:fs' },
+    plugins: [plugins.separateModules, plugins.builtInsWithoutRequire],
+  });
 }
+
+/** A service worker can load no code once it is installed. */
+const buildForServiceWorkers = () =>
+  build({
+    ...portable,
+    entryPoints: { 'service-worker': 'src/index.ts' },
+    external: packages,
+    plugins: [plugins.earlyPackages],
+  });
+
+/** Jest and its like have a `require` of their own, which loads no ES module, and they allow no `import()`. */
+async function buildForRequire() {
+  const loaders = ENTRY_POINTS.map((name) => `exports.${name} = () => require('./src/${name}.ts');`);
+  const result = await build({
+    ...commonJs,
+    stdin: { contents: loaders.join('\n'), resolveDir: '.' },
+    outdir: undefined,
+    outfile: 'dist/commonjs/library.cjs',
+    external: ['../tr46.cjs', ...packages.filter((name) => !MODULE_PACKAGES.test(name))],
+    supported: { 'dynamic-import': false },
+    plugins: [plugins.lateFunction('tr46', 'toASCII', '../tr46.cjs')],
+  });
+  for (const name of ENTRY_POINTS) {
+    writeFileSync(`dist/commonjs/${name}.cjs`, `module.exports = require('./library.cjs').${name}();\n`);
+  }
+  return result;
+}
+
+function licenceOf(folder) {
+  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : ''}`;
+}
+
+function writeLicences(results) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const folders = inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+  writeFileSync('dist/THIRD-PARTY-LICENSES.txt', [...new Set(folders)].sort().map(licenceOf).join('\n\n'));
+}
+
+rmSync('dist', { recursive: true, force: true });
+const results = await Promise.all([
+  buildPrograms({ cli: 'src/cli/bin.ts', 'cli-all': 'src/cli/main.ts', worker: 'src/worker.ts' }),
+  ...QUICK_COMMANDS.map((name) => buildPrograms({ [`cli-${name}`]: 'src/cli/main.ts' }, plugins.onlyCommand(name))),
+  build({ ...commonJs, entryPoints: { tr46: 'tr46' } }),
+  buildPrograms({ 'warcio-record': 'src/indexer/warcio-record.ts' }),
+  buildForNode(),
+  build({ ...portable, ...compact, entryPoints: ['src/lite.ts'] }),
+  build({ ...portable, ...compact, entryPoints: ['src/web/brotli.ts'] }),
+  buildForBundlers(),
+  buildForServiceWorkers(),
+  buildForRequire(),
+]);
 chmodSync('dist/cli.cjs', 0o755);
 copyFileSync('src/cluster/driver.py', 'dist/driver.py');
-
-const bundled = new Set(Object.keys(metafile.inputs).flatMap((path) => /^node_modules\/([^/]+)/.exec(path)?.[1] ?? []));
-const licences = [...bundled].map((name) => {
-  const file = readdirSync(`node_modules/${name}`).find((entry) => entry.startsWith('LICENSE'));
-  return `${name}\n\n${readFileSync(`node_modules/${name}/${file}`, 'utf8')}`;
-});
-writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences.join('\n\n'));
+writeLicences(results);

@@ -1,4 +1,5 @@
 import { encodeUtf8 } from '../core/byte-string.js';
+import { loadLate } from '../core/late-import.js';
 import { parseDate, startOfPeriod, toDate, toTimestamp } from '../core/timestamp.js';
 import type { Window } from '../core/window.js';
 import { HeaderBlock } from '../http/header-block.js';
@@ -38,7 +39,7 @@ function readComment(text: string): OriginNotes | undefined {
 
 /** SingleFile notes the origin in a comment, and freeze-dry in a `link` and a `meta` element. */
 async function readOriginNotes(window: Window): Promise<OriginNotes> {
-  const { Parser } = await import('htmlparser2');
+  const { Parser } = await loadLate(import('htmlparser2'));
   const notes: OriginNotes = {};
   let isInBody = false as boolean;
   const parser = new Parser({

@@ -45,6 +45,15 @@ export class SurtkitError extends Error {
     this.status = status;
     this.option = option;
   }
+
+  /**
+   * A program may hold two builds of surtkit, and `instanceof` knows the errors of both.
+   * @internal
+   */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this === SurtkitError && value instanceof Error && value.name === 'SurtkitError') return true;
+    return super[Symbol.hasInstance](value);
+  }
 }
 
 /** Bytes of an archive or index that could not be read. The work went on after them. */

@@ -1,11 +1,14 @@
 import { SurtkitError } from './errors.js';
 
+const IN_SERVICE_WORKER = "a service worker cannot load code late; import from 'surtkit/service-worker' instead";
+
 /** Waits for a module that is loaded when first used. Its failure is told apart, so that no archive is blamed for it. */
 export async function loadLate<Module>(loading: Promise<Module>): Promise<Module> {
   try {
     return await loading;
   } catch (error) {
-    const remedy = "a service worker cannot load code late, so import from 'surtkit/service-worker' there";
-    throw new SurtkitError('unsupported', `a part of surtkit cannot be loaded (${(error as Error).message}); ${remedy}`);
+    // In a service worker, the message of a bundler's loader only says that `window` or `document` is missing.
+    const cause = 'ServiceWorkerGlobalScope' in globalThis ? IN_SERVICE_WORKER : (error as Error).message;
+    throw new SurtkitError('unsupported', `a part of surtkit cannot be loaded: ${cause}`);
   }
 }

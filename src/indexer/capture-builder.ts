@@ -7,7 +7,7 @@ import type { Legend } from '../cdx/legend.js';
 import { SurtkitError } from '../core/errors.js';
 import { clampTimestamp } from '../core/timestamp.js';
 import { appendRequest, hasKeyedBody } from '../url/request.js';
-import { resolveDialect, surt, type SurtOptions } from '../url/surt.js';
+import { resolveDialect, surt, type SurtOptions } from '../url/keys.js';
 import { digestOf, fieldReader, isOfRequest, mimeOf, requestBodyOf, shortName, type FieldReader } from './fields.js';
 
 /** Which records become captures, and what is noted of them. */

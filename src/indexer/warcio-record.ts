@@ -8,7 +8,12 @@ import { SurtkitError } from '../core/errors.js';
 import { HeaderBlock } from '../http/header-block.js';
 import { hasEmptyDigest } from '../lookup/originals.js';
 import { hasKeyedBody } from '../url/request.js';
+import { toASCII } from '../url/uts46-tables.js';
+import { provideUts46 } from '../url/uts46.js';
 import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
+
+// A key in any dialect is made here without waiting.
+provideUts46(toASCII);
 
 /** A first line and header fields, as warcio holds them. */
 export interface WarcioHeaders {

@@ -1,7 +1,7 @@
-import { LRUCache } from 'lru-cache';
 import type { Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import { detach, encodeUtf8, type ByteString } from '../core/byte-string.js';
+import { RecentCache } from '../core/recent-cache.js';
 import { hasEmptyDigest, isRevisit, isSuccess, MAX_ORIGINALS, OriginalTable } from './originals.js';
 import { captureOf } from './results.js';
 import { batchesOf, LAST, type KeyRange, type Scan } from './scan.js';
@@ -17,11 +17,11 @@ export interface KeyCaptures {
 export interface Searcher {
   range(range: KeyRange): Scan<IndexLine>;
   /** The captures of a URL at one time. */
-  moment(url: string, timestamp: string): Scan<IndexLine>;
+  moment(url: string, timestamp: string): Promise<Scan<IndexLine>>;
   /** The captures of a URL under each key that it can have. */
-  keys(url: string): KeyCaptures[];
+  keys(url: string): Promise<KeyCaptures[]>;
   /** The captures of POST and PUT requests to a URL, whatever their bodies. */
-  posts(url: string): KeyCaptures;
+  posts(url: string): Promise<KeyCaptures>;
 }
 
 const MAX_TABLES = 1000;
@@ -29,10 +29,10 @@ const MAX_TABLES = 1000;
 const MAX_EARLIER = 100;
 
 /** There is room for a full table, and for the small ones that its revisits refer to. */
-const newCache = <Table extends object>(sizeOf: (table: Table) => number): LRUCache<string, Table> =>
-  new LRUCache<string, Table>({
+const newCache = <Table extends object>(sizeOf: (table: Table) => number): RecentCache<Table> =>
+  new RecentCache<Table>({
     maxSize: 1.25 * MAX_ORIGINALS,
-    sizeCalculation: (table) => Math.min(sizeOf(table), MAX_ORIGINALS) + (0.25 * MAX_ORIGINALS) / MAX_TABLES,
+    sizeOf: (table) => Math.min(sizeOf(table), MAX_ORIGINALS) + (0.25 * MAX_ORIGINALS) / MAX_TABLES,
   });
 
 async function capturesOf(scan: Scan<IndexLine>): Promise<Capture[]> {
@@ -81,7 +81,7 @@ export class Candidates {
 
   /** The captures of a URL at one time, and those under a revisit's own key, which may be that of a POST request. */
   async at(url: string, timestamp: string, revisit: Capture): Promise<Capture[]> {
-    const ofUrl = url === '' ? [] : await capturesOf(this.searcher.moment(url, timestamp));
+    const ofUrl = url === '' ? [] : await capturesOf(await this.searcher.moment(url, timestamp));
     const isKeyedByRequest = url === revisit.url && revisit.urlkey.includes('__wb_method=');
     return isKeyedByRequest ? [...(await this.#underKeyAt(revisit.urlkey, timestamp)), ...ofUrl] : ofUrl;
   }
@@ -105,7 +105,7 @@ export class Candidates {
     const own = await this.#lookUp(this.#underKey(revisit.urlkey), digest, url);
     if (own) yield own;
     if (url === '') return;
-    for (const captures of [...this.searcher.keys(url), this.searcher.posts(url)]) {
+    for (const captures of [...(await this.searcher.keys(url)), await this.searcher.posts(url)]) {
       const found = await this.#lookUp(captures, digest, url);
       if (found) yield found;
     }
@@ -128,7 +128,7 @@ export class Candidates {
   async *before(url: string, revisit: Capture): AsyncGenerator<Capture> {
     const isOwnUrl = url === revisit.url;
     const times = new Set<string>();
-    for (const captures of isOwnUrl ? [this.#underKey(revisit.urlkey)] : this.searcher.keys(url)) {
+    for (const captures of isOwnUrl ? [this.#underKey(revisit.urlkey)] : await this.searcher.keys(url)) {
       const all = await this.#timesOfPages(captures);
       const end = countUpTo(all, revisit.timestamp);
       for (const time of all.slice(Math.max(0, end - MAX_EARLIER), end)) times.add(time);

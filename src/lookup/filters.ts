@@ -2,6 +2,7 @@ import type { IndexLine } from '../cdx/line.js';
 import { decodeUtf8 } from '../core/byte-string.js';
 import { comparableDigest } from '../core/digest.js';
 import { choose, SurtkitError } from '../core/errors.js';
+import { loadLate } from '../core/late-import.js';
 import type { Filter, Query } from './query.js';
 
 export type LineTest = (line: IndexLine) => boolean;
@@ -45,7 +46,7 @@ export function parseFilter(text: string): Filter {
 }
 
 async function compileRegex(pattern: string): Promise<TextTest> {
-  const { RE2JS } = await import('re2js');
+  const { RE2JS } = await loadLate(import('re2js'));
   try {
     if (pattern.length > MAX_PATTERN_LENGTH) throw new Error(`longer than ${MAX_PATTERN_LENGTH} characters`);
     const regex = RE2JS.compile(pattern);

@@ -5,6 +5,7 @@ import type { ByteSource } from '../core/byte-source.js';
 import { encodeUtf8 } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import type { Runtime } from '../core/runtime.js';
+import { withUts46 } from '../url/uts46.js';
 import { IndexContext } from './context.js';
 import { LocatedFile, Opener, type ReachOptions } from './file-reference.js';
 import { discover, mapFew, type IndexFile, type IndexLocation } from './index-files.js';
@@ -147,14 +148,18 @@ export class Index {
     return this.#opener.isStale;
   }
 
-  #answer(target: Target, query: Query): Results {
+  #answer(target: Target | Promise<Target>, query: Query): Results {
     if (this.#isClosed) throw new SurtkitError('bad-option', 'the index is closed');
+    if (target instanceof Promise) {
+      return new Results(query, async (cursor) => this.#planner.plan(await target, query, cursor));
+    }
     return new Results(query, (cursor) => this.#planner.plan(target, query, cursor));
   }
 
   /** The captures of a URL in order of time, or those of many URLs in order of key and time. */
   lookup(url: string, query: Query = {}): Results {
-    return this.#answer(targetOf(url, query), query);
+    const target = withUts46(() => targetOf(url, query));
+    return this.#answer(target, query);
   }
 
   /** The captures of the whole index, in order of key and time. */

@@ -2,6 +2,7 @@ import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
+import { withUts46 } from '../url/uts46.js';
 import type { Searcher } from './candidates.js';
 import { closestOf, outwards } from './closest.js';
 import type { Cursor } from './cursor.js';
@@ -104,21 +105,24 @@ export class QueryPlanner {
   }
 
   resolver({ dialect, signal, resolveRevisits }: Query): RevisitResolver {
-    const targetOfUrl = (url: string): Target => targetOf(url, { match: 'exact', dialect });
+    const targetOfUrl = async (url: string): Promise<Target> =>
+      withUts46(() => targetOf(url, { match: 'exact', dialect }));
     const searcher: Searcher = {
       range: (range) => this.table.scan(range, false, signal),
-      moment: (url, time) => this.#byTime(targetOfUrl(url), timeBounds({ from: time, to: time }), false, signal),
-      keys: (url) => {
-        const { ranges } = targetOfUrl(url);
+      moment: async (url, time) =>
+        this.#byTime(await targetOfUrl(url), timeBounds({ from: time, to: time }), false, signal),
+      keys: async (url) => {
+        const { ranges } = await targetOfUrl(url);
         return ranges.map((stretch) => ({
           // Under another dialect's key, only the lines that belong to the URL's own key are kept.
           name: stretch.keep ? stretch.start + ranges[0].start : stretch.start,
           scan: () => this.#scan(stretch, stretch, false, signal) ?? emptyScan,
         }));
       },
-      posts: (url) => {
+      posts: async (url) => {
+        const { ranges } = await targetOfUrl(url);
         // Most dialects sort the arguments, so the method may stand anywhere among them.
-        const [path] = targetOfUrl(url).ranges[0].start.split(/[? ]/, 1);
+        const [path] = ranges[0].start.split(/[? ]/, 1);
         const isPosted = (line: IndexLine): boolean => line.key.includes('__wb_method=');
         const range = { start: `${path}?`, end: `${path}@` };
         return { name: range.start, scan: () => filterScan(this.table.scan(range, false, signal), isPosted) };

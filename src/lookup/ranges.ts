@@ -4,7 +4,7 @@ import { encodeUtf8, isWhitespace, trim } from '../core/byte-string.js';
 import { choose, SurtkitError } from '../core/errors.js';
 import { requestUrl } from '../url/request.js';
 import { otherKeys } from '../url/spellings.js';
-import { surt } from '../url/surt.js';
+import { surt } from '../url/keys.js';
 import { warcioRequestUrls } from '../url/warcio-requests.js';
 import type { MatchType, Query } from './query.js';
 import { LAST, type KeyRange } from './scan.js';

@@ -2,10 +2,15 @@ import { createReadStream, realpathSync } from 'node:fs';
 import { constants, crc32, createBrotliDecompress, gunzipSync } from 'node:zlib';
 import { SurtkitError } from '../core/errors.js';
 import { MAX_INFLATED, type Runtime } from '../core/runtime.js';
+import { toASCII } from '../url/uts46-tables.js';
+import { provideUts46 } from '../url/uts46.js';
 import { asBuffer } from './file.js';
 import { ZlibInflater } from './inflater.js';
 import { listFolder, openSource, resolveLocation, statFile, toLocation } from './locations.js';
 import { through } from './through.js';
+
+// Jobs and the server make the keys of a lookup without waiting. The build for Node loads the tables at their first use.
+provideUts46(toASCII);
 
 type ZstdLibrary = typeof import('@structured-world/structured-zstd');
 

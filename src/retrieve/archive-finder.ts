@@ -1,10 +1,10 @@
-import { LRUCache } from 'lru-cache';
 import { ArchiveFile } from '../archive/archive-file.js';
 import { archiveNameOf, type Capture } from '../cdx/capture.js';
 import { blobSource, borrowSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { Runtime } from '../core/runtime.js';
+import { RecentCache } from '../core/recent-cache.js';
 import type { Index } from '../lookup/index.js';
 import { baseNameOf } from '../source/input.js';
 import { displayName, lastSegment } from '../source/location.js';
@@ -67,7 +67,7 @@ function spellingsOf(filename: string): string[] {
 export class ArchiveFinder {
   readonly #roots: ArchiveRoots;
   readonly #givenSources: ByteSource[];
-  readonly #lastFound = new LRUCache<string, Candidate>({ max: 10_000, ttl: CANDIDATE_LIFETIME });
+  readonly #lastFound = new RecentCache<Candidate>({ maxSize: 10_000, lifetime: CANDIDATE_LIFETIME });
 
   constructor(
     private readonly options: RetrieveOptions,

@@ -1,7 +1,7 @@
-import { LRUCache } from 'lru-cache';
 import { SurtkitError } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { Runtime } from '../core/runtime.js';
+import { RecentCache } from '../core/recent-cache.js';
 import { baseNameOf } from '../source/input.js';
 import { asFolder, displayName, isUrl, lastSegment, resolveUrl } from '../source/location.js';
 
@@ -26,7 +26,7 @@ function urlAt(root: string, name: string): string | undefined {
 
 /** The folders, files and URLs where archives are looked for. No file name in an index leads outside them. */
 export class ArchiveRoots {
-  readonly #listings = new LRUCache<string, Map<string, string[]>>({ max: 100, ttl: LISTING_LIFETIME });
+  readonly #listings = new RecentCache<Map<string, string[]>>({ maxSize: 100 });
 
   constructor(
     readonly roots: readonly string[],
@@ -70,7 +70,7 @@ export class ArchiveRoots {
       if (listing.has(name)) listing.get(name)!.push(file);
       else listing.set(name, [file]);
     }
-    this.#listings.set(root, listing, { ttl: isUrl(root) ? REMOTE_LISTING_LIFETIME : LISTING_LIFETIME });
+    this.#listings.set(root, listing, isUrl(root) ? REMOTE_LISTING_LIFETIME : LISTING_LIFETIME);
     return listing;
   }
 

@@ -5,7 +5,7 @@ import type { Capture } from '../cdx/capture.js';
 import { SurtkitError } from '../core/errors.js';
 import type { StoredBody } from '../http/chunked.js';
 import { escapeBlanks } from '../url/percent.js';
-import { surt } from '../url/surt.js';
+import { surt } from '../url/keys.js';
 import type { ArchiveFinder } from './archive-finder.js';
 
 /** The record of a capture, with its archive open. Close it, whether its payload was read or not. */

@@ -1,17 +1,17 @@
-import { LRUCache } from 'lru-cache';
 import type { ByteSource } from '../core/byte-source.js';
 import { concatBytes } from '../core/bytes.js';
+import { RecentCache } from '../core/recent-cache.js';
 
 const PAGE_SIZE = 8 << 10;
 const MAX_CACHED_READ = 4 * PAGE_SIZE;
 
 /** Shares the results of loads, and loads that are under way, within a size limit. A failure is not kept. */
 export class LoadCache<Value extends { readonly length: number }> {
-  readonly #loaded: LRUCache<string, Value>;
+  readonly #loaded: RecentCache<Value>;
   readonly #loading = new Map<string, Promise<Value>>();
 
   constructor(maxSize: number) {
-    this.#loaded = new LRUCache({ maxSize, sizeCalculation: (value) => value.length + 256 });
+    this.#loaded = new RecentCache({ maxSize, sizeOf: (value) => value.length + 256 });
   }
 
   has(key: string): boolean {

@@ -1,4 +1,5 @@
 import type { Layout } from './layout.js';
+import { pywbSteps } from './pywb-steps.js';
 import type { Step, StepName } from './steps.js';
 
 /** A built-in key function. Its output never changes. */
@@ -26,10 +27,7 @@ const WAYBACK_RESOURCE: StepName[] = [
 export const dialects: Readonly<Record<DialectName, Dialect>> = {
   pywb: {
     parser: 'pywb',
-    steps: [
-      'decodeHost', 'punycodeHostLeniently', 'halveHostDots', 'trimHostDots', 'normalizeIpv4AsPython',
-      'lowercaseHost', 'escapeHost', 'lowercaseHostEscapes', 'stripWww', ...WAYBACK_RESOURCE,
-    ],
+    steps: Object.keys(pywbSteps) as StepName[],
   },
   wayback: {
     parser: 'wayback',

@@ -52,7 +52,7 @@ function labelToAscii(label: string, flavour: IdnaFlavour): string | undefined {
 
 /** ToASCII of RFC 3490 on a whole host name, or `undefined` where it fails. */
 export function hostToAscii(host: string, flavour: IdnaFlavour): string | undefined {
-  const labels = host.split(/[.。．｡]/);
+  const labels = host.split(/[.\u3002\uff0e\uff61]/);
   const converted = labels.map((label, i) =>
     label === '' && i === labels.length - 1 ? '' : labelToAscii(label, flavour),
   );

@@ -1,5 +1,7 @@
+import { decodeUtf8 } from '../core/byte-string.js';
 import { DOT_IN_LABEL, isBareIpv6, isDottedQuad, reverseLabels } from './host.js';
 import type { UrlParts } from './parts.js';
+import { escapeBlanks } from './percent.js';
 
 /** How canonical parts are written as a key. */
 export interface Layout {
@@ -45,6 +47,11 @@ export function formatKey(url: UrlParts, layout: Layout): string {
   const labels =
     layout.reverseIpAddress === false && isDottedQuad(host) ? host : reverseLabels(host).replaceAll(DOT_IN_LABEL, '.');
   return `${opening && `${opening}(`}${labels}${port}${layout.trailingComma ? ',)' : ')'}${resource}`;
+}
+
+/** The finished key of canonical parts, or of the text that a parser gave in their place. */
+export function keyOfParts(parts: UrlParts | string, layout: Layout = {}): string {
+  return escapeBlanks(typeof parts === 'string' ? parts : decodeUtf8(formatKey(parts, layout))) || '-';
 }
 
 export function formatUrl(url: UrlParts): string {

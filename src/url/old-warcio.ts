@@ -6,7 +6,7 @@ import { cut } from './parts.js';
 import { decodeOnce, escapeBlanks, formEncode } from './percent.js';
 import { formatKey } from './layout.js';
 import { steps, type Step } from './steps.js';
-import { surt } from './surt.js';
+import { surt } from './keys.js';
 
 /** A query argument with its escapes decoded. One without an `=` has no value. */
 interface FormArgument {

@@ -4,7 +4,7 @@ import { formEncodingReleases, hasInnerWww, keyWithoutQuery, sortAsForm } from '
 import { cut } from './parts.js';
 import { parsePlainUrl, plainKey, type PlainUrl } from './plain.js';
 import type { Step } from './steps.js';
-import { surt } from './surt.js';
+import { surt } from './keys.js';
 
 /** A way in which real indexes spell their keys: a dialect, or one of four variants. */
 export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encoded' | 'warcio-no-query' | 'non-surt';

@@ -4,6 +4,7 @@ import { loadLate } from '../core/late-import.js';
 import type { ArchiveInput, IndexArchivesOptions } from '../indexer/index-inputs.js';
 import type { RetrieveOptions } from '../retrieve/archive-finder.js';
 import type { ByteInput } from '../source/input.js';
+import { loadUts46 } from '../url/uts46.js';
 import { webRuntime } from './runtime.js';
 
 /** A page that only looks captures up never loads the record reader. */
@@ -37,6 +38,7 @@ export async function* indexArchives(
   options: IndexArchivesOptions = {},
 ): AsyncGenerator<Capture, void> {
   const { indexInputs } = await loadReader();
+  if (options.dialect !== undefined) await loadUts46();
   yield* indexInputs(inputs, options, webRuntime);
 }
 

@@ -1,11 +1,11 @@
 // The URL Standard's parser, for URLs with a host. The platform's `URL` changes from one version to the next.
-import { toASCII } from 'tr46';
 import { decodeUtf8, encodeUtf8, isAscii, lowercaseAscii, type ByteString } from '../../core/byte-string.js';
 import { joinIpv4, parseOctalOrDecimal } from '../ipv4.js';
 import { formatIpv6, parseIpv6 } from '../ipv6.js';
 import { cut, removeLineBreaks, trimControls, type UrlParts } from '../parts.js';
 import { removeDotSegments } from '../path.js';
 import { decodeOnce, escaper } from '../percent.js';
+import { uts46ToAscii } from '../uts46.js';
 
 const FORBIDDEN_IN_HOST = /[\0- #%/:<>?@[\\\]^|\x7f]/;
 const ESCAPED_DOT_SEGMENT = /\/(?:\.|%2e){1,2}(?=\/|$)/gi;
@@ -24,7 +24,7 @@ function parseNumber(label: string): number {
 function domainToAscii(domain: ByteString): string | undefined {
   if (isAscii(domain) && !/xn--/i.test(domain)) return lowercaseAscii(domain);
   if (domain.length > MAX_UNICODE_HOST) return undefined;
-  return toASCII(decodeUtf8(domain), { checkBidi: true, checkJoiners: true }) ?? undefined;
+  return uts46ToAscii(decodeUtf8(domain));
 }
 
 export function parseHost(text: ByteString): string | undefined {

@@ -1,0 +1,102 @@
+// The esbuild plugins of build.js.
+import { readFileSync } from 'node:fs';
+import { builtinModules } from 'node:module';
+import { resolve } from 'node:path';
+
+const PACKAGE = /^[^.#/]/;
+const isOurs = (importer) => !importer.includes('node_modules');
+const isBuiltIn = (path) => path.startsWith('node:') || builtinModules.includes(path);
+
+/** Puts code in the place of the imports for which `codeFor` gives some. */
+function standIn(name, filter, codeFor, namespace = 'file') {
+  return {
+    name,
+    setup(bundler) {
+      bundler.onResolve({ filter, namespace }, (found) => {
+        const code = codeFor(found);
+        return code ? { path: found.path, namespace: name, pluginData: code } : undefined;
+      });
+      bundler.onLoad({ filter: /./, namespace: name }, ({ pluginData }) => ({ contents: pluginData, resolveDir: '.' }));
+    },
+  };
+}
+
+/** Loads a module only when its function is called, and then by `require(from)`. */
+export const lateFunction = (path, name, from = path) =>
+  standIn(`late ${name}`, new RegExp(`^${path}$`), () => {
+    return `let late; export const ${name} = (...args) => (late ??= require('${from}')).${name}(...args);`;
+  });
+
+const forward = (name) =>
+  name.startsWith('*')
+    ? `export async function ${name}(...args) { yield* (await import('portable')).${name.slice(1)}(...args); }`
+    : `export async function ${name}(...args) { return (await import('portable')).${name}(...args); }`;
+
+/** Loads some asynchronous exports of src/index.ts at their first call, all from one file. A `*` marks a generator. */
+export function lateExports(namesByModule) {
+  const reexports = Object.entries(namesByModule).map(
+    ([path, names]) => `export { ${names.join().replaceAll('*', '')} } from './src/${path}';`,
+  );
+  // That file reaches the rest of src/index.ts too, so that what the entry points share stays in one piece.
+  const portable = ["export * from './src/index.ts';", ...reexports].join('\n');
+  return [
+    standIn('portable', /^portable$/, () => portable, 'forward'),
+    standIn('forward', /^\./, ({ path, importer }) => {
+      return importer === resolve('src/index.ts') && namesByModule[path]?.map(forward).join('\n');
+    }),
+  ];
+}
+
+export const lateSpawn = standIn('late spawn', /^node:child_process$/, ({ importer }) => {
+  return importer.includes('commander') && `exports.spawn = (...args) => require('child_process').spawn(...args);`;
+});
+
+/** Leaves the other commands out of the bundle of one. */
+export const onlyCommand = (name) => ({
+  name: 'one command',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\// }, ({ path, importer, kind }) => {
+      const isOther = importer.endsWith('main.ts') && kind === 'dynamic-import' && path !== `./${name}.js`;
+      return isOther ? { external: true } : undefined;
+    });
+  },
+});
+
+/** Keeps each of our modules a file of its own. */
+export const separateModules = {
+  name: 'separate modules',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./, namespace: 'file' }, ({ importer, kind }) =>
+      kind !== 'entry-point' && isOurs(importer) ? { external: true } : undefined,
+    );
+  },
+};
+
+/** Lets CommonJS packages reach Node's modules from an ES module, which has no `require`. */
+export const builtInsWithoutRequire = standIn('built-in', PACKAGE, ({ path, kind }) => {
+  return kind === 'require-call' && isBuiltIn(path) && `module.exports = process.getBuiltinModule('${path}');`;
+});
+
+/** Turns each `import()` of a package into a static import. */
+export const earlyPackages = standIn('early', PACKAGE, ({ path, kind }) => {
+  return kind === 'dynamic-import' && `export * from '${path}';`;
+});
+
+/** Loads a package when the module that imports it first runs, and not at the top of the file that holds that module. */
+export const requiredPackages = (names) =>
+  standIn('required', PACKAGE, ({ path, kind }) => {
+    const isListed = names.some((name) => path === name || path.startsWith(`${name}/`));
+    return kind === 'import-statement' && isListed && `module.exports = require('${path}');`;
+  });
+
+/** Keeps a module that is imported late in its importer's file, where it still runs late. `kept` names the exceptions. */
+export const lateModulesInline = (kept) => ({
+  name: 'late modules inline',
+  setup(bundler) {
+    const inline = (call, path) => (kept.includes(path) ? call : `Promise.resolve().then(() => require('${path}'))`);
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(/(?<!typeof )\bimport\('(\.[^']+)'\)/g, inline),
+      loader: 'ts',
+    }));
+  },
+});
