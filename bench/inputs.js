@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, writeFileSync, writeSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { compress } from '@structured-world/structured-zstd';
 import { formatCdxj, surt } from '../dist/index.js';
-import { quote, runOnce, SURTKIT } from './measure.js';
+import { quote, shell } from './measure.js';
 import { Web } from './web.js';
 
 const digitsOf = (date) => date.replace(/\D/g, '');
@@ -54,7 +54,7 @@ function indexLines(web) {
   const url = web.url();
   return Array.from({ length: 1 + web.below(3) }, () => {
     const place = { length: web.below(9e4), offset: web.below(1e9), filename: `crawl-${web.below(1e5)}.warc.gz` };
-    return `${formatCdxj({ urlkey: surt(url), timestamp: digitsOf(web.date()), url, mime: 'text/html', status: 200, digest: `sha1:${web.bytes(16).toString('hex')}`, ...place })}\n`;
+    return `${formatCdxj({ urlkey: surt(url), timestamp: digitsOf(web.date()), url, mime: 'text/html', status: web.below(20) === 0 ? 404 : 200, digest: `sha1:${web.bytes(16).toString('hex')}`, ...place })}\n`;
   }).join('');
 }
 
@@ -76,22 +76,24 @@ const RECIPES = {
 
 /** The files of a benchmark: those that were given, and otherwise made once from the seed. */
 export class Inputs {
-  constructor({ inputs, seed = 1, scale = 1 }, work) {
-    Object.assign(this, { given: inputs, seed, scale, work });
+  constructor(folder, { seed, scale }) {
+    Object.assign(this, { folder: resolve(folder), seed, scale });
+    mkdirSync(folder, { recursive: true });
   }
 
-  async #made(name, make) {
-    const path = join(this.work, name);
+  /** The path of a file or folder, which `make` writes if it is not there yet. */
+  async made(name, make) {
+    const path = join(this.folder, name);
     if (!existsSync(path)) {
-      await make(`${path}.part`);
-      renameSync(`${path}.part`, path);
+      const unfinished = `${path}.${process.pid}.part`;
+      await make(unfinished);
+      renameSync(unfinished, path);
     }
     return path;
   }
 
-  async file(name) {
-    if (this.given && existsSync(join(this.given, name))) return join(this.given, name);
-    return this.#made(name, async (path) => {
+  file(name) {
+    return this.made(name, async (path) => {
       const [megabytes, next] = RECIPES[name];
       const web = new Web(`${this.seed} ${name}`, name.startsWith('non-ascii') ? 'aeiouéüñжд日本' : undefined);
       const descriptor = openSync(path, 'w');
@@ -102,7 +104,7 @@ export class Inputs {
   }
 
   manyArchives() {
-    return this.#made('many', (folder) => {
+    return this.made('many', (folder) => {
       const web = new Web(this.seed);
       mkdirSync(folder, { recursive: true });
       for (let i = 0; i < 10_000; i++)
@@ -113,18 +115,28 @@ export class Inputs {
     });
   }
 
-  /** What a command makes of big.cdxj. */
-  async derived(name, command) {
-    const big = quote(await this.file('big.cdxj'));
-    return this.#made(name, (path) => runOnce(command(big), this.work, path));
+  /** What a command prints for a file. */
+  #derived(name, source, commandFor) {
+    return this.made(name, (path) => shell(`${commandFor(quote(source))} > ${quote(path)}`));
   }
 
-  sorted() {
-    return this.derived('sorted.cdxj', (big) => `${SURTKIT} merge ${big}`);
+  async sorted() {
+    return this.#derived('sorted.cdxj', await this.file('big.cdxj'), (big) => `LC_ALL=C sort -S 1G ${big}`);
+  }
+
+  async sorted2m() {
+    return this.#derived('sorted2m.cdxj', await this.sorted(), (sorted) => `head -n 2000000 ${sorted}`);
   }
 
   /** The URLs of the first lines of big.cdxj, which are in no order. */
-  urls(count) {
-    return this.derived(`urls-${count}.txt`, (big) => `head -n ${count} ${big} | cut -d '"' -f 4`);
+  async urls(count) {
+    const firstUrls = (big) => `head -n ${count} ${big} | cut -d '"' -f 4`;
+    return this.#derived(`urls-${count}.txt`, await this.file('big.cdxj'), firstUrls);
+  }
+
+  /** Some URLs of sorted2m.cdxj, in no order. */
+  async urlsOfSorted2m() {
+    const someUrls = (index) => `cut -d '"' -f 4 ${index} | shuf -n 50000 --random-source ${index}`;
+    return this.#derived('urls-of-sorted2m.txt', await this.sorted2m(), someUrls);
   }
 }

@@ -1,39 +1,31 @@
-import { readFileSync } from 'node:fs';
-import Benchmark from 'benchmark';
-import { getSurt } from 'warcio/utils';
-import { dialects, surt } from '../dist/index.js';
-import { NODE, printRace, printRow, race, SURTKIT } from './measure.js';
+import { dialects } from '../dist/index.js';
+import { NODE, quote, readFigures, SURTKIT } from './measure.js';
+import { peer } from './peers.js';
 
-function keysPerSecond(keyOf, urls) {
-  let checksum = 0;
-  // Reading a character makes V8 join the pieces of a key, as any use of it would.
-  const { hz } = new Benchmark(() => urls.forEach((url) => (checksum += keyOf(url).charCodeAt(0))), {
-    maxTime: 2,
-  }).run();
-  return checksum > 0 ? hz * urls.length : NaN;
+/** Each keyer has a process of its own, so that none runs code that was compiled for another. */
+function keying(urlFile) {
+  const loop = (keyer) => ({ command: `${NODE} bench/key-loop.js ${keyer} ${quote(urlFile)}`, read: readFigures });
+  const ours = Object.keys(dialects).map((dialect) => ({
+    name: `surtkit ${dialect}`,
+    goals: { 'warcio.js': dialect === 'pywb' ? 3 : 2 },
+    ...loop(dialect),
+  }));
+  return { unit: 'keys', programs: [peer('warcio.js', () => loop('warcio.js')), ...ours] };
 }
 
-export async function keys({ inputs, urls: given }) {
-  for (const [name, path] of Object.entries({
-    'URLs of big.cdxj': await inputs.urls(50_000),
-    ...(given && { 'given URLs': given }),
-  })) {
-    const urls = JSON.parse(JSON.stringify(readFileSync(path, 'utf8').trim().split('\n')));
-    const peer = keysPerSecond(getSurt, urls);
-    printRow(name, 'warcio.js', `${Math.round(peer / 1000)}k/s`);
-    for (const dialect of Object.keys(dialects)) {
-      const options = dialect === 'pywb' ? undefined : { dialect };
-      const rate = keysPerSecond((url) => surt(url, options), urls);
-      printRow(name, `surtkit ${dialect}`, `${Math.round(rate / 1000)}k/s`, `${(rate / peer).toFixed(2)} × warcio.js`);
-    }
-  }
-}
+export const withGoals = {
+  'keys/workload': async ({ inputs }) => keying(await inputs.urls(50_000)),
+  'keys/real': ({ urls }) =>
+    urls ? keying(urls) : { programs: [{ name: 'real URLs', missing: 'set BENCH_URLS or give --urls' }] },
+};
 
-export function startup(context) {
-  const commands = {
-    'node -e 0': `${NODE} -e 0`,
-    'surtkit surt': `${SURTKIT} surt https://example.com/`,
-    'surtkit index, 3 kB': `${SURTKIT} index corpus/archives/clean.warc.gz`,
-  };
-  printRace('start-up', race({ ...context, rounds: 10 * context.rounds }, commands));
-}
+export const others = {
+  startup: () => ({
+    repeats: 10,
+    programs: [
+      { name: 'node -e 0', command: `${NODE} -e 0` },
+      { name: 'surtkit surt', command: `${SURTKIT} surt https://example.com/` },
+      { name: 'surtkit index, 3 kB', command: `${SURTKIT} index corpus/archives/clean.warc.gz` },
+    ],
+  }),
+};

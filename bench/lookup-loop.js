@@ -1,4 +1,4 @@
-// Finds the first capture of each URL in a file, and prints the seconds that took, opening and keying included.
+// Finds the first capture of each URL in a file, and prints the figures for that, opening and keying included.
 import { fstatSync, openSync, readFileSync, readSync } from 'node:fs';
 import { openIndex, surt } from '../dist/node.js';
 
@@ -36,6 +36,8 @@ function withBisection() {
 }
 
 const start = performance.now();
-const found = await { surtkit: withSurtkit, bisection: withBisection }[method]();
-if (found !== urls.length) throw new Error(`found ${found} of ${urls.length}`);
-console.log((performance.now() - start) / 1000);
+const usageBefore = process.cpuUsage();
+const count = await { surtkit: withSurtkit, bisection: withBisection }[method]();
+const seconds = (performance.now() - start) / 1000;
+const { user, system } = process.cpuUsage(usageBefore);
+console.log(JSON.stringify({ count, jobs: urls.length, seconds, cpuSeconds: (user + system) / 1e6 }));

@@ -1,6 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { median, NODE, printRace, printRow, quote, race, runOnce, SURTKIT } from './measure.js';
+import { asyncBufferFromFile, parquetMetadataAsync } from 'hyparquet';
+import { countLines, NODE, quote, readFigures, readLines, SURTKIT } from './measure.js';
+import { peer } from './peers.js';
 
 const LOOKUPS = 50_000;
 
@@ -14,95 +16,118 @@ const AWK_STATS = String.raw`{
   if ($2 > latest[year]) latest[year] = $2
 } END { for (year in captures) print year, captures[year], urls[year], hosts[year], bytes[year], revisits[year], first[year], latest[year] }`;
 
-export async function lookup(context) {
-  const { inputs, work, rounds } = context;
-  const [sorted, urls] = [await inputs.sorted(), quote(await inputs.urls(LOOKUPS))];
-  const commands = {
-    bisection: `${NODE} bench/lookup-loop.js bisection`,
-    pywb: context['pywb-lookup'],
-    surtkit: `${NODE} bench/lookup-loop.js surtkit`,
-  };
-  const times = new Map(Object.keys(commands).flatMap((name) => (commands[name] ? [[name, []]] : [])));
-  const output = join(work, 'seconds.txt');
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, seconds] of times) {
-      runOnce(`${commands[name]} ${quote(sorted)} ${urls}`, work, output);
-      seconds.push(Number(readFileSync(output, 'utf8')));
-    }
-  }
-  for (const [name, seconds] of times) {
-    const ratios = [...times]
-      .slice(0, name === 'surtkit' ? -1 : 0)
-      .map(([peer, theirs]) => `${(median(theirs) / median(seconds)).toFixed(2)} × ${peer}`);
-    printRow('50,000 lookups', name, `${(LOOKUPS / 1000 / median(seconds)).toFixed(1)}k/s`, ratios.join(', '));
-  }
-  printRace(
-    '50,000 lookups, stdin',
-    race(context, { surtkit: `${SURTKIT} lookup ${quote(sorted)} --limit 1 < ${urls}` }),
-  );
-  const [scan] = race(context, { surtkit: `${SURTKIT} lookup ${quote(sorted)} '*.com' | wc -c` }, true);
-  printRow(
-    'scan of *.com',
-    'surtkit',
-    `${(Number(readFileSync(scan.output, 'utf8')) / 1e6 / scan.seconds).toFixed(0)} MB/s`,
-    `${scan.megabytes.toFixed(0)} MB`,
-  );
+/** Counts the years in a table that starts with the year and its captures, and sums the captures. */
+function readYears(path) {
+  const captures = readLines(path).flatMap((line) => /^\d{4}[, ](\d+)/.exec(line)?.[1] ?? []);
+  return { count: captures.length, checksum: captures.reduce((sum, number) => sum + Number(number), 0) };
 }
 
-export async function sort(context) {
-  const [big, sorted, temp] = [
-    quote(await context.inputs.file('big.cdxj')),
-    quote(await context.inputs.sorted()),
-    quote(context.work),
-  ];
-  const commands = {
-    'GNU sort': `LC_ALL=C sort -S 512M --parallel=2 -T ${temp} ${big}`,
-    'surtkit merge': `${SURTKIT} merge --temp-dir ${temp} ${big}`,
-    'surtkit rekey, pywb': `${SURTKIT} rekey --temp-dir ${temp} --dialect pywb ${big}`,
-    'surtkit rekey, warcio': `${SURTKIT} rekey --temp-dir ${temp} --dialect warcio ${big}`,
-  };
-  printRace('big.cdxj', race(context, commands));
-  printRace(
-    'big.cdxj, sorted',
-    race(context, { 'surtkit merge': `${SURTKIT} merge ${sorted}`, 'surtkit audit': `${SURTKIT} audit ${sorted}` }),
-  );
+async function countParquetRows(path) {
+  const metadata = await parquetMetadataAsync(await asyncBufferFromFile(path));
+  return { count: Number(metadata.num_rows) };
 }
 
-export async function formats(context) {
-  const part = quote(await context.inputs.derived('part.cdxj', (big) => `head -n 500000 ${big} | ${SURTKIT} merge -`));
-  const commands = ['cdxj', 'cdx', 'json', 'csv', 'parquet', 'zipnum'].map((format) => [
-    `surtkit ${format}`,
-    `${SURTKIT} merge ${part} --format ${format} -o ${quote(join(context.work, `out.${format}`))}`,
-  ]);
-  printRace('500,000 lines', race(context, Object.fromEntries(commands)));
+const ROW_COUNTERS = {
+  csv: (path) => ({ count: countLines(path).count - 1 }),
+  json: countLines,
+  parquet: countParquetRows,
+};
+
+/** Reads a file that the program names itself, and removes it so that the next does not pay for that. */
+const readAndRemove = (path, read) => async () => {
+  const found = await read(path);
+  rmSync(path);
+  return found;
+};
+
+function duckdb(job, index, output, read) {
+  return peer('DuckDB', (python) => ({
+    command: `${python} bench/duckdb-jobs.py ${job} ${index} ${quote(output)}`,
+    read: readAndRemove(output, read),
+  }));
 }
 
-export async function collection(context) {
-  const [sorted, urls] = [quote(await context.inputs.sorted()), await context.inputs.urls(1_000_000)];
-  const stats = (by) => `${SURTKIT} stats ${sorted} --by ${by} --format csv`;
-  printRace(
-    'stats by year',
-    race(context, { awk: `LC_ALL=C awk ${quote(AWK_STATS)} ${sorted}`, surtkit: stats('year') }),
-  );
-  printRace(
-    'big.cdxj, sorted',
-    race(context, {
-      'surtkit stats, 3 ways': stats('year,domain,mime'),
-      'surtkit sample': `${SURTKIT} sample ${sorted} --per-year 1000`,
-    }),
-  );
+const surtkit = (args, read, goals) => ({ name: 'surtkit', command: `${SURTKIT} ${args}`, read, goals });
+const named = (name, program) => ({ ...program, name: `surtkit ${name}` });
 
+/** A row on one of the indexes that `Inputs` has a method for. */
+const on = (method, programsFor) => async (context) => ({
+  programs: await programsFor(quote(await context.inputs[method]()), context),
+});
+
+const conversion = (format, goal) =>
+  on('sorted2m', (index, { scratch }) => {
+    const output = join(scratch, `index.${format}`);
+    const countRows = ROW_COUNTERS[format];
+    const merge = `merge ${index} --format ${format} -o ${quote(output)}`;
+    return [
+      duckdb(format, index, output, countRows),
+      surtkit(merge, readAndRemove(output, countRows), { DuckDB: goal }),
+    ];
+  });
+
+export const withGoals = {
+  'scan/stats': on('sorted2m', (index, { scratch }) => [
+    duckdb('stats', index, join(scratch, 'stats.csv'), readYears),
+    surtkit(`stats ${index} --by year --format csv`, readYears, { DuckDB: 2 }),
+  ]),
+  'scan/csv': conversion('csv', 1.5),
+  'scan/json': conversion('json', 1.5),
+  'scan/parquet': conversion('parquet', 0.75),
+  'scan/filter': on('sorted2m', (index) => [
+    peer('GNU grep', (grep) => ({ command: `${grep} -F '"status": "404"' ${index}`, read: countLines })),
+    surtkit(`lookup ${index} '*' --filter status=404`, countLines, { 'GNU grep': 0.75 }),
+  ]),
+  sort: async ({ inputs, scratch }) => {
+    const big = quote(await inputs.file('big.cdxj'));
+    const flags = `-S 512M --parallel=2 -T ${quote(scratch)}`;
+    return {
+      programs: [
+        peer('GNU sort', (sort) => ({ command: `${sort} ${flags} ${big}`, read: countLines })),
+        surtkit(`merge --memory 512M --temp-dir ${quote(scratch)} ${big}`, countLines, { 'GNU sort': 2 }),
+      ],
+    };
+  },
+  lookup: async ({ inputs }) => {
+    const files = [await inputs.sorted(), await inputs.urls(LOOKUPS)].map(quote).join(' ');
+    const loop = (name) => ({ name, command: `${NODE} bench/lookup-loop.js ${name} ${files}`, read: readFigures });
+    return { unit: 'lookups', programs: [loop('bisection'), { ...loop('surtkit'), goals: { bisection: 4 } }] };
+  },
+};
+
+async function filterUrls({ inputs, scratch }) {
+  const urls = await inputs.urls(1_000_000);
   const prefixes = new Set();
   for (const [, host, folder] of readFileSync(urls, 'utf8').matchAll(/\/\/([^/]+)(\/\w+\/)/g)) {
     if (prefixes.add(`http://(${host.split('.').reverse()},)${folder}`).size === 100_000) break;
   }
-  const scope = join(context.work, 'scope.txt');
+  const scope = join(scratch, 'scope.txt');
   writeFileSync(scope, [...prefixes].join('\n'));
-  printRace(
-    '1,000,000 URLs',
-    race(context, {
-      keying: `${SURTKIT} surt < ${quote(urls)}`,
-      'surtkit filter-urls': `${SURTKIT} filter-urls --allow ${quote(scope)} ${quote(urls)}`,
-    }),
-  );
+  const keying = { name: 'keying alone', command: `${SURTKIT} surt < ${quote(urls)}` };
+  return { programs: [keying, surtkit(`filter-urls --allow ${quote(scope)} ${quote(urls)}`)] };
 }
+
+export const others = {
+  'jobs/lookup-stdin': on('sorted', async (index, { inputs }) => [
+    surtkit(`lookup ${index} --limit 1 < ${quote(await inputs.urls(LOOKUPS))}`, countLines),
+  ]),
+  'jobs/lookup-domain': on('sorted', (index) => [surtkit(`lookup ${index} '*.com'`, countLines)]),
+  'jobs/stats': on('sorted', (index) => [
+    peer('GNU Awk', (awk) => ({ command: `${awk} ${quote(AWK_STATS)} ${index}`, read: readYears })),
+    surtkit(`stats ${index} --by year --format csv`, readYears),
+  ]),
+  'jobs/stats-3-ways': on('sorted', (index) => [surtkit(`stats ${index} --by year,domain,mime --format csv`)]),
+  'jobs/sample': on('sorted', (index) => [surtkit(`sample ${index} --per-year 1000`, countLines)]),
+  'jobs/audit': on('sorted', (index) => [surtkit(`audit ${index}`)]),
+  'jobs/formats': on('sorted2m', (index, { scratch }) =>
+    ['cdxj', 'cdx', 'zipnum'].map((format) =>
+      named(format, surtkit(`merge ${index} --format ${format} -o ${quote(join(scratch, `index.${format}`))}`)),
+    ),
+  ),
+  'jobs/rekey': async ({ inputs, scratch }) => {
+    const args = `--temp-dir ${quote(scratch)} ${quote(await inputs.file('big.cdxj'))}`;
+    const rekey = (dialect) => named(dialect, surtkit(`rekey --dialect ${dialect} ${args}`, countLines));
+    return { programs: ['pywb', 'warcio'].map(rekey) };
+  },
+  'jobs/filter-urls': filterUrls,
+};

@@ -1,68 +1,114 @@
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { execFileSync } from 'node:child_process';
+import { createReadStream, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { median, printRow, quote, SURTKIT } from './measure.js';
+import { NODE, quote, readLines, SURTKIT } from './measure.js';
+import { peer } from './peers.js';
+import { usageOf, withServer } from './server-process.js';
 
-const wrkScript = (urls) => `
+const JOBS = 100_000;
+const CHECKED_QUERIES = 200;
+const BATCH_LINES = 20_000;
+
+const wrkScript = (targetFile) => `
 local requests, count = {}, 0
 function init()
-  for url in io.lines(${JSON.stringify(urls)}) do
-    requests[#requests + 1] = wrk.format(nil, "/cdx?limit=10&url=" .. url:gsub("[%%&+#]", function(c) return ("%%%02X"):format(c:byte()) end))
-  end
+  for target in io.lines(${JSON.stringify(targetFile)}) do requests[#requests + 1] = wrk.format(nil, target) end
 end
 function request() count = count + 1 return requests[count % #requests + 1] end`;
 
-async function requestsPerSecond(commandFor, { script, known, rounds }) {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-  const [url, child] = [
-    `http://127.0.0.1:${port}`,
-    spawn('sh', ['-c', `exec ${commandFor(port)}`], { stdio: 'ignore' }),
-  ];
-  try {
-    while (!(await fetch(`${url}/cdx?url=example.com`).catch(() => undefined))) {
-      if (child.exitCode !== null) throw new Error(`${commandFor(port)} ended`);
-      await sleep(100);
-    }
-    const answer = await (await fetch(`${url}/cdx?url=${encodeURIComponent(known)}`)).text();
-    if (!answer.includes(known)) throw new Error(`${commandFor(port)} does not find ${known}`);
-    const rates = Array.from({ length: rounds }, () => {
-      const report = execFileSync('wrk', ['-t1', '-c32', '-d5s', '--timeout', '10s', '-s', script, url], {
-        encoding: 'utf8',
-      });
-      if (/Non-2xx|Socket errors/.test(report)) throw new Error(report);
-      return Number(/Requests\/sec: +([\d.]+)/.exec(report)[1]);
-    });
-    return median(rates);
-  } finally {
-    child.kill();
+async function fetchText(url, options) {
+  const response = await fetch(url, options);
+  const text = await response.text();
+  if (!response.ok) throw new Error(`${url} answered ${response.status}: ${text}`);
+  return text;
+}
+
+async function countRows(origin, targets) {
+  let count = 0;
+  for (const target of targets.slice(0, CHECKED_QUERIES)) {
+    const answer = await fetchText(origin + target);
+    count += answer.split('\n').filter(Boolean).length;
+  }
+  return count;
+}
+
+function runWrk(origin, script, seconds) {
+  const args = ['-t1', '-c32', `-d${Math.ceil(seconds)}s`, '--timeout', '10s', '-s', script, origin];
+  const report = execFileSync('wrk', args, { encoding: 'utf8' });
+  if (/Non-2xx|Socket errors/.test(report)) throw new Error(report);
+  return {
+    requests: Number(/(\d+) requests in/.exec(report)[1]),
+    rate: Number(/Requests\/sec: +([\d.]+)/.exec(report)[1]),
+  };
+}
+
+/** The figures for `JOBS` requests, after a warm-up that is `warmUp` times as long as the measurement. */
+function measureServer(commandFor, { script, targets, seconds }, warmUp = 0.4) {
+  return withServer(commandFor, async (origin, pid) => {
+    const count = targets && (await countRows(origin, targets));
+    runWrk(origin, script, seconds * warmUp);
+    const before = usageOf(pid);
+    const { requests, rate } = runWrk(origin, script, seconds);
+    const after = usageOf(pid);
+    const cpuSeconds = ((after.cpuSeconds - before.cpuSeconds) * JOBS) / requests;
+    return { count, jobs: JOBS, seconds: JOBS / rate, cpuSeconds, megabytes: after.megabytes };
+  });
+}
+
+/** Loads an index into an OutbackCDX collection, and compacts it, as it would be after a while in service. */
+async function loadCollection(collection, index) {
+  let batch = [];
+  const post = () => fetchText(collection, { method: 'POST', body: batch.join('') });
+  for await (const line of createInterface({ input: createReadStream(index) })) {
+    batch.push(`${line}\n`);
+    if (batch.length < BATCH_LINES) continue;
+    await post();
+    batch = [];
+  }
+  await post();
+  await fetchText(`${collection}/compact`, { method: 'POST' });
+  const property = 'rocksdb.num-running-compactions';
+  // Compaction runs in steps, so one moment of rest does not show that it is over.
+  for (let quietSeconds = 0; quietSeconds < 3;) {
+    await sleep(1000);
+    const stats = JSON.parse(await fetchText(`${collection}/stats?property=${property}`));
+    quietSeconds = Number(stats[property]) > 0 ? 0 : quietSeconds + 1;
   }
 }
 
-export async function server(context) {
-  if (spawnSync('wrk', ['-v']).error) return console.log('wrk is not on the PATH');
-  const [sorted, script] = [quote(await context.inputs.sorted()), join(context.work, 'requests.lua')];
-  const urls = await context.inputs.urls(50_000);
-  writeFileSync(script, wrkScript(urls));
-  const load = { script, known: readFileSync(urls, 'utf8').split('\n', 1)[0], rounds: context.rounds };
-  const peer =
-    context['pywb-server'] && (await requestsPerSecond((port) => `${context['pywb-server']} ${sorted} ${port}`, load));
-  if (peer) printRow('limit=10', 'pywb', `${Math.round(peer)}/s`);
-  for (const workers of [1, 2]) {
-    const rate = await requestsPerSecond(
-      (port) => `${SURTKIT} serve ${sorted} --port ${port} --workers ${workers}`,
-      load,
-    );
-    printRow(
-      'limit=10',
-      `surtkit --workers ${workers}`,
-      `${Math.round(rate)}/s`,
-      peer ? `${(rate / peer).toFixed(2)} × pywb` : '',
-    );
-  }
+async function measureOutback(command, inputs, load) {
+  const serving = (folder) => (port) => `${command} -b 127.0.0.1 -p ${port} -d ${quote(folder)}`;
+  const index = await inputs.sorted2m();
+  const data = await inputs.made('outbackcdx-sorted2m', (folder) => {
+    mkdirSync(folder);
+    return withServer(serving(folder), (origin) => loadCollection(`${origin}/cdx`, index));
+  });
+  // The JVM takes longer than Node to compile its hot code.
+  return measureServer(serving(data), load, 4);
 }
+
+export const withGoals = {
+  server: async ({ inputs, scratch, seconds }) => {
+    const index = quote(await inputs.sorted2m());
+    const urls = readLines(await inputs.urlsOfSorted2m());
+    const targets = urls.map((url) => `/cdx?limit=10&url=${encodeURIComponent(url)}`);
+    const targetFile = join(scratch, 'targets.txt');
+    const script = join(scratch, 'requests.lua');
+    writeFileSync(targetFile, targets.join('\n'));
+    writeFileSync(script, wrkScript(targetFile));
+    const load = { script, targets, seconds };
+    const surtkit = (flags, goals) => ({
+      name: `surtkit ${flags}`.trim(),
+      measure: () => measureServer((port) => `${SURTKIT} serve ${index} --port ${port} ${flags}`, load),
+      goals,
+    });
+    const bare = {
+      name: 'bare node:http',
+      measure: () => measureServer((port) => `${NODE} bench/bare-server.js ${port}`, { script, seconds }),
+    };
+    const outback = peer('OutbackCDX', (command) => ({ measure: () => measureOutback(command, inputs, load) }));
+    return { unit: 'requests', programs: [outback, bare, surtkit('--workers 1'), surtkit('', { OutbackCDX: 2 })] };
+  },
+};
