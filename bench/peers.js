@@ -13,11 +13,15 @@ const PEERS = {
     is: "OutbackCDX's command, which also answers --version",
     version: '--version',
   },
-  'cdxj-indexer': { variable: 'BENCH_CDXJ_INDEXER', is: "cdxj-indexer's command", version: '--version' },
+  'cdxj-indexer': {
+    variable: 'BENCH_CDXJ_INDEXER',
+    is: "cdxj-indexer's command, which also answers --version",
+    version: '--version',
+  },
   'warcio.js': { command: `${NODE} node_modules/warcio/dist/cli.js`, version: '--version' },
   'GNU grep': { command: 'LC_ALL=C grep', version: '--version' },
   'GNU sort': { command: 'LC_ALL=C sort', version: '--version' },
-  'GNU Awk': { command: 'LC_ALL=C gawk', version: '--version' },
+  awk: { command: 'LC_ALL=C awk', version: '-W version' },
 };
 
 export const PEER_VARIABLES = Object.values(PEERS)

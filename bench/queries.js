@@ -113,7 +113,7 @@ export const others = {
   ]),
   'jobs/lookup-domain': on('sorted', (index) => [surtkit(`lookup ${index} '*.com'`, countLines)]),
   'jobs/stats': on('sorted', (index) => [
-    peer('GNU Awk', (awk) => ({ command: `${awk} ${quote(AWK_STATS)} ${index}`, read: readYears })),
+    peer('awk', (awk) => ({ command: `${awk} ${quote(AWK_STATS)} ${index}`, read: readYears })),
     surtkit(`stats ${index} --by year --format csv`, readYears),
   ]),
   'jobs/stats-3-ways': on('sorted', (index) => [surtkit(`stats ${index} --by year,domain,mime --format csv`)]),
