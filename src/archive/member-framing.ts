@@ -8,6 +8,7 @@ import { FirstMemberContent, ForwardedContent, MemberContent, PeekedContent } fr
 import { FAILS_DIGEST, mend, WRONG_LENGTH } from './mend.js';
 import type { ParsedRecord } from './parsed-record.js';
 import { headersOnly, START_OF_PAYLOAD, type NeedsOf } from './record-parser.js';
+import { reachOfMember } from './skimming.js';
 
 /** Bytes that are not compressed data never decode without complaint for this long. */
 const LONGEST_LUCKY_RUN = 1 << 20;
@@ -31,7 +32,7 @@ export class MemberFraming implements Framing {
 
   constructor(
     readonly window: Window,
-    private readonly codec: Codec,
+    readonly codec: Codec,
   ) {
     this.longestNestedRun = codec.longestVerbatimRun;
   }
@@ -196,8 +197,7 @@ export class MemberFraming implements Framing {
   }
 
   reachOf(record: ParsedRecord): number {
-    // Incompressible data grows by the headers of its blocks and of its member.
-    return record.offset + Math.ceil(record.size * 1.002) + 256;
+    return reachOfMember(record.offset, record.size);
   }
 
   async endsBefore(outer: ParsedRecord, offset: number, last: Span): Promise<boolean> {

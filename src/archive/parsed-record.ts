@@ -10,6 +10,12 @@ const WEB_ARCHIVE_TYPE = /^application\/(?:x-)?(?:warc|wacz|internet-archive)(?!
 const WEB_ARCHIVE_NAME = /\.(?:w?arc|wacz)(?:\.gz|\.zst)?(?:$|[?#])/i;
 const PACKAGE_NAME = /\.(?:gz|zst|tar|zip)(?:$|[?#])/i;
 
+/** A `WARC-Target-URI` without angle brackets, and with its spaces escaped. */
+export function targetUriOf(value: string): string {
+  const url = value.startsWith('<') && value.endsWith('>') ? value.slice(1, -1) : value;
+  return url.includes(' ') ? url.replaceAll(' ', '%20') : url;
+}
+
 /** `snapshot` is a saved page, which counts as one record. */
 export type RecordFormat = 'warc' | 'arc' | 'snapshot';
 
@@ -48,13 +54,9 @@ export class ParsedRecord {
     public blockLength: number,
   ) {}
 
-  /** The target URI, or `''`. Angle brackets are removed and spaces escaped. */
+  /** The target URI, or `''`. */
   get url(): string {
-    if (this.#url === undefined) {
-      let url = this.headers.get('warc-target-uri') ?? '';
-      if (url.startsWith('<') && url.endsWith('>')) url = url.slice(1, -1);
-      this.#url = url.includes(' ') ? url.replaceAll(' ', '%20') : url;
-    }
+    this.#url ??= targetUriOf(this.headers.get('warc-target-uri') ?? '');
     return this.#url;
   }
 

@@ -27,7 +27,7 @@ export const START_OF_PAYLOAD: Needs = { http: true, sha1: false, body: 1 };
 export const headersOnly: NeedsOf = () => HTTP_HEADERS;
 
 /** This many bytes nearly always hold both the WARC and the HTTP headers. */
-const FIRST_LOOK = 1536;
+export const FIRST_LOOK = 1536;
 /** This many bytes show whether a block starts with an HTTP message. */
 const HTTP_START = 32;
 const RESPONSE_LINE = /\s*(?:HTTP|[A-Z]+(?:\/[\d.]+)? +\d{3}\b)/iy;

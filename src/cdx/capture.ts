@@ -87,3 +87,6 @@ export function fieldNames(capture: Capture): string[] {
   const standard = STANDARD_FIELDS.filter((name) => getField(capture, name) !== undefined);
   return capture.extra ? [...new Set([...standard, ...Object.keys(capture.extra)])] : standard;
 }
+
+/** The `mime` of a revisit. */
+export const REVISIT_TYPE = 'warc/revisit';

@@ -95,8 +95,22 @@ export class CaptureBuilder {
   wants(record: ParsedRecord): boolean {
     const { type, headers } = record;
     if (this.#types?.has(type) === false) return hasSpoiltType(record);
+    return this.wantsType(type, type === 'response' ? undefined : headers.raw('content-type'));
+  }
+
+  /** Whether records of a sound type, with this type of block, are listed. */
+  wantsType(type: string, contentType: string | undefined): boolean {
+    if (this.#types?.has(type) === false) return false;
     const mayBeFields = this.#skipsWarcFields && (type === 'metadata' || type === 'resource');
-    return !mayBeFields || headers.raw('content-type') !== 'application/warc-fields';
+    return !mayBeFields || contentType !== 'application/warc-fields';
+  }
+
+  get hasOnlyStandardFields(): boolean {
+    return !this.pairsRequests && this.#extraFields.length === 0;
+  }
+
+  keyOf(url: string): string {
+    return surt(url, this.#keyOptions);
   }
 
   readonly needsOf: NeedsOf = (record) => {
@@ -131,7 +145,7 @@ export class CaptureBuilder {
     const keyed = partner && this.#keyedRequest(request!);
     const keyedUrl = keyed ? appendRequest(url, keyed.method, keyed.requestBody) : url;
     const capture: Capture = {
-      urlkey: url === '' ? '-' : surt(keyedUrl, this.#keyOptions),
+      urlkey: url === '' ? '-' : this.keyOf(keyedUrl),
       timestamp: record.timestamp ?? clampTimestamp(record.date),
       url,
       mime: mimeOf(record),

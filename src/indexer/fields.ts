@@ -1,5 +1,6 @@
 import type { ParsedRecord } from '../archive/parsed-record.js';
-import { fromBytes } from '../core/byte-string.js';
+import { fromBytes, type ByteString } from '../core/byte-string.js';
+import { REVISIT_TYPE } from '../cdx/capture.js';
 import { NO_BYTES } from '../core/bytes.js';
 import { toBase32 } from '../core/digest.js';
 import { claimsChunks, dechunkBytes } from '../http/chunked.js';
@@ -10,15 +11,19 @@ import { encodeBody } from '../url/request.js';
 const UNSTATED_BODY_LENGTH = 8192;
 const MEDIA_TYPE = /^[^;\s]*/;
 
+export const mediaTypeOf = (contentType: ByteString): string => decodeHeader(MEDIA_TYPE.exec(contentType)![0]);
+
+export const sha1Digest = (hash: Uint8Array): string => `sha1:${toBase32(hash)}`;
+
 export function mimeOf(record: ParsedRecord): string | undefined {
-  if (record.type === 'revisit') return 'warc/revisit';
+  if (record.type === 'revisit') return REVISIT_TYPE;
   const headers = record.type === 'response' || record.type === 'request' ? record.http : record.headers;
   const value = headers?.raw('content-type');
-  return value && decodeHeader(MEDIA_TYPE.exec(value)![0]);
+  return value && mediaTypeOf(value);
 }
 
 export function digestOf(record: ParsedRecord): string | undefined {
-  return record.headers.get('warc-payload-digest') || (record.sha1 && `sha1:${toBase32(record.sha1)}`);
+  return record.headers.get('warc-payload-digest') || (record.sha1 && sha1Digest(record.sha1));
 }
 
 /** A request's body as the query arguments that stand for it. */

@@ -3,11 +3,13 @@ import type { Framing } from '../archive/framing.js';
 import type { ParsedRecord } from '../archive/parsed-record.js';
 import { QuirkCounter, type Quirk } from '../archive/quirks.js';
 import { RecordReader } from '../archive/reader.js';
+import type { Capture } from '../cdx/capture.js';
 import type { Legend } from '../cdx/legend.js';
 import { toHex } from '../core/digest.js';
 import type { Damage } from '../core/errors.js';
 import type { Window } from '../core/window.js';
 import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
+import { Shortcut } from './regular/shortcut.js';
 
 /** A range ends early once it has made this many bytes of lines. */
 const MAX_OUTPUT = 24 << 20;
@@ -23,6 +25,11 @@ export interface IndexingOptions extends CaptureOptions {
   readonly skim?: boolean;
   /** Stop at the first damage, with an error. */
   readonly strict?: boolean;
+  /**
+   * With false, the general reader takes regular records too.
+   * @internal
+   */
+  readonly shortcut?: boolean;
 }
 
 /** Where a range starts, and what its lines say of the archive. */
@@ -59,6 +66,7 @@ function arePair(first: ParsedRecord, second: ParsedRecord): boolean {
 export class RangeReader {
   readonly #builder: CaptureBuilder;
   readonly #reader: RecordReader;
+  readonly #shortcut: Shortcut | undefined;
   readonly #file: string;
   #damage: Damage[] = [];
   #quirks: Quirk[] = [];
@@ -71,7 +79,7 @@ export class RangeReader {
 
   private constructor(
     private readonly framing: Framing,
-    private readonly range: RangeStart,
+    private readonly range: Required<RangeStart>,
     private readonly options: IndexingOptions & { readonly legend?: Legend },
   ) {
     this.#builder = new CaptureBuilder(options);
@@ -81,6 +89,8 @@ export class RangeReader {
       onQuirk: (cause: string, offset: number) => this.#noteQuirk(cause, offset),
     };
     this.#reader = new RecordReader(framing, this.#builder.needsOf, listener, range.start);
+    const taker = { take: (capture: Capture) => this.#take(capture), isFull: () => this.#isFull };
+    this.#shortcut = options.shortcut === false ? undefined : Shortcut.for(framing, range, this.#builder, taker);
   }
 
   /** With a `legend`, the lines are classic CDX. */
@@ -89,8 +99,8 @@ export class RangeReader {
     range: RangeStart,
     options: IndexingOptions & { readonly legend?: Legend },
   ): Promise<RangeReader> {
-    const framing = await openFraming(window, range.container ?? (await detectContainer(window)), options.skim);
-    return new RangeReader(framing, range, options);
+    const container = range.container ?? (await detectContainer(window));
+    return new RangeReader(await openFraming(window, container, options.skim), { ...range, container }, options);
   }
 
   get #position(): number {
@@ -122,7 +132,10 @@ export class RangeReader {
       return;
     }
     if (record.timestamp === undefined) this.#noteQuirk('impossible date, moved into range', offset);
-    const capture = this.#builder.captureOf(record, { filename: this.range.filename, partner, recordDigest });
+    this.#take(this.#builder.captureOf(record, { filename: this.range.filename, partner, recordDigest }));
+  }
+
+  #take(capture: Capture): void {
     this.#captures++;
     this.#text += `${this.#builder.lineOf(capture, this.options.legend)}\n`;
     if (this.#text.length > TEXT_PIECE) this.#flushText();
@@ -137,7 +150,13 @@ export class RangeReader {
   async #readAlone(end: number): Promise<void> {
     const builder = this.#builder;
     const reader = this.#reader;
-    while (reader.position < end && !reader.isAtEnd && !this.#isFull) {
+    const hasMore = (): boolean => reader.position < end && !reader.isAtEnd && !this.#isFull;
+    while (hasMore()) {
+      // The first record tells whether the file has usable offsets at all.
+      if (reader.position > 0 && this.#shortcut?.isDue()) {
+        reader.position = await this.#shortcut.run(reader.position, end);
+        if (!hasMore()) break;
+      }
       const stepped = reader.step();
       const record = stepped instanceof Promise ? await stepped : stepped;
       if (!record || !builder.wants(record)) continue;

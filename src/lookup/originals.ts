@@ -1,4 +1,4 @@
-import type { Capture } from '../cdx/capture.js';
+import { REVISIT_TYPE, type Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import { detach, encodeUtf8 } from '../core/byte-string.js';
 import { comparableDigest } from '../core/digest.js';
@@ -7,8 +7,6 @@ import { batchesOf, type Scan } from './scan.js';
 
 /** How many distinct payloads of one key are remembered. Each takes about 130 bytes. */
 export const MAX_ORIGINALS = 1_000_000;
-
-const REVISIT_TYPE = 'warc/revisit';
 
 /** SHA-1, SHA-256, SHA-512 and MD5 of no bytes. */
 const EMPTY_DIGESTS = new Set(

@@ -48,8 +48,11 @@ export function startReading(
 ): [AsyncGenerator<InputPart>, Tally] {
   const planner = new RangePlanner(inputs, pool.threads, options);
   // The headers and `fetch` are kept out of the job until now, since a job is also stored and they can hold secrets.
-  const { headers, fetch } = options;
-  return [readParts(planner, pool, { ...job, headers, fetch }, options.signal), new Tally(options, planner.totalBytes)];
+  const { headers, fetch, shortcut } = options;
+  return [
+    readParts(planner, pool, { ...job, headers, fetch, shortcut }, options.signal),
+    new Tally(options, planner.totalBytes),
+  ];
 }
 
 async function* linesOf(parts: AsyncIterable<InputPart>, tally: Tally): AsyncGenerator<Uint8Array> {

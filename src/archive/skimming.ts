@@ -1,0 +1,102 @@
+// Finds where large gzip members end without inflating them: a trailer holds the uncompressed size, which the record's
+// headers predict. A remote server can plant such a trailer in a payload, with forged records after it. So a trailer
+// counts only if it precedes the first thing that looks like a member, and a clean chain of records with no other trailer
+// of about that size runs on past the farthest point that the member could reach.
+import { gzip } from '../compression/gzip.js';
+import { uint32At } from '../core/bytes.js';
+import type { Window } from '../core/window.js';
+
+/** Inflating a payload of less than this costs no more than looking for its end. */
+const MIN_SKIPPED = 3072;
+/** A wrong Content-Length moves the size in the true trailer by about this much at most. */
+const SIZE_SLACK = 64;
+/** A record that could reach further than this past its trailer is inflated instead, since it is small as stored. */
+const MAX_LOOK_AHEAD = 32 << 20;
+/** So is one that more records than this would have to vouch for, since they are held in memory meanwhile. */
+const MAX_CHAIN = 2000;
+
+const MIN_MEMBER = 18;
+const GZIP_HEADER = 10;
+/** A gzip trailer ends with the uncompressed size. */
+const SIZE_FIELD = 4;
+
+export const isWorthSkipping = (record: { readonly payloadStart: number; readonly blockEnd: number }): boolean =>
+  record.blockEnd - record.payloadStart > MIN_SKIPPED;
+
+/** The offset that a member cannot reach beyond. Incompressible data grows by the headers of its blocks and of its member. */
+export const reachOfMember = (offset: number, size: number): number => offset + Math.ceil(size * 1.002) + 256;
+
+/** Compares modulo 2^32, as gzip stores sizes. */
+const isNear = (a: number, b: number): boolean => Math.abs((a - b) | 0) <= SIZE_SLACK;
+
+/** Whether a gzip header has flags and a system that writers use. Random bytes pass once in some hundred gigabytes. */
+const isUsualHeader = (bytes: Uint8Array, at: number): boolean =>
+  bytes[at + 3] < 0x20 && (bytes[at + 8] & ~6) === 0 && (bytes[at + 9] < 20 || bytes[at + 9] === 0xff);
+
+/** The offset after the trailer that fits a record of some size, or `undefined` if anything doubtful comes first. */
+export function findTrailer(
+  window: Window,
+  offset: number,
+  size: number,
+  from = offset + MIN_MEMBER,
+): number | undefined | Promise<number | undefined> {
+  const { bytes, start, end } = window;
+  const reach = reachOfMember(offset, size);
+  while (from < reach && window.covers(from - SIZE_FIELD, SIZE_FIELD + GZIP_HEADER)) {
+    const found = window.runtime.indexOf(bytes, gzip.magic, from - start);
+    const at = found === -1 ? end : start + found;
+    if (at + GZIP_HEADER > end && end < window.size) {
+      from = Math.max(from, end - GZIP_HEADER + 1);
+      break;
+    }
+    const stated = uint32At(bytes, at - start - SIZE_FIELD);
+    if (at < reach && stated === size >>> 0) return at;
+    if (found === -1 || isNear(stated, size) || isUsualHeader(bytes, found)) return undefined;
+    from = at + 1;
+  }
+  if (from >= reach) return undefined;
+  return window.load(from - SIZE_FIELD, SIZE_FIELD + GZIP_HEADER).then(() => findTrailer(window, offset, size, from));
+}
+
+/** A sound record in a chain of members. */
+export interface ChainLink<Item> {
+  readonly next: number;
+  /** The record's uncompressed size. */
+  readonly size: number;
+  /** How far its member could reach if its trailer was only searched for, and otherwise 0. */
+  readonly reach: number;
+  readonly item: Item;
+}
+
+/** Whether a link casts doubt on the searched trailer of one that is `distance` links before it. */
+export function castsDoubt(later: ChainLink<unknown>, link: ChainLink<unknown>, distance: number): boolean {
+  return distance > MAX_CHAIN || (later.next <= link.reach && isNear(later.size, link.size));
+}
+
+export const reachesTooFar = ({ reach, next }: ChainLink<unknown>, window: Window): boolean =>
+  Math.min(reach, window.size) - next > MAX_LOOK_AHEAD;
+
+/** Holds the links of a clean chain until it is known whether their trailers can be trusted. */
+export class TrailerGuard<Item> {
+  readonly #held: { readonly link: ChainLink<Item>; isInDoubt: boolean }[] = [];
+
+  constructor(private readonly window: Window) {}
+
+  add(link: ChainLink<Item>): void {
+    const held = this.#held;
+    for (let i = 0; i < held.length; i++) {
+      const earlier = held[i].link;
+      const isInReach = held[held.length - 1].link.next < earlier.reach;
+      if (isInReach && castsDoubt(link, earlier, held.length - i)) held[i].isInDoubt = true;
+    }
+    held.push({ link, isInDoubt: reachesTooFar(link, this.window) });
+  }
+
+  /** The first link, once it is in doubt or the chain has passed its reach. */
+  takeJudged(): { readonly link: ChainLink<Item>; readonly isInDoubt: boolean } | undefined {
+    const held = this.#held;
+    if (held.length === 0) return undefined;
+    const isPassed = held[held.length - 1].link.next >= Math.min(held[0].link.reach, this.window.size);
+    return isPassed || held[0].isInDoubt ? held.shift() : undefined;
+  }
+}
