@@ -1,8 +1,9 @@
 import { auditTask } from './jobs/audit/audit-task.js';
 import { rangeTask } from './jobs/index/range-task.js';
+import { blockTask } from './jobs/index/read-ahead.js';
 import { convertTask } from './jobs/merge/convert.js';
 import { rekeyTask } from './jobs/rekey/rekey.js';
 import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
 
-void serveTasks([rangeTask, sortTask, convertTask, rekeyTask, auditTask]);
+void serveTasks([rangeTask, blockTask, sortTask, convertTask, rekeyTask, auditTask]);

@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander';
 import { writeToStream } from '../node/output/stream.js';
 import { dialects, type DialectName } from '../url/dialects.js';
-import { canonicalize, explainSurt, surt, type SurtOptions } from '../url/surt.js';
+import type { SurtOptions } from '../url/keys.js';
+import { canonicalize, explainSurt, surt } from '../url/surt.js';
 import { dialectOption, standardInput, withExamples } from './options.js';
 import { printable } from './terminal.js';
 

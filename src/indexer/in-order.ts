@@ -43,17 +43,33 @@ export async function archivesIn(source: ByteSource, filename: string, runtime: 
   }));
 }
 
+/** Gives the first run of records from a position on that another thread has listed. The run may be empty. */
+export type ReadAhead = (position: number) => Promise<IndexedRange | undefined>;
+
+async function readRange(reader: RangeReader, position: number, readAhead?: ReadAhead): Promise<IndexedRange> {
+  // The first range is read alone, so that a small archive starts no thread.
+  const run = position > 0 && reader.canBeHelped ? await readAhead?.(position) : undefined;
+  if (run?.summary.start === position) {
+    reader.skipTo(run.summary.next);
+    return run;
+  }
+  const { summary, lines } = await reader.read(run?.summary.start ?? position + RANGE_SIZE);
+  return { summary, lines: concatBytes(lines) };
+}
+
 export async function* indexInOrder(
   { open, filename, storedSize }: SequentialArchive,
   options: IndexingOptions & { readonly legend?: Legend; readonly signal?: AbortSignal },
   runtime: Runtime,
+  readAheadIn?: (source: ByteSource) => ReadAhead,
 ): AsyncGenerator<CountedRange> {
   const source = await open();
   try {
     const window = await Window.open(source, runtime, options.signal);
     const reader = await RangeReader.open(window, { filename, start: 0 }, options);
+    const readAhead = readAheadIn?.(source);
     for (let next = 0, isAtEnd = false; !isAtEnd;) {
-      const { summary, lines } = await reader.read(next + RANGE_SIZE);
+      const { summary, lines } = await readRange(reader, next, readAhead);
       next = summary.next;
       isAtEnd = summary.isAtEnd;
       // A download that failed must not pass for an empty archive.
@@ -63,7 +79,7 @@ export async function* indexInOrder(
       if (isAtEnd) summary.damage.push(...(source.damage ?? []));
       let bytes = next - summary.start;
       if (storedSize !== undefined) bytes = isAtEnd ? storedSize : 0;
-      yield { summary, lines: concatBytes(lines), bytes };
+      yield { summary, lines, bytes };
     }
   } finally {
     await source.close?.();

@@ -52,6 +52,12 @@ export interface RangeSummary {
   readonly quirks: Quirk[];
 }
 
+/** A range, with its lines in pieces. */
+export interface ReadRange {
+  readonly summary: RangeSummary;
+  readonly lines: Uint8Array[];
+}
+
 const isAnswer = ({ type }: ParsedRecord): boolean => type === 'response' || type === 'revisit';
 
 /** Whether two adjacent records are a request and its answer, in either order. */
@@ -216,9 +222,30 @@ export class RangeReader {
   }
 
   /** Reads the records that start before `end`, or fewer if they make too much output. */
-  async read(end: number): Promise<{ summary: RangeSummary; lines: Uint8Array[] }> {
+  async read(end: number): Promise<ReadRange> {
     const start = this.#position;
     if (start < end) await (this.#builder.pairsRequests ? this.#readPairs(end, true) : this.#readAlone(end));
+    return this.#finishRange(start);
+  }
+
+  /** As `read`, but it ends before the first record that is not regular. */
+  async readRegular(end: number): Promise<ReadRange> {
+    const start = this.#position;
+    if (this.#shortcut) this.#reader.position = await this.#shortcut.run(start, end);
+    return this.#finishRange(start);
+  }
+
+  /** Whether other threads can list regular records for this reader, from blocks of the archive. */
+  get canBeHelped(): boolean {
+    return this.#shortcut !== undefined && this.range.container === 'gzip';
+  }
+
+  /** Passes over records that have been listed elsewhere. */
+  skipTo(offset: number): void {
+    this.#reader.position = offset;
+  }
+
+  #finishRange(start: number): ReadRange {
     this.#flushText();
     const isAtEnd = !this.#ahead && this.#reader.isAtEnd;
     const summary = { start, next: this.#position, isAtEnd, captures: this.#captures, ...this.#takeEvents() };

@@ -1,9 +1,10 @@
 import { createReadStream, realpathSync } from 'node:fs';
-import { constants, crc32, createBrotliDecompress, gunzipSync } from 'node:zlib';
+import { constants, createBrotliDecompress, gunzipSync } from 'node:zlib';
 import { SurtkitError } from '../core/errors.js';
 import { MAX_INFLATED, type Runtime } from '../core/runtime.js';
 import { toASCII } from '../url/uts46-tables.js';
 import { provideUts46 } from '../url/uts46.js';
+import { crc32 } from './crc32.js';
 import { asBuffer } from './file.js';
 import { ZlibInflater } from './inflater.js';
 import { listFolder, openSource, resolveLocation, statFile, toLocation } from './locations.js';

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { requireInteger } from '../core/errors.js';
-import { surt, type SurtOptions } from '../url/surt.js';
+import type { SurtOptions } from '../url/keys.js';
+import { surt } from '../url/surt.js';
 import { messyUrls, realisticUrls } from './arbitraries.js';
 
 /** Options of {@link checkFunction} and {@link checkCommand}. */

@@ -1,6 +1,7 @@
 import type { Layout } from './layout.js';
 import { pywbSteps } from './pywb-steps.js';
-import type { Step, StepName } from './steps.js';
+import type { Step } from './step.js';
+import type { StepName } from './steps.js';
 
 /** A built-in key function. Its output never changes. */
 export type DialectName = 'pywb' | 'wayback' | 'jwarc' | 'outbackcdx' | 'warcio' | 'cobalt';

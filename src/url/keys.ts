@@ -10,7 +10,8 @@ import { parseWayback } from './parsers/wayback.js';
 import type { Parser, UrlParts } from './parts.js';
 import { parsePlainUrl, plainKey } from './plain.js';
 import { ordinaryKey } from './shortcut.js';
-import { steps, type Step } from './steps.js';
+import type { Step } from './step.js';
+import { steps } from './steps.js';
 
 /** Options of {@link surt} and {@link canonicalize}. */
 export interface SurtOptions {

@@ -1,12 +1,13 @@
 // The key functions of warcio.js before 2.3.1. The `warcio` dialect is that of the releases since.
 import { decodeUtf8, encodeUtf8 } from '../core/byte-string.js';
 import type { Dialect } from './dialects.js';
+import { surt } from './keys.js';
+import { formatKey } from './layout.js';
 import { parseWhatwg } from './parsers/whatwg.js';
 import { cut } from './parts.js';
 import { decodeOnce, escapeBlanks, formEncode } from './percent.js';
-import { formatKey } from './layout.js';
-import { steps, type Step } from './steps.js';
-import { surt } from './keys.js';
+import type { Step } from './step.js';
+import { steps } from './steps.js';
 
 /** A query argument with its escapes decoded. One without an `=` has no value. */
 interface FormArgument {

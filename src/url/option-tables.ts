@@ -1,7 +1,7 @@
 import { BODY, BOOLEAN, isObject, isText, TEXT, type OptionTable } from '../core/options.js';
 import type { PywbOptions } from './dialect-options.js';
+import type { SurtOptions } from './keys.js';
 import type { KeyedRequest } from './request.js';
-import type { SurtOptions } from './surt.js';
 
 const isDialect = (value: unknown): boolean => isObject(value) && 'steps' in value && Array.isArray(value.steps);
 

@@ -1,10 +1,10 @@
 import { waybackDialect } from './dialect-options.js';
 import { dialects, type Dialect, type DialectName } from './dialects.js';
+import { surt } from './keys.js';
 import { formEncodingReleases, hasInnerWww, keyWithoutQuery, sortAsForm } from './old-warcio.js';
 import { cut } from './parts.js';
 import { parsePlainUrl, plainKey, type PlainUrl } from './plain.js';
-import type { Step } from './steps.js';
-import { surt } from './keys.js';
+import type { Step } from './step.js';
 
 /** A way in which real indexes spell their keys: a dialect, or one of four variants. */
 export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encoded' | 'warcio-no-query' | 'non-surt';

@@ -9,8 +9,8 @@ import { openIndex } from '../../node/open-index.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
+import { resolveDialect, type SurtOptions } from '../../url/keys.js';
 import { spellings, type SpellingName } from '../../url/spellings.js';
-import { resolveDialect, type SurtOptions } from '../../url/surt.js';
 import { addToGroups, auditTask, disorderDetail, FINDINGS } from './audit-task.js';
 import { addFinding, noFinding, note, type Finding } from './findings.js';
 

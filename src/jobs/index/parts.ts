@@ -1,4 +1,5 @@
-import { indexInOrder, type IndexedRange, type SequentialArchive } from '../../indexer/in-order.js';
+import type { ByteSource } from '../../core/byte-source.js';
+import { indexInOrder, type IndexedRange, type ReadAhead, type SequentialArchive } from '../../indexer/in-order.js';
 import type { RangeSummary } from '../../indexer/range-reader.js';
 import { Tally } from '../../indexer/tally.js';
 import { nodeRuntime } from '../../node/runtime.js';
@@ -8,6 +9,7 @@ import { isUrl } from '../../source/location.js';
 import type { Input } from './inputs.js';
 import { RangePlanner } from './plan.js';
 import { rangeTask, type ArchiveRange, type IndexJob } from './range-task.js';
+import { readAheadOn } from './read-ahead.js';
 
 type RangeOutcome = IndexedRange | { readonly error: unknown };
 
@@ -29,11 +31,14 @@ async function runRanges(pool: Pool, ranges: ArchiveRange[], job: IndexJob): Pro
 async function* readSequential(
   input: Input,
   archive: SequentialArchive,
+  pool: Pool,
   job: IndexJob,
   signal?: AbortSignal,
 ): AsyncGenerator<InputPart> {
+  const readAheadIn = (source: ByteSource): ReadAhead => readAheadOn(pool, source, archive.filename, job);
+  const ranges = indexInOrder(archive, { ...job, signal }, nodeRuntime, pool.threads > 1 ? readAheadIn : undefined);
   try {
-    for await (const range of indexInOrder(archive, { ...job, signal }, nodeRuntime)) yield { ...range, input };
+    for await (const range of ranges) yield { ...range, input };
   } catch (error) {
     yield { input, error, bytes: 0 };
   }
@@ -86,7 +91,7 @@ export async function* readParts(
   for await (const { items, outcomes } of started) {
     for (const [i, item] of items.entries()) {
       if (item.kind === 'failure') yield { input: item.input, error: item.error, bytes: 0 };
-      else if (item.kind === 'stream') yield* readSequential(item.input, item.stream, job, signal);
+      else if (item.kind === 'stream') yield* readSequential(item.input, item.stream, pool, job, signal);
       else next = yield* settleRange(item, outcomes[i], item.range.isGuess ? next : 0, readAgain);
     }
   }

@@ -2,7 +2,8 @@ import { detach } from '../../core/byte-string.js';
 import type { Index } from '../../lookup/index.js';
 import type { Query } from '../../lookup/query.js';
 import { completeUrl } from '../../lookup/ranges.js';
-import { resolveDialect, surt } from '../../url/surt.js';
+import { resolveDialect } from '../../url/keys.js';
+import { surt } from '../../url/surt.js';
 import type { Scope } from './scope.js';
 
 /** Which URLs a {@link UrlFilter} keeps. The query says which captures count for `missingFrom`: `from` for those since a date. */

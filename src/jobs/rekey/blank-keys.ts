@@ -1,8 +1,9 @@
 import { IndexLine, type LineOrigin } from '../../cdx/line.js';
 import { encodeUtf8, type ByteString } from '../../core/byte-string.js';
+import type { SurtOptions } from '../../url/keys.js';
 import { escapeBlanks } from '../../url/percent.js';
 import { spellings } from '../../url/spellings.js';
-import { surt, type SurtOptions } from '../../url/surt.js';
+import { surt } from '../../url/surt.js';
 import { LineKey } from './line-keys.js';
 
 const TIMESTAMP_COLUMN = / \d{14,17} /;

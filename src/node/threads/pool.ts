@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { requireInteger, SurtkitError } from '../../core/errors.js';
 import { mapInOrder } from '../../core/in-order.js';
-import type { SurtOptions } from '../../url/surt.js';
+import type { SurtOptions } from '../../url/keys.js';
 import { buffersIn, reviveError, type Reply, type Request, type Task } from './task.js';
 
 interface Job {
