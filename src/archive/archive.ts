@@ -1,7 +1,9 @@
 import type { ByteSource } from '../core/byte-source.js';
 import { DamageKeeper, requireInteger, SurtkitError, type Damage } from '../core/errors.js';
+import { checkArgument, checkOptions, FUNCTION, NUMBER, TEXT, type OptionTable } from '../core/options.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { Runtime } from '../core/runtime.js';
+import { REMOTE_OPTIONS } from '../http/option-tables.js';
 import { baseNameOf, openInput, type ByteInput } from '../source/input.js';
 import { openEntry, type EntrySource } from '../source/zip-entry.js';
 import { entryName, type ZipEntry } from '../source/zip.js';
@@ -17,6 +19,8 @@ export interface ArchiveOptions extends RemoteOptions {
   /** Is told, in a sentence, of what is worth knowing but lost no record. */
   readonly onWarning?: (message: string) => void;
 }
+
+const ARCHIVE_OPTIONS: OptionTable<ArchiveOptions> = { ...REMOTE_OPTIONS, onDamage: FUNCTION, onWarning: FUNCTION };
 
 /** An open WARC, ARC, WACZ or saved page. */
 export class Archive {
@@ -38,6 +42,7 @@ export class Archive {
 
   /** @internal */
   static async open(input: ByteInput, options: ArchiveOptions, runtime: Runtime): Promise<Archive> {
+    checkOptions(options, ARCHIVE_OPTIONS);
     const source = await openInput(input, runtime, options);
     try {
       return new Archive(source, await archivesInPackage(source), runtime, options);
@@ -71,6 +76,8 @@ export class Archive {
 
   /** The record that starts at an offset. In a package of several archives, `filename` says which one is meant. */
   async recordAt(offset: number, filename?: string): Promise<ArchiveRecord> {
+    checkArgument('the offset', offset, NUMBER);
+    if (filename !== undefined) checkArgument('the filename', filename, TEXT);
     requireInteger('the offset', offset, 0);
     const isMeant = (name: string): boolean =>
       filename === undefined || name === filename || name.endsWith(`#archive/${filename}`);

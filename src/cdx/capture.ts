@@ -1,3 +1,4 @@
+import { isObject, type Kind } from '../core/options.js';
 import { entryName } from '../source/zip.js';
 
 /** One archived copy of one URL: a line of an index. A field that the index lacks is `undefined`. */
@@ -21,6 +22,11 @@ export interface Capture {
   /** All other fields of the line, in their order. */
   extra?: Record<string, unknown>;
 }
+
+export const isCapture = (value: unknown): value is Capture =>
+  isObject(value) && 'urlkey' in value && 'timestamp' in value;
+
+export const CAPTURE: Kind = { description: 'an object with a urlkey and a timestamp', accepts: isCapture };
 
 export const TEXT_FIELDS = new Set(['url', 'mime', 'digest', 'filename']);
 export const NUMBER_FIELDS = new Set(['status', 'length', 'offset']);

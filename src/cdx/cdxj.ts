@@ -1,6 +1,8 @@
 import { encodeUtf8, isAscii, type ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
+import { checkArgument, TEXT } from '../core/options.js';
 import { blankCapture, fieldNames, getField, NUMBER_FIELDS, setField, type Capture } from './capture.js';
+import { checkCapture } from './check-capture.js';
 
 const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
 
@@ -27,6 +29,12 @@ export function formatCdxjFields(capture: Capture, fields: readonly string[]): s
 
 /** Writes a capture as a CDXJ line, without a line end, just as cdxj-indexer does. */
 export function formatCdxj(capture: Capture): string {
+  checkCapture(capture);
+  return cdxjLineOf(capture);
+}
+
+/** {@link formatCdxj} without its checks, for captures that we made or read ourselves. */
+export function cdxjLineOf(capture: Capture): string {
   const { url, mime, status, digest, length, offset, filename } = capture;
   if (capture.extra || url === '') return formatCdxjFields(capture, fieldNames(capture));
   let line = `${capture.urlkey} ${capture.timestamp} {"url": ${quote(url)}`;
@@ -41,7 +49,7 @@ export function formatCdxj(capture: Capture): string {
 
 /** A capture's CDXJ line as bytes. The object is written in ASCII, so the key tells whether it needs encoding. */
 export function encodeCdxj(capture: Capture): ByteString {
-  const line = formatCdxj(capture);
+  const line = cdxjLineOf(capture);
   return isAscii(capture.urlkey) && isAscii(capture.timestamp) ? line : encodeUtf8(line);
 }
 
@@ -88,6 +96,7 @@ export const tryParseCdxj = (line: string): Capture | undefined => parseUsualLin
 
 /** Reads one CDXJ line. Fields that {@link Capture} has no place for are kept in `extra`. */
 export function parseCdxj(line: string): Capture {
+  checkArgument('the line', line, TEXT);
   const capture = tryParseCdxj(line);
   if (capture) return capture;
   throw new SurtkitError(

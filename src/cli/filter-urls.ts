@@ -7,8 +7,7 @@ import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { writeTo } from '../node/output/publication.js';
 import { destinationOf, repeatable, standardInput, withExamples, withStdin, type OutputFlags } from './options.js';
-import { queryOf } from './query-of.js';
-import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
+import { addQueryOptions, queryOf, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
@@ -37,7 +36,7 @@ async function filter(
   const allow = flags.allow && (await Scope.read(flags.allow, say));
   const deny = flags.deny && (await Scope.read(flags.deny, say));
   const urlFilter = new UrlFilter({
-    ...queryOf(query),
+    ...query,
     from: flags.since ?? query.from,
     allow,
     deny,
@@ -72,7 +71,7 @@ function run(files: string[], flags: FilterUrlsFlags, command: Command): Promise
     return withIndex(flags.missingFrom, flags, (index, query) => filter(files, flags, index, query));
   refuseOptions(command, INDEX_OPTIONS, 'says which captures count, so it needs --missing-from');
   if (!flags.unique) refuseOptions(command, ['dialect'], 'needs --unique or --missing-from');
-  return filter(files, flags, undefined, flags);
+  return filter(files, flags, undefined, queryOf(flags));
 }
 
 export function define(command: Command): void {

@@ -4,25 +4,37 @@ import { decodeBody } from '../http/codings.js';
 import { writeTo } from '../node/output/publication.js';
 import { nodeRuntime } from '../node/runtime.js';
 import { CaptureChooser } from '../retrieve/best-capture.js';
-import { Retriever } from '../retrieve/retriever.js';
-import { destinationOf, storedAs, withExamples, type OutputFlags } from './options.js';
-import { addArchivesOption, addCaptureChoiceOptions, withIndex, type QueryFlags } from './query-options.js';
+import type { Retriever } from '../retrieve/retriever.js';
+import { destinationOf, storedAs, withExamples } from './options.js';
+import {
+  addArchivesOption,
+  addCaptureChoiceOptions,
+  retrieverOf,
+  withIndex,
+  type QueryFlags,
+} from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
-type GetFlags = QueryFlags & OutputFlags & { printsHead?: boolean; raw?: boolean };
+interface GetFlags extends QueryFlags {
+  readonly printsHead?: boolean;
+  readonly raw?: boolean;
+}
 
-async function* bytesOf(
-  capture: Capture,
-  retriever: Retriever,
-  { printsHead, raw }: GetFlags,
-): AsyncGenerator<Uint8Array> {
-  const { record, body, close, http } = raw
-    ? { ...(await retriever.open(capture)), http: undefined }
-    : await retriever.follow(capture);
+async function* recordOf(capture: Capture, retriever: Retriever): AsyncGenerator<Uint8Array> {
+  const { record, close } = await retriever.open(capture);
   try {
-    if (raw) yield* record.bytes();
-    else if (printsHead) yield Buffer.from((http ?? record).headers.text, 'latin1');
+    yield* record.bytes();
+  } finally {
+    await close();
+  }
+}
+
+/** The head or the payload of a capture, or of its original if it is a revisit. */
+async function* contentOf(capture: Capture, retriever: Retriever, flags: GetFlags): AsyncGenerator<Uint8Array> {
+  const { record, http, body, close } = await retriever.follow(capture);
+  try {
+    if (flags.printsHead) yield Buffer.from((http ?? record).headers.text, 'latin1');
     else yield* decodeBody(body, nodeRuntime);
   } finally {
     await close();
@@ -30,16 +42,19 @@ async function* bytesOf(
 }
 
 function run(location: string, url: string, flags: GetFlags): Promise<void> {
-  return withIndex(location, flags, async (index, given) => {
-    const retriever = new Retriever({ ...flags, index }, nodeRuntime);
-    const chooser = new CaptureChooser(index, { ...given, match: 'exact', reverse: true }, retriever);
+  return withIndex(location, flags, async (index, query) => {
+    const retriever = await retrieverOf(index, flags);
+    const chooser = new CaptureChooser(index, { ...query, match: 'exact', reverse: true }, retriever);
     // Without a time, a page is wanted, not the redirect that led to it.
     const page = flags.closest === undefined ? await chooser.good(url) : undefined;
     const capture = page ?? (await chooser.nearest(url))?.capture;
-    if (capture)
-      return writeTo(destinationOf(flags), bytesOf(capture, retriever, flags), { isContent: true, onWarning: say });
-    say(`no captures of ${url}`);
-    noteStatus(EXIT.nothing);
+    if (!capture) {
+      say(`no captures of ${url}`);
+      noteStatus(EXIT.nothing);
+      return;
+    }
+    const bytes = flags.raw ? recordOf(capture, retriever) : contentOf(capture, retriever, flags);
+    await writeTo(destinationOf(flags), bytes, { isContent: true, onWarning: say });
   });
 }
 

@@ -1,26 +1,30 @@
 import type { Command } from 'commander';
 import type { IndexLine } from '../cdx/line.js';
-import type { OutputOptions } from '../formats/index-output.js';
 import { writeIndexLines } from '../formats/write-captures.js';
 import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { nextFilled } from '../lookup/scan.js';
+import type { Retriever } from '../retrieve/retriever.js';
 import {
   addOutputOptions,
   commaList,
   destinationOf,
+  outputOptionsOf,
   standardInput,
   withExamples,
-  type OutputFlags,
+  type FormatFlags,
 } from './options.js';
 import { addArchivesOption, addQueryOptions, refuseOptions, withIndex, type QueryFlags } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
-type LookupFlags = QueryFlags &
-  OutputOptions &
-  OutputFlags & { onePerUrl?: boolean; replayUrl?: string; column?: string; showCursor?: boolean };
+interface LookupFlags extends QueryFlags, FormatFlags {
+  readonly onePerUrl?: boolean;
+  readonly replayUrl?: string;
+  readonly column?: string;
+  readonly showCursor?: boolean;
+}
 
 type Urls = AsyncIterable<string[]> | string[][];
 
@@ -56,10 +60,29 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Look
       yield [];
     }
   }
-  await writeIndexLines(batches(), destinationOf(flags), { ...flags, ...new Reporter(false) });
+  const { onDamage, onWarning } = new Reporter(false);
+  const options = { ...outputOptionsOf(flags), fields: flags.fields, onDamage, onWarning };
+  await writeIndexLines(batches(), destinationOf(flags), options);
   if (cursor && (flags.showCursor || flags.cursor || isTerminal('stderr')))
     say(`there is more; go on with --cursor ${cursor}`);
   return isFound;
+}
+
+async function printReport(
+  index: Index,
+  urls: Urls,
+  query: Query,
+  flags: LookupFlags,
+  retriever: Retriever | undefined,
+): Promise<boolean> {
+  const { writeLinkReport } = await import('../jobs/links/link-report.js');
+  const options = { ...outputOptionsOf(flags), replayUrl: flags.replayUrl, retriever };
+  return writeLinkReport(index, urls, query, destinationOf(flags), options);
+}
+
+async function urlsOnStdin({ column }: LookupFlags): Promise<Urls> {
+  const { readUrlList } = await import('../jobs/links/url-list.js');
+  return readUrlList(standardInput('URLs'), { column, onWarning: say });
 }
 
 async function run(location: string, url: string | undefined, flags: LookupFlags, command: Command): Promise<void> {
@@ -70,22 +93,16 @@ async function run(location: string, url: string | undefined, flags: LookupFlags
   if (isReport)
     refuseOptions(command, ['limit', 'cursor', 'show-cursor', 'fields', 'legend'], 'does not go with one row per URL');
   else if (!flags.resolveRevisits) refuseOptions(command, ['archives'], 'needs --resolve-revisits');
-  const urls = isBatch
-    ? (await import('../jobs/links/url-list.js')).readUrlList(standardInput('URLs'), { ...flags, onWarning: say })
-    : [[url]];
-  await withIndex(
-    location,
-    { ...flags, resolveRevisits: flags.resolveRevisits ?? isReport },
-    async (index, query, retriever) => {
-      const isFound = isReport
-        ? await (
-            await import('../jobs/links/link-report.js')
-          ).writeLinkReport(index, urls, destinationOf(flags), { ...flags, ...query, retriever })
-        : await printCaptures(index, urls, query, flags);
-      if (!isFound) noteStatus(EXIT.nothing);
-      if (!isFound && !isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
-    },
-  );
+  const urls = isBatch ? await urlsOnStdin(flags) : [[url]];
+  const resolveRevisits = flags.resolveRevisits ?? isReport;
+  await withIndex(location, { ...flags, resolveRevisits }, async (index, query, retriever) => {
+    const isFound = isReport
+      ? await printReport(index, urls, query, flags, retriever)
+      : await printCaptures(index, urls, query, flags);
+    if (isFound) return;
+    noteStatus(EXIT.nothing);
+    if (!isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
+  });
 }
 
 export function define(command: Command): void {

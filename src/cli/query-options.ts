@@ -1,23 +1,34 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
-import type { Index, OpenOptions } from '../lookup/index.js';
+import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { openIndex } from '../node/open-index.js';
 import { refuseOverwriting } from '../node/output/destination.js';
 import { nodeRuntime } from '../node/runtime.js';
 import type { Retriever } from '../retrieve/retriever.js';
 import { hasKeyedBody } from '../url/request.js';
-import { addIndexReadingOptions, dialectOption, repeatable, wholeNumber } from './options.js';
+import {
+  addIndexReadingOptions,
+  dialectOption,
+  indexReadingOptionsOf,
+  pick,
+  remoteOptionsOf,
+  repeatable,
+  wholeNumber,
+  type IndexReadingFlags,
+  type OutputFlags,
+} from './options.js';
 import { Reporter } from './reporter.js';
 
-export type QueryFlags = Query &
-  OpenOptions & {
-    readonly bodyFile?: string;
-    readonly archives?: string[];
-    readonly also?: string[];
-    readonly output?: string;
-  };
+/** No flag gives a signal. */
+type FlagQuery = Omit<Query, 'signal'>;
+
+export interface QueryFlags extends FlagQuery, IndexReadingFlags, OutputFlags {
+  readonly bodyFile?: string;
+  readonly archives?: string[];
+  readonly also?: string[];
+}
 
 export const addCaptureChoiceOptions = (command: Command): Command =>
   addIndexReadingOptions(command)
@@ -86,23 +97,37 @@ function readBody(path: string): Uint8Array {
   }
 }
 
-/** Opens an index for a command, and closes it after. */
+/** The library's query among a command's flags. */
+export function queryOf(flags: QueryFlags): FlagQuery {
+  checkRequest(flags);
+  return {
+    ...pick(flags, 'match', 'dialect', 'method', 'contentType'),
+    ...pick(flags, 'from', 'to', 'filter', 'collapse', 'resolveRevisits'),
+    ...pick(flags, 'closest', 'reverse', 'limit', 'cursor', 'fields'),
+    body: flags.bodyFile === undefined ? flags.body : readBody(flags.bodyFile),
+  };
+}
+
+/** The record reader is loaded only by the commands that use it. */
+export async function retrieverOf(index: Index, flags: QueryFlags): Promise<Retriever> {
+  const { Retriever } = await import('../retrieve/retriever.js');
+  return new Retriever({ ...remoteOptionsOf(flags), archives: flags.archives, index }, nodeRuntime);
+}
+
+/** Opens an index for a command, and closes it after. `work` gets a retriever if records can help to resolve revisits. */
 export async function withIndex(
   location: string,
   flags: QueryFlags,
-  work: (index: Index, query: QueryFlags, retriever: Retriever | undefined) => Promise<void>,
+  work: (index: Index, query: FlagQuery, retriever: Retriever | undefined) => Promise<void>,
 ): Promise<void> {
-  checkRequest(flags);
-  const index = await openIndex([location, ...(flags.also ?? [])], { ...flags, onDamage: new Reporter().onDamage });
+  const query = queryOf(flags);
+  const locations = [location, ...(flags.also ?? [])];
+  const index = await openIndex(locations, { ...indexReadingOptionsOf(flags), onDamage: new Reporter().onDamage });
   try {
     refuseOverwriting(flags.output, index.files);
-    const { archives, bodyFile, resolveRevisits } = flags;
-    const retriever =
-      (archives || index.packages.length > 0) && resolveRevisits
-        ? new (await import('../retrieve/retriever.js')).Retriever({ ...flags, index }, nodeRuntime)
-        : undefined;
-    const body = bodyFile === undefined ? flags.body : readBody(bodyFile);
-    await work(index, { ...flags, body, resolveRevisits: retriever?.readReference ?? resolveRevisits }, retriever);
+    const hasRecords = flags.archives !== undefined || index.packages.length > 0;
+    const retriever = hasRecords && query.resolveRevisits ? await retrieverOf(index, flags) : undefined;
+    await work(index, { ...query, resolveRevisits: retriever?.readReference ?? query.resolveRevisits }, retriever);
   } finally {
     await index.close();
   }

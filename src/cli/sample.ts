@@ -13,7 +13,6 @@ import {
   type FormatFlags,
   type OutputFlags,
 } from './options.js';
-import { queryOf } from './query-of.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
@@ -30,7 +29,7 @@ function run(location: string, url: string | undefined, flags: SampleFlags, comm
   return withIndex(location, flags, async (index, query) => {
     async function* sample(): AsyncGenerator<IndexLine[]> {
       const lines = await sampleLines(index, {
-        ...queryOf(query),
+        ...query,
         ...pick(flags, 'distinctUrls', 'seed'),
         url,
         size: flags.perYear ?? flags.size,

@@ -17,7 +17,6 @@ import {
   withExamples,
   type OutputFlags,
 } from './options.js';
-import { queryOf } from './query-of.js';
 import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal } from './terminal.js';
@@ -37,7 +36,7 @@ function run(location: string, url: string | undefined, flags: StatsFlags, comma
   requireInteger('top', flags.top, 1);
   return withIndex(location, flags, async (index, query) => {
     const by = flags.by ?? (isData ? [] : ['year']);
-    const stats = await collectStats(index, { ...queryOf(query), ...sortOptionsOf(flags), url, by });
+    const stats = await collectStats(index, { ...query, ...sortOptionsOf(flags), url, by });
     const title = `${url ?? 'Captures'} in ${basename(displayName(location))}`;
     const hasBars = typeof destination !== 'string' && isTerminal('stdout');
     await writeTo(destination, await format(stats, { top: flags.top, hasBars, title }));

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { blankCapture, setField, type Capture } from '../cdx/capture.js';
-import { formatCdxj } from '../cdx/cdxj.js';
+import { cdxjLineOf } from '../cdx/cdxj.js';
 import { lossInJson } from '../cdx/exactness.js';
 import type { SniffedFormat } from '../cdx/sniff.js';
 import { SurtkitError } from '../core/errors.js';
@@ -74,15 +74,15 @@ function checkRow(capture: Capture, cells: readonly string[], names: readonly st
 function toLine(cells: readonly string[], names: readonly string[], row: number): string {
   const { capture, extra } = readCells(cells, names, row);
   checkRow(capture, cells, names, row);
-  if (extra === '') return formatCdxj(capture);
+  if (extra === '') return cdxjLineOf(capture);
 
   const fields = parseExtra(extra, row);
   if (lossInJson(extra) === undefined) {
     for (const [name, value] of Object.entries(fields)) setField(capture, name, value);
-    return formatCdxj(capture);
+    return cdxjLineOf(capture);
   }
   // Parsing would change these fields, so their text is taken as it is.
-  const start = formatCdxj(capture).slice(0, -1);
+  const start = cdxjLineOf(capture).slice(0, -1);
   return `${start}${start.endsWith('{') ? '' : ', '}${extra.slice(1).replace(/[\r\n]/g, ' ')}`;
 }
 

@@ -5,17 +5,17 @@ import { SurtkitError } from '../core/errors.js';
 import { Pace } from '../core/pace.js';
 import type { ReportOptions } from '../core/reporting.js';
 import { IndexContext } from '../lookup/context.js';
-import { discover, type IndexFile, type IndexLocation } from '../lookup/index-files.js';
+import { discover, refuseIdleShardsAt, type IndexFile, type IndexLocation } from '../lookup/index-files.js';
 import { Opener, type ReachOptions } from '../lookup/file-reference.js';
 import { asBuffer } from '../node/file.js';
 import { listFolder, statFile } from '../node/locations.js';
 import { toIndexLocations } from '../node/open-index.js';
 import { nodeRuntime } from '../node/runtime.js';
 import { isUrl } from '../source/location.js';
+import { toStoredInputs, type IndexInput, type StoredInput } from './capture-input.js';
 import { chunksOfFile, chunksOfStream, type IndexChunk } from './index-chunks.js';
 
-/** An index in any format, sorted or not: what `openIndex` takes, or a stream. */
-export type IndexInput = IndexLocation | AsyncIterable<Uint8Array>;
+export type { IndexInput };
 
 /** Options of what reads indexes from end to end. */
 export interface ScanOptions extends ReachOptions, ReportOptions {
@@ -28,7 +28,7 @@ export interface ScanOptions extends ReachOptions, ReportOptions {
 
 const TABLE_NAME = /(?<!damage)\.(?:jsonl?|ndjson|csv|parquet)$/i;
 
-const isStream = (input: IndexInput): input is AsyncIterable<Uint8Array> =>
+const isStream = (input: StoredInput): input is AsyncIterable<Uint8Array> =>
   typeof input === 'object' && Symbol.asyncIterator in input;
 
 function isPipe(location: IndexLocation): location is string {
@@ -76,14 +76,14 @@ export class IndexReader {
   ): Promise<Result> {
     const reader = new IndexReader(options);
     try {
-      await reader.#open([inputs].flat());
+      await reader.#open(toStoredInputs(inputs));
       return await work(reader);
     } finally {
       await reader.#opener.close();
     }
   }
 
-  async #open(inputs: readonly IndexInput[]): Promise<void> {
+  async #open(inputs: readonly StoredInput[]): Promise<void> {
     if (inputs.length === 0) throw new SurtkitError('bad-option', 'no index was given');
     const { share } = this.options;
     const locations = toIndexLocations(inputs.filter((input) => !isStream(input)) as IndexLocation[]);
@@ -92,6 +92,7 @@ export class IndexReader {
       this.#opener,
       this.#context,
     );
+    refuseIdleShardsAt(files, this.options);
     this.files = share ? (await Promise.all(files.map((file) => shareOf(file, share)))).flat() : files;
     for (const location of locations) {
       if (typeof location === 'string' && !isUrl(location)) await this.#warnOfTables(location);

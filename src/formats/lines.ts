@@ -1,5 +1,5 @@
 import { getField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
-import { encodeCdxj, formatCdxj } from '../cdx/cdxj.js';
+import { encodeCdxj, cdxjLineOf } from '../cdx/cdxj.js';
 import { formatClassic } from '../cdx/classic.js';
 import { columnsOf } from '../cdx/columns.js';
 import { escapeStrayBytes, isOrdinaryCdxj, lossInCdxj, STRAY_BYTES } from '../cdx/exactness.js';
@@ -60,7 +60,7 @@ export class LineFormat {
 
   ofCapture(capture: Capture): string {
     const { legend, droppedFields } = this;
-    if (!legend) return formatCdxj(capture);
+    if (!legend) return cdxjLineOf(capture);
     for (const name of this.#fieldsWithoutColumn) if (getField(capture, name) !== undefined) droppedFields.add(name);
     for (const name in capture.extra) if (!legend.includes(name)) droppedFields.add(name);
     // A classic digest is taken for SHA-1, so only the label of another algorithm is missed.

@@ -1,9 +1,12 @@
 import { fieldText, getField, outsidePackage, type Capture } from '../cdx/capture.js';
+import { checkCapture } from '../cdx/check-capture.js';
 import { escapeStrayBytes, isOrdinaryCdxj, REPEATED_NAME, STRAY_BYTES } from '../cdx/exactness.js';
 import { LF, unpackaged, type IndexLine } from '../cdx/line.js';
 import { decodeUtf8, encodeUtf8, type ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
+import { checkArgument, checkOptions } from '../core/options.js';
 import { fieldName } from '../lookup/filters.js';
+import { CAPTURES } from '../lookup/memory-index.js';
 import { captureOf } from '../lookup/results.js';
 import type { Destination } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
@@ -12,6 +15,7 @@ import { printableOn } from '../node/output/terminal.js';
 import { escapeBlanks } from '../url/percent.js';
 import { impliedFormat, Output, type OutputOptions } from './index-output.js';
 import { decodeLine, LineFormat, toChunk } from './lines.js';
+import { DESTINATION, OUTPUT_OPTIONS } from './option-tables.js';
 
 const CHUNK_LENGTH = 256 << 10;
 
@@ -100,7 +104,7 @@ export function writeIndexLines(
 
 /** A line could not be read back with any other key or timestamp. */
 function checkPosition({ urlkey, timestamp }: Capture): void {
-  if (!/^[^\0- ]+$/.test(urlkey ?? '') || !urlkey.isWellFormed())
+  if (!/^[^\0- ]+$/.test(urlkey) || !urlkey.isWellFormed())
     throw new SurtkitError(
       'bad-option',
       `a capture's urlkey must be text without blanks, not ${JSON.stringify(urlkey)}`,
@@ -133,10 +137,14 @@ export async function writeCaptures(
   destination: Destination,
   options: OutputOptions = {},
 ): Promise<void> {
+  checkArgument('the captures', captures, CAPTURES);
+  checkArgument('the destination', destination, DESTINATION);
+  checkOptions(options, OUTPUT_OPTIONS);
   const output = openUnsorted(destination, options);
   async function* batches(): AsyncGenerator<Capture[]> {
     const batch: Capture[] = [];
     for await (const capture of captures) {
+      checkCapture(capture);
       batch.push(outsidePackage(capture));
       if (batch.length === 1000) yield batch.splice(0);
     }

@@ -1,7 +1,7 @@
 import type { ParsedRecord } from '../archive/parsed-record.js';
 import { HTTP_HEADERS, NOTHING, type NeedsOf } from '../archive/record-parser.js';
 import { setField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
-import { formatCdxj, formatCdxjFields } from '../cdx/cdxj.js';
+import { cdxjLineOf, formatCdxjFields } from '../cdx/cdxj.js';
 import { formatClassic } from '../cdx/classic.js';
 import type { Legend } from '../cdx/legend.js';
 import { SurtkitError } from '../core/errors.js';
@@ -166,6 +166,6 @@ export class CaptureBuilder {
 
   lineOf(capture: Capture, legend: Legend | undefined): string {
     if (legend) return formatClassic(capture, legend);
-    return this.#chosenFields ? formatCdxjFields(capture, this.#chosenFields) : formatCdxj(capture);
+    return this.#chosenFields ? formatCdxjFields(capture, this.#chosenFields) : cdxjLineOf(capture);
   }
 }

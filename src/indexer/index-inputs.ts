@@ -2,6 +2,7 @@ import type { Capture } from '../cdx/capture.js';
 import { capturesIn } from '../cdx/captures-in.js';
 import type { Pieces } from '../core/bytes.js';
 import { DamageKeeper } from '../core/errors.js';
+import { checkArgument, checkOptions, hasMethod, TEXT, type Kind } from '../core/options.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { ReportOptions } from '../core/reporting.js';
 import type { Runtime } from '../core/runtime.js';
@@ -10,6 +11,7 @@ import { displayName, pathOfUrl } from '../source/location.js';
 import { CaptureBuilder } from './capture-builder.js';
 import { archivesIn, indexInOrder } from './in-order.js';
 import { refuseNamesakes, shortNames } from './names.js';
+import { INDEX_ARCHIVES_OPTIONS } from './option-tables.js';
 import type { IndexingOptions } from './range-reader.js';
 import { Tally } from './tally.js';
 
@@ -30,6 +32,26 @@ export interface IndexArchivesOptions extends ReadOptions, ReportOptions {}
 
 export const isNamed = (input: ArchiveInput): input is NamedArchive =>
   typeof input === 'object' && input !== null && 'source' in input && 'filename' in input;
+
+const BYTE_INPUT: Kind = {
+  description: 'a path, a URL, a Blob, bytes, a stream or a ByteSource',
+  accepts: (value) =>
+    isLocation(value) ||
+    value instanceof Blob ||
+    value instanceof Uint8Array ||
+    ['read', 'getReader', Symbol.asyncIterator].some((method) => hasMethod(value, method)),
+};
+
+/** A caller's inputs as a checked array. A page gets the files of a drop or an input as a `FileList`. */
+export function listArchiveInputs(inputs: ArchiveInput | readonly ArchiveInput[]): ArchiveInput[] {
+  const isList = hasMethod(inputs, Symbol.iterator) && !(inputs instanceof Uint8Array);
+  const list = isList ? [...(inputs as Iterable<ArchiveInput>)] : [inputs as ArchiveInput];
+  for (const input of list) {
+    checkArgument('an input', isNamed(input) ? input.source : input, BYTE_INPUT);
+    if (isNamed(input)) checkArgument("an input's filename", input.filename, TEXT);
+  }
+  return list;
+}
 
 /** A file from a folder that the user chose knows its path in that folder. */
 function segmentsOf(input: ByteInput, runtime: Runtime): string[] {
@@ -81,11 +103,10 @@ export async function* indexInputs(
   options: IndexArchivesOptions,
   runtime: Runtime,
 ): AsyncGenerator<Capture, void> {
+  checkOptions(options, INDEX_ARCHIVES_OPTIONS);
   CaptureBuilder.checkOptions(options);
   const keeper = new DamageKeeper(options.onDamage);
-  // A page gets the files of a drop or an input as a `FileList`.
-  const isList = typeof inputs === 'object' && Symbol.iterator in inputs && !(inputs instanceof Uint8Array);
-  const archives = nameAll(isList ? [...new Set(inputs as Iterable<ArchiveInput>)] : [inputs as ArchiveInput], runtime);
+  const archives = nameAll([...new Set(listArchiveInputs(inputs))], runtime);
   for await (const captures of capturesIn(linesOf(archives, { ...options, onDamage: keeper.report }, runtime))) {
     for (const capture of captures) yield capture;
   }

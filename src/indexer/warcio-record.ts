@@ -4,13 +4,24 @@ import type { Capture } from '../cdx/capture.js';
 import { parseCdxj } from '../cdx/cdxj.js';
 import { encodeUtf8 } from '../core/byte-string.js';
 import { NO_BYTES } from '../core/bytes.js';
-import { SurtkitError } from '../core/errors.js';
+import { requireInteger, SurtkitError } from '../core/errors.js';
+import {
+  BODY,
+  checkArgument,
+  checkOptions,
+  isObject,
+  NUMBER,
+  TEXT,
+  type Kind,
+  type OptionTable,
+} from '../core/options.js';
 import { HeaderBlock } from '../http/header-block.js';
 import { hasEmptyDigest } from '../lookup/originals.js';
 import { hasKeyedBody } from '../url/request.js';
 import { toASCII } from '../url/uts46-tables.js';
 import { provideUts46 } from '../url/uts46.js';
 import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
+import { CAPTURE_OPTIONS } from './option-tables.js';
 
 // A key in any dialect is made here without waiting.
 provideUts46(toASCII);
@@ -38,6 +49,28 @@ export interface RecordOptions extends CaptureOptions {
   readonly request?: WarcioRecord;
   /** The body of that request. `postAppend` needs it, unless it is empty or the request still holds its payload. */
   readonly requestBody?: string | Uint8Array;
+}
+
+const WARCIO_RECORD: Kind = {
+  description: 'a warcio WARCRecord',
+  accepts: (value) => isObject(value) && 'warcHeaders' in value,
+};
+
+const RECORD_OPTIONS: OptionTable<RecordOptions> = {
+  ...CAPTURE_OPTIONS,
+  offset: NUMBER,
+  length: NUMBER,
+  filename: TEXT,
+  request: WARCIO_RECORD,
+  requestBody: BODY,
+};
+
+function checkRecordOptions(options: RecordOptions): void {
+  checkOptions(options, RECORD_OPTIONS);
+  for (const name of ['offset', 'length', 'filename'] as const)
+    checkArgument(name, options[name], RECORD_OPTIONS[name]);
+  requireInteger('offset', options.offset, 0);
+  requireInteger('length', options.length, 0);
 }
 
 function toHeaderBlock({ statusline, headers }: WarcioHeaders): HeaderBlock {
@@ -78,6 +111,8 @@ function requestOf(request: WarcioRecord, options: RecordOptions): ParsedRecord 
  * adds the digest. It gives `undefined` for a type of record that is not indexed.
  */
 export function captureOfRecord(warcioRecord: WarcioRecord, options: RecordOptions): Capture | undefined {
+  checkArgument('the record', warcioRecord, WARCIO_RECORD);
+  checkRecordOptions(options);
   const { offset, length, filename, request } = options;
   const builder = new CaptureBuilder(options);
   const record = toParsedRecord(warcioRecord);

@@ -1,7 +1,9 @@
 import { IndexLine } from '../cdx/line.js';
 import type { ByteString } from '../core/byte-string.js';
+import { pickOptions, urlText } from '../core/options.js';
 import { LineFormat, textPieces, toChunk } from '../formats/lines.js';
 import type { Index } from '../lookup/index.js';
+import { QUERY_OPTIONS } from '../lookup/option-tables.js';
 import type { Query } from '../lookup/query.js';
 import { targetOf } from '../lookup/ranges.js';
 import { batchesOf } from '../lookup/scan.js';
@@ -11,7 +13,7 @@ import { Sorter, type SortOptions } from '../sort/sorter.js';
 
 /** Some of an index's captures: those of a lookup, or without `url` those of the whole index. */
 export interface Selection extends Query, SortOptions {
-  readonly url?: string;
+  readonly url?: string | URL;
   readonly signal?: AbortSignal;
 }
 
@@ -32,8 +34,9 @@ export async function* sortTexts(
 /** The selected lines in the order of their keys, so that the captures of a URL, and the URLs of a host, come together. */
 export async function* linesByKey(index: Index, selection: Selection): AsyncGenerator<IndexLine[]> {
   const { url, reverse, closest } = selection;
-  const batches = batchesOf((url === undefined ? index.scan(selection) : index.lookup(url, selection)).nextLines);
-  if (!reverse && closest === undefined && (url === undefined || targetOf(url, selection).match !== 'exact')) {
+  const query = pickOptions<Query>(selection, QUERY_OPTIONS);
+  const batches = batchesOf((url === undefined ? index.scan(query) : index.lookup(url, query)).nextLines);
+  if (!reverse && closest === undefined && (url === undefined || targetOf(urlText(url), query).match !== 'exact')) {
     yield* batches;
     return;
   }

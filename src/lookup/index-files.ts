@@ -5,7 +5,14 @@ import { cachedSource } from '../source/cache.js';
 import { displayName } from '../source/location.js';
 import { entryName, innerPackageOf, isZip, listZip, type ZipEntry } from '../source/zip.js';
 import type { IndexContext } from './context.js';
-import { GivenFile, LocatedFile, PackagedFile, type Opener, type FileReference } from './file-reference.js';
+import {
+  GivenFile,
+  LocatedFile,
+  PackagedFile,
+  type Opener,
+  type FileReference,
+  type ReachOptions,
+} from './file-reference.js';
 import { Shards } from './shards.js';
 
 /** Where an index is. In a browser a string is a URL; in Node it can also be a path. */
@@ -128,6 +135,15 @@ export async function mapFew<Item, Result>(
     results.push(...(await Promise.all(started)));
   }
   return results;
+}
+
+/** Refuses a place of shards that no file has a use for. */
+export function refuseIdleShardsAt(files: readonly IndexFile[], { shardsAt }: ReachOptions): void {
+  // An empty file may be the summary of an empty ZipNum, and is not among the files.
+  if (shardsAt === undefined || files.length === 0 || files.some(({ head }) => head.kind === 'summary')) return;
+  throw new SurtkitError('bad-option', 'a place of shards was given, but the index is no ZipNum', {
+    option: 'shardsAt',
+  });
 }
 
 /** Finds the files behind folders and packages, and tells their formats from their content. */

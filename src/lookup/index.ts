@@ -1,15 +1,18 @@
-import type { Capture } from '../cdx/capture.js';
+import { CAPTURE, type Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import type { Block } from '../cdx/zipnum-summary.js';
 import type { ByteSource } from '../core/byte-source.js';
 import { encodeUtf8 } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
+import { checkArgument, checkOptions, urlText } from '../core/options.js';
 import type { Runtime } from '../core/runtime.js';
+import { isLocation } from '../source/input.js';
 import { withUts46 } from '../url/uts46.js';
 import { IndexContext } from './context.js';
 import { LocatedFile, Opener, type ReachOptions } from './file-reference.js';
-import { discover, mapFew, type IndexFile, type IndexLocation } from './index-files.js';
+import { discover, mapFew, refuseIdleShardsAt, type IndexFile, type IndexLocation } from './index-files.js';
 import { areCaptures, sortInMemory, type Captures } from './memory-index.js';
+import { checkQuery, INDEX_LOCATION, OPEN_OPTIONS, REFERENCE_FIELDS } from './option-tables.js';
 import { isSameRecord } from './originals.js';
 import { intersect, QueryPlanner } from './planner.js';
 import type { Query, Reference } from './query.js';
@@ -71,9 +74,25 @@ export class Index {
     this.#opener = opener;
   }
 
+  /**
+   * Opens what a caller of the library gave, and refuses what is wrong with it.
+   * @internal
+   */
+  static async openGiven(given: IndexContent, options: OpenOptions, runtime: Runtime): Promise<Index> {
+    checkOptions(options, OPEN_OPTIONS);
+    const contents = areCaptures(given) ? [await sortInMemory(given, options.signal)] : [given].flat();
+    for (const content of contents) checkArgument('an index', content, INDEX_LOCATION);
+    const locations = contents.map((content) => (isLocation(content) ? runtime.toLocation(content) : content));
+    return Index.open(locations, options, runtime, (files) => refuseIdleShardsAt(files, options));
+  }
+
   /** @internal */
-  static async open(given: IndexContent, options: OpenOptions, runtime: Runtime): Promise<Index> {
-    const locations = areCaptures(given) ? [await sortInMemory(given, options.signal)] : [given].flat();
+  static async open(
+    locations: readonly IndexLocation[],
+    options: OpenOptions,
+    runtime: Runtime,
+    checkFiles?: (files: readonly IndexFile[]) => void,
+  ): Promise<Index> {
     if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
     for (let attempt = 1; ; attempt++) {
       const opener = new Opener(runtime, options);
@@ -82,6 +101,7 @@ export class Index {
       const isOutdated = (): boolean => attempt < MAX_ATTEMPTS && opener.isStale;
       try {
         const files = await discover(locations, opener, context);
+        checkFiles?.(files);
         context.fileCount = files.length;
         const tables = await mapFew(files, async (file) => {
           const table = await openTable(file, context);
@@ -157,13 +177,15 @@ export class Index {
   }
 
   /** The captures of a URL in order of time, or those of many URLs in order of key and time. */
-  lookup(url: string, query: Query = {}): Results {
-    const target = withUts46(() => targetOf(url, query));
+  lookup(url: string | URL, query: Query = {}): Results {
+    checkQuery(query);
+    const target = withUts46(() => targetOf(urlText(url), query));
     return this.#answer(target, query);
   }
 
   /** The captures of the whole index, in order of key and time. */
   scan(query: Query = {}): Results {
+    checkQuery(query);
     return this.#answer({ match: 'prefix', ranges: [EVERYTHING] }, query);
   }
 
@@ -173,6 +195,8 @@ export class Index {
    * `reference` is what the revisit's record says, where the index does not.
    */
   async originalOf(revisit: Capture, reference?: Reference): Promise<Capture | undefined> {
+    checkArgument('the revisit', revisit, CAPTURE);
+    if (reference !== undefined) checkOptions(reference, REFERENCE_FIELDS);
     const original = await this.revisitResolver().originalOf(revisit, reference);
     if (!original) return undefined;
     // The resolver remembers only the standard fields of a line.
@@ -220,5 +244,9 @@ export class Index {
   close(): Promise<void> {
     this.#isClosed = true;
     return this.#opener.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 }

@@ -1,36 +1,42 @@
-import type { Capture } from '../cdx/capture.js';
+import { isCapture, outsidePackage, type Capture } from '../cdx/capture.js';
 import { encodeCdxj } from '../cdx/cdxj.js';
+import { checkCapture } from '../cdx/check-capture.js';
 import { compareText } from '../cdx/order.js';
 import { bytesSource, type ByteSource } from '../core/byte-source.js';
 import { toBytes, type ByteString } from '../core/byte-string.js';
 import { concatBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
+import { hasMethod, type Kind } from '../core/options.js';
 import { Pace } from '../core/pace.js';
 import { batchesOf, mergeScans, type Scan } from './scan.js';
 
 /** Captures in any order. */
 export type Captures = Iterable<Capture> | AsyncIterable<Capture>;
 
+export const CAPTURES: Kind = {
+  description: 'an array, an iterable or an async iterable',
+  accepts: (value) => hasMethod(value, Symbol.iterator) || hasMethod(value, Symbol.asyncIterator),
+};
+
 /** This many lines are sorted in one go, which is short enough to keep a page responsive. */
 const RUN_LINES = 10_000;
 const BATCH_LINES = 1000;
 const MAX_SIZE = 1 << 30;
 
-export const isCapture = (value: unknown): value is Capture =>
-  typeof value === 'object' && value !== null && 'urlkey' in value && 'timestamp' in value;
-
 /** Tells captures from the place of an index, and from a list of such places. */
 export function areCaptures(given: unknown): given is Captures {
   if (Array.isArray(given)) return isCapture(given[0]);
-  return typeof given === 'object' && given !== null && (Symbol.asyncIterator in given || Symbol.iterator in given);
+  return CAPTURES.accepts(given);
 }
 
 function lineOf(capture: unknown): ByteString {
-  if (isCapture(capture)) return encodeCdxj(capture);
-  throw new SurtkitError(
-    'bad-option',
-    'an index must be a URL, a Blob, a ByteSource or captures; it cannot be a stream',
-  );
+  if (!isCapture(capture))
+    throw new SurtkitError(
+      'bad-option',
+      'an index must be a URL, a Blob, a ByteSource or captures; it cannot be a stream',
+    );
+  checkCapture(capture);
+  return encodeCdxj(outsidePackage(capture));
 }
 
 async function sortInRuns(captures: Captures, pace: Pace): Promise<ByteString[][]> {

@@ -1,7 +1,7 @@
 import { blankCapture, getField, setField, type Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import type { ByteString } from '../core/byte-string.js';
-import { requireInteger } from '../core/errors.js';
+import { requireInteger, SurtkitError } from '../core/errors.js';
 import { decodeCursor, encodeCursor, type Cursor } from './cursor.js';
 import { compileCollapse, fieldName, type LineTest } from './filters.js';
 import type { Query } from './query.js';
@@ -41,6 +41,9 @@ export class Results implements AsyncIterable<Capture> {
   /** The last line that was passed, and how many before it have its mark. */
   #last: IndexLine | undefined;
   #count = 0;
+  #hasEnded = false;
+  #isUsedUp = false;
+  #nextCursor: Promise<string | undefined> | undefined;
 
   /** @internal */
   constructor(query: Query, makePlan: (cursor: Cursor | undefined) => Plan | Promise<Plan>) {
@@ -71,6 +74,19 @@ export class Results implements AsyncIterable<Capture> {
     return false;
   }
 
+  /** The next result among the lines that have been read already. */
+  #nextAtHand(): IndexLine | undefined {
+    while (this.#at < this.#batch.length) {
+      const line = this.#batch[this.#at++];
+      if (this.#pass(line)) {
+        this.#wanted--;
+        return line;
+      }
+    }
+    return undefined;
+  }
+
+  /** Takes up to `count` results, and no more, so that none is lost if the reader stops. */
   async #take(count: number): Promise<IndexLine[] | undefined> {
     const lines: IndexLine[] = [];
     if (!this.#plan) {
@@ -78,38 +94,40 @@ export class Results implements AsyncIterable<Capture> {
       this.#plan = plan instanceof Promise ? await plan : plan;
       if (this.#plan.isCollapsed) this.#isDistinct = undefined;
     }
-    while (lines.length === 0 && count > 0) {
+    while (lines.length === 0 && count > 0 && !this.#hasEnded) {
       this.#query.signal?.throwIfAborted();
       if (this.#at === this.#batch.length) {
         const batch = await this.#plan.scan();
-        if (!batch) break;
+        if (!batch) {
+          this.#hasEnded = true;
+          break;
+        }
         this.#batch = batch;
         this.#at = 0;
       }
-      while (this.#at < this.#batch.length && lines.length < count) {
-        const line = this.#batch[this.#at++];
-        if (this.#pass(line)) lines.push(line);
+      while (lines.length < count) {
+        const line = this.#nextAtHand();
+        if (!line) break;
+        lines.push(line);
       }
     }
-    this.#wanted -= lines.length;
     return lines.length > 0 ? lines : undefined;
   }
 
   /** @internal */
   readonly nextLines: Scan<IndexLine> = () => this.#take(this.#wanted);
 
+  /** Goes on from where an earlier loop stopped. It throws if one has reached the end. */
   [Symbol.asyncIterator](): AsyncIterator<Capture> {
-    let lines: IndexLine[] | undefined = [];
-    let at = 0;
+    if (this.#isUsedUp)
+      throw new SurtkitError('bad-option', 'these results are used up; look up again, or keep what toArray() gives');
     return {
       next: async () => {
-        if (at === lines?.length) {
-          lines = await this.nextLines();
-          at = 0;
-        }
-        return lines
-          ? { done: false, value: captureOf(lines[at++], this.#query.fields) }
-          : { done: true, value: undefined };
+        const atHand = this.#wanted > 0 ? this.#nextAtHand() : undefined;
+        const line = atHand ?? (await this.#take(Math.min(1, this.#wanted)))?.[0];
+        if (line) return { done: false, value: captureOf(line, this.#query.fields) };
+        this.#isUsedUp = true;
+        return { done: true, value: undefined };
       },
     };
   }
@@ -127,13 +145,27 @@ export class Results implements AsyncIterable<Capture> {
     return captures;
   }
 
-  /** Once the captures up to the limit have been read: the `cursor` for the next page, or `undefined` if there is none. */
-  async nextCursor(): Promise<string | undefined> {
-    const isAtLimit = this.#wanted === 0;
-    const last = isAtLimit ? this.#last : undefined;
+  /**
+   * For a query with a `limit`: the `cursor` that goes on after the last capture that was read, or `undefined` if no
+   * more follow. It uses the results up.
+   */
+  nextCursor(): Promise<string | undefined> {
+    this.#nextCursor ??= this.#findCursor();
+    return this.#nextCursor;
+  }
+
+  async #findCursor(): Promise<string | undefined> {
+    const { limit } = this.#query;
+    this.#isUsedUp = true;
+    const last = limit === undefined ? undefined : this.#last;
     const cursor = last && encodeCursor({ mark: this.#plan!.markOf(last), count: this.#count });
-    const hasMore = cursor && (await this.#take(1));
+    const hasMore = limit !== 0 && (await this.#take(1));
     this.#wanted = 0;
+    if (hasMore && !cursor)
+      throw new SurtkitError(
+        'bad-option',
+        'there is a cursor only after a capture of a query with a limit has been read',
+      );
     return hasMore ? cursor : undefined;
   }
 }

@@ -1,6 +1,5 @@
 import type { IndexLocation } from '../lookup/index-files.js';
 import { Index, type IndexContent, type OpenOptions } from '../lookup/index.js';
-import { areCaptures } from '../lookup/memory-index.js';
 import { toLocation } from './locations.js';
 import { nodeRuntime } from './runtime.js';
 
@@ -23,5 +22,5 @@ export function toIndexLocations(locations: IndexLocation | readonly IndexLocati
  * ```
  */
 export async function openIndex(content: IndexContent, options: OpenOptions = {}): Promise<Index> {
-  return Index.open(areCaptures(content) ? content : toIndexLocations(content), options, nodeRuntime);
+  return Index.openGiven(content, options, nodeRuntime);
 }

@@ -8,6 +8,7 @@ import type { HeaderBlock } from '../http/header-block.js';
 import { readBodyText } from '../http/text.js';
 import type { RetrieveOptions } from '../retrieve/archive-finder.js';
 import { contentTypeOf, payloadOf, textOf } from '../retrieve/content.js';
+import { checkRetrieval } from '../retrieve/option-tables.js';
 import { Retriever, type Memento } from '../retrieve/retriever.js';
 import type { ByteInput } from '../source/input.js';
 import { nodeRuntime } from './runtime.js';
@@ -28,11 +29,13 @@ export function openArchive(input: ByteInput, options: ArchiveOptions = {}): Pro
 
 /** The payload of a capture as a browser would see it: without chunk framing and content encoding. It follows revisits. */
 export async function* readPayload(capture: Capture, options: RetrieveOptions = {}): AsyncGenerator<Uint8Array, void> {
+  checkRetrieval(capture, options);
   yield* payloadOf(capture, new Retriever(options, nodeRuntime));
 }
 
 /** The payload of a capture as text, decoded by its charset as a browser would. It follows revisits. */
 export async function readText(capture: Capture, options: RetrieveOptions = {}): Promise<string> {
+  checkRetrieval(capture, options);
   return textOf(capture, new Retriever(options, nodeRuntime));
 }
 
@@ -75,6 +78,7 @@ async function warcHeadersOf({ record, holder, http }: Memento, capture: Capture
  * the payload of its original. ARC records and saved pages are given WARC headers.
  */
 export async function readCapture(capture: Capture, options: RetrieveOptions = {}): Promise<WARCRecord> {
+  checkRetrieval(capture, options);
   const { AsyncIterReader, LimitReader, WARCRecord } = await import('warcio');
   const retriever = new Retriever(options, nodeRuntime);
   const memento = await retriever.follow(capture);

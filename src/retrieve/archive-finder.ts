@@ -9,7 +9,7 @@ import type { Index } from '../lookup/index.js';
 import { baseNameOf } from '../source/input.js';
 import { displayName, lastSegment } from '../source/location.js';
 import { openEntry } from '../source/zip-entry.js';
-import { listZip, type ZipEntry } from '../source/zip.js';
+import { findZipEntry, type ZipEntry } from '../source/zip.js';
 import { ArchiveRoots } from './archive-roots.js';
 
 /** A folder, a file or a URL prefix that holds archives, or an archive itself. */
@@ -118,7 +118,7 @@ export class ArchiveFinder {
   async #entryOf(candidate: Candidate, zip: ByteSource): Promise<ZipEntry> {
     // A remote package learns its size with its first read.
     if (zip.size === Infinity) await zip.read(0, 1);
-    candidate.entry = (await listZip(zip, (path) => path === candidate.path)).at(0);
+    candidate.entry = await findZipEntry(zip, candidate.path!);
     if (candidate.entry) return candidate.entry;
     throw new SurtkitError('not-found', `the package holds no "${candidate.path}"`, { file: zip.name });
   }

@@ -1,7 +1,9 @@
 // The one rule for which capture of a URL is meant. See docs/content.md.
 import { fieldText, type Capture } from '../cdx/capture.js';
+import { checkArgument, urlText } from '../core/options.js';
 import { toDate } from '../core/timestamp.js';
 import type { Index } from '../lookup/index.js';
+import { checkQuery, INDEX } from '../lookup/option-tables.js';
 import { exactUrl, hasEmptyDigest, isRedirect, isRevisit, isSameRecord, isSuccess } from '../lookup/originals.js';
 import type { Query } from '../lookup/query.js';
 import { completeUrl } from '../lookup/ranges.js';
@@ -188,6 +190,8 @@ export class CaptureChooser {
  * original is lost. A part (206), a capture with no payload, which may answer HEAD, or one with no status, which may be
  * a crawler's notes, counts only if there is no other.
  */
-export function bestCapture(index: Index, url: string, query: Query = {}): Promise<Capture | undefined> {
-  return new CaptureChooser(index, query).good(url);
+export async function bestCapture(index: Index, url: string | URL, query: Query = {}): Promise<Capture | undefined> {
+  checkArgument('the index', index, INDEX);
+  checkQuery(query);
+  return new CaptureChooser(index, query).good(urlText(url));
 }

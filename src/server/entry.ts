@@ -1,6 +1,37 @@
 // The server's libraries are loaded only when one of these is called.
+import {
+  checkArgument,
+  checkOptions,
+  FUNCTION,
+  NUMBER,
+  TEXT,
+  TEXTS,
+  type Kind,
+  type OptionTable,
+} from '../core/options.js';
+import { OPEN_OPTIONS } from '../lookup/option-tables.js';
+import { ARCHIVES } from '../retrieve/option-tables.js';
+import { isLocation } from '../source/input.js';
 import type { Handler, HandlerOptions } from './handler.js';
 import type { ServeOptions, Server } from './listen.js';
+
+const LOCATIONS: Kind = {
+  description: 'a path, a URL or an array of those',
+  accepts: (value) => [value].flat().every(isLocation),
+};
+
+const HANDLER_OPTIONS: OptionTable<HandlerOptions> = {
+  ...OPEN_OPTIONS,
+  archives: ARCHIVES,
+  replayUrl: TEXT,
+  baseUrl: TEXT,
+  maxResults: NUMBER,
+  cors: TEXT,
+  hosts: TEXTS,
+  onWarning: FUNCTION,
+};
+
+const SERVE_OPTIONS: OptionTable<ServeOptions> = { ...HANDLER_OPTIONS, port: NUMBER, host: TEXT, onRequest: FUNCTION };
 
 /**
  * Opens indexes, archives and folders of them, and makes a handler that follows them as they change. An archive that no
@@ -16,6 +47,8 @@ export async function createHandler(
   indexes: string | URL | readonly (string | URL)[],
   options: HandlerOptions = {},
 ): Promise<Handler> {
+  checkArgument('the indexes', indexes, LOCATIONS);
+  checkOptions(options, HANDLER_OPTIONS);
   return (await import('./handler.js')).openHandler(indexes, options, false);
 }
 
@@ -24,5 +57,7 @@ export async function serve(
   indexes: string | URL | readonly (string | URL)[],
   options: ServeOptions = {},
 ): Promise<Server> {
+  checkArgument('the indexes', indexes, LOCATIONS);
+  checkOptions(options, SERVE_OPTIONS);
   return (await import('./listen.js')).listen(indexes, options, false);
 }

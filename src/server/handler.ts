@@ -38,6 +38,7 @@ export interface Handler {
   /** For `node:http` and Express. */
   readonly listener: (request: IncomingMessage, response: ServerResponse) => void;
   close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 type Route = (context: RequestContext, rest: string) => Promise<Response>;
@@ -155,5 +156,6 @@ export async function openHandler(
     fetch: (request) => answer(request),
     listener: (request, response) => void listener(request, response),
     close: () => live.close(),
+    [Symbol.asyncDispose]: () => live.close(),
   };
 }

@@ -20,6 +20,7 @@ export interface Server {
   readonly url: string;
   /** Stops taking requests, and gives those under way a few seconds to end. */
   close(): Promise<void>;
+  [Symbol.asyncDispose](): Promise<void>;
 }
 
 const LOCAL_NAMES = ['localhost', '127.0.0.1', '[::1]'];
@@ -79,16 +80,14 @@ export async function listen(
     const option = isTaken || code === 'EACCES' ? 'port' : 'host';
     throw new SurtkitError('bad-option', `cannot listen on ${name}:${port}: ${cause}`, { option });
   }
-  return {
-    url: `http://${name}:${(server.address() as AddressInfo).port}/`,
-    async close() {
-      const timers = [
-        setTimeout(() => server.closeAllConnections(), GRACE),
-        setInterval(() => server.closeIdleConnections(), 20),
-      ];
-      await new Promise((resolve) => server.close(resolve));
-      timers.forEach(clearTimeout);
-      await handler.close();
-    },
-  };
+  async function close(): Promise<void> {
+    const timers = [
+      setTimeout(() => server.closeAllConnections(), GRACE),
+      setInterval(() => server.closeIdleConnections(), 20),
+    ];
+    await new Promise((resolve) => server.close(resolve));
+    timers.forEach(clearTimeout);
+    await handler.close();
+  }
+  return { url: `http://${name}:${(server.address() as AddressInfo).port}/`, close, [Symbol.asyncDispose]: close };
 }

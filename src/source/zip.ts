@@ -58,8 +58,14 @@ async function dataOffsetOf(source: ByteSource, { path, offset }: ZipEntry): Pro
 
 type PathTest = (path: string) => boolean;
 
+/** Which files are listed, and which inner packages are looked into. Both tests get paths from the outermost ZIP. */
+interface Search {
+  readonly isWanted: PathTest;
+  readonly isEntered: PathTest;
+}
+
 /** Lists the wanted files of an inner WACZ as if they were entries of the ZIP that holds it. */
-async function listInner(outer: ByteSource, wacz: ZipEntry, isWanted: PathTest, depth: number): Promise<ZipEntry[]> {
+async function listInner(outer: ByteSource, wacz: ZipEntry, search: Search, depth: number): Promise<ZipEntry[]> {
   const file = entryName(outer.name, wacz.path);
   if (depth > MAX_NESTING)
     throw new SurtkitError('unsupported', `packages are nested more than ${MAX_NESTING} deep; unpack it first`, {
@@ -69,21 +75,26 @@ async function listInner(outer: ByteSource, wacz: ZipEntry, isWanted: PathTest, 
     throw new SurtkitError('unsupported', 'a compressed inner WACZ cannot be read in place; unpack it first', { file });
   const start = await dataOffsetOf(outer, wacz);
   const inner = sliceSource(outer, start, wacz.storedSize, file);
-  const entries = await listLevel(inner, (path) => isWanted(entryName(wacz.path, path)), depth);
+  const innerSearch: Search = {
+    isWanted: (path) => search.isWanted(entryName(wacz.path, path)),
+    isEntered: (path) => search.isEntered(entryName(wacz.path, path)),
+  };
+  const entries = await listLevel(inner, innerSearch, depth);
   return entries.map((entry) => ({ ...entry, path: entryName(wacz.path, entry.path), offset: start + entry.offset }));
 }
 
-async function listLevel(source: ByteSource, isWanted: PathTest, depth: number): Promise<ZipEntry[]> {
+async function listLevel(source: ByteSource, search: Search, depth: number): Promise<ZipEntry[]> {
   const listed: ZipEntry[][] = [];
   let innerSize = 0;
   for (const entry of await readDirectory(source)) {
     if (isInnerPackage(entry.path)) {
+      if (!search.isEntered(entry.path)) continue;
       // Entries that share their bytes would let a small file list without bound.
       innerSize += entry.storedSize;
       if (innerSize > source.size)
         throw new SurtkitError('damaged', 'its inner packages overlap', { file: source.name });
-      listed.push(await listInner(source, toZipEntry(entry, source.name), isWanted, depth + 1));
-    } else if (isWanted(entry.path)) {
+      listed.push(await listInner(source, toZipEntry(entry, source.name), search, depth + 1));
+    } else if (search.isWanted(entry.path)) {
       listed.push([toZipEntry(entry, source.name)]);
     }
   }
@@ -95,8 +106,17 @@ async function listLevel(source: ByteSource, isWanted: PathTest, depth: number):
  * paths such as `inner.wacz#archive/data.warc.gz`. Only directories are read.
  */
 export async function listZip(source: ByteSource, isWanted: PathTest): Promise<ZipEntry[]> {
-  const entries = await listLevel(source, isWanted, 0);
+  const entries = await listLevel(source, { isWanted, isEntered: () => true }, 0);
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** The entry with a path. Only the directories of the packages along that path are read. */
+export async function findZipEntry(source: ByteSource, wanted: string): Promise<ZipEntry | undefined> {
+  const search: Search = {
+    isWanted: (path) => path === wanted,
+    isEntered: (path) => wanted.startsWith(entryName(path, '')),
+  };
+  return (await listLevel(source, search, 0)).at(0);
 }
 
 /** The bytes of an entry as they are stored, in place. */

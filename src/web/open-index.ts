@@ -7,5 +7,5 @@ import { webRuntime } from './runtime.js';
  * `surtkit/node` has the same function for files, folders and S3.
  */
 export async function openIndex(content: IndexContent, options: OpenOptions = {}): Promise<Index> {
-  return Index.open(content, options, webRuntime);
+  return Index.openGiven(content, options, webRuntime);
 }

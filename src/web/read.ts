@@ -3,6 +3,7 @@ import type { Capture } from '../cdx/capture.js';
 import { loadLate } from '../core/late-import.js';
 import type { ArchiveInput, IndexArchivesOptions } from '../indexer/index-inputs.js';
 import type { RetrieveOptions } from '../retrieve/archive-finder.js';
+import { checkRetrieval } from '../retrieve/option-tables.js';
 import type { ByteInput } from '../source/input.js';
 import { loadUts46 } from '../url/uts46.js';
 import { webRuntime } from './runtime.js';
@@ -44,12 +45,14 @@ export async function* indexArchives(
 
 /** The payload of a capture as a browser would see it: without chunk framing and content encoding. It follows revisits. */
 export async function* readPayload(capture: Capture, options: RetrieveOptions = {}): AsyncGenerator<Uint8Array, void> {
+  checkRetrieval(capture, options);
   const { payloadOf, Retriever } = await loadReader();
   yield* payloadOf(capture, new Retriever(options, webRuntime));
 }
 
 /** The payload of a capture as text, decoded by its charset as a browser would. It follows revisits. */
 export async function readText(capture: Capture, options: RetrieveOptions = {}): Promise<string> {
+  checkRetrieval(capture, options);
   const { textOf, Retriever } = await loadReader();
   return textOf(capture, new Retriever(options, webRuntime));
 }

@@ -1,6 +1,6 @@
 import { parquetMetadataAsync, parquetSchema, type RowGroup, type SchemaTree } from 'hyparquet';
 import { blankCapture, setField } from '../../cdx/capture.js';
-import { formatCdxj } from '../../cdx/cdxj.js';
+import { cdxjLineOf } from '../../cdx/cdxj.js';
 import type { ByteSource } from '../../core/byte-source.js';
 import { escapeBlanks } from '../../url/percent.js';
 import { unreadable } from '../csv-reader.js';
@@ -32,7 +32,7 @@ function toLines([keys, times, ...columns]: unknown[][], fields: readonly string
       if (value !== null) setField(capture, fields[column], typeof value === 'bigint' ? String(value) : value);
     }
     if (hadLabels && capture.digest?.includes(':') === false) capture.digest = SHA1_LABEL + capture.digest;
-    return `${formatCdxj(capture)}\n`;
+    return `${cdxjLineOf(capture)}\n`;
   });
   return Buffer.from(lines.join(''));
 }

@@ -1,8 +1,10 @@
 import type { IndexLine, LineOrigin } from '../../cdx/line.js';
 import { SurtkitError } from '../../core/errors.js';
+import { checkOptions, pickOptions } from '../../core/options.js';
 import { toMovable, visitLines } from '../../formats/chunk-lines.js';
 import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
 import type { IndexLocation } from '../../lookup/index-files.js';
+import { isPlace, REACH_OPTIONS } from '../../lookup/option-tables.js';
 import { isRevisit } from '../../lookup/originals.js';
 import { captureOf } from '../../lookup/results.js';
 import { openIndex } from '../../node/open-index.js';
@@ -11,6 +13,7 @@ import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
 import { resolveDialect, type SurtOptions } from '../../url/keys.js';
 import { spellings, type SpellingName } from '../../url/spellings.js';
+import { AUDIT_OPTIONS } from '../option-tables.js';
 import { addToGroups, auditTask, disorderDetail, FINDINGS } from './audit-task.js';
 import { addFinding, noFinding, note, type Finding } from './findings.js';
 
@@ -109,7 +112,7 @@ async function auditRecords(
   options: AuditOptions,
 ): Promise<Pick<Audit, 'wrongRecords' | 'unresolvedRevisits'>> {
   const { Retriever } = await import('../../retrieve/retriever.js');
-  const index = await openIndex(locations, { ...options, onDamage: undefined }).catch((error: unknown) => {
+  const index = await openIndex(locations, pickOptions(options, REACH_OPTIONS)).catch((error: unknown) => {
     if (!(error instanceof SurtkitError)) throw error;
     options.onWarning?.(`revisits are not checked: ${error.message}`);
   });
@@ -149,9 +152,10 @@ export async function auditIndex(
   inputs: IndexInput | readonly IndexInput[],
   options: AuditOptions = {},
 ): Promise<Audit> {
+  checkOptions(options, AUDIT_OPTIONS);
   resolveDialect(options);
   const checksRecords = [options.archives ?? []].flat().length > 0;
-  if (checksRecords && [inputs].flat().some((input) => typeof input === 'object' && Symbol.asyncIterator in input)) {
+  if (checksRecords && ![inputs].flat().every(isPlace)) {
     throw new SurtkitError(
       'bad-option',
       'an index on a stream cannot be checked against archives; save it to a file first',

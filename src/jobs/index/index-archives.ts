@@ -2,15 +2,18 @@ import type { Capture } from '../../cdx/capture.js';
 import { capturesIn } from '../../cdx/captures-in.js';
 import type { Legend } from '../../cdx/legend.js';
 import { DamageKeeper, SurtkitError } from '../../core/errors.js';
+import { checkArgument, checkOptions } from '../../core/options.js';
 import type { ReportOptions } from '../../core/reporting.js';
 import { Output, type OutputOptions } from '../../formats/index-output.js';
+import { DESTINATION } from '../../formats/option-tables.js';
 import { CaptureBuilder } from '../../indexer/capture-builder.js';
-import type { ArchiveInput, ReadOptions } from '../../indexer/index-inputs.js';
+import { listArchiveInputs, type ArchiveInput, type ReadOptions } from '../../indexer/index-inputs.js';
 import { Tally, type IndexSummary } from '../../indexer/tally.js';
 import { refuseOverwriting, type Destination } from '../../node/output/destination.js';
 import { publish, type Publication } from '../../node/output/publication.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import { Sorter, type SortOptions } from '../../sort/sorter.js';
+import { INDEX_OPTIONS, WRITE_INDEX_OPTIONS } from '../option-tables.js';
 import { resolveInputs, type Input, type InputOptions } from './inputs.js';
 import { countPart, readParts, type InputPart } from './parts.js';
 import { RangePlanner } from './plan.js';
@@ -76,12 +79,13 @@ export async function* indexArchives(
   inputs: ArchiveInput | readonly ArchiveInput[],
   options: IndexOptions = {},
 ): AsyncGenerator<Capture, void> {
+  checkOptions(options, INDEX_OPTIONS);
   const keeper = new DamageKeeper(options.onDamage);
   const onDamage = keeper.report;
   const job = jobOf(options, undefined);
   const pool = Pool.for(options);
   try {
-    const resolved = await resolveInputs(inputs, options);
+    const resolved = await resolveInputs(listArchiveInputs(inputs), options);
     const [parts, tally] = startReading(resolved, pool, job, { ...options, onDamage });
     const lines = linesOf(parts, tally);
     for await (const captures of capturesIn(lines)) for (const capture of captures) yield capture;
@@ -129,11 +133,13 @@ export async function writeIndex(
   destination: Destination,
   options: WriteIndexOptions = {},
 ): Promise<IndexSummary> {
+  checkArgument('the destination', destination, DESTINATION);
+  checkOptions(options, WRITE_INDEX_OPTIONS);
   const output = new Output(destination, options);
   checkOrder(output, options);
   const job = jobOf(options, output.legend);
   noteDroppedFields(output, options);
-  const resolved = await resolveInputs(inputs, options);
+  const resolved = await resolveInputs(listArchiveInputs(inputs), options);
   refuseOverwriting(
     destination,
     resolved.map(({ source }) => source),

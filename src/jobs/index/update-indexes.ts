@@ -2,13 +2,15 @@ import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { explainSystemError, SurtkitError, type Damage } from '../../core/errors.js';
 import { mapInOrder } from '../../core/in-order.js';
+import { checkArgument, checkOptions, TEXT } from '../../core/options.js';
 import { Pace } from '../../core/pace.js';
 import { FORMATS, Output } from '../../formats/index-output.js';
 import { removeIndex } from '../../formats/zipnum/writer.js';
-import type { ArchiveInput } from '../../indexer/index-inputs.js';
+import { listArchiveInputs, type ArchiveInput } from '../../indexer/index-inputs.js';
 import { Tally, type IndexSummary } from '../../indexer/tally.js';
 import { publishFolder, type Publication } from '../../node/output/publication.js';
 import { Pool } from '../../node/threads/pool.js';
+import { WRITE_INDEX_OPTIONS } from '../option-tables.js';
 import { ArchiveStates, STATE_VERSION, type ArchiveState, type Slot } from './archive-states.js';
 import { checkOrder, jobOf, stageLines, startReading, type WriteIndexOptions } from './index-archives.js';
 import { resolveInputs, type Input } from './inputs.js';
@@ -233,11 +235,13 @@ export async function updateIndexes(
   folder: string,
   options: WriteIndexOptions = {},
 ): Promise<UpdateSummary> {
+  checkArgument('the folder', folder, TEXT);
+  checkOptions(options, WRITE_INDEX_OPTIONS);
   if (options.dataFile !== undefined)
     throw new SurtkitError('bad-option', 'one data file cannot serve a folder of indexes');
   const indexes: string[] = [];
   const failures: SurtkitError[] = [];
-  const resolved = await resolveInputs(inputs, options, (failure) => failures.push(failure));
+  const resolved = await resolveInputs(listArchiveInputs(inputs), options, (failure) => failures.push(failure));
   const onOutcome = (_: Input, { index, failure }: ArchiveOutcome): void => {
     if (index !== undefined) indexes.push(index);
     if (failure) failures.push(failure);

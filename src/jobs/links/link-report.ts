@@ -16,8 +16,9 @@ const COLUMNS = ['url', 'found', 'timestamp', 'status', 'archivedUrl', 'replayUr
 export async function writeLinkReport(
   index: Index,
   urls: AsyncIterable<string[]> | Iterable<string[]>,
+  query: Query,
   destination: Destination,
-  options: Query & OutputOptions & { readonly replayUrl?: string; readonly retriever?: Retriever },
+  options: OutputOptions & { readonly replayUrl?: string; readonly retriever?: Retriever },
 ): Promise<boolean> {
   const format = impliedFormat(destination, options) ?? 'csv';
   if (format !== 'csv' && format !== 'json')
@@ -28,7 +29,7 @@ export async function writeLinkReport(
     for await (const batch of urls) {
       const made: Cell[][] = [];
       for (const url of batch) {
-        const capture = await new CaptureChooser(index, options, options.retriever).good(url);
+        const capture = await new CaptureChooser(index, query, options.retriever).good(url);
         isFound ||= capture !== undefined;
         made.push([
           url,

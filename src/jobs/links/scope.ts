@@ -1,7 +1,9 @@
 import { trimEnd } from '../../core/byte-string.js';
 import { SurtkitError } from '../../core/errors.js';
+import { checkArgument, FUNCTION, ITERABLE, TEXT, urlText } from '../../core/options.js';
 import { nameOfInput, readLines, type TextInput } from '../../node/text-lines.js';
 import { PrefixSet } from '../../url/prefix-set.js';
+import { TEXT_INPUT } from '../option-tables.js';
 import { heritrixForm, keyOf, prefixesOf, type Prefixes } from './scope-rules.js';
 
 const NO_RULE = 'is not a host, a URL or a SURT prefix';
@@ -74,7 +76,9 @@ export class Scope {
   /** A rule is `example.com`, `https://example.com/docs` or `http://(com,example,`. The first two cover all URLs with such a key. */
   constructor(rules: Iterable<string>) {
     const all: Prefixes = { heritrix: [], keys: [] };
+    checkArgument('the rules', rules, ITERABLE);
     for (const rule of rules) {
+      checkArgument('a rule', rule, TEXT);
       if (!addRule(all, rule)) throw new SurtkitError('bad-option', `${JSON.stringify(rule)} ${NO_RULE}`);
     }
     this.#take(all);
@@ -89,11 +93,16 @@ export class Scope {
   /** Reads files with one rule to a line. A title above the first rule is passed over; any other stray line is an error. */
   static async read(inputs: TextInput | readonly TextInput[], onWarning?: (message: string) => void): Promise<Scope> {
     const all: Prefixes = { heritrix: [], keys: [] };
-    for (const input of [inputs].flat()) await addRulesOf(all, input, onWarning);
+    if (onWarning !== undefined) checkArgument('onWarning', onWarning, FUNCTION);
+    for (const input of [inputs].flat()) {
+      checkArgument('an input', input, TEXT_INPUT);
+      await addRulesOf(all, input, onWarning);
+    }
     return new Scope([]).#take(all);
   }
 
-  covers(url: string): boolean {
-    return this.#heritrix?.covers(heritrixForm(url)) === true || this.#keys?.covers(`${keyOf(url)} `) === true;
+  covers(url: string | URL): boolean {
+    const text = urlText(url);
+    return this.#heritrix?.covers(heritrixForm(text)) === true || this.#keys?.covers(`${keyOf(text)} `) === true;
   }
 }

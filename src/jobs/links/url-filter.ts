@@ -1,9 +1,12 @@
 import { detach } from '../../core/byte-string.js';
+import { checkArgument, pickOptions, TEXTS } from '../../core/options.js';
 import type { Index } from '../../lookup/index.js';
+import { checkQuery, QUERY_OPTIONS } from '../../lookup/option-tables.js';
 import type { Query } from '../../lookup/query.js';
 import { completeUrl } from '../../lookup/ranges.js';
 import { resolveDialect } from '../../url/keys.js';
 import { surt } from '../../url/surt.js';
+import { URL_FILTER_OPTIONS } from '../option-tables.js';
 import type { Scope } from './scope.js';
 
 /** Which URLs a {@link UrlFilter} keeps. The query says which captures count for `missingFrom`: `from` for those since a date. */
@@ -27,6 +30,7 @@ export class UrlFilter {
   readonly #keys = [new Set<string>()];
 
   constructor(private readonly options: UrlFilterOptions) {
+    checkQuery(options, URL_FILTER_OPTIONS);
     resolveDialect(options);
   }
 
@@ -45,8 +49,9 @@ export class UrlFilter {
 
   /** Those of the next URLs that are kept, as they were given. */
   async keep(urls: readonly string[]): Promise<string[]> {
+    checkArgument('the URLs', urls, TEXTS);
     const { counts, options } = this;
-    const query: Query = { ...options, match: options.match ?? 'exact' };
+    const query: Query = { match: 'exact', ...pickOptions<Query>(options, QUERY_OPTIONS) };
     const kept: string[] = [];
     for (const url of urls) {
       if (!this.#isInScope(url)) counts.outOfScope++;

@@ -1,6 +1,8 @@
 import { SurtkitError } from '../../core/errors.js';
+import { checkArgument, checkOptions } from '../../core/options.js';
 import { nameOfInput, readLines, type TextInput } from '../../node/text-lines.js';
 import { through } from '../../node/through.js';
+import { TEXT_INPUT, URL_LIST_OPTIONS } from '../option-tables.js';
 import { findTable, type CsvLayout } from './find-table.js';
 import { isFullUrl, looksLikeUrl } from './url-shape.js';
 
@@ -97,10 +99,10 @@ class UrlPicker {
  * The URLs of a text with one to a line, or of a CSV export with a URL column, in batches and as they are written.
  * Blank lines and `#` comments are passed over, and so, with a warning, is whatever else is no URL.
  */
-export async function* readUrlList(
-  input: TextInput,
-  { column, onWarning }: UrlListOptions = {},
-): AsyncGenerator<string[]> {
+export async function* readUrlList(input: TextInput, options: UrlListOptions = {}): AsyncGenerator<string[]> {
+  checkArgument('the input', input, TEXT_INPUT);
+  checkOptions(options, URL_LIST_OPTIONS);
+  const { column, onWarning } = options;
   const file = nameOfInput(input);
   const source = readLines(input);
   const sample = await readSample(source);

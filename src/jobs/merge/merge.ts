@@ -1,16 +1,19 @@
 import { LF } from '../../cdx/line.js';
 import { compareBytes } from '../../cdx/order.js';
+import { checkArgument, checkOptions } from '../../core/options.js';
 import { toMovable, type MovableChunk } from '../../formats/chunk-lines.js';
 import { CHUNK_SIZE, piecesOf, wholeLines, type IndexChunk } from '../../formats/index-chunks.js';
 import { Output, type OutputOptions } from '../../formats/index-output.js';
 import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
 import { keptFormat } from '../../formats/input-format.js';
+import { DESTINATION } from '../../formats/option-tables.js';
 import type { IndexFile } from '../../lookup/index-files.js';
 import { targetOf } from '../../lookup/ranges.js';
 import type { Destination } from '../../node/output/destination.js';
 import { publish, type Publication } from '../../node/output/publication.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import { Sorter, type SortOptions } from '../../sort/sorter.js';
+import { MERGE_OPTIONS } from '../option-tables.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
 
 /** Options of {@link mergeIndexes}. */
@@ -142,19 +145,21 @@ export function rewrite(
   options: MergeOptions,
   convert?: Converter,
 ): Promise<MergeSummary> {
+  checkArgument('the destination', destination, DESTINATION);
   return publish(destination, options, (publication) =>
     IndexReader.use(inputs, options, (reader) => stageSorted(publication, reader, destination, options, convert)),
   );
 }
 
 /**
- * Sorts and merges indexes of any format into one of any format, in bounded memory. Identical lines come once. Inputs
+ * Sorts and merges captures and indexes of any format into one of any format, in bounded memory. Identical lines come once. Inputs
  * that are sorted already are only merged. The destination may be one of the inputs.
  */
-export function mergeIndexes(
+export async function mergeIndexes(
   inputs: IndexInput | readonly IndexInput[],
   destination: Destination,
   options: MergeOptions = {},
 ): Promise<MergeSummary> {
+  checkOptions(options, MERGE_OPTIONS);
   return rewrite(inputs, destination, options);
 }

@@ -1,5 +1,6 @@
 import type { IndexLine, LineOrigin } from '../../cdx/line.js';
 import { encodeUtf8, type ByteString } from '../../core/byte-string.js';
+import { checkOptions } from '../../core/options.js';
 import type { IndexInput } from '../../formats/index-reader.js';
 import type { Destination } from '../../node/output/destination.js';
 import type { Task } from '../../node/threads/task.js';
@@ -9,6 +10,7 @@ import { spellings } from '../../url/spellings.js';
 import { surt } from '../../url/surt.js';
 import { convertLines, type Conversion, type Converted, type LineRewrite } from '../merge/convert.js';
 import { rewrite, type Converter, type MergeOptions, type MergeSummary } from '../merge/merge.js';
+import { REKEY_OPTIONS } from '../option-tables.js';
 import { mendBlankKey } from './blank-keys.js';
 import { LineKey } from './line-keys.js';
 
@@ -119,6 +121,7 @@ export async function rekeyIndexes(
   destination: Destination,
   options: RekeyOptions,
 ): Promise<RekeySummary> {
+  checkOptions(options, REKEY_OPTIONS);
   resolveDialect(options);
   const total: KeyCounts = { lines: 0, changedKeys: 0, unexplainedKeys: 0 };
   const convert: Converter = async (chunk, pool) => {

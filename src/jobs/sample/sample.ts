@@ -2,9 +2,12 @@ import type { Capture } from '../../cdx/capture.js';
 import type { IndexLine } from '../../cdx/line.js';
 import { compareText } from '../../cdx/order.js';
 import { requireInteger } from '../../core/errors.js';
+import { checkArgument, NUMBER } from '../../core/options.js';
 import { plausibleTimes } from '../../core/timestamp.js';
 import type { Index } from '../../lookup/index.js';
+import { checkQuery, INDEX } from '../../lookup/option-tables.js';
 import { captureOf } from '../../lookup/results.js';
+import { SAMPLE_OPTIONS } from '../option-tables.js';
 import { linesByKey, type Selection } from '../selection.js';
 
 /** Options of {@link sampleCaptures}. */
@@ -86,5 +89,8 @@ export async function sampleLines(index: Index, options: SampleOptions): Promise
 
 /** A uniform random sample, drawn in one pass and given in the order of the index. */
 export async function sampleCaptures(index: Index, options: SampleOptions): Promise<Capture[]> {
+  checkArgument('the index', index, INDEX);
+  checkQuery(options, SAMPLE_OPTIONS);
+  checkArgument('size', options.size, NUMBER);
   return (await sampleLines(index, options)).map((line) => captureOf(line, options.fields));
 }

@@ -1,6 +1,9 @@
 import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { choose } from '../../core/errors.js';
+import { checkArgument } from '../../core/options.js';
 import type { Index } from '../../lookup/index.js';
+import { checkQuery, INDEX } from '../../lookup/option-tables.js';
+import { STATS_OPTIONS } from '../option-tables.js';
 import { linesByKey, sortTexts, type Selection } from '../selection.js';
 import { addPart, Counter, countsOf, noCounts, partOf, type Counts, type Dimension, type Part } from './counter.js';
 
@@ -80,6 +83,8 @@ async function* sumParts(
  * ```
  */
 export async function collectStats(index: Index, options: StatsOptions = {}): Promise<Stats> {
+  checkArgument('the index', index, INDEX);
+  checkQuery(options, STATS_OPTIONS);
   const by = [...new Set(options.by)].sort((a, b) => +IS_PERIOD[b] - +IS_PERIOD[a]);
   for (const dimension of by) choose('dimension', IS_PERIOD, dimension);
   const { domainOfHost } = by.includes('domain') || by.includes('suffix') ? await import('../../url/domain.js') : {};

@@ -1,6 +1,5 @@
 import { SurtkitError } from '../../core/errors.js';
 import { Index, type OpenOptions } from '../../lookup/index.js';
-import { openIndex } from '../../node/open-index.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
 import { Retriever } from '../../retrieve/retriever.js';
@@ -121,7 +120,9 @@ export class LiveIndex {
   }
 
   #open(locations: readonly string[]): Promise<Index> {
-    return locations.length > 0 ? openIndex(locations, this.options) : Promise.resolve(Index.join([], nodeRuntime));
+    return locations.length > 0
+      ? Index.open(locations, this.options, nodeRuntime)
+      : Promise.resolve(Index.join([], nodeRuntime));
   }
 
   async #openNamed({ named, disorder }: Listing, isSuspect: boolean): Promise<void> {

@@ -1,0 +1,18 @@
+import { FUNCTION, hasMethod, isObject, isTexts, NUMBER, type Kind, type OptionTable } from '../core/options.js';
+import type { RemoteOptions } from '../core/remote-options.js';
+
+export const SIGNAL: Kind = { description: 'an AbortSignal', accepts: (value) => hasMethod(value, 'throwIfAborted') };
+
+const HEADERS: Kind = {
+  description: 'a plain object of strings',
+  // A `Headers` or a `Map` would seem to be empty.
+  accepts: (value) => isObject(value) && !(Symbol.iterator in value) && isTexts(Object.values(value)),
+};
+
+export const REMOTE_OPTIONS: OptionTable<RemoteOptions> = {
+  timeout: NUMBER,
+  retries: NUMBER,
+  headers: HEADERS,
+  fetch: FUNCTION,
+  signal: SIGNAL,
+};

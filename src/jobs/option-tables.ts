@@ -1,0 +1,94 @@
+import {
+  BOOLEAN,
+  FUNCTION,
+  hasMethod,
+  INTERNAL,
+  isText,
+  NUMBER,
+  TEXT,
+  TEXTS,
+  type Kind,
+  type OptionTable,
+} from '../core/options.js';
+import { OUTPUT_OPTIONS, SCAN_OPTIONS } from '../formats/option-tables.js';
+import { INDEX_ARCHIVES_OPTIONS } from '../indexer/option-tables.js';
+import { INDEX, QUERY_OPTIONS } from '../lookup/option-tables.js';
+import { ARCHIVES } from '../retrieve/option-tables.js';
+import type { SortOptions } from '../sort/sorter.js';
+import { SURT_OPTIONS } from '../url/option-tables.js';
+import type { AuditOptions } from './audit/audit.js';
+import type { IndexOptions, WriteIndexOptions } from './index/index-archives.js';
+import type { UrlFilterOptions } from './links/url-filter.js';
+import type { UrlListOptions } from './links/url-list.js';
+import type { MergeOptions } from './merge/merge.js';
+import type { RekeyOptions } from './rekey/rekey.js';
+import type { SampleOptions } from './sample/sample.js';
+import type { Selection } from './selection.js';
+import type { StatsOptions } from './stats/stats.js';
+
+export const TEXT_INPUT: Kind = {
+  description: 'a path or a stream',
+  accepts: (value) => isText(value) || hasMethod(value, Symbol.asyncIterator),
+};
+
+const SORT_OPTIONS: OptionTable<SortOptions> = { memory: NUMBER, tempDir: TEXT };
+
+export const INDEX_OPTIONS: OptionTable<IndexOptions> = {
+  ...INDEX_ARCHIVES_OPTIONS,
+  dirRoot: TEXT,
+  threads: NUMBER,
+  rangeSize: INTERNAL,
+};
+
+export const WRITE_INDEX_OPTIONS: OptionTable<WriteIndexOptions> = {
+  ...INDEX_OPTIONS,
+  ...OUTPUT_OPTIONS,
+  ...SORT_OPTIONS,
+  sort: BOOLEAN,
+};
+
+export const MERGE_OPTIONS: OptionTable<MergeOptions> = {
+  ...SCAN_OPTIONS,
+  ...OUTPUT_OPTIONS,
+  ...SORT_OPTIONS,
+  threads: NUMBER,
+  dropArchives: TEXTS,
+  dropPrefixes: TEXTS,
+};
+
+export const REKEY_OPTIONS: OptionTable<RekeyOptions> = { ...MERGE_OPTIONS, ...SURT_OPTIONS };
+
+export const AUDIT_OPTIONS: OptionTable<AuditOptions> = {
+  ...SCAN_OPTIONS,
+  ...SURT_OPTIONS,
+  threads: NUMBER,
+  archives: ARCHIVES,
+};
+
+const SELECTION_OPTIONS: OptionTable<Selection> = {
+  ...QUERY_OPTIONS,
+  ...SORT_OPTIONS,
+  url: { description: 'a string or a URL', accepts: (value) => isText(value) || value instanceof URL },
+};
+
+export const STATS_OPTIONS: OptionTable<StatsOptions> = { ...SELECTION_OPTIONS, by: TEXTS };
+
+export const SAMPLE_OPTIONS: OptionTable<SampleOptions> = {
+  ...SELECTION_OPTIONS,
+  size: NUMBER,
+  perYear: BOOLEAN,
+  distinctUrls: BOOLEAN,
+  seed: NUMBER,
+};
+
+const SCOPE: Kind = { description: 'a Scope', accepts: (value) => hasMethod(value, 'covers') };
+
+export const URL_FILTER_OPTIONS: OptionTable<UrlFilterOptions> = {
+  ...QUERY_OPTIONS,
+  allow: SCOPE,
+  deny: SCOPE,
+  unique: BOOLEAN,
+  missingFrom: INDEX,
+};
+
+export const URL_LIST_OPTIONS: OptionTable<UrlListOptions> = { column: TEXT, onWarning: FUNCTION };
