@@ -88,21 +88,37 @@ describe.each(CALLS)('%s', (_, call, args, option) => {
 test('functions without options refuse wrong arguments', async () => {
   const { parseKey, domainOfKey, toHeritrixSurt, fromHeritrixSurt, toSurtPrefix, parseCdxj, formatCdxj } = web;
   const makers = [(given) => new web.PrefixSet(given), (given) => new node.Scope(given), node.Scope.read];
-  for (const call of [parseKey, domainOfKey, toHeritrixSurt, fromHeritrixSurt, toSurtPrefix, parseCdxj, formatCdxj, ...makers]) {
+  for (const call of [
+    parseKey,
+    domainOfKey,
+    toHeritrixSurt,
+    fromHeritrixSurt,
+    toSurtPrefix,
+    parseCdxj,
+    formatCdxj,
+    ...makers,
+  ]) {
     for (const wrong of [undefined, null, 5, {}]) expect(await failureOf(() => call(wrong))).toMatchObject(BAD_OPTION);
   }
 });
 
 test('the name of a flag leads to the option, and undefined is no option', async () => {
-  for (const [given, option] of Object.entries({ lines: 'linesPerBlock', dropPrefix: 'dropPrefixes', tmpdir: 'tempDir' }))
+  for (const [given, option] of Object.entries({
+    lines: 'linesPerBlock',
+    dropPrefix: 'dropPrefixes',
+    tmpdir: 'tempDir',
+  }))
     await expect(node.mergeIndexes(INDEX, output, { [given]: 1 })).rejects.toMatchObject({ option });
   expect(() => index.scan({ wibble: 1 })).toThrow(/choose from .*limit/);
   expect(await index.lookup(PAGE, { limit: undefined, other: undefined }).toArray()).toEqual([CAPTURES[0]]);
 });
 
-test.each([{ field: '', value: 'x' }, { field: 'url' }, { feild: 'url', value: 'x' }])('the filter %j is refused', async (filter) => {
-  expect(await failureOf(() => index.scan({ filter }))).toMatchObject(BAD_OPTION);
-});
+test.each([{ field: '', value: 'x' }, { field: 'url' }, { feild: 'url', value: 'x' }])(
+  'the filter %j is refused',
+  async (filter) => {
+    expect(await failureOf(() => index.scan({ filter }))).toMatchObject(BAD_OPTION);
+  },
+);
 
 test.each([{ urlkey: 'a\nb' }, { urlkey: 'a b' }, { timestamp: '2020\r' }, { status: '200\n' }, { url: undefined }])(
   'a capture with %j is not written',

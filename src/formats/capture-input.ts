@@ -19,12 +19,14 @@ const PIECE_LENGTH = 256 << 10;
 async function* bytesOf(items: Captures | AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let text = '';
   let hasCaptures = false;
+  let hasBytes = false;
   for await (const item of items) {
     if (item instanceof Uint8Array && !hasCaptures) {
+      hasBytes = true;
       yield item;
       continue;
     }
-    if (!isCapture(item)) throw new SurtkitError('bad-option', 'an iterable must give either captures or bytes');
+    if (hasBytes || !isCapture(item)) throw new SurtkitError('bad-option', 'an iterable must give either captures or bytes');
     hasCaptures = true;
     text += `${formatCdxj(outsidePackage(item))}\n`;
     if (text.length < PIECE_LENGTH) continue;
@@ -32,6 +34,8 @@ async function* bytesOf(items: Captures | AsyncIterable<Uint8Array>): AsyncGener
     text = '';
   }
   if (text !== '') yield Buffer.from(text);
+  // A stream without a byte is refused as a failed one, so a blank line stands for no captures.
+  if (!hasCaptures && !hasBytes && !(items instanceof ReadableStream)) yield Buffer.from('\n');
 }
 
 function toStored(input: IndexInput): StoredInput {
