@@ -2,7 +2,7 @@ import type { Capture } from '../cdx/capture.js';
 import { capturesIn } from '../cdx/captures-in.js';
 import type { Pieces } from '../core/bytes.js';
 import { DamageKeeper } from '../core/errors.js';
-import { checkArgument, checkOptions, hasMethod, TEXT, type Kind } from '../core/options.js';
+import { checkArgument, hasMethod, TEXT, type Kind } from '../core/options.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { ReportOptions } from '../core/reporting.js';
 import type { Runtime } from '../core/runtime.js';
@@ -11,7 +11,6 @@ import { displayName, pathOfUrl } from '../source/location.js';
 import { CaptureBuilder } from './capture-builder.js';
 import { archivesIn, indexInOrder } from './in-order.js';
 import { refuseNamesakes, shortNames } from './names.js';
-import { INDEX_ARCHIVES_OPTIONS } from './option-tables.js';
 import type { IndexingOptions } from './range-reader.js';
 import { Tally } from './tally.js';
 
@@ -103,7 +102,6 @@ export async function* indexInputs(
   options: IndexArchivesOptions,
   runtime: Runtime,
 ): AsyncGenerator<Capture, void> {
-  checkOptions(options, INDEX_ARCHIVES_OPTIONS);
   CaptureBuilder.checkOptions(options);
   const keeper = new DamageKeeper(options.onDamage);
   const archives = nameAll([...new Set(listArchiveInputs(inputs))], runtime);

@@ -1,7 +1,9 @@
 import type { Archive, ArchiveOptions } from '../archive/archive.js';
 import type { Capture } from '../cdx/capture.js';
 import { loadLate } from '../core/late-import.js';
+import { checkOptions } from '../core/options.js';
 import type { ArchiveInput, IndexArchivesOptions } from '../indexer/index-inputs.js';
+import { INDEX_ARCHIVES_OPTIONS } from '../indexer/option-tables.js';
 import type { RetrieveOptions } from '../retrieve/archive-finder.js';
 import { checkRetrieval } from '../retrieve/option-tables.js';
 import type { ByteInput } from '../source/input.js';
@@ -38,6 +40,7 @@ export async function* indexArchives(
   inputs: ArchiveInput | readonly ArchiveInput[],
   options: IndexArchivesOptions = {},
 ): AsyncGenerator<Capture, void> {
+  checkOptions(options, INDEX_ARCHIVES_OPTIONS);
   const { indexInputs } = await loadReader();
   if (options.dialect !== undefined) await loadUts46();
   yield* indexInputs(inputs, options, webRuntime);
