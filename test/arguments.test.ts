@@ -74,7 +74,7 @@ describe.each(CALLS)('%s', (_, call, args, option) => {
     const misspelled = await withOptions({ [option.slice(0, -1)]: 1 });
     expect(misspelled).toMatchObject({ ...BAD_OPTION, option, message: expect.stringContaining(`mean ${option}?`) });
     expect(await withOptions({ [option]: [5] })).toMatchObject({ ...BAD_OPTION, option });
-    for (const options of [null, 'x', 5, [], { constructor: 1 }])
+    for (const options of [null, 'x', true, [], { constructor: 1 }])
       expect(await withOptions(options)).toMatchObject(BAD_OPTION);
     expect(filesBelow(outputs)).toEqual([]);
   });
@@ -134,8 +134,8 @@ test.each([{ urlkey: 'a\nb' }, { urlkey: 'a b' }, { timestamp: '2020\r' }, { sta
 
 describe('results', () => {
   async function leaveAfter(results, count) {
-    let read = 0;
-    for await (const _ of results) if (++read === count) break;
+    const read = [];
+    for await (const capture of results) if (read.push(capture) === count) break;
     return results;
   }
 
@@ -160,7 +160,7 @@ describe('results', () => {
 
 test('a URL object stands for its text', async () => {
   const url = new URL(PAGE);
-  expect(web.surt(url)).toBe('com,example)/1000');
+  expect([url, PAGE].map(web.surt)).toEqual(['com,example)/1000', 'com,example)/1000']);
   expect(await index.lookup(url).toArray()).toEqual([CAPTURES[0]]);
   expect(await web.bestCapture(index, url)).toEqual(CAPTURES[0]);
   expect((await node.collectStats(index, { url })).total.captures).toBe(1);

@@ -14,6 +14,8 @@ export { resolveDialect, type SurtOptions };
 provideUts46(toASCII);
 
 function checkedDialect(options: SurtOptions): Dialect {
+  // `urls.map(surt)` passes a number in the place of options.
+  if (typeof options === 'number') return dialects.pywb;
   checkOptions(options, SURT_OPTIONS);
   return resolveDialect(options);
 }

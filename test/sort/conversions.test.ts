@@ -80,7 +80,8 @@ describe('metadata lines', () => {
 });
 
 describe.each([mergeIndexes, rekeyIndexes])('in place, $name keeps', (job) => {
-  const rewrite = (path, others = []) => job([path, ...others], path, { dialect: 'pywb' });
+  const options = job === rekeyIndexes ? { dialect: 'pywb' } : {};
+  const rewrite = (path, others = []) => job([path, ...others], path, options);
   const cdxj = line('http://a.com/', undefined, { colour: 'red' });
 
   test.each([

@@ -19,11 +19,11 @@ async function collection() {
   return folder;
 }
 
-async function payloadFrom(location, options = {}) {
-  const index = await openIndex(location, options);
+async function payloadFrom(location, { shardsAt, archives, ...remote } = {}) {
+  const index = await openIndex(location, { ...remote, shardsAt });
   onTestFinished(() => index.close());
   const capture = await index.lookup('example.com/7').first();
-  return Buffer.concat(await toArray(readPayload(capture, { ...options, index })));
+  return Buffer.concat(await toArray(readPayload(capture, { ...remote, archives, index })));
 }
 const PAYLOAD = noise(100 + 7 * 37, 7);
 
