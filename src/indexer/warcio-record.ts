@@ -2,6 +2,7 @@ import { sha1 } from '@noble/hashes/legacy.js';
 import { ParsedRecord } from '../archive/parsed-record.js';
 import type { Capture } from '../cdx/capture.js';
 import { parseCdxj } from '../cdx/cdxj.js';
+import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import { encodeUtf8 } from '../core/byte-string.js';
 import { NO_BYTES } from '../core/bytes.js';
 import { requireInteger, SurtkitError } from '../core/errors.js';
@@ -16,7 +17,6 @@ import {
   type OptionTable,
 } from '../core/options.js';
 import { HeaderBlock } from '../http/header-block.js';
-import { hasEmptyDigest } from '../lookup/originals.js';
 import { hasKeyedBody } from '../url/request.js';
 import { toASCII } from '../url/uts46-tables.js';
 import { provideUts46 } from '../url/uts46.js';

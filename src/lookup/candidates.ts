@@ -1,8 +1,9 @@
 import type { Capture } from '../cdx/capture.js';
+import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import type { IndexLine } from '../cdx/line.js';
 import { detach, encodeUtf8, type ByteString } from '../core/byte-string.js';
 import { RecentCache } from '../core/recent-cache.js';
-import { hasEmptyDigest, isRevisit, isSuccess, MAX_ORIGINALS, OriginalTable } from './originals.js';
+import { isRevisit, isSuccess, MAX_ORIGINALS, OriginalTable } from './originals.js';
 import { captureOf } from './results.js';
 import { batchesOf, LAST, type KeyRange, type Scan } from './scan.js';
 

@@ -1,10 +1,11 @@
 // The one rule for a revisit's original. See WARC 1.1, section 6.7, and docs/content.md.
 import { setField, type Capture } from '../cdx/capture.js';
+import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import { IndexLine } from '../cdx/line.js';
 import { comparableDigest } from '../core/digest.js';
 import { parseDate } from '../core/timestamp.js';
 import { Candidates, type Searcher } from './candidates.js';
-import { exactUrl, gradeOf, hasEmptyDigest, isRedirect, isRevisit, isSameRecord, isSuccess } from './originals.js';
+import { exactUrl, gradeOf, isRedirect, isRevisit, isSameRecord, isSuccess } from './originals.js';
 import type { Evidence, Reference } from './query.js';
 import { captureOf } from './results.js';
 

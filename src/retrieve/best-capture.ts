@@ -1,10 +1,11 @@
 // The one rule for which capture of a URL is meant. See docs/content.md.
 import { fieldText, type Capture } from '../cdx/capture.js';
+import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import { checkArgument, urlText } from '../core/options.js';
 import { toDate } from '../core/timestamp.js';
 import type { Index } from '../lookup/index.js';
 import { checkQuery, INDEX } from '../lookup/option-tables.js';
-import { exactUrl, hasEmptyDigest, isRedirect, isRevisit, isSameRecord, isSuccess } from '../lookup/originals.js';
+import { exactUrl, isRedirect, isRevisit, isSameRecord, isSuccess } from '../lookup/originals.js';
 import type { Query } from '../lookup/query.js';
 import { completeUrl } from '../lookup/ranges.js';
 import type { RevisitResolver } from '../lookup/revisits.js';

@@ -1,7 +1,7 @@
 import type { ArchiveRecord } from '../archive/record.js';
 import type { Capture } from '../cdx/capture.js';
+import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import { parseDate } from '../core/timestamp.js';
-import { hasEmptyDigest } from '../lookup/originals.js';
 import type { Evidence, Reference } from '../lookup/query.js';
 import { isPart, lacksItsBody } from './answers.js';
 

@@ -13,12 +13,14 @@ export { resolveDialect, type SurtOptions };
 // The functions here cannot wait for a module, so whoever imports one of them gets the tables too.
 provideUts46(toASCII);
 
-function checkedDialect(options: SurtOptions): Dialect {
+function checked(options: SurtOptions | undefined): SurtOptions | undefined {
   // `urls.map(surt)` passes a number in the place of options.
-  if (typeof options === 'number') return dialects.pywb;
+  if (options === undefined || typeof options === 'number') return undefined;
   checkOptions(options, SURT_OPTIONS);
-  return resolveDialect(options);
+  return options;
 }
+
+const checkedDialect = (options: SurtOptions): Dialect => resolveDialect(checked(options) ?? {});
 
 /**
  * The sort-friendly key under which indexes file a URL. It takes linear time and never throws on any string. A key is
@@ -30,8 +32,7 @@ function checkedDialect(options: SurtOptions): Dialect {
  * ```
  */
 export function surt(url: string | URL, options?: SurtOptions): string {
-  if (options !== undefined) checkOptions(options, SURT_OPTIONS);
-  return keyOfUrl(urlText(url), options);
+  return keyOfUrl(urlText(url), checked(options));
 }
 
 /**

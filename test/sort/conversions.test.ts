@@ -56,7 +56,8 @@ describe('metadata lines', () => {
   test.each(['a.cdxj', 'a.cdx'])('are kept in %s, which can still be searched', async (name) => {
     for (const job of [mergeIndexes, rekeyIndexes]) {
       const path = join(folderWith(), name);
-      await job(source(), path, { dialect: 'pywb', onDamage: ({ cause }) => expect.fail(cause) });
+      const dialect = job === rekeyIndexes ? 'pywb' : undefined;
+      await job(source(), path, { dialect, onDamage: ({ cause }) => expect.fail(cause) });
       expect(readFileSync(path, 'utf8')).toContain(textOf(metadata));
       const index = await openIndex(path);
       expect(await index.lookup('a.com').toArray()).toHaveLength(1);

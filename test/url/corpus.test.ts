@@ -24,12 +24,13 @@ const OPTION_NAMES = {
   query_alpha_reorder: 'sortQuery',
 };
 
+/** These options of Python's change nothing in a key, so they have no counterpart. */
+const WITHOUT_EFFECT = ['auth_strip_pass', 'auth_strip_user', 'hash_strip'];
+
 function withOptions({ url, options }) {
-  return surt(url, {
-    dialect: pywbDialect(
-      Object.fromEntries(Object.entries(options).map(([name, value]) => [OPTION_NAMES[name], value])),
-    ),
-  });
+  const given = Object.entries(options).filter(([name]) => !WITHOUT_EFFECT.includes(name));
+  const renamed = Object.fromEntries(given.map(([name, value]) => [OPTION_NAMES[name], value]));
+  return surt(url, { dialect: pywbDialect(renamed) });
 }
 
 describe.each(['cases.jsonl', 'bulk.jsonl'])('%s', (name) => {
