@@ -1,4 +1,4 @@
-import { BOOLEAN, FUNCTION, isTexts, TEXTS, type OptionTable } from '../core/options.js';
+import { BOOLEAN, FUNCTION, INTERNAL, isTexts, TEXTS, type OptionTable } from '../core/options.js';
 import type { ReportOptions } from '../core/reporting.js';
 import { REMOTE_OPTIONS } from '../http/option-tables.js';
 import { SURT_OPTIONS } from '../url/option-tables.js';
@@ -25,4 +25,5 @@ export const INDEX_ARCHIVES_OPTIONS: OptionTable<IndexArchivesOptions> = {
   ...REPORT_OPTIONS,
   skim: BOOLEAN,
   strict: BOOLEAN,
+  shortcut: INTERNAL,
 };
