@@ -10,11 +10,19 @@ import { dialectOption, pick, wholeNumber, withExamples } from './options.js';
 import { EXIT, noteStatus } from './status.js';
 import { printable } from './terminal.js';
 
-function corpusUrls(): string[] {
-  const lines = readFileSync(join(packageRoot(), 'corpus', 'cases.jsonl'), 'utf8')
+interface CorpusCase {
+  readonly url: string;
+  readonly exceptions?: Partial<Record<string, string>>;
+}
+
+/** The URLs of the corpus, but for those on which a dialect departs on purpose from the program that it follows. */
+function corpusUrls(dialect = 'pywb'): string[] {
+  const text = readFileSync(join(packageRoot(), 'corpus', 'cases.jsonl'), 'utf8');
+  const cases = text
     .trim()
-    .split('\n');
-  return lines.map((line) => (JSON.parse(line) as { url: string }).url);
+    .split('\n')
+    .map((line) => JSON.parse(line) as CorpusCase);
+  return cases.filter(({ exceptions }) => exceptions?.[dialect] === undefined).map(({ url }) => url);
 }
 
 async function run(program: string[], flags: CheckOptions & { dialect?: string; json?: boolean }): Promise<void> {
@@ -25,7 +33,7 @@ async function run(program: string[], flags: CheckOptions & { dialect?: string; 
       'this command needs fast-check; install it beside surtkit with `npm install fast-check`',
     );
   });
-  const urls = flags.messy ? corpusUrls() : [];
+  const urls = flags.messy ? corpusUrls(flags.dialect) : [];
   const result = await checkCommand(program, { ...pick(flags, 'dialect', 'runs', 'seed', 'messy'), urls });
   const lines = [
     `${formatCount(result.differing)} of ${plural(result.checked, 'URL')} get another key than in ${flags.dialect ?? 'pywb'}.`,
@@ -44,7 +52,7 @@ async function run(program: string[], flags: CheckOptions & { dialect?: string; 
 export function define(command: Command): void {
   command
     .description('compare a canonicalizer of your own with a dialect, and shrink the differences')
-    .argument('<command...>', 'after --: a program that reads URLs and writes keys, one to a line')
+    .argument('<command...>', 'after --: a program that reads URLs and writes keys, one to a line; an empty line rejects a URL')
     .addOption(dialectOption('the dialect to compare with (default: pywb)'))
     .option('--runs <n>', 'how many URLs to generate, besides those of the corpus (default: 10000)', wholeNumber)
     .option('--seed <n>', 'default: 0', wholeNumber)

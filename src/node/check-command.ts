@@ -1,7 +1,10 @@
 import { SurtkitError } from '../core/errors.js';
 import { compareWithDialect, type CheckOptions, type CheckResult, type KeysOf } from '../testing/runner.js';
 
-/** As {@link checkFunction}, for a program that reads URLs and writes keys, one to a line. It needs Node. */
+/**
+ * As {@link checkFunction}, for a program that reads URLs and writes keys, one to a line. An empty line rejects a URL.
+ * It needs Node.
+ */
 export function checkCommand([program, ...args]: readonly string[], options: CheckOptions = {}): Promise<CheckResult> {
   const { execFile } = process.getBuiltinModule('node:child_process');
   const keysOf: KeysOf = (urls) =>

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { requireInteger } from '../core/errors.js';
 import type { SurtOptions } from '../url/keys.js';
+import { escapeBlanks } from '../url/percent.js';
 import { surt } from '../url/surt.js';
 import { messyUrls, realisticUrls } from './arbitraries.js';
 
@@ -33,6 +34,7 @@ export interface CheckResult {
   readonly counterExamples: CounterExample[];
 }
 
+/** Gives the key of each URL, or an empty one for a URL that it rejects. */
 export type KeysOf = (urls: string[]) => Promise<string[]>;
 
 const MAX_SHRUNK = 40;
@@ -87,6 +89,12 @@ async function shrink(
   return shrunk;
 }
 
+/**
+ * A key as a dialect would file it, which is what is compared: blanks are escaped, and a URL that is rejected is its own
+ * key. The dialects do the same with the output of the programs that they follow.
+ */
+const asFiled = (key: string, url: string): string => escapeBlanks(key || url) || '-';
+
 export async function compareWithDialect(
   keysOf: KeysOf,
   options: CheckOptions,
@@ -102,7 +110,7 @@ export async function compareWithDialect(
   const differences: FindDifferences = async (tried) => {
     const keys = await keysOf(tried);
     return new Map(
-      tried.flatMap((url, i) => (keys[i] === surt(url, { dialect: options.dialect }) ? [] : [[url, keys[i]]])),
+      tried.flatMap((url, i) => (asFiled(keys[i], url) === surt(url, { dialect: options.dialect }) ? [] : [[url, keys[i] || '(rejected)']])),
     );
   };
 
@@ -117,14 +125,17 @@ export async function compareWithDialect(
   return { checked: urls.length, differing: urls.filter((url) => found.has(url)).length, counterExamples };
 }
 
-/** Compares a key function with a dialect on generated URLs, and shrinks those on which they differ. Throwing is a difference. */
+/**
+ * Compares a key function with a dialect on generated URLs, and shrinks those on which they differ. It may throw for a
+ * URL that the dialect cannot parse either.
+ */
 export function checkFunction(
   keyOf: (url: string) => string | Promise<string>,
   options: CheckOptions = {},
 ): Promise<CheckResult> {
   const attempt = async (url: string): Promise<string> => keyOf(url);
   return compareWithDialect(
-    (urls) => Promise.all(urls.map((url) => attempt(url).catch((error) => `(threw ${String(error)})`))),
+    (urls) => Promise.all(urls.map((url) => attempt(url).catch(() => ''))),
     options,
     () => true,
   );
