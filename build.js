@@ -5,6 +5,8 @@ import * as plugins from './build/plugins.js';
 
 const QUICK_COMMANDS = ['surt', 'index', 'lookup'];
 const ENTRY_POINTS = ['index', 'lite', 'node', 'testing'];
+const PROGRAM_PARTS = ['cli', 'cluster', 'worker'];
+const NODE_PARTS = ['node', 'sort', 'formats', 'jobs', 'server', 'testing'];
 /** These call `require` for Node's modules, which fails once esbuild has put them into a user's ES module. */
 const REQUIRING_PACKAGES = ['proper-lockfile', 'undici', 'fast-csv'];
 /** These have no CommonJS build, or need a package that has none. */
@@ -65,27 +67,16 @@ const buildForNode = () =>
   });
 
 /** A bundler drops and splits code by the file, so it gets one for each module. */
-function buildForBundlers() {
-  const isLibrary = (path) => path.endsWith('.ts') && !/^(?:cli\/|cluster\/|worker\.ts)|\.d\.ts$/.test(path);
-  const modules = readdirSync('src', { recursive: true }).filter(isLibrary);
+function buildForBundlers(outdir, leftOut, ...morePlugins) {
+  const paths = readdirSync('src', { recursive: true }).filter((path) => /(?<!\.d)\.ts$/.test(path));
   return build({
     ...portable,
-    entryPoints: modules.map((path) => `src/${path}`),
-    outdir: 'dist/modules',
+    entryPoints: paths.filter((path) => !leftOut.includes(/^\w+/.exec(path)[0])).map((path) => `src/${path}`),
+    outdir,
     external: ['node:*', ...packagesBut(REQUIRING_PACKAGES)],
-    alias: { 'graceful-fs': 'node:fs' },
-    plugins: [plugins.separateModules, plugins.builtInsWithoutRequire],
+    plugins: [plugins.separateModules, plugins.builtInsWithoutRequire, ...morePlugins],
   });
 }
-
-/** A service worker can load no code once it is installed. */
-const buildForServiceWorkers = () =>
-  build({
-    ...portable,
-    entryPoints: { 'service-worker': 'src/index.ts' },
-    external: packages,
-    plugins: [plugins.earlyPackages],
-  });
 
 /** Jest and its like have a `require` of their own, which loads no ES module, and they allow no `import()`. */
 async function buildForRequire() {
@@ -126,8 +117,9 @@ const results = await Promise.all([
   buildForNode(),
   build({ ...portable, ...compact, entryPoints: ['src/lite.ts'] }),
   build({ ...portable, ...compact, entryPoints: ['src/web/brotli.ts'] }),
-  buildForBundlers(),
-  buildForServiceWorkers(),
+  buildForBundlers('dist/modules', PROGRAM_PARTS),
+  // A service worker can load no code once it is installed.
+  buildForBundlers('dist/service-worker', [...PROGRAM_PARTS, ...NODE_PARTS], plugins.nothingLate),
   buildForRequire(),
 ]);
 chmodSync('dist/cli.cjs', 0o755);

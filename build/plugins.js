@@ -74,12 +74,8 @@ export const separateModules = {
 
 /** Lets CommonJS packages reach Node's modules from an ES module, which has no `require`. */
 export const builtInsWithoutRequire = standIn('built-in', PACKAGE, ({ path, kind }) => {
-  return kind === 'require-call' && isBuiltIn(path) && `module.exports = process.getBuiltinModule('${path}');`;
-});
-
-/** Turns each `import()` of a package into a static import. */
-export const earlyPackages = standIn('early', PACKAGE, ({ path, kind }) => {
-  return kind === 'dynamic-import' && `export * from '${path}';`;
+  const name = path === 'graceful-fs' ? 'fs' : path;
+  return kind === 'require-call' && isBuiltIn(name) && `module.exports = process.getBuiltinModule('${name}');`;
 });
 
 /** Loads a package when the module that imports it first runs, and not at the top of the file that holds that module. */
@@ -89,14 +85,33 @@ export const requiredPackages = (names) =>
     return kind === 'import-statement' && isListed && `module.exports = require('${path}');`;
   });
 
-/** Keeps a module that is imported late in its importer's file, where it still runs late. `kept` names the exceptions. */
-export const lateModulesInline = (kept) => ({
-  name: 'late modules inline',
+const LATE_IMPORT = /(?<!typeof )\bimport\('([^']+)'\)/g;
+
+const rewriting = (name, rewrite) => ({
+  name,
   setup(bundler) {
-    const inline = (call, path) => (kept.includes(path) ? call : `Promise.resolve().then(() => require('${path}'))`);
     bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace(/(?<!typeof )\bimport\('(\.[^']+)'\)/g, inline),
+      contents: rewrite(readFileSync(path, 'utf8')),
       loader: 'ts',
     }));
   },
+});
+
+/** Keeps a module of ours that is imported late in its importer's file, where it still runs late. */
+export const lateModulesInline = (exceptions) =>
+  rewriting('late modules inline', (source) =>
+    source.replace(LATE_IMPORT, (call, path) =>
+      PACKAGE.test(path) || exceptions.includes(path) ? call : `Promise.resolve().then(() => require('${path}'))`,
+    ),
+  );
+
+/** Turns each `import()` into a static import. */
+export const nothingLate = rewriting('nothing late', (source) => {
+  const imports = [];
+  const body = source.replace(LATE_IMPORT, (_, path) => {
+    const name = `early${imports.length}`;
+    imports.push(`import * as ${name} from '${path}';\n`);
+    return `Promise.resolve(${name})`;
+  });
+  return imports.join('') + body;
 });

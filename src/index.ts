@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 /**
  * SURT keys, index lines, lookup, indexing and content. This entry point runs wherever JavaScript does.
  *

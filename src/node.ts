@@ -8,6 +8,7 @@ export { openIndex } from './node/open-index.js';
 
 export type { ThreadOptions } from './node/threads/pool.js';
 export { openArchive, readCapture, readPayload, readText } from './node/read-capture.js';
+export type { StoredHeaders, StoredRecord } from './node/stored-record.js';
 
 export type { Destination } from './node/output/destination.js';
 export type { FormatName, OutputOptions } from './formats/index-output.js';

@@ -52,7 +52,10 @@ async function run(program: string[], flags: CheckOptions & { dialect?: string; 
 export function define(command: Command): void {
   command
     .description('compare a canonicalizer of your own with a dialect, and shrink the differences')
-    .argument('<command...>', 'after --: a program that reads URLs and writes keys, one to a line; an empty line rejects a URL')
+    .argument(
+      '<command...>',
+      'after --: a program that reads URLs and writes keys, one to a line; an empty line rejects a URL',
+    )
     .addOption(dialectOption('the dialect to compare with (default: pywb)'))
     .option('--runs <n>', 'how many URLs to generate, besides those of the corpus (default: 10000)', wholeNumber)
     .option('--seed <n>', 'default: 0', wholeNumber)

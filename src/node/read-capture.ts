@@ -12,6 +12,7 @@ import { checkRetrieval } from '../retrieve/option-tables.js';
 import { Retriever, type Memento } from '../retrieve/retriever.js';
 import type { ByteInput } from '../source/input.js';
 import { nodeRuntime } from './runtime.js';
+import type { StoredRecord } from './stored-record.js';
 
 /**
  * Opens a WARC, ARC, WACZ or saved page, to read its records.
@@ -77,7 +78,7 @@ async function warcHeadersOf({ record, holder, http }: Memento, capture: Capture
  * The record of a capture, as a warcio `WARCRecord` whose payload is read on demand. A revisit comes as a response with
  * the payload of its original. ARC records and saved pages are given WARC headers.
  */
-export async function readCapture(capture: Capture, options: RetrieveOptions = {}): Promise<WARCRecord> {
+export async function readCapture(capture: Capture, options: RetrieveOptions = {}): Promise<StoredRecord> {
   checkRetrieval(capture, options);
   const { AsyncIterReader, LimitReader, WARCRecord } = await import('warcio');
   const retriever = new Retriever(options, nodeRuntime);

@@ -110,7 +110,9 @@ export async function compareWithDialect(
   const differences: FindDifferences = async (tried) => {
     const keys = await keysOf(tried);
     return new Map(
-      tried.flatMap((url, i) => (asFiled(keys[i], url) === surt(url, { dialect: options.dialect }) ? [] : [[url, keys[i] || '(rejected)']])),
+      tried.flatMap((url, i) =>
+        asFiled(keys[i], url) === surt(url, { dialect: options.dialect }) ? [] : [[url, keys[i] || '(rejected)']],
+      ),
     );
   };
 

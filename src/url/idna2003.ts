@@ -10,7 +10,7 @@ const MAX_LABEL = 63;
 /** Normalization joins at most four characters into one, so nothing longer can fit a label. */
 const MAX_UNPREPARED_LABEL = 8 * MAX_LABEL;
 
-const FOLDABLE = /[\p{Changes_When_NFKC_Casefolded}\p{Lu}]/gu;
+const foldable = lazyPattern(() => String.raw`[\p{Changes_When_NFKC_Casefolded}\p{Lu}]`, 'gu');
 
 const oneOf = (table: string, flags = 'u'): (() => RegExp) => lazyPattern(() => `[${characterClass(table)}]`, flags);
 const unassigned = oneOf(UNASSIGNED_IN_3_2);
@@ -34,8 +34,8 @@ function foldCase(character: string, flavour: IdnaFlavour): string {
 function nameprep(label: string, flavour: IdnaFlavour): string | undefined {
   const visible = label.replace(ignorable(), '');
   if (visible.length > MAX_UNPREPARED_LABEL || (flavour === 'java' && unassigned().test(visible))) return undefined;
-  const fold = (text: string): string => text.replace(FOLDABLE, (character) => foldCase(character, flavour));
-  const prepared = normalize(visible.replace(FOLDABLE, (character) => fold(normalize(fold(character)))));
+  const fold = (text: string): string => text.replace(foldable(), (character) => foldCase(character, flavour));
+  const prepared = normalize(visible.replace(foldable(), (character) => fold(normalize(fold(character)))));
   if (prohibited().test(prepared)) return undefined;
   if (!rightToLeft().test(prepared)) return prepared;
   const ends = [prepared[0], prepared[prepared.length - 1]];

@@ -32,8 +32,21 @@ const serviceWorker = (from) => `${answering(from)}
   addEventListener('message', async ({ source }) => source.postMessage(await answer('site.wacz').catch(String)));`;
 
 beforeAll(async () => {
-  const { stdout } = await run('npm', ['pack', '--json', '--ignore-scripts', '--pack-destination', project], { cwd: ROOT });
-  await run('npm', ['install', '--engine-strict', '--prefer-offline', '--no-audit', `./${JSON.parse(stdout)[0].filename}`, 'fast-check'], { cwd: project });
+  const { stdout } = await run('npm', ['pack', '--json', '--ignore-scripts', '--pack-destination', project], {
+    cwd: ROOT,
+  });
+  await run(
+    'npm',
+    [
+      'install',
+      '--engine-strict',
+      '--prefer-offline',
+      '--no-audit',
+      `./${JSON.parse(stdout)[0].filename}`,
+      'fast-check',
+    ],
+    { cwd: project },
+  );
 
   const http = 'HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=windows-1252\r\nContent-Encoding: br';
   const body = brotliCompressSync(Buffer.from(ANSWER, 'latin1'));
@@ -42,12 +55,17 @@ beforeAll(async () => {
   const index = readFileSync(join(project, 'index.cdxj'));
   source('site.wacz', await zip({ 'archive/data.warc.gz': warc, 'indexes/index.cdx': index }));
   source('plain.cdxj', 'com,example)/ 20200102030405 {"url": "http://example.com/"}\n');
-  source('large.warc', Buffer.concat(Array.from({ length: 310 }, (_, i) => record({ url: `http://a.test/${i}`, body: noise(100_000, i) }))));
+  source(
+    'large.warc',
+    Buffer.concat(
+      Array.from({ length: 310 }, (_, i) => record({ url: `http://a.test/${i}`, body: noise(100_000, i) })),
+    ),
+  );
   copyFileSync(awkward('dictionary.warc.zst'), join(project, 'a.warc.zst'));
 });
 
 /** Opens a page beside a bundle, and counts the gzipped size of the scripts that it loads. */
-async function visit(folder, html = '') {
+async function visit(folder, html = '<!DOCTYPE html>') {
   for (const name of ['site.wacz', 'plain.cdxj']) copyFileSync(join(project, name), join(folder, name));
   writeFileSync(join(folder, 'index.html'), html);
   const loaded = { size: 0 };
@@ -71,34 +89,41 @@ async function askServiceWorker(page, url, type = 'classic') {
 
 describe.each(Object.entries(bundlers))('%s', (name, bundler) => {
   test('surtkit/lite is at most 12 kB', async () => {
-    const entry = source('lite.js', `import { surt } from 'surtkit/lite'; globalThis.key = surt('https://www.Bücher.example/a/');`);
+    const entry = source(
+      'lite.js',
+      `import { surt } from 'surtkit/lite'; globalThis.key = surt('https://www.Bücher.example/a/');`,
+    );
     const { page, loaded } = await visit(await bundler.page(entry), script('main.js'));
     expect(await page.evaluate('key')).toBe('example,xn--bcher-kva)/a');
-    console.log(name, 'lite', loaded.size);
     expect(loaded.size).toBeLessThanOrEqual(12_000);
   });
 
   test('a page loads under 60 kB for its first lookup, and the rest when it reads', async () => {
-    const entry = source('page.js', `${answering('surtkit')}
+    const entry = source(
+      'page.js',
+      `${answering('surtkit')}
       import { readPayload } from 'surtkit';
-      Object.assign(globalThis, { answer, openIndex, readPayload });`);
+      Object.assign(globalThis, { answer, openIndex, readPayload });`,
+    );
     const { page, loaded } = await visit(await bundler.page(entry), script('main.js'));
     const found = await page.evaluate(`openIndex('plain.cdxj').then((index) => index.lookup('example.com').toArray())`);
     expect(found).toMatchObject([{ timestamp: '20200102030405' }]);
-    console.log(name, 'lookup', loaded.size);
     expect(loaded.size).toBeLessThan(60_000);
     expect(await page.evaluate(`answer('site.wacz')`)).toBe(ANSWER);
-    console.log(name, 'all', loaded.size);
   });
 
   test('a service worker reads a remote WACZ', async () => {
-    const { page, loaded } = await visit(await bundler.serviceWorker(source('sw.js', serviceWorker('surtkit'))), script('main.js'));
+    const { page } = await visit(
+      await bundler.serviceWorker(source('sw.js', serviceWorker('surtkit'))),
+      script('main.js'),
+    );
     expect(await askServiceWorker(page, `globalThis.workerUrl ?? 'sw.js'`)).toBe(ANSWER);
-    console.log(name, 'sw', loaded.size);
   });
 
   test.each(['esm', 'cjs'])('a server in %s indexes and serves, far from node_modules', async (format) => {
-    const entry = source('server.js', `import { openIndex, serve, writeIndex } from 'surtkit/node';
+    const entry = source(
+      'server.js',
+      `import { openIndex, serve, writeIndex } from 'surtkit/node';
       import { SurtkitError } from 'surtkit';
       async function main(remote) {
         const { captures } = await writeIndex('large.warc', 'large.cdxj', { threads: 2 });
@@ -109,7 +134,8 @@ describe.each(Object.entries(bundlers))('%s', (name, bundler) => {
         const zstd = await writeIndex('a.warc.zst', 'zstd.cdxj').then(() => 'works', (error) => error instanceof SurtkitError && error.message);
         console.log(JSON.stringify({ captures, line, found: found.length, zstd }));
       }
-      main(process.argv[2]);`);
+      main(process.argv[2]);`,
+    );
     const { url } = await serveFolder(project);
     const { stdout } = await run('node', [await bundler.server(entry, format), `${url}/site.wacz`], { cwd: project });
     expect(JSON.parse(stdout)).toEqual({
@@ -134,7 +160,9 @@ test.each([
   ['node', []],
   ['deno', ['run', '--allow-all', '--no-remote']],
 ])('%s runs every entry point, and they share their errors and indexes', async (program, args) => {
-  const entry = source('run.js', `${answering('surtkit')}
+  const entry = source(
+    'run.js',
+    `${answering('surtkit')}
     import { surt, SurtkitError } from 'surtkit';
     import * as lite from 'surtkit/lite';
     import * as node from 'surtkit/node';
@@ -149,14 +177,27 @@ test.each([
       node.domainOfKey('uk,co,example,a)/').registeredDomain,
       (await node.writeIndex('large.warc', 'large.cdxj')).captures,
       isShared,
-    ]));`);
-  const { stdout } = await run(program, [...args, entry], { cwd: project, env: { ...process.env, DENO_NO_UPDATE_CHECK: '1' } });
-  expect(JSON.parse(stdout)).toEqual([ANSWER, ANSWER, 'test,xn--strae-oqa)/', 'example.co.uk', 310, [true, true, true]]);
+    ]));`,
+  );
+  const { stdout } = await run(program, [...args, entry], {
+    cwd: project,
+    env: { ...process.env, DENO_NO_UPDATE_CHECK: '1' },
+  });
+  expect(JSON.parse(stdout)).toEqual([
+    ANSWER,
+    ANSWER,
+    'test,xn--strae-oqa)/',
+    'example.co.uk',
+    310,
+    [true, true, true],
+  ]);
 });
 
 test('Jest requires it with no configuration', async () => {
   source('jest/package.json', '{}');
-  source('jest/surtkit.test.js', `const { surt } = require('surtkit');
+  source(
+    'jest/surtkit.test.js',
+    `const { surt } = require('surtkit');
     const { bestCapture, openIndex, readText, writeIndex } = require('surtkit/node');
     test('keys, indexing and content', async () => {
       expect([surt('a.com'), require('surtkit/lite').surt('a.com')]).toEqual(['com,a)/', 'com,a)/']);
@@ -164,7 +205,8 @@ test('Jest requires it with no configuration', async () => {
       const index = await openIndex('../jest.cdxj');
       expect(await readText(await bestCapture(index, 'http://straße.test/', { filter: 'mime~^text' }), { index })).toBe('${ANSWER}');
       await index.close();
-    });`);
+    });`,
+  );
   const { stderr } = await run(tool('jest'), [], { cwd: join(project, 'jest') });
   expect(stderr).toContain('1 passed');
 });
@@ -177,7 +219,14 @@ test.each([
   const imports = paths.map((path, i) => `import * as entry${i} from 'surtkit${path}';`).join('\n');
   const code = `${imports}\n// @ts-expect-error\nconst key: number = entry0.surt('a.com');`;
   const typeRoots = [join(ROOT, 'node_modules/@types')];
-  const compilerOptions = { ...options, typeRoots, strict: true, noEmit: true, module: 'node16', skipDefaultLibCheck: true };
+  const compilerOptions = {
+    ...options,
+    typeRoots,
+    strict: true,
+    noEmit: true,
+    module: 'node16',
+    skipDefaultLibCheck: true,
+  };
   const files = [source('types.mts', code), source('types.cts', code)];
   const config = source('types.json', JSON.stringify({ compilerOptions, files }));
   const { stdout, code: status = 0 } = await run(tool('tsc'), ['-p', config]).catch((error) => error);

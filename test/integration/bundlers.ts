@@ -52,12 +52,16 @@ export const bundlers = {
     },
     async server(entry, format) {
       const output = { format, entryFileNames: serverFile(format), chunkFileNames: `[hash]-${serverFile(format)}` };
-      return join(await withVite(entry, { output, build: { ssr: true }, ssr: { noExternal: true } }), serverFile(format));
+      return join(
+        await withVite(entry, { output, build: { ssr: true }, ssr: { noExternal: true } }),
+        serverFile(format),
+      );
     },
   },
   webpack: {
     page: (entry) => withWebpack(entry, 'web', { filename: 'main.js', publicPath: '/' }),
-    serviceWorker: (entry) => withWebpack(entry, 'webworker', { filename: 'sw.js' }, { optimization: { minimize: false } }),
+    serviceWorker: (entry) =>
+      withWebpack(entry, 'webworker', { filename: 'sw.js' }, { optimization: { minimize: false } }),
     async server(entry, format) {
       const isModule = format === 'esm';
       const output = { filename: serverFile(format), module: isModule };

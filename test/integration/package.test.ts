@@ -67,7 +67,7 @@ test.each([
   const types = ['--typeRoots', join(ROOT, 'node_modules/@types'), '--types', 'node'];
   await run(
     join(ROOT, 'node_modules/.bin/tsc'),
-    ['--noEmit', '--strict', '--module', 'nodenext', '--skipLibCheck', ...types, 'example.mts'],
+    ['--noEmit', '--strict', '--module', 'nodenext', ...types, 'example.mts'],
     options,
   );
   await expect(run('surtkit', ['conform', '--', 'cat'], options)).rejects.toThrow(/npm install fast-check/);

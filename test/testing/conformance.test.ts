@@ -3,7 +3,7 @@ import { getSurt } from 'warcio/utils';
 import { expect, test } from 'vitest';
 import { dialects, surt } from '../../src/index.js';
 import { checkFunction, laws } from '../../src/testing.js';
-import { CLI, runs, surtkit } from '../support/files.js';
+import { CLI, ROOT, runs, surtkit } from '../support/files.js';
 
 test.each(laws)('law: $name', ({ dialects: obeying, urls, holds }) => {
   for (const dialect of Object.keys(dialects)) {
@@ -35,6 +35,23 @@ test('warcio.js passes as warcio on realistic URLs', async () => {
     differing: 0,
     counterExamples: [],
   });
+});
+
+test('a function may reject only the URLs that the dialect cannot parse', async () => {
+  const rejecting = (url) => (url.includes('a.test') ? new URL('no URL').href : surt(url));
+  const check = (url) => checkFunction(rejecting, { runs: 2, messy: false, urls: [url] });
+  expect(await check('http://a.test:port/')).toMatchObject({ differing: 0 });
+  expect(await check('http://a.test/')).toMatchObject({
+    differing: 1,
+    counterExamples: [{ actual: '(rejected)', expected: 'test,a)/' }],
+  });
+});
+
+test('a program rejects a URL with an empty line', () => {
+  const loop = `const { surt } = require('surtkit/lite');
+    require('readline').createInterface(process.stdin).on('line', (url) => console.log(surt(url) === url ? '' : surt(url)));`;
+  const { status, stdout } = surtkit(['conform', '--runs', '200', '--', process.execPath, '-e', loop], { cwd: ROOT });
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/^0 of/)]);
 });
 
 test('the command checks a program', () => {
