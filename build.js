@@ -117,7 +117,7 @@ const results = await Promise.all([
   buildForNode(),
   build({ ...portable, ...compact, entryPoints: ['src/lite.ts'] }),
   build({ ...portable, ...compact, entryPoints: ['src/web/brotli.ts'] }),
-  buildForBundlers('dist/modules', PROGRAM_PARTS),
+  buildForBundlers('dist/modules', PROGRAM_PARTS, plugins.opaqueCreateRequire),
   // A service worker can load no code once it is installed.
   buildForBundlers('dist/service-worker', [...PROGRAM_PARTS, ...NODE_PARTS], plugins.nothingLate),
   buildForRequire(),

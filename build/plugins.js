@@ -78,6 +78,11 @@ export const builtInsWithoutRequire = standIn('built-in', PACKAGE, ({ path, kind
   return kind === 'require-call' && isBuiltIn(name) && `module.exports = process.getBuiltinModule('${name}');`;
 });
 
+/** webpack would follow `createRequire` to our worker's file and to native code, which a bundle can do without. */
+export const opaqueCreateRequire = standIn('opaque', /^node:module$/, () => {
+  return `export const createRequire = (url) => process.getBuiltinModule('node:module').createRequire(url);`;
+});
+
 /** Loads a package when the module that imports it first runs, and not at the top of the file that holds that module. */
 export const requiredPackages = (names) =>
   standIn('required', PACKAGE, ({ path, kind }) => {
