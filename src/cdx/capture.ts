@@ -1,5 +1,5 @@
 import { isObject, type Kind } from '../core/options.js';
-import { entryName } from '../source/zip.js';
+import { entryName } from '../source/entry-name.js';
 
 /** One archived copy of one URL: a line of an index. A field that the index lacks is `undefined`. */
 export interface Capture {

@@ -1,5 +1,6 @@
 import { sliceSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
+import { entryName } from './entry-name.js';
 import { readDirectory, type DirectoryEntry } from './zip-directory.js';
 
 /** A file in a ZIP, as plain data. */
@@ -24,8 +25,7 @@ const MAX_NESTING = 3;
 export const isZip = (start: Uint8Array): boolean =>
   start[0] === 0x50 && start[1] === 0x4b && start[2] < 6 && start[3] === start[2] + 1;
 
-/** How an entry of a package is named, in messages and in the `filename` field. */
-export const entryName = (packageName: string, path: string): string => `${packageName}#${path}`;
+export { entryName };
 
 /** Whether a path has a part that starts with a dot, as the files that macOS adds to a ZIP do. */
 export const isHidden = (path: string): boolean => /(?:^|[/#])\./.test(path);
