@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import * as browser from './browser.js';
 import * as indexing from './indexing.js';
 import { Inputs } from './inputs.js';
 import * as keys from './keys.js';
@@ -11,7 +12,13 @@ import * as queries from './queries.js';
 import { report } from './report.js';
 import * as serving from './serving.js';
 
-const WITH_GOALS = { ...indexing.withGoals, ...queries.withGoals, ...keys.withGoals, ...serving.withGoals };
+const WITH_GOALS = {
+  ...indexing.withGoals,
+  ...queries.withGoals,
+  ...keys.withGoals,
+  ...serving.withGoals,
+  ...browser.withGoals,
+};
 const ROWS = { ...WITH_GOALS, ...indexing.others, ...queries.others, ...keys.others };
 
 const USAGE = `npm run bench -- [SECTION | SECTION/ROW]... [OPTIONS]
