@@ -1,6 +1,6 @@
 import { SurtkitError } from './errors.js';
 
-const IN_SERVICE_WORKER = "a service worker cannot load code late; import from 'surtkit/service-worker' instead";
+const IN_SERVICE_WORKER = "a service worker cannot load code late; use 'surtkit/service-worker' instead";
 
 /** Waits for a module that is loaded when first used. Its failure is told apart, so that no archive is blamed for it. */
 export async function loadLate<Module>(loading: Promise<Module>): Promise<Module> {
