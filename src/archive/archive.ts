@@ -4,9 +4,10 @@ import { checkArgument, checkOptions, FUNCTION, NUMBER, TEXT, type OptionTable }
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { Runtime } from '../core/runtime.js';
 import { REMOTE_OPTIONS } from '../http/option-tables.js';
+import { entryName } from '../source/entry-name.js';
 import { baseNameOf, openInput, type ByteInput } from '../source/input.js';
 import { openEntry, type EntrySource } from '../source/zip-entry.js';
-import { entryName, type ZipEntry } from '../source/zip.js';
+import type { ZipEntry } from '../source/zip.js';
 import { ArchiveFile } from './archive-file.js';
 import { archivesInPackage } from './package.js';
 import { QuirkCounter } from './quirks.js';

@@ -84,10 +84,10 @@ export class TrailerGuard<Item> {
 
   add(link: ChainLink<Item>): void {
     const held = this.#held;
+    const start = held.length > 0 ? held[held.length - 1].link.next : 0;
     for (let i = 0; i < held.length; i++) {
       const earlier = held[i].link;
-      const isInReach = held[held.length - 1].link.next < earlier.reach;
-      if (isInReach && castsDoubt(link, earlier, held.length - i)) held[i].isInDoubt = true;
+      if (start < earlier.reach && castsDoubt(link, earlier, held.length - i)) held[i].isInDoubt = true;
     }
     held.push({ link, isInDoubt: reachesTooFar(link, this.window) });
   }

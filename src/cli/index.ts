@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { Option, type Command } from 'commander';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import { plural } from '../core/units.js';
@@ -87,9 +86,14 @@ async function updateFolder(
   if (failures.length > 0) noteStatus(EXIT.error);
 }
 
+/** Every thread compiles the reader anew. With less inlining that takes half as long, and the code is no slower. */
+function inlineLess(): void {
+  process.getBuiltinModule('node:v8').setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+}
+
 async function run(given: string[], flags: IndexFlags): Promise<void> {
-  // Every thread compiles the reader anew. With less inlining that takes half as long, and the code is no slower.
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+  // A short job ends before this, and is spared loading the module.
+  setTimeout(inlineLess, 25).unref();
   const { output, report } = flags;
   const inputs = await gatherInputs(given, flags);
   checkOutputs(flags);

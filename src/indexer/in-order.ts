@@ -6,8 +6,8 @@ import { concatBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Runtime } from '../core/runtime.js';
 import { Window } from '../core/window.js';
+import { entryName } from '../source/entry-name.js';
 import { openEntry, type EntrySource } from '../source/zip-entry.js';
-import { entryName } from '../source/zip.js';
 import { RangeReader, type IndexingOptions, type RangeSummary } from './range-reader.js';
 
 /** Lines are handed on after this many bytes of the archive. */

@@ -2,9 +2,10 @@ import { bytesSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { Runtime } from '../core/runtime.js';
+import { entryName } from '../source/entry-name.js';
 import { asFolder, displayName, isUrl, lastSegment, originOf, pathOfUrl } from '../source/location.js';
 import { inflateWhole } from '../source/zip-whole.js';
-import { entryName, storedEntry, type ZipEntry } from '../source/zip.js';
+import { storedEntry, type ZipEntry } from '../source/zip.js';
 
 /** How to reach an index's files. */
 export interface ReachOptions extends RemoteOptions {

@@ -2,15 +2,16 @@ import { SNIFF_SIZE, sniffFormat, type SniffedFormat } from '../cdx/sniff.js';
 import { blobSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import { cachedSource } from '../source/cache.js';
+import { entryName } from '../source/entry-name.js';
 import { displayName } from '../source/location.js';
-import { entryName, innerPackageOf, isZip, listZip, type ZipEntry } from '../source/zip.js';
+import { innerPackageOf, isZip, listZip, type ZipEntry } from '../source/zip.js';
 import type { IndexContext } from './context.js';
 import {
   GivenFile,
   LocatedFile,
   PackagedFile,
-  type Opener,
   type FileReference,
+  type Opener,
   type ReachOptions,
 } from './file-reference.js';
 import { Shards } from './shards.js';

@@ -6,7 +6,7 @@ import { collectBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
 import { MAX_INFLATED } from '../core/runtime.js';
-import { entryName } from '../source/zip.js';
+import { entryName } from '../source/entry-name.js';
 import type { IndexContext } from './context.js';
 import type { IndexFile } from './index-files.js';
 import type { Syntax } from './line-walker.js';

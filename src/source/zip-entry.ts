@@ -4,7 +4,8 @@ import { asPieces, type Pieces } from '../core/bytes.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import type { Runtime } from '../core/runtime.js';
 import { StreamSource } from '../core/stream-source.js';
-import { entryName, storedEntry, type ZipEntry } from './zip.js';
+import { entryName } from './entry-name.js';
+import { storedEntry, type ZipEntry } from './zip.js';
 
 /** The content of a ZIP entry. `damage` is what its records cannot show, and is complete once all has been read. */
 export interface EntrySource extends ByteSource {

@@ -113,6 +113,8 @@ test.each([
   ['skimmed gzip', gzipped, { skim: true }],
   ['plain', Buffer.concat, {}],
 ])('regular %s records do take the shortcut', async (_, pack, options) => {
+  // A thread reads its first records without the shortcut.
+  await indexed(fileWith('first.warc', Buffer.concat(pages(40))));
   const general = vi.spyOn(CaptureBuilder.prototype, 'captureOf');
   const list = Array.from({ length: 100 }, (_, i) =>
     record({ body: noise(i * 100, i), fields: i % 2 ? { 'WARC-Payload-Digest': undefined } : {} }),

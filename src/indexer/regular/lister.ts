@@ -3,9 +3,8 @@
 import { FIRST_LOOK } from '../../archive/record-parser.js';
 import { findTrailer, reachOfMember, TrailerGuard, type ChainLink } from '../../archive/skimming.js';
 import type { Capture } from '../../cdx/capture.js';
-import type { Codec, MemberEnd } from '../../compression/codec.js';
+import type { Codec } from '../../compression/codec.js';
 import { gzip } from '../../compression/gzip.js';
-import { whenReady } from '../../core/byte-source.js';
 import { toBytes } from '../../core/byte-string.js';
 import { hasBytesAt } from '../../core/bytes.js';
 import type { Hasher } from '../../core/runtime.js';
@@ -65,12 +64,6 @@ export function skimmingLister(window: Window, head: RegularHead, taker: Capture
     return { next, size: head.size, reach: sink.isSkipped ? reachOfMember(offset, head.size) : 0, item };
   }
 
-  function readLink(offset: number): MemberEnd | undefined | Promise<MemberEnd | undefined> {
-    sink.start();
-    const decoding = gzip.decode(window, offset, sink);
-    return whenReady(decoding, (end) => (sink.isSkipped ? findTrailer(window, offset, head.size) : end));
-  }
-
   return async (start, end) => {
     const guard = new TrailerGuard<Capture | undefined>(window);
     let listed = start;
@@ -83,8 +76,11 @@ export function skimmingLister(window: Window, head: RegularHead, taker: Capture
         listed = judged.link.next;
         continue;
       }
-      const reading = readLink(offset);
-      const next = reading instanceof Promise ? await reading : reading;
+      sink.start();
+      const decoding = gzip.decode(window, offset, sink);
+      const decoded = decoding instanceof Promise ? await decoding : decoding;
+      const search = sink.isSkipped ? findTrailer(window, offset, head.size) : decoded;
+      const next = search instanceof Promise ? await search : search;
       if (typeof next !== 'number' || !(sink.isSkipped || sink.isWhole)) break;
       guard.add(linkOf(offset, next));
       offset = next;

@@ -13,6 +13,9 @@ const MAX_PAUSE = 256;
 /** A try pays if it passes this many bytes. */
 const WORTHWHILE_RUN = 16 << 10;
 
+/** How many more records this thread reads before it is worth compiling the shortcut's patterns. */
+let untilWorthwhile = 32;
+
 /** Takes the runs of regular records off the general reader, for as long as that pays. */
 export class Shortcut {
   #pause = 0;
@@ -38,7 +41,8 @@ export class Shortcut {
 
   /** Is asked once before each record of the general reader. */
   isDue(): boolean {
-    this.#waited++;
+    if (untilWorthwhile > 0) untilWorthwhile--;
+    else this.#waited++;
     return this.#waited > this.#pause;
   }
 

@@ -1,8 +1,9 @@
 import type { IndexLine, LineOrigin } from '../../cdx/line.js';
 import { SurtkitError } from '../../core/errors.js';
 import { checkOptions, pickOptions } from '../../core/options.js';
+import type { IndexInput } from '../../formats/capture-input.js';
 import { toMovable, visitLines } from '../../formats/chunk-lines.js';
-import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
+import { IndexReader, type ScanOptions } from '../../formats/index-reader.js';
 import type { IndexLocation } from '../../lookup/index-files.js';
 import { isPlace, REACH_OPTIONS } from '../../lookup/option-tables.js';
 import { isRevisit } from '../../lookup/originals.js';

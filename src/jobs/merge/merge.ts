@@ -1,10 +1,11 @@
 import { LF } from '../../cdx/line.js';
 import { compareBytes } from '../../cdx/order.js';
 import { checkArgument, checkOptions } from '../../core/options.js';
+import type { IndexInput } from '../../formats/capture-input.js';
 import { toMovable, type MovableChunk } from '../../formats/chunk-lines.js';
 import { CHUNK_SIZE, piecesOf, wholeLines, type IndexChunk } from '../../formats/index-chunks.js';
 import { Output, type OutputOptions } from '../../formats/index-output.js';
-import { IndexReader, type IndexInput, type ScanOptions } from '../../formats/index-reader.js';
+import { IndexReader, type ScanOptions } from '../../formats/index-reader.js';
 import { keptFormat } from '../../formats/input-format.js';
 import { DESTINATION } from '../../formats/option-tables.js';
 import type { IndexFile } from '../../lookup/index-files.js';

@@ -1,7 +1,7 @@
 import type { IndexLine, LineOrigin } from '../../cdx/line.js';
 import { encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { checkOptions } from '../../core/options.js';
-import type { IndexInput } from '../../formats/index-reader.js';
+import type { IndexInput } from '../../formats/capture-input.js';
 import type { Destination } from '../../node/output/destination.js';
 import type { Task } from '../../node/threads/task.js';
 import type { Dialect, DialectName } from '../../url/dialects.js';
