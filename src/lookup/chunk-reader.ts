@@ -1,10 +1,11 @@
 import { MAX_LINE_LENGTH } from '../cdx/line.js';
-import type { ByteSource } from '../core/byte-source.js';
+import { whenReady, type ByteSource } from '../core/byte-source.js';
 import type { ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import { Pace, type Stop } from '../core/pace.js';
 import type { IndexContext } from './context.js';
 import type { Chunk } from './line-walker.js';
+import type { Eager } from './scan.js';
 
 /** All readers share this buffer. That is safe, since what a synchronous read puts in it is turned into text at once. */
 const scratch = new Uint8Array(64 << 10);
@@ -39,46 +40,56 @@ export class ChunkReader {
   ) {}
 
   /** Lets the reads grow, and now and then lets other work run. */
-  async #breathe(): Promise<void> {
+  #breathe(): Eager<void> {
     this.size = Math.min(this.size * 4, this.context.maxRead(this.source.remote === true));
     this.#pace ??= new Pace(this.signal);
-    if (this.#pace.isDue) await this.#pace.pause();
+    return this.#pace.isDue ? this.#pace.pause() : undefined;
   }
 
   /** The lines that start after the offset, or at it if that is 0. */
-  async forwards(isFirst: boolean): Promise<Chunk | undefined> {
-    const { source, offset } = this;
-    if (!isFirst) await this.#breathe();
-    for (let size = this.size; offset < source.size; size *= 4) {
-      const read = readText(source, offset, size, this.context);
-      const text = typeof read === 'string' ? read : await read;
-      const isLast = offset + text.length >= source.size;
-      const start = offset === 0 ? 0 : text.indexOf('\n') + 1 || text.length;
-      const end = isLast ? text.length : text.lastIndexOf('\n') + 1;
-      if (isLast || end > Math.max(start, 1)) {
-        // The next read starts with the line feed, which shows that a line starts there.
-        this.offset = isLast ? source.size : offset + end - 1;
-        return { text: text.slice(start, end), file: source.name, offset: offset + start };
-      }
-      if (size > 2 * MAX_LINE_LENGTH) throw lineTooLong(source.name, offset);
-    }
-    return undefined;
+  forwards(isFirst: boolean): Eager<Chunk | undefined> {
+    return isFirst ? this.#readForwards(this.size) : whenReady(this.#breathe(), () => this.#readForwards(this.size));
   }
 
   /** The lines that end before the offset, which is the start of a line or the end of the file. */
-  async backwards(isFirst: boolean): Promise<Chunk | undefined> {
+  backwards(isFirst: boolean): Eager<Chunk | undefined> {
+    return isFirst ? this.#readBackwards(this.size) : whenReady(this.#breathe(), () => this.#readBackwards(this.size));
+  }
+
+  /** Takes a chunk that an earlier reader found at the same offset, and goes on after it. */
+  skip(chunk: Chunk): Chunk {
+    const end = chunk.offset + chunk.text.length;
+    // The next read starts with the line feed, which shows that a line starts there.
+    this.offset = end >= this.source.size ? end : end - 1;
+    return chunk;
+  }
+
+  #readForwards(size: number): Eager<Chunk | undefined> {
     const { source, offset } = this;
-    if (!isFirst) await this.#breathe();
-    for (let size = this.size; offset > 0; size *= 4) {
-      const from = Math.max(0, offset - size);
-      const text = await readText(source, from, offset - from, this.context);
+    if (offset >= source.size) return undefined;
+    return whenReady(readText(source, offset, size, this.context), (text) => {
+      const isLast = offset + text.length >= source.size;
+      const start = offset === 0 ? 0 : text.indexOf('\n') + 1 || text.length;
+      const end = isLast ? text.length : text.lastIndexOf('\n') + 1;
+      if (isLast || end > Math.max(start, 1))
+        return this.skip({ text: text.slice(start, end), file: source.name, offset: offset + start });
+      if (size > 2 * MAX_LINE_LENGTH) throw lineTooLong(source.name, offset);
+      return this.#readForwards(size * 4);
+    });
+  }
+
+  #readBackwards(size: number): Eager<Chunk | undefined> {
+    const { source, offset } = this;
+    if (offset === 0) return undefined;
+    const from = Math.max(0, offset - size);
+    return whenReady(readText(source, from, offset - from, this.context), (text) => {
       const start = from === 0 ? 0 : text.indexOf('\n') + 1 || text.length;
       if (start < text.length) {
         this.offset = from + start;
         return { text: text.slice(start), file: source.name, offset: this.offset };
       }
       if (size > 2 * MAX_LINE_LENGTH) throw lineTooLong(source.name, from);
-    }
-    return undefined;
+      return this.#readBackwards(size * 4);
+    });
   }
 }

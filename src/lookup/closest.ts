@@ -1,4 +1,5 @@
 import type { IndexLine } from '../cdx/line.js';
+import { whenReady } from '../core/byte-source.js';
 import { toDate } from '../core/timestamp.js';
 import { batchesOf, mergeScans, type Scan } from './scan.js';
 
@@ -10,8 +11,7 @@ const distanceFrom = (timestamp: string): ((line: IndexLine) => number) => {
 /** Goes back in time as `scan` does, but gives the lines of one moment in their stored order. */
 function momentsInOrder(scan: Scan<IndexLine>): Scan<IndexLine> {
   let moment: IndexLine[] = [];
-  return async () => {
-    const batch = await scan();
+  function reorder(batch: IndexLine[] | undefined): IndexLine[] | undefined {
     if (!batch) return moment.length > 0 ? moment.splice(0).reverse() : undefined;
     const lines: IndexLine[] = [];
     for (const line of batch) {
@@ -22,7 +22,8 @@ function momentsInOrder(scan: Scan<IndexLine>): Scan<IndexLine> {
       moment.push(line);
     }
     return lines;
-  };
+  }
+  return () => whenReady(scan(), reorder);
 }
 
 /** Reads outwards from a moment, given the scans that lead away from it. Of two equally close, the earlier comes first. */

@@ -1,5 +1,6 @@
+import { whenReady } from '../core/byte-source.js';
 import { detach } from '../core/byte-string.js';
-import { LAST, nextFilled, type KeyRange } from './scan.js';
+import { LAST, nextFilled, type Eager, type KeyRange } from './scan.js';
 import type { Table } from './table.js';
 
 const MAX_GAPS = 4096;
@@ -30,13 +31,16 @@ export class Gaps {
   }
 
   /** Whether `range` is empty. If so, the whole gap around it is remembered. */
-  async learn(range: KeyRange): Promise<boolean> {
+  learn(range: KeyRange): Eager<boolean> {
     if (this.#gaps.length >= MAX_GAPS) return false;
-    const end =
-      (await nextFilled(this.table.scan({ start: range.start, end: LAST }, false)))?.[0].position ?? `${LAST}${LAST}`;
-    if (end < range.end) return false;
-    const start = (await nextFilled(this.table.scan({ start: '', end: range.start }, true)))?.[0].position ?? '';
-    this.#gaps.splice(this.#countBefore(start), 0, { start: detach(start), end: detach(end) });
-    return true;
+    return whenReady(nextFilled(this.table.scan({ start: range.start, end: LAST }, false)), (after) => {
+      const end = after?.[0].position ?? `${LAST}${LAST}`;
+      if (end < range.end) return false;
+      return whenReady(nextFilled(this.table.scan({ start: '', end: range.start }, true)), (before) => {
+        const start = before?.[0].position ?? '';
+        this.#gaps.splice(this.#countBefore(start), 0, { start: detach(start), end: detach(end) });
+        return true;
+      });
+    });
   }
 }

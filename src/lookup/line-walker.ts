@@ -1,7 +1,7 @@
 import { isHeaderOrBlank, lineBetween, lineEnd } from '../cdx/line.js';
 import type { ByteString } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
-import type { KeyRange, Positioned, Scan } from './scan.js';
+import type { Eager, KeyRange, Positioned, Scan } from './scan.js';
 
 /** Some whole lines of an index file. */
 export interface Chunk {
@@ -13,7 +13,7 @@ export interface Chunk {
   readonly storedLength?: number;
 }
 
-export type NextChunk = () => Promise<Chunk | undefined>;
+export type NextChunk = () => Eager<Chunk | undefined>;
 
 /** How the lines of one kind of file are read. */
 export interface Syntax<Line extends Positioned> {
@@ -23,6 +23,7 @@ export interface Syntax<Line extends Positioned> {
   onDamage(damage: Damage): void;
 }
 
+const NO_CHUNK: Chunk = { text: '', file: '', offset: 0 };
 const FIRST_BATCH = 1;
 const MAX_BATCH = 1024;
 
@@ -38,7 +39,7 @@ const lineStart = (text: ByteString, at: number): number => (at === 0 ? 0 : text
 
 /** Turns chunks into the lines of a range, forwards or backwards, and checks their order on the way. */
 class LineWalker<Line extends Positioned> {
-  #chunk: Chunk = { text: '', file: '', offset: 0 };
+  #chunk: Chunk = NO_CHUNK;
   /** A line start: what lies after it, or before it if going backwards, is still to come. */
   #at = 0;
   #previous: ByteString | undefined;
@@ -54,18 +55,20 @@ class LineWalker<Line extends Positioned> {
     private readonly reverse: boolean,
   ) {}
 
-  async next(): Promise<Line[] | undefined> {
+  next(): Eager<Line[] | undefined> {
     if (this.#isDone) return undefined;
-    if (this.reverse ? this.#at === 0 : this.#at >= this.#chunk.text.length) {
-      const chunk = await this.chunks();
-      if (!chunk) return undefined;
-      this.#chunk = chunk;
-      this.#at = this.reverse ? chunk.text.length : 0;
-      this.#isInside = this.#previous !== undefined && !this.reverse && this.#endsBefore(this.range.end);
-      if (this.#previous === undefined) this.#at = this.#find(this.reverse ? this.range.end : this.range.start);
-    }
-    const lines = this.#take();
-    return this.#isDone && lines.length === 0 ? undefined : lines;
+    if (this.reverse ? this.#at > 0 : this.#at < this.#chunk.text.length) return this.#take();
+    const chunk = this.chunks();
+    return chunk instanceof Promise ? chunk.then((awaited) => this.#enter(awaited)) : this.#enter(chunk);
+  }
+
+  #enter(chunk: Chunk | undefined): Line[] | undefined {
+    if (!chunk) return undefined;
+    this.#chunk = chunk;
+    this.#at = this.reverse ? chunk.text.length : 0;
+    this.#isInside = this.#previous !== undefined && !this.reverse && this.#endsBefore(this.range.end);
+    if (this.#previous === undefined) this.#at = this.#find(this.reverse ? this.range.end : this.range.start);
+    return this.#take();
   }
 
   #endsBefore(bound: ByteString): boolean {
@@ -105,7 +108,7 @@ class LineWalker<Line extends Positioned> {
     return !this.#isInside && (reverse ? position < range.start : position >= range.end);
   }
 
-  #take(): Line[] {
+  #take(): Line[] | undefined {
     const { reverse } = this;
     const { text } = this.#chunk;
     const lines: Line[] = [];
@@ -120,7 +123,7 @@ class LineWalker<Line extends Positioned> {
       lines.push(line);
     }
     this.#batchSize = Math.min(MAX_BATCH, this.#batchSize * 8);
-    return lines;
+    return this.#isDone && lines.length === 0 ? undefined : lines;
   }
 
   #parse(start: number, end: number): Line | undefined {

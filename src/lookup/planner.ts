@@ -1,5 +1,6 @@
 import type { IndexLine } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
+import { whenReady } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
 import { withUts46 } from '../url/uts46.js';
@@ -13,7 +14,16 @@ import { endOfPeriod, timeBounds, toDigits, type Query } from './query.js';
 import { targetOf, type SearchRange, type Target } from './ranges.js';
 import type { Plan } from './results.js';
 import { RevisitResolver } from './revisits.js';
-import { concatScans, emptyScan, filterScan, mapBatches, mergeScans, type KeyRange, type Scan } from './scan.js';
+import {
+  concatScans,
+  emptyScan,
+  filterScan,
+  mapBatches,
+  mergeScans,
+  type Eager,
+  type KeyRange,
+  type Scan,
+} from './scan.js';
 import type { Table } from './table.js';
 
 const MAX_CLOSEST = 1_000_000;
@@ -55,23 +65,20 @@ export class QueryPlanner {
     const all = this.table.scan(range, reverse, signal);
     const scan = stretch.keep ? filterScan(all, stretch.keep) : all;
     if (!stretch.isRare) return scan;
-    let isEmpty: boolean | undefined;
-    return async () => {
-      isEmpty ??= await this.#gaps.learn(stretch);
-      return isEmpty ? undefined : scan();
+    let known: Scan<IndexLine> | undefined;
+    const begin = (isEmpty: boolean): Eager<IndexLine[] | undefined> => {
+      known = isEmpty ? emptyScan : scan;
+      return known();
     };
+    return () => (known ? known() : whenReady(this.#gaps.learn(stretch), begin));
   }
 
   /** One URL's captures by time, from all its keys. Time bounds are sought, not scanned for. */
   #byTime({ ranges }: Target, times: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> {
     const scans: Scan<IndexLine>[] = [];
     for (const stretch of ranges) {
-      const scan = this.#scan(
-        stretch,
-        { start: stretch.start + times.start, end: stretch.start + times.end },
-        reverse,
-        signal,
-      );
+      const range = { start: stretch.start + times.start, end: stretch.start + times.end };
+      const scan = this.#scan(stretch, range, reverse, signal);
       if (scan) scans.push(scan);
     }
     return reverse ? mergeScans(scans.reverse(), (a, b) => byTimestamp(b, a)) : mergeScans(scans, byTimestamp);

@@ -100,6 +100,6 @@ export const endOfPeriod = (digits: string): string => (digits.length >= 14 ? di
 
 /** Bounds on timestamps as text. They also hold for timestamps of fewer or more than 14 digits. */
 export function timeBounds({ from, to }: Query): { start: string; end: string } {
-  const start = toDigits('from', from) ?? '';
-  return { start: start.replace(/0+$/, ''), end: `${toDigits('to', to) ?? ''}:` };
+  const start = toDigits('from', from)?.replace(/0+$/, '') ?? '';
+  return { start, end: `${toDigits('to', to) ?? ''}:` };
 }

@@ -78,6 +78,7 @@ function belongsTo(ranges: readonly SearchRange[], line: IndexLine): boolean {
 /** Takes the `*` off a URL, and gives the match type that it stands for. */
 function splitWildcard(typed: string, match: MatchType | undefined): [string, MatchType] {
   if (match !== undefined) return [typed, match];
+  if (!typed.includes('*')) return [typed, 'exact'];
   if (/^(?:https?:\/\/)?\*\.[^/]*\/(?!\*?$)/.test(typed)) {
     throw new SurtkitError(
       'bad-option',
@@ -117,7 +118,7 @@ export function targetOf(typed: string, query: Query): Target {
   if (bare === '') throw new SurtkitError('bad-option', 'the URL is empty');
   const plainUrl = completeUrl(bare);
   const { method, body, contentType } = query;
-  const url = requestUrl(plainUrl, { method, body, contentType });
+  const url = (method ?? body) === undefined ? plainUrl : requestUrl(plainUrl, { method, body, contentType });
   const key = query.dialect ? surt(url, { dialect: query.dialect }) : surt(url);
   const own = rangesOf(encodeUtf8(key), url);
   const others = query.dialect ? [] : otherKeys(url, key);

@@ -1,11 +1,12 @@
 import { blankCapture, getField, setField, type Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
+import { whenReady } from '../core/byte-source.js';
 import type { ByteString } from '../core/byte-string.js';
 import { requireInteger, SurtkitError } from '../core/errors.js';
 import { decodeCursor, encodeCursor, type Cursor } from './cursor.js';
 import { compileCollapse, fieldName, type LineTest } from './filters.js';
 import type { Query } from './query.js';
-import type { Scan } from './scan.js';
+import type { Eager, Scan } from './scan.js';
 
 /** The lines of a query before collapsing and limit, from the first that has the cursor's mark. */
 export interface Plan {
@@ -86,32 +87,62 @@ export class Results implements AsyncIterable<Capture> {
     return undefined;
   }
 
-  /** Takes up to `count` results, and no more, so that none is lost if the reader stops. */
-  async #take(count: number): Promise<IndexLine[] | undefined> {
-    const lines: IndexLine[] = [];
-    if (!this.#plan) {
-      const plan = this.#makePlan(this.#resumed);
-      this.#plan = plan instanceof Promise ? await plan : plan;
-      if (this.#plan.isCollapsed) this.#isDistinct = undefined;
-    }
-    while (lines.length === 0 && count > 0 && !this.#hasEnded) {
-      this.#query.signal?.throwIfAborted();
-      if (this.#at === this.#batch.length) {
-        const batch = await this.#plan.scan();
-        if (!batch) {
-          this.#hasEnded = true;
-          break;
-        }
-        this.#batch = batch;
-        this.#at = 0;
-      }
+  #begin(plan: Plan): void {
+    this.#plan = plan;
+    if (plan.isCollapsed) this.#isDistinct = undefined;
+  }
+
+  #receive(batch: IndexLine[] | undefined): void {
+    this.#hasEnded = batch === undefined;
+    this.#batch = batch ?? [];
+    this.#at = 0;
+  }
+
+  /** Makes the plan, or else reads its next batch. */
+  #advance(): Eager<void> {
+    if (!this.#plan) return whenReady(this.#makePlan(this.#resumed), (plan) => this.#begin(plan));
+    const batch = this.#plan.scan();
+    return batch instanceof Promise ? batch.then((awaited) => this.#receive(awaited)) : this.#receive(batch);
+  }
+
+  /** Adds results to `lines` until it has some or none are left. Returns what it must wait for before it can go on. */
+  #fill(lines: IndexLine[], count: number): Eager<void> {
+    while (!this.#plan || (lines.length === 0 && count > 0 && !this.#hasEnded)) {
+      if (this.#plan) this.#query.signal?.throwIfAborted();
+      const waiting = this.#at === this.#batch.length ? this.#advance() : undefined;
+      if (waiting instanceof Promise) return waiting;
       while (lines.length < count) {
         const line = this.#nextAtHand();
         if (!line) break;
         lines.push(line);
       }
     }
+    return undefined;
+  }
+
+  async #takeAfter(first: Promise<void>, count: number): Promise<IndexLine[] | undefined> {
+    const lines: IndexLine[] = [];
+    for (let waiting: Eager<void> = first; waiting instanceof Promise; waiting = this.#fill(lines, count))
+      await waiting;
     return lines.length > 0 ? lines : undefined;
+  }
+
+  /** Takes up to `count` results, and no more, so that none is lost if the reader stops. */
+  #take(count: number): Eager<IndexLine[] | undefined> {
+    const lines: IndexLine[] = [];
+    const waiting = this.#fill(lines, count);
+    if (waiting instanceof Promise) return this.#takeAfter(waiting, count);
+    return lines.length > 0 ? lines : undefined;
+  }
+
+  #nextCapture(): Eager<Capture | undefined> {
+    const { fields } = this.#query;
+    return whenReady(this.#take(Math.min(1, this.#wanted)), (lines) => lines && captureOf(lines[0], fields));
+  }
+
+  #requireUnused(): void {
+    if (this.#isUsedUp)
+      throw new SurtkitError('bad-option', 'these results are used up; look up again, or keep what toArray() gives');
   }
 
   /** @internal */
@@ -119,13 +150,13 @@ export class Results implements AsyncIterable<Capture> {
 
   /** Goes on from where an earlier loop stopped. It throws if one has reached the end. */
   [Symbol.asyncIterator](): AsyncIterator<Capture> {
-    if (this.#isUsedUp)
-      throw new SurtkitError('bad-option', 'these results are used up; look up again, or keep what toArray() gives');
+    this.#requireUnused();
     return {
       next: async () => {
-        const atHand = this.#wanted > 0 ? this.#nextAtHand() : undefined;
-        const line = atHand ?? (await this.#take(Math.min(1, this.#wanted)))?.[0];
-        if (line) return { done: false, value: captureOf(line, this.#query.fields) };
+        const line = this.#wanted > 0 ? this.#nextAtHand() : undefined;
+        const next = line ? captureOf(line, this.#query.fields) : this.#nextCapture();
+        const value = next instanceof Promise ? await next : next;
+        if (value) return { done: false, value };
         this.#isUsedUp = true;
         return { done: true, value: undefined };
       },
@@ -134,14 +165,20 @@ export class Results implements AsyncIterable<Capture> {
 
   /** The next capture, if there is one. */
   async first(): Promise<Capture | undefined> {
-    const lines = await this.#take(Math.min(1, this.#wanted));
-    return lines && captureOf(lines[0], this.#query.fields);
+    return this.#nextCapture();
   }
 
   /** All remaining captures. */
   async toArray(): Promise<Capture[]> {
+    this.#requireUnused();
     const captures: Capture[] = [];
-    for await (const capture of this) captures.push(capture);
+    for (;;) {
+      const next = this.nextLines();
+      const lines = next instanceof Promise ? await next : next;
+      if (!lines) break;
+      for (const line of lines) captures.push(captureOf(line, this.#query.fields));
+    }
+    this.#isUsedUp = true;
     return captures;
   }
 

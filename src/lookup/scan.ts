@@ -1,3 +1,4 @@
+import { whenReady } from '../core/byte-source.js';
 import type { ByteString } from '../core/byte-string.js';
 
 /** Anything with a place in an index's order. */
@@ -16,22 +17,20 @@ export interface KeyRange {
 export const LAST = '\u0100';
 export const EVERYTHING: KeyRange = { start: '', end: LAST };
 
+/** A value that comes at once if nothing has to be waited for, as with a local file, and otherwise as a promise. */
+export type Eager<Value> = Value | Promise<Value>;
+
 /**
  * Gives the next batch of results, which may be empty, or `undefined` at the end. Batches start small and grow.
- * A stack of these costs a fraction of a stack of async generators, which a single lookup would feel.
+ * A stack of these on local files makes no promise, where each would cost a good part of a lookup.
  */
-export type Scan<Item> = () => Promise<Item[] | undefined>;
+export type Scan<Item> = () => Eager<Item[] | undefined>;
 
-export const emptyScan: Scan<never> = async () => undefined;
+export const emptyScan: Scan<never> = () => undefined;
 
-export function mapBatches<Item, Result>(
-  scan: Scan<Item>,
-  map: (batch: Item[]) => Result[] | Promise<Result[]>,
-): Scan<Result> {
-  return async () => {
-    const batch = await scan();
-    return batch && map(batch);
-  };
+export function mapBatches<Item, Result>(scan: Scan<Item>, map: (batch: Item[]) => Eager<Result[]>): Scan<Result> {
+  const mapAny = (batch: Item[] | undefined): Eager<Result[] | undefined> => batch && map(batch);
+  return () => whenReady(scan(), mapAny);
 }
 
 export const filterScan = <Item>(scan: Scan<Item>, keep: (item: Item) => boolean): Scan<Item> =>
@@ -40,19 +39,24 @@ export const filterScan = <Item>(scan: Scan<Item>, keep: (item: Item) => boolean
 export function concatScans<Item>(scans: readonly Scan<Item>[]): Scan<Item> {
   let current = 0;
   if (scans.length === 1) return scans[0];
-  return async () => {
-    for (; current < scans.length; current++) {
-      const batch = await scans[current]();
-      if (batch) return batch;
-    }
-    return undefined;
-  };
+  function moveOnAtEnd(batch: Item[] | undefined): Item[] {
+    if (!batch) current++;
+    return batch ?? [];
+  }
+  return () => (current < scans.length ? whenReady(scans[current](), moveOnAtEnd) : undefined);
+}
+
+async function awaitFilled<Item>(pending: Promise<Item[] | undefined>, scan: Scan<Item>): Promise<Item[] | undefined> {
+  let batch = await pending;
+  while (batch?.length === 0) batch = await scan();
+  return batch;
 }
 
 /** The next batch that is not empty. */
-export async function nextFilled<Item>(scan: Scan<Item>): Promise<Item[] | undefined> {
+export function nextFilled<Item>(scan: Scan<Item>): Eager<Item[] | undefined> {
   for (;;) {
-    const batch = await scan();
+    const batch = scan();
+    if (batch instanceof Promise) return awaitFilled(batch, scan);
     if (batch?.length !== 0) return batch;
   }
 }
@@ -61,46 +65,66 @@ export async function* batchesOf<Item>(scan: Scan<Item>): AsyncGenerator<Item[]>
   for (let batch = await nextFilled(scan); batch; batch = await nextFilled(scan)) yield batch;
 }
 
+/** One of the two scans of a merge, with the batch that it gave last. */
+class MergeInput<Item> {
+  /** It is `undefined` once the scan has ended. */
+  batch: Item[] | undefined = [];
+  at = 0;
+
+  constructor(private readonly scan: Scan<Item>) {}
+
+  /** Takes the next batch if this one is used up. */
+  refill(): Eager<void> {
+    if (this.at !== this.batch?.length) return undefined;
+    const batch = nextFilled(this.scan);
+    return batch instanceof Promise ? batch.then((awaited) => this.#begin(awaited)) : this.#begin(batch);
+  }
+
+  #begin(batch: Item[] | undefined): void {
+    this.batch = batch;
+    this.at = 0;
+  }
+
+  takeRest(): Item[] | undefined {
+    const rest = this.batch?.slice(this.at);
+    this.at = this.batch?.length ?? 0;
+    return rest;
+  }
+}
+
 function mergeTwo<Item>(
-  left: Scan<Item>,
-  right: Scan<Item>,
+  leftScan: Scan<Item>,
+  rightScan: Scan<Item>,
   compare: (a: Item, b: Item) => number,
   dropEqual: boolean,
 ): Scan<Item> {
-  let lefts: Item[] | undefined = [];
-  let rights: Item[] | undefined = [];
-  let l = 0;
-  let r = 0;
+  const left = new MergeInput(leftScan);
+  const right = new MergeInput(rightScan);
 
-  /** Once one scan has ended, the batches of the other pass as they are. */
-  function takeRest(): Item[] | undefined {
-    const rest = lefts?.slice(l) ?? rights?.slice(r);
-    l = lefts?.length ?? 0;
-    r = rights?.length ?? 0;
-    return rest;
-  }
-
-  /** Merges until one of the two batches is used up. */
-  function mergeBatches(leftBatch: Item[], rightBatch: Item[]): Item[] {
+  /** Merges until one of the two batches is used up. Once one scan has ended, the batches of the other pass as they are. */
+  function merge(): Item[] | undefined {
+    const lefts = left.batch;
+    const rights = right.batch;
+    if (!lefts || !rights) return left.takeRest() ?? right.takeRest();
     const merged: Item[] = [];
-    while (l < leftBatch.length && r < rightBatch.length) {
-      const order = compare(leftBatch[l], rightBatch[r]);
-      if (order === 0 && dropEqual) r++;
-      else merged.push(order <= 0 ? leftBatch[l++] : rightBatch[r++]);
+    while (left.at < lefts.length && right.at < rights.length) {
+      const order = compare(lefts[left.at], rights[right.at]);
+      if (order === 0 && dropEqual) right.at++;
+      else merged.push(order <= 0 ? lefts[left.at++] : rights[right.at++]);
     }
     return merged;
   }
 
-  return async () => {
-    const needsLeft = l === lefts?.length;
-    const needsRight = r === rights?.length;
-    // When both scans need a batch they are asked at once, since each may wait for a server.
-    if (needsLeft && needsRight) [lefts, rights] = await Promise.all([nextFilled(left), nextFilled(right)]);
-    else if (needsLeft) lefts = await nextFilled(left);
-    else if (needsRight) rights = await nextFilled(right);
-    if (needsLeft) l = 0;
-    if (needsRight) r = 0;
-    return lefts && rights ? mergeBatches(lefts, rights) : takeRest();
+  /** The second scan is asked while the first is awaited, since each may wait for a server. */
+  async function mergeAfter(leftRefill: Promise<void>): Promise<Item[] | undefined> {
+    const refillRight = async (): Promise<void> => right.refill();
+    await Promise.all([leftRefill, refillRight()]);
+    return merge();
+  }
+
+  return () => {
+    const leftRefill = left.refill();
+    return leftRefill instanceof Promise ? mergeAfter(leftRefill) : whenReady(right.refill(), merge);
   };
 }
 

@@ -1,11 +1,11 @@
 import { lineBetween, lineEnd } from '../cdx/line.js';
-import type { ByteSource } from '../core/byte-source.js';
+import { whenReady, type ByteSource } from '../core/byte-source.js';
 import { detach, type ByteString } from '../core/byte-string.js';
 import type { Stop } from '../core/pace.js';
 import { ChunkReader, readText } from './chunk-reader.js';
 import type { IndexContext } from './context.js';
 import { unsortedError, walkLines, type Chunk, type NextChunk, type Syntax } from './line-walker.js';
-import { EVERYTHING, LAST, type KeyRange, type Positioned, type Scan } from './scan.js';
+import { EVERYTHING, LAST, type Eager, type KeyRange, type Positioned, type Scan } from './scan.js';
 
 /** Bisection stops at a span of this size, since reading it whole costs less than further probes. */
 const LEAF_SIZE = 12 << 10;
@@ -13,6 +13,8 @@ const PROBE_SIZE = 640;
 /** Bisection always probes the same offsets, so what it found in its top levels serves every later search. */
 const KEPT_PROBES = 1 << 18;
 const EVEN_SAMPLES = 32;
+/** Each file of an index keeps the lines that it read last, unless there are more files than this. */
+const MAX_KEPT_LEAVES = 128;
 
 interface Probe {
   readonly position: ByteString;
@@ -27,6 +29,8 @@ interface Bisection {
   lowPosition: ByteString;
   high: number;
   highPosition: ByteString;
+  /** The lines from `low` on, once they have been read. */
+  leaf: Chunk | undefined;
 }
 
 /** Where the order of a large file is sampled, in ascending order. A remote file gets fewer samples. */
@@ -135,31 +139,53 @@ export class SortedFile<Line extends Positioned> {
     return undefined;
   }
 
-  chunks(range: KeyRange, reverse: boolean, signal?: Stop): NextChunk {
+  async #finish(search: Bisection, first: Promise<Probe>): Promise<Bisection> {
+    let waiting: Promise<Probe> | undefined = first;
+    while (waiting) waiting = this.#narrow(search, await waiting);
+    this.#lastSearch = search;
+    return search;
+  }
+
+  #bisect(bound: ByteString): Eager<Bisection> {
+    const last = this.#lastSearch;
+    // The last search often serves again, since the other spellings of a URL's key mostly lie beside the first.
+    if (last && bound > last.lowPosition && bound <= last.highPosition) return last;
+    const high = this.source.size;
+    const search: Bisection = { bound, node: 1, low: 0, lowPosition: '', high, highPosition: LAST, leaf: undefined };
+    const waiting = this.#narrow(search);
+    if (waiting) return this.#finish(search, waiting);
+    this.#lastSearch = search;
+    return search;
+  }
+
+  #readerAt(offset: number, { low, high }: Bisection, signal: Stop | undefined): ChunkReader {
+    return new ChunkReader(this.source, this.context, offset, high - low + PROBE_SIZE, signal);
+  }
+
+  #chunksFrom(start: ByteString, signal: Stop | undefined): NextChunk {
     let reader: ChunkReader | undefined;
-    const seek = async (): Promise<Chunk | undefined> => {
-      const bound = reverse ? range.end : range.start;
-      let search = this.#lastSearch;
-      // The last search often serves again, since the other spellings of a URL's key mostly lie beside the first.
-      if (!search || bound <= search.lowPosition || bound > search.highPosition) {
-        search = { bound, node: 1, low: 0, lowPosition: '', high: this.source.size, highPosition: LAST };
-        for (let waiting = this.#narrow(search); waiting;) waiting = this.#narrow(search, await waiting);
-        this.#lastSearch = search;
-      }
-      const { low, high } = search;
-      reader = new ChunkReader(
-        this.source,
-        this.context,
-        reverse ? (await this.#probe(high)).offset : low,
-        high - low + PROBE_SIZE,
-        signal,
-      );
-      return await (reverse ? reader.backwards(true) : reader.forwards(true));
+    const readLeaf = (search: Bisection): Eager<Chunk | undefined> => {
+      reader = this.#readerAt(search.low, search, signal);
+      if (search.leaf) return reader.skip(search.leaf);
+      const leaf = reader.forwards(true);
+      if (!(leaf instanceof Promise) && this.context.fileCount <= MAX_KEPT_LEAVES) search.leaf = leaf;
+      return leaf;
     };
-    return () => {
-      if (!reader) return seek();
-      return reverse ? reader.backwards(false) : reader.forwards(false);
-    };
+    return () => (reader ? reader.forwards(false) : whenReady(this.#bisect(start), readLeaf));
+  }
+
+  #chunksBefore(end: ByteString, signal: Stop | undefined): NextChunk {
+    let reader: ChunkReader | undefined;
+    const readLeaf = (search: Bisection): Eager<Chunk | undefined> =>
+      whenReady(this.#probe(search.high), ({ offset }) => {
+        reader = this.#readerAt(offset, search, signal);
+        return reader.backwards(true);
+      });
+    return () => (reader ? reader.backwards(false) : whenReady(this.#bisect(end), readLeaf));
+  }
+
+  chunks(range: KeyRange, reverse: boolean, signal?: Stop): NextChunk {
+    return reverse ? this.#chunksBefore(range.end, signal) : this.#chunksFrom(range.start, signal);
   }
 
   scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<Line> {
@@ -175,12 +201,12 @@ export class SortedFile<Line extends Positioned> {
     const isSmall = size <= this.context.wholeCheckSize(remote);
     const offsets = isSmall ? [0] : sampleOffsets(size, remote);
     const sizeAtEnds = isSmall ? size : LEAF_SIZE;
-    const reads = offsets.map((offset, i) => {
+    const reads = offsets.map(async (offset, i) => {
       const isEnd = i === 0 || i === offsets.length - 1;
       return new ChunkReader(this.source, this.context, offset, isEnd ? sizeAtEnds : PROBE_SIZE).forwards(true);
     });
     const apart = withoutOverlaps(await Promise.all(reads));
-    const scan = walkLines(async () => apart.shift(), { ...this.syntax, onDamage: () => undefined }, EVERYTHING, false);
+    const scan = walkLines(() => apart.shift(), { ...this.syntax, onDamage: () => undefined }, EVERYTHING, false);
     while (await scan());
   }
 }

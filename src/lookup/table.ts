@@ -96,7 +96,12 @@ export function renewing(first: Table, reopen: () => Promise<Table>): Table {
       return () => {
         if (hasBegun) return scan();
         hasBegun = true;
-        return scan().catch(renew);
+        try {
+          const lines = scan();
+          return lines instanceof Promise ? lines.catch(renew) : lines;
+        } catch (error) {
+          return renew(error);
+        }
       };
     },
   };
