@@ -1,10 +1,10 @@
-import cluster, { type Worker } from 'node:cluster';
+import cluster from 'node:cluster';
+import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
 import { requireInteger } from '../core/errors.js';
 import { toLocation } from '../node/locations.js';
-import { Catalog } from '../server/catalog/catalog.js';
-import type { Listing, ListingFeed } from '../server/catalog/listing.js';
-import { listen, type ServeOptions } from '../server/listen.js';
+import type { ListingFeed } from '../server/catalog/listing.js';
+import type { ServeOptions } from '../server/listen.js';
 import {
   addIndexReadingOptions,
   indexReadingOptionsOf,
@@ -15,108 +15,76 @@ import {
 } from './options.js';
 import { addArchivesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
-import { EXIT, noteStatus, stopRequested } from './status.js';
+import { joinPrimary, serveInWorkers, type Supervisor } from './serve-workers.js';
+import { stopRequested } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
 type ServeFlags = Omit<ServeOptions, 'archives'> & {
   archives?: string[];
   allowHost?: string[];
-  workers: number;
+  workers?: number;
   log: boolean;
 };
 
 /** Lines of the request log are collected for this many milliseconds, since a write for each would slow the server. */
 const LOG_INTERVAL = 100;
-const READY = 'ready';
+/** A pipe takes 4096 bytes in one piece, so that the lines of several workers are not mixed up. */
+const MAX_LOG_WRITE = 4000;
+const MAX_WORKERS = 256;
 
-async function serveHere(feed: ListingFeed, flags: ServeFlags): Promise<void> {
+async function serveHere(feed: ListingFeed, flags: ServeFlags, supervisor: Supervisor): Promise<void> {
   let log = '';
   const flush = (): void => {
     if (log !== '') process.stderr.write(log);
     log = '';
   };
+  let timer: NodeJS.Timeout | undefined;
+  const flushOnTime = (): void => {
+    timer = undefined;
+    flush();
+  };
   const onRequest = (line: string): void => {
-    if (log === '') setTimeout(flush, LOG_INTERVAL);
+    if (log.length + line.length > MAX_LOG_WRITE) flush();
+    timer ??= setTimeout(flushOnTime, LOG_INTERVAL);
     log += `${line}\n`;
   };
-  const { onDamage } = new Reporter();
   const options: ServeOptions = {
     ...indexReadingOptionsOf(flags),
-    ...pick(flags, 'archives', 'port', 'host', 'baseUrl', 'replayUrl', 'cors', 'maxResults'),
+    ...pick(flags, 'archives', 'host', 'baseUrl', 'replayUrl', 'cors', 'maxResults'),
     hosts: flags.allowHost,
-    onDamage,
-    onWarning: say,
+    port: supervisor.port ?? flags.port,
+    onDamage: supervisor.onDamage,
+    onWarning: supervisor.onWarning,
     onRequest: flags.log ? onRequest : undefined,
   };
+  const { listen } = await import('../server/listen.js');
   const server = await listen([], options, true, feed);
-  const stopping = stopRequested();
-  if (cluster.isPrimary) say(`serving at ${server.url}`);
-  else process.send!(server.url);
-  await stopping;
+  await supervisor.serveUntilStopped(server.url);
   await server.close();
   flush();
-  cluster.worker?.disconnect();
 }
 
-/** Only the first process follows the files. A worker asks it for the listing, and is then sent each new one. */
-function feedFromPrimary(): Promise<ListingFeed> {
-  return new Promise((resolve) => {
-    let feed: (ListingFeed & { listing: Listing }) | undefined;
-    process.on('message', (listing: Listing) => {
-      feed ??= { listing, close: async () => undefined };
-      feed.listing = listing;
-      feed.onChange?.();
-      resolve(feed);
-    });
-    process.send!(READY);
-  });
-}
-
-async function serveInWorkers(catalog: Catalog, count: number): Promise<void> {
-  // A worker that has died cannot be sent anything, and is replaced below.
-  const tell = (worker: Worker): boolean => worker.send(catalog.listing, () => undefined);
-  catalog.onChange = () => {
-    for (const worker of Object.values(cluster.workers!)) tell(worker!);
-  };
-  let isStopping = false;
-  const start = async (): Promise<string | undefined> => {
-    const worker = cluster.fork();
-    const url = await new Promise<string | undefined>((resolve) => {
-      worker.on('message', (message: string) => {
-        if (message === READY) tell(worker);
-        else resolve(message);
-      });
-      worker.on('exit', () => resolve(undefined));
-    });
-    if (url !== undefined)
-      worker.on('exit', () => {
-        if (isStopping) return;
-        say('a worker has died; starting another');
-        void start();
-      });
-    return url;
-  };
-  const stopping = stopRequested();
-  // One worker starts before the others, so that a bad index or port is reported only once.
-  const url = await start();
-  if (url === undefined) return noteStatus(EXIT.error);
-  await Promise.all(Array.from({ length: count - 1 }, start));
-  say(`serving at ${url}`);
-  await stopping;
-  isStopping = true;
-  for (const worker of Object.values(cluster.workers!)) worker!.process.kill('SIGTERM');
+function serveAlone(feed: ListingFeed, flags: ServeFlags): Promise<void> {
+  function serveUntilStopped(url: string): Promise<void> {
+    const stopping = stopRequested();
+    say(`serving at ${url}`);
+    return stopping;
+  }
+  return serveHere(feed, flags, { onDamage: new Reporter().onDamage, onWarning: say, serveUntilStopped });
 }
 
 async function run(given: string[], flags: ServeFlags, command: Command): Promise<void> {
-  if (cluster.isWorker) return serveHere(await feedFromPrimary(), flags);
-  requireInteger('workers', flags.workers, 1, 256);
+  if (cluster.isWorker) return joinPrimary((feed, supervisor) => serveHere(feed, flags, supervisor));
+  const { workers = Math.min(availableParallelism(), MAX_WORKERS) } = flags;
+  requireInteger('workers', workers, 1, MAX_WORKERS);
   const locations = given.length > 0 ? given : flags.archives;
   if (!locations) command.error('name an index, or archives to index first; see --help');
   const reporter = new Reporter(isTerminal('stderr'));
   const options = { ...indexReadingOptionsOf(flags), ...reporter.options };
+  const { Catalog } = await import('../server/catalog/catalog.js');
   const catalog = await reporter.watch(Catalog.open(locations.map(toLocation), options));
   try {
-    await (flags.workers > 1 ? serveInWorkers(catalog, flags.workers) : serveHere(catalog, flags));
+    await (workers > 1 ? serveInWorkers(catalog, workers) : serveAlone(catalog, flags));
   } finally {
     await catalog.close();
   }
@@ -134,7 +102,7 @@ export function define(command: Command): void {
     .option('--replay-url <template>', 'send people to a replay tool, as in https://replay.example/{timestamp}/{url}')
     .option('--cors <origin>', 'let scripts of this origin, or *, read the APIs')
     .option('--max-results <n>', 'the most rows in one answer (default: 100000)', wholeNumber)
-    .option('--workers <n>', 'how many processes answer', wholeNumber, 1)
+    .option('--workers <n>', 'how many processes answer (default: one for each core)', wholeNumber)
     .option('--no-log', 'print no line for each request')
     .action(run);
   withExamples(command, 'surtkit serve index.cdxj --archives crawl/', 'surtkit serve saved-pages/');

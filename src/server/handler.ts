@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
+import { isAscii } from '../core/byte-string.js';
 import { requireInteger, SurtkitError } from '../core/errors.js';
 import type { OpenOptions } from '../lookup/index.js';
 import { toLocation } from '../node/locations.js';
@@ -13,7 +14,7 @@ import type { ListingFeed } from './catalog/listing.js';
 import { LiveIndex } from './catalog/live-index.js';
 import { searchPage } from './pages/search-page.js';
 import { memento, timeGate, timeMap } from './replay/memento.js';
-import type { RequestContext } from './request-context.js';
+import { TextAnswer, type Answer, type IncomingRequest, type RequestContext } from './request-context.js';
 
 /** Options of {@link createHandler}. */
 export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'archives'> {
@@ -41,7 +42,7 @@ export interface Handler {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
-type Route = (context: RequestContext, rest: string) => Promise<Response>;
+type Route = (context: RequestContext, rest: string) => Promise<Answer>;
 
 const APIS = new Map<string, Route>([
   ['/cdx', pywbApi],
@@ -57,6 +58,16 @@ const ROUTES = new Map<string, Route>([
   ['/web/', memento],
 ]);
 const REQUEST_URL = /^(\w+:\/\/([^/]*?)(?::\d+)?)(\/(?:web|timegate|timemap\/link)\/|\/[^?]*)/;
+
+/** Matches the target of a CDX query that a URL parser would not change, but for escapes that mean the same. */
+const PLAIN_CDX_QUERY = /^(\/cdx(?:\/search\/cdx)?)\?[!-~]*$/;
+const PLAIN_HOST = /^([\da-z.-]+|\[[\da-f:]+\])(?::\d{1,5})?$/;
+
+function toResponse(answer: Answer): Response {
+  if (!(answer instanceof TextAnswer)) return answer;
+  const { text, headers } = answer;
+  return new Response(isAscii(text) ? text : Buffer.from(text, 'latin1'), { headers });
+}
 
 const refusal = (status: number, message: string, headers?: Record<string, string>): Response =>
   new Response(`${message}\n`, { status, headers });
@@ -107,13 +118,12 @@ export async function openHandler(
 
   async function runRoute(
     route: Route,
-    request: Request,
+    request: IncomingRequest,
     origin: string,
     rest: string,
     socket?: Socket,
-  ): Promise<Response> {
-    // Making the request's own signal costs a third as much as a lookup, so the socket is asked instead.
-    const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal;
+  ): Promise<Answer> {
+    const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal!;
     const lease = live.lease();
     const parameters = new URLSearchParams(rest);
     const base = baseUrl ?? origin;
@@ -122,12 +132,20 @@ export async function openHandler(
       return await route(context, rest);
     } catch (error) {
       const response = failure(error, route === pywbApi || route === availability);
-      const hasClientLeft = socket?.destroyed ?? request.signal.aborted;
+      const hasClientLeft = socket?.destroyed ?? request.signal?.aborted;
       if (response.status === 500 && !hasClientLeft) onFailure(error);
       return response;
     } finally {
       lease.release();
     }
+  }
+
+  function withCors(answer: Answer): Answer {
+    if (cors === undefined) return answer;
+    const headers = { 'access-control-allow-origin': cors, 'access-control-expose-headers': 'link' };
+    if (answer instanceof TextAnswer) Object.assign(answer.headers, headers);
+    else for (const [name, value] of Object.entries(headers)) answer.headers.set(name, value);
+    return answer;
   }
 
   async function answer(request: Request, socket?: Socket): Promise<Response> {
@@ -140,21 +158,47 @@ export async function openHandler(
     if (method !== 'GET' && method !== 'HEAD')
       return refusal(405, 'only GET and HEAD are answered', { allow: 'GET, HEAD' });
 
-    const response = await runRoute(route, request, origin, url.slice(start!.length), socket);
-    if (cors !== undefined && APIS.has(path)) {
-      response.headers.set('access-control-allow-origin', cors);
-      response.headers.set('access-control-expose-headers', 'link');
-    }
-    return response;
+    const header = (name: string): string | undefined => request.headers.get(name) ?? undefined;
+    // Making the request's own signal costs a third as much as a lookup, so the socket is asked instead.
+    const incoming = { method, header, signal: socket ? undefined : request.signal };
+    const routed = await runRoute(route, incoming, origin, url.slice(start!.length), socket);
+    return toResponse(APIS.has(path) ? withCors(routed) : routed);
   }
 
-  const listener = getRequestListener((request, { incoming }) => answer(request, incoming.socket), {
-    hostname: 'localhost',
-    overrideGlobalObjects: ownsProcess,
-  });
+  const adapterOptions = { hostname: 'localhost', overrideGlobalObjects: ownsProcess };
+  const adapter = getRequestListener((request, { incoming }) => answer(request, incoming.socket), adapterOptions);
+
+  /** Writes a whole answer straight to the connection. Only a long one or a failure goes through the adapter. */
+  async function answerPlainQuery(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
+    const { url, headers, socket } = request;
+    const incoming = { method: 'GET', header: (name: string) => headers[name]?.toString() };
+    const origin = `http://${headers.host}`;
+    const routed = withCors(await runRoute(APIS.get(path)!, incoming, origin, url!.slice(path.length), socket));
+    if (!(routed instanceof TextAnswer)) return getRequestListener(() => routed, adapterOptions)(request, response);
+    routed.headers['content-length'] = String(routed.text.length);
+    response.writeHead(200, routed.headers).end(routed.text, 'latin1');
+  }
+
+  /** The path of a request for one of the CDX APIs, if nothing about it needs the adapter or a refusal. */
+  function plainQueryPath({ method, url = '', headers }: IncomingMessage): string | undefined {
+    const host = PLAIN_HOST.exec(headers.host ?? '')?.[1];
+    const isAccepted = method === 'GET' && host !== undefined && (hosts?.includes(host) ?? true);
+    return isAccepted ? PLAIN_CDX_QUERY.exec(url)?.[1] : undefined;
+  }
+
+  function listener(request: IncomingMessage, response: ServerResponse): void {
+    const path = plainQueryPath(request);
+    if (path === undefined) void adapter(request, response);
+    else
+      answerPlainQuery(request, response, path).catch((error: unknown) => {
+        onFailure(error);
+        response.destroy();
+      });
+  }
+
   return {
     fetch: (request) => answer(request),
-    listener: (request, response) => void listener(request, response),
+    listener,
     close: () => live.close(),
     [Symbol.asyncDispose]: () => live.close(),
   };

@@ -1,14 +1,33 @@
 import type { Socket } from 'node:net';
 import type { Capture } from '../cdx/capture.js';
-import { encodeUtf8, isAscii } from '../core/byte-string.js';
+import { encodeUtf8, type ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
+import type { Eager } from '../lookup/scan.js';
 import { escaper } from '../url/percent.js';
 import type { Lease } from './catalog/live-index.js';
 
+/** What a route may know of a request. Making a `Request` would cost more than most answers do. */
+export interface IncomingRequest {
+  readonly method: string;
+  /** Only where the server does not show the connection. */
+  readonly signal?: AbortSignal;
+  readonly header: (name: string) => string | undefined;
+}
+
+/** A whole answer with the status 200, which needs no `Response` to be sent. */
+export class TextAnswer {
+  constructor(
+    readonly text: ByteString,
+    readonly headers: Record<string, string>,
+  ) {}
+}
+
+export type Answer = Response | TextAnswer;
+
 /** One request, and what answering it may use. */
 export interface RequestContext {
-  readonly request: Request;
+  readonly request: IncomingRequest;
   readonly parameters: URLSearchParams;
   readonly lease: Lease;
   /** Throws once the client has left. */
@@ -69,8 +88,8 @@ export function toBody(
   lease.retain();
   // An answer that waits behind another on its connection is never aborted.
   socket?.setMaxListeners(0).on('close', finish);
-  if (signal.aborted || socket?.destroyed) finish();
-  signal.addEventListener('abort', finish);
+  if (signal?.aborted || socket?.destroyed) finish();
+  signal?.addEventListener('abort', finish);
   return new ReadableStream({
     async pull(controller) {
       try {
@@ -97,18 +116,19 @@ export function toBody(
 export async function respond(
   context: RequestContext,
   type: string,
-  next: () => Promise<string | undefined>,
+  next: () => Eager<string | undefined>,
   moreHeaders?: (isWhole: boolean) => Promise<Record<string, string> | undefined> | undefined,
-): Promise<Response> {
+): Promise<Answer> {
   let start = '';
   let piece: string | undefined = '';
   while (piece !== undefined && start.length < WHOLE_ANSWER) {
-    piece = await next();
+    const coming = next();
+    piece = coming instanceof Promise ? await coming : coming;
     start += piece ?? '';
   }
   const headers = { 'content-type': type, 'x-content-type-options': 'nosniff' };
   if (moreHeaders) Object.assign(headers, await moreHeaders(piece === undefined));
-  if (piece === undefined) return new Response(isAscii(start) ? start : Buffer.from(start, 'latin1'), { headers });
+  if (piece === undefined) return new TextAnswer(start, headers);
   if (context.request.method === 'HEAD') return new Response(null, { headers });
   async function* chunks(): AsyncGenerator<Buffer> {
     for (let text: string | undefined = start; text !== undefined; text = await next())

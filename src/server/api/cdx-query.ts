@@ -1,8 +1,9 @@
 import type { IndexLine } from '../../cdx/line.js';
+import { whenReady } from '../../core/byte-source.js';
 import type { MatchType, Query } from '../../lookup/query.js';
 import type { Results } from '../../lookup/results.js';
-import type { KeyRange } from '../../lookup/scan.js';
-import { badRequest, integerParameter, isSet, respond, type RequestContext } from '../request-context.js';
+import type { Eager, KeyRange } from '../../lookup/scan.js';
+import { badRequest, integerParameter, isSet, respond, type Answer, type RequestContext } from '../request-context.js';
 import { checkParameters } from './parameters.js';
 
 const MAX_FILTERS = 32;
@@ -76,7 +77,7 @@ export interface RowFormat {
 }
 
 /** Runs a query under the server's cap. An answer that the cap cuts has a `Link` header to the rest. */
-export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat): Promise<Response> {
+export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat): Promise<Answer> {
   if (cdx.maxRows !== undefined) cdx.query.limit = Math.min(cdx.maxRows, cdx.query.limit ?? Infinity);
   const isCapped = (cdx.query.limit ?? Infinity) > context.maxResults;
   if (isCapped) cdx.query.limit = context.maxResults;
@@ -87,13 +88,12 @@ export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat
     return cursor;
   };
   let isDone = false;
-  const next = async (): Promise<string | undefined> => {
-    if (isDone) return undefined;
-    const lines = await results.nextLines();
+  const textOf = (lines: IndexLine[] | undefined): Eager<string | undefined> => {
     if (lines) return format.rows(lines);
     isDone = true;
     return format.end?.(nextCursor, isCapped);
   };
+  const next = (): Eager<string | undefined> => (isDone ? undefined : whenReady(results.nextLines(), textOf));
   const linkToRest = async (isWhole: boolean): Promise<Record<string, string> | undefined> => {
     // Headers go first, so a long answer is looked through once before it is sent.
     const ahead = isWhole ? undefined : run(context, cdx);

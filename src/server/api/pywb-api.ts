@@ -8,7 +8,7 @@ import { compileCollapse } from '../../lookup/filters.js';
 import type { Filter } from '../../lookup/query.js';
 import { filterScan } from '../../lookup/scan.js';
 import { escapeBlanks } from '../../url/percent.js';
-import { badRequest, integerParameter, isSet, safeUrl, type RequestContext } from '../request-context.js';
+import { badRequest, integerParameter, isSet, safeUrl, type Answer, type RequestContext } from '../request-context.js';
 import { answer, readQuery, type CdxQuery, type RowFormat } from './cdx-query.js';
 import { collapseBackwards } from './collapse-time.js';
 import { applyPaging } from './paging.js';
@@ -90,7 +90,7 @@ function commaSeparated(type: string, rowOf: (line: IndexLine) => string): RowFo
 }
 
 /** pywb's CDX API, without its fuzzy retry. */
-export async function pywbApi(context: RequestContext): Promise<Response> {
+export async function pywbApi(context: RequestContext): Promise<Answer> {
   const { parameters } = context;
   const cdx = readQuery(context, PYWB_PARAMETERS);
   addSelection(cdx);

@@ -5,7 +5,15 @@ import { targetOf } from '../../lookup/ranges.js';
 import { batchesOf, filterScan } from '../../lookup/scan.js';
 import { CaptureChooser } from '../../retrieve/best-capture.js';
 import { escapeBlanks } from '../../url/percent.js';
-import { badRequest, integerParameter, isSet, respond, viewUrl, type RequestContext } from '../request-context.js';
+import {
+  badRequest,
+  integerParameter,
+  isSet,
+  respond,
+  viewUrl,
+  type Answer,
+  type RequestContext,
+} from '../request-context.js';
 import { answer, readQuery, run, skipRows, type CdxQuery, type RowFormat } from './cdx-query.js';
 import { improvesOnPeriod } from './collapse-time.js';
 import { applyPaging } from './paging.js';
@@ -78,7 +86,7 @@ function formatOf(context: RequestContext, fields: readonly string[]): RowFormat
 }
 
 /** A negative limit asks for the last rows, in their usual order. */
-async function lastRows(context: RequestContext, cdx: CdxQuery, count: number, format: RowFormat): Promise<Response> {
+async function lastRows(context: RequestContext, cdx: CdxQuery, count: number, format: RowFormat): Promise<Answer> {
   let lines: IndexLine[] = [];
   // Collapsing keeps the first of a run, which cannot be known from its end.
   const isBackwards =
@@ -94,7 +102,7 @@ async function lastRows(context: RequestContext, cdx: CdxQuery, count: number, f
     lines.length > 0 ? format.rows(isBackwards ? lines.reverse() : lines.slice(-count)) : '',
     await format.end!(async () => undefined, false),
   ];
-  return respond(context, format.type, async () => pieces.shift());
+  return respond(context, format.type, () => pieces.shift());
 }
 
 /** The limit, which is negative for the last rows. `last` and `fastLatest` are other ways to ask for those. */
@@ -108,7 +116,7 @@ function limitOf(context: RequestContext, { url, query }: CdxQuery): number | un
 }
 
 /** The Wayback Machine's CDX API. */
-export async function waybackApi(context: RequestContext): Promise<Response> {
+export async function waybackApi(context: RequestContext): Promise<Answer> {
   const cdx = readQuery(context, WAYBACK_PARAMETERS);
   const counters = counterColumns(context);
   const format = formatOf(context, fieldsOf(context, counters));

@@ -7,7 +7,7 @@ import { HEADER_NAME, HEADER_VALUE } from '../../http/options.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { contentRangeOf, type ContentRange } from '../../retrieve/answers.js';
 import type { Memento } from '../../retrieve/retriever.js';
-import { mementoUrl, toBody, type RequestContext } from '../request-context.js';
+import { mementoUrl, toBody, type IncomingRequest, type RequestContext } from '../request-context.js';
 import { formatRange, parseRange } from './byte-range.js';
 
 /** No scripts, no forms, an origin of its own, and nothing fetched but from this archive. */
@@ -81,11 +81,11 @@ async function measure(pieces: Pieces): Promise<number> {
 }
 
 /** The request's `Range`, unless `If-Range` shows that the client has the rest from another version. */
-function rangeHeaderOf({ method, headers }: Request, draft: Draft): string | undefined {
-  const condition = headers.get('if-range');
+function rangeHeaderOf({ method, header }: IncomingRequest, draft: Draft): string | undefined {
+  const condition = header('if-range');
   const validators = ['etag', 'x-archive-orig-etag', 'x-archive-orig-last-modified'].map((name) => draft.headers[name]);
-  const isSameVersion = condition === null || (!condition.startsWith('W/') && validators.includes(condition));
-  return method === 'GET' && isSameVersion ? (headers.get('range') ?? undefined) : undefined;
+  const isSameVersion = condition === undefined || (!condition.startsWith('W/') && validators.includes(condition));
+  return method === 'GET' && isSameVersion ? header('range') : undefined;
 }
 
 /** Narrows a response that has the bytes of `held` to a range. A range that lies outside an archived part is ignored. */
@@ -107,7 +107,7 @@ function applyRange(draft: Draft, header: string, held: ContentRange): void {
 }
 
 /** Adds the payload, or the range of it that is asked for. Ranges count the bytes as sent, in their content coding. */
-async function addBody(draft: Draft, memento: Memento, request: Request): Promise<void> {
+async function addBody(draft: Draft, memento: Memento, request: IncomingRequest): Promise<void> {
   const peeked = await peekPieces(dechunk(memento.body), CODING_SAMPLE);
   const codings = claimedCodings(memento.body.headers);
   if (codings.length > 0 && (await isInCoding(codings.at(-1)!, peeked.start, nodeRuntime))) {

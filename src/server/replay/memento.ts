@@ -4,7 +4,15 @@ import { SurtkitError } from '../../core/errors.js';
 import { parseDate, toDate } from '../../core/timestamp.js';
 import { completeUrl } from '../../lookup/ranges.js';
 import { CaptureChooser } from '../../retrieve/best-capture.js';
-import { badRequest, mementoUrl, respond, safeUrl, viewUrl, type RequestContext } from '../request-context.js';
+import {
+  badRequest,
+  mementoUrl,
+  respond,
+  safeUrl,
+  viewUrl,
+  type Answer,
+  type RequestContext,
+} from '../request-context.js';
 import { archivedResponse } from './archived-response.js';
 
 const LINK_FORMAT = 'application/link-format';
@@ -43,9 +51,9 @@ const redirect = (location: string, headers?: Record<string, string>): Response 
 
 export async function timeGate(context: RequestContext, given: string): Promise<Response> {
   const url = completeUrl(given);
-  const accepted = context.request.headers.get('accept-datetime');
-  const closest = accepted === null ? undefined : parseDate(accepted);
-  if (accepted !== null && closest === undefined)
+  const accepted = context.request.header('accept-datetime');
+  const closest = accepted === undefined ? undefined : parseDate(accepted);
+  if (accepted !== undefined && closest === undefined)
     throw badRequest('Accept-Datetime must be a date such as "Sun, 26 Jan 2014 20:06:24 GMT"');
   const capture = await closestCapture(context, url, closest);
   const { original, timemap } = resourceLinks(context, url);
@@ -56,7 +64,7 @@ export async function timeGate(context: RequestContext, given: string): Promise<
   });
 }
 
-export async function timeMap(context: RequestContext, given: string): Promise<Response> {
+export async function timeMap(context: RequestContext, given: string): Promise<Answer> {
   const { lease, signal } = context;
   const url = completeUrl(given);
   const [first, last] = await Promise.all(
