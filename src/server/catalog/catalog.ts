@@ -126,10 +126,11 @@ export class Catalog implements ListingFeed {
   /** Keeps the inspections of the files that are unchanged, and starts one for each other file. */
   async #inspect(paths: readonly string[]): Promise<void> {
     const inspections = new Map<string, Inspection>();
+    const servesArchives = this.#folders.length + this.#givenArchives.length > 0;
     let budget = CHECKED_FIRST;
     for (const path of new Set(paths)) {
       const known = this.#inspections.get(path);
-      const inspection = known && !known.isOutdated ? known : new Inspection(path);
+      const inspection = known && !known.isOutdated ? known : new Inspection(path, servesArchives);
       inspections.set(path, inspection);
       if (inspection === known) continue;
       await inspection.begin(this.options);

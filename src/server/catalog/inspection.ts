@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { IndexLine } from '../../cdx/line.js';
+import { detach } from '../../core/byte-string.js';
 import { SurtkitError } from '../../core/errors.js';
 import type { Runtime } from '../../core/runtime.js';
 import { Index, type OpenOptions } from '../../lookup/index.js';
@@ -27,7 +28,11 @@ export class Inspection {
   #hasRemoteShards = false;
   readonly #stopping = new AbortController();
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    /** Finding the archives takes longer than the check, and is of no use unless archives are served too. */
+    private readonly findsArchives: boolean,
+  ) {
     this.versions.set(path, versionOf(tryStat(path)));
   }
 
@@ -75,10 +80,7 @@ export class Inspection {
     try {
       index = await this.#open(options);
       for await (const lines of batchesOf(index.lines())) {
-        for (const line of lines) {
-          const filename = line.field('filename');
-          if (filename !== undefined && !this.samples.has(filename)) this.#keep(line.detached());
-        }
+        if (this.findsArchives) this.#keepSamples(lines);
         // Waiting after every batch lets the server answer requests meanwhile.
         await setImmediate();
         if (this.#stopping.signal.aborted) return;
@@ -91,8 +93,11 @@ export class Inspection {
     }
   }
 
-  #keep(line: IndexLine): void {
-    this.samples.set(line.field('filename')!, line);
+  #keepSamples(lines: readonly IndexLine[]): void {
+    for (const line of lines) {
+      const filename = line.field('filename');
+      if (filename !== undefined && !this.samples.has(filename)) this.samples.set(detach(filename), line.detached());
+    }
   }
 
   stop(): void {
