@@ -1,0 +1,161 @@
+import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
+
+/** What a reader sees of a page. */
+export interface PageText {
+  /** Empty if the page has none. */
+  readonly title: string;
+  /** A line for each block, without the title. */
+  readonly text: string;
+}
+
+const namesIn = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
+
+const UNSEEN = namesIn('script style template title desc metadata iframe noembed noframes');
+const UNSEEN_ONLY_IN_SVG = namesIn('desc metadata');
+const BLOCKS = namesIn(`address article aside blockquote body br caption center dd details dialog dir div dl dt fieldset
+  figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li listing main menu nav ol optgroup option p
+  plaintext pre search section summary table textarea tr ul xmp`);
+/** These share a line with their neighbours, but no word. */
+const BOXES = namesIn('td th button select input img svg text');
+const PREFORMATTED = namesIn('pre listing plaintext textarea xmp');
+/** A single space is not matched, since replacing each one would take most of the time. */
+const WHITE_SPACE = /[\t\n\f\r\u00a0][\t\n\f\r\u00a0 ]*| [\t\n\f\r\u00a0 ]+/g;
+
+const collapse = (text: string): string => text.replace(WHITE_SPACE, ' ').trim();
+const ignore = (): void => undefined;
+
+/** Reads tokens and keeps no stack of elements, since searching one takes quadratic time on a deeply nested page. */
+class TextCollector implements TokenizerCallbacks {
+  title: string | undefined;
+  readonly lines: string[] = [];
+  readonly #tokenizer: Tokenizer = new Tokenizer({}, this);
+  #line = '';
+  #tagName = '';
+  /** The outermost open element whose content is not shown, and how many of that name are open. */
+  #unseenName = '';
+  #unseenDepth = 0;
+  #svgDepth = 0;
+  #preformattedDepth = 0;
+  #isInTitle = false;
+
+  constructor(
+    private readonly html: string,
+    private readonly stopsAtTitle: boolean,
+  ) {}
+
+  read(): this {
+    this.#tokenizer.write(this.html);
+    this.#tokenizer.end();
+    return this;
+  }
+
+  #add(text: string): void {
+    if (this.#isInTitle) this.title += text;
+    else if (this.#unseenDepth === 0 && !this.stopsAtTitle) this.#line += text;
+  }
+
+  #endLine(): void {
+    if (this.#line === '') return;
+    const parts = this.#preformattedDepth > 0 ? this.#line.split(/[\r\n]/) : [this.#line];
+    for (const part of parts) {
+      const line = collapse(part);
+      if (line !== '') this.lines.push(line);
+    }
+    this.#line = '';
+  }
+
+  #separate(name: string): void {
+    if (BLOCKS.has(name)) this.#endLine();
+    else if (BOXES.has(name)) this.#add(' ');
+  }
+
+  #open(name: string): void {
+    if (this.#unseenDepth > 0) {
+      if (name === this.#unseenName) this.#unseenDepth++;
+    } else if (UNSEEN.has(name)) {
+      this.#openUnseen(name);
+    } else {
+      this.#separate(name);
+      if (PREFORMATTED.has(name)) this.#preformattedDepth++;
+      // A block of HTML ends a drawing that was left open.
+      if (name === 'svg') this.#svgDepth++;
+      else if (this.#svgDepth > 0 && BLOCKS.has(name)) this.#svgDepth = 0;
+    }
+  }
+
+  #openUnseen(name: string): void {
+    if (this.#svgDepth === 0 && UNSEEN_ONLY_IN_SVG.has(name)) return;
+    this.#unseenName = name;
+    this.#unseenDepth = 1;
+    this.#isInTitle = name === 'title' && this.#svgDepth === 0 && this.title === undefined;
+    if (this.#isInTitle) this.title = '';
+  }
+
+  #close(name: string): void {
+    if (name === 'svg' && this.#svgDepth > 0) {
+      this.#svgDepth--;
+      this.#unseenDepth = 0;
+    }
+    if (this.#unseenDepth === 0) {
+      this.#separate(name);
+      if (this.#preformattedDepth > 0 && PREFORMATTED.has(name)) this.#preformattedDepth--;
+    } else if (name === this.#unseenName) {
+      this.#unseenDepth--;
+      if (this.#isInTitle && this.stopsAtTitle) this.#tokenizer.pause();
+      this.#isInTitle = false;
+    }
+  }
+
+  ontext(start: number, end: number): void {
+    // The tokenizer gives a start of -1 for a tag that the end of the input cuts short.
+    if (start >= 0) this.#add(this.html.slice(start, end));
+  }
+
+  ontextentity(codePoint: number): void {
+    this.#add(String.fromCodePoint(codePoint));
+  }
+
+  onopentagname(start: number, end: number): void {
+    this.#tagName = this.html.slice(start, end).toLowerCase();
+  }
+
+  onopentagend(): void {
+    this.#open(this.#tagName);
+  }
+
+  /** The slash closes an element of SVG, and means nothing in HTML. */
+  onselfclosingtag(): void {
+    this.#open(this.#tagName);
+    if (this.#svgDepth > 0) this.#close(this.#tagName);
+  }
+
+  onclosetag(start: number, end: number): void {
+    this.#close(this.html.slice(start, end).toLowerCase());
+  }
+
+  onend(): void {
+    this.#endLine();
+  }
+
+  isInForeignContext(): boolean {
+    return this.#svgDepth > 0;
+  }
+
+  readonly onattribdata = ignore;
+  readonly onattribentity = ignore;
+  readonly onattribend = ignore;
+  readonly onattribname = ignore;
+  readonly oncdata = ignore;
+  readonly oncomment = ignore;
+  readonly ondeclaration = ignore;
+  readonly onprocessinginstruction = ignore;
+}
+
+/** The title and the plain text of a page, as a browser without scripts and style sheets would show it. */
+export function pageTextOf(html: string): PageText {
+  const { title = '', lines } = new TextCollector(html, false).read();
+  return { title: collapse(title), text: lines.join('\n') };
+}
+
+/** The title that {@link pageTextOf} gives. It reads no further than that. */
+export const titleOf = (html: string): string => collapse(new TextCollector(html, true).read().title ?? '');
