@@ -96,7 +96,7 @@ async function reviewEnd(irregular: IrregularRecord, runtime: Runtime): Promise<
   const other = endBeforeSeparator(irregular);
   // In a plain file, a block that seems to end within the separator has perhaps lost a few bytes.
   const mayBeCut = other < declared && !isChecksummed;
-  if (other === declared || (!mayBeCut && !needs.sha1 && needs.body === 0)) return declared;
+  if (other === declared || (!mayBeCut && !needs.sha1 && !needs.watch && needs.body === 0)) return declared;
   const digests = decidingDigests(irregular);
   if (digests.length === 0)
     return Number(record.http?.raw('content-length')) === other - record.payloadStart ? other : declared;
@@ -115,7 +115,10 @@ export async function mend(irregular: IrregularRecord, window: Window): Promise<
   if (!isLengthWrong && !hasFullSeparator) return { record, isMended: false };
   if (record.offset < window.earliest) {
     // A stream cannot come back for another look, and a digest of the wrong bytes is worse than none.
-    if (isLengthWrong) record.sha1 = undefined;
+    if (isLengthWrong) {
+      record.sha1 = undefined;
+      record.watcher = undefined;
+    }
     return { record, isMended: isLengthWrong };
   }
   const end = await (isLengthWrong ? replaceEnd(irregular, runtime) : reviewEnd(irregular, runtime));

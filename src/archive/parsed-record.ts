@@ -16,6 +16,13 @@ export function targetUriOf(value: string): string {
   return url.includes(' ') ? url.replaceAll(' ', '%20') : url;
 }
 
+/** Is given the whole block of a record as it passes. The bytes are valid only during a call. */
+export interface BlockWatcher {
+  /** Takes what precedes the payload, which is the HTTP headers if there are any. */
+  takeHead(bytes: Uint8Array): void;
+  takePayload(bytes: Uint8Array): void;
+}
+
 /** `snapshot` is a saved page, which counts as one record. */
 export type RecordFormat = 'warc' | 'arc' | 'snapshot';
 
@@ -38,6 +45,8 @@ export class ParsedRecord {
   sha1: Uint8Array | undefined;
   /** The start of the payload as stored, if the reader was asked for it. */
   body: Uint8Array | undefined;
+  /** What was given the block, if the reader was asked for that. */
+  watcher: BlockWatcher | undefined;
   /** Whether the date is the file's, since the record states none. */
   hasFileDate = false;
   #url: string | undefined;

@@ -98,7 +98,8 @@ export class PlainFraming implements Framing {
     let isDeferred = false as boolean;
     const span = await this.#read(offset, (record) => {
       const needs = needsOf(record);
-      isDeferred = needs.sha1 && (record.blockLength < MAX_REREAD || !this.window.isStream);
+      const isHashed = needs.sha1 || needs.watch !== undefined;
+      isDeferred = isHashed && (record.blockLength < MAX_REREAD || !this.window.isStream);
       return isDeferred ? HTTP_HEADERS : needs;
     });
     return isDeferred && !isDamaged(span) ? this.#read(offset, needsOf) : span;

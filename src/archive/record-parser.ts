@@ -3,7 +3,7 @@ import { concatBytes, copyBytes } from '../core/bytes.js';
 import type { Hasher, Runtime } from '../core/runtime.js';
 import { HeaderBlock, MAX_HEADER_BLOCK } from '../http/header-block.js';
 import { parseArcHeader } from './arc.js';
-import { NO_RECORD, ParsedRecord, type HeaderResult } from './parsed-record.js';
+import { NO_RECORD, ParsedRecord, type BlockWatcher, type HeaderResult } from './parsed-record.js';
 import { parseWarcHeaders, WARC_MAGIC } from './warc.js';
 
 /** What to read of a record besides its own headers. */
@@ -14,6 +14,8 @@ export interface Needs {
   readonly sha1: boolean;
   /** How many bytes of the payload to keep. */
   readonly body: number;
+  /** Makes what is to be given the whole block, once all headers are known. */
+  readonly watch?: (record: ParsedRecord, runtime: Runtime) => BlockWatcher;
 }
 
 /** Is asked once a record's own headers are known. */
@@ -103,7 +105,8 @@ export class RecordParser {
   get isSatisfied(): boolean {
     const { payloadStart } = this;
     if (payloadStart === -1) return this.cause !== undefined;
-    return this.size >= Math.min(this.record!.blockEnd, this.#hasher ? Infinity : payloadStart + this.needs.body);
+    const needsAll = this.#hasher !== undefined || this.needs.watch !== undefined;
+    return this.size >= Math.min(this.record!.blockEnd, needsAll ? Infinity : payloadStart + this.needs.body);
   }
 
   push(bytes: Uint8Array, start: number, end: number): void {
@@ -142,6 +145,8 @@ export class RecordParser {
       if (!this.record) this.#parseOwnHeaders(text, isAll && isLast);
       if (this.cause !== undefined) return true;
       if (this.record && this.#findPayload(this.record, text, isAll && isLast)) {
+        const { watcher, headerLength, payloadStart } = this.record;
+        watcher?.takeHead(bytes.subarray(start + headerLength, start + payloadStart));
         this.#takePayload(bytes, start, end, 0);
         return true;
       }
@@ -167,10 +172,11 @@ export class RecordParser {
 
   /** Returns false if more bytes are needed. */
   #findPayload(record: ParsedRecord, text: ByteString, isLast: boolean): boolean {
-    const { http, sha1, body } = this.needs;
+    const { http, sha1, body, watch } = this.needs;
     record.payloadStart = http && mayHoldHttp(record) ? parseHttp(record, text, isLast) : record.headerLength;
     if (record.payloadStart === -1) return false;
     if (sha1) this.#hasher = this.runtime.createHasher('sha1');
+    if (watch) record.watcher = watch(record, this.runtime);
     if (body > 0) record.body = this.runtime.allocate(Math.min(body, record.blockEnd - record.payloadStart));
     return true;
   }
@@ -186,6 +192,7 @@ export class RecordParser {
       record.payloadMagic = (record.payloadMagic | (bytes[at] << (24 - 8 * (at - payloadAt)))) >>> 0;
     }
     this.#hasher?.update(bytes.subarray(from, to));
+    record.watcher?.takePayload(bytes.subarray(from, to));
     const { body } = record;
     if (body && from < payloadAt + body.length) {
       body.set(bytes.subarray(from, Math.min(to, payloadAt + body.length)), from - payloadAt);

@@ -105,6 +105,11 @@ export class ArchiveRecord {
     };
   }
 
+  /** @internal */
+  get runtime(): Runtime {
+    return this.#access.runtime;
+  }
+
   /** The media type of the payload, with its parameters. */
   get contentType(): string | undefined {
     return (this.http?.headers ?? this.headers).get('content-type');

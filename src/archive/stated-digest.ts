@@ -16,7 +16,8 @@ export interface StatedDigest {
 
 const ALGORITHM = /^(?:urn:)?(md5|sha-?(?:1|256|384|512)):/i;
 
-function readDigest(covers: StatedDigest['covers'], text: string | undefined): StatedDigest | undefined {
+/** A digest header's value, unless its algorithm is unknown or it is a mere placeholder. */
+export function readDigest(covers: StatedDigest['covers'], text: string | undefined): StatedDigest | undefined {
   const label = ALGORITHM.exec(text ?? '')?.[1];
   if (text === undefined || label === undefined || withoutAlgorithm(text).length < 20) return undefined;
   return { covers, algorithm: label.toLowerCase().replace('-', '') as HashName, text };
@@ -34,12 +35,19 @@ export function statedDigestsOf({ headers, type }: ParsedRecord): StatedDigest[]
   return digests.filter((digest) => digest !== undefined);
 }
 
-async function hashesTo(pieces: Pieces, { algorithm, text }: StatedDigest, runtime: Runtime): Promise<boolean> {
+/** Whether a digest gives a hash, in hex, Base32 or either Base64, with or without padding. */
+export function spellsHash(digest: string, hash: Uint8Array): boolean {
+  const value = withoutAlgorithm(digest);
+  const base32 = toBase32(hash);
+  if (value === base32 || comparableDigest(digest) === base32) return true;
+  const base64 = value.replaceAll('-', '+').replaceAll('_', '/').replace(/=+$/, '');
+  return base64 === btoa(fromBytes(hash)).replace(/=+$/, '');
+}
+
+export async function hashesTo(pieces: Pieces, { algorithm, text }: StatedDigest, runtime: Runtime): Promise<boolean> {
   const hasher = runtime.createHasher(algorithm);
   for await (const piece of pieces) hasher.update(piece);
-  const hash = hasher.digest();
-  const base64 = withoutAlgorithm(text).replaceAll('-', '+').replaceAll('_', '/').replace(/=+$/, '');
-  return comparableDigest(text) === toBase32(hash) || base64 === btoa(fromBytes(hash)).replace(/=+$/, '');
+  return spellsHash(text, hasher.digest());
 }
 
 /** Whether a record's bytes fit a digest. Writers differ on whether a payload digest takes in the chunk framing. */

@@ -20,7 +20,7 @@ export const claimsChunks = (headers: HeaderBlock | undefined): boolean =>
 /** What a dechunker expects next. `junk` follows the last chunk, and `broken` is anything else that does not belong. */
 type DechunkerState = 'size' | 'data' | 'data-end' | 'trailer' | 'done' | 'junk' | 'broken';
 
-class Dechunker {
+export class Dechunker {
   state: DechunkerState = 'size';
   wholeChunks = 0;
   /** How many bytes of the present chunk are still to come. */
