@@ -1,9 +1,11 @@
+import { encodeTask } from './formats/rows/encode.js';
 import { auditTask } from './jobs/audit/audit-task.js';
 import { rangeTask } from './jobs/index/range-task.js';
 import { blockTask } from './jobs/index/read-ahead.js';
 import { convertTask } from './jobs/merge/convert.js';
+import { inOrderTask } from './jobs/merge/in-order.js';
 import { rekeyTask } from './jobs/rekey/rekey.js';
 import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
 
-void serveTasks([rangeTask, blockTask, sortTask, convertTask, rekeyTask, auditTask]);
+void serveTasks([rangeTask, blockTask, sortTask, convertTask, encodeTask, inOrderTask, rekeyTask, auditTask]);

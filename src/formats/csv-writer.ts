@@ -1,6 +1,8 @@
-import { finished } from 'node:stream/promises';
-import { format } from 'fast-csv';
 import { fieldText, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
+import { LF } from '../cdx/line.js';
+import { ByteSink } from './rows/byte-sink.js';
+import { FIRST_EXTRA, isNumberField, KEY, TIMESTAMP, type LineFields } from './rows/line-fields.js';
+import { bytesOfRows, type EncodedRows, type RowEncoder, type TableWriter } from './rows/table.js';
 
 export type Cell = string | number | boolean | undefined;
 
@@ -12,19 +14,24 @@ const guard = (cell: Cell): Cell => (typeof cell === 'string' && NEEDS_GUARD.tes
 export const unguard = (cell: string): string =>
   cell.startsWith("'") && NEEDS_GUARD.test(cell.slice(1)) ? cell.slice(1) : cell;
 
-/** Rows as CSV in which text stays text. */
+/** A bar is quoted as well, since some programs take it for a separator. */
+const NEEDS_QUOTES = /[",|\r\n]/;
+
+function formatCell(cell: Cell): string {
+  const text = String(guard(cell) ?? '').replaceAll('\0', '');
+  return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+const formatRow = (row: readonly Cell[]): string => `${row.map(formatCell).join(',')}\n`;
+
+/** Rows as CSV in which text stays text. The header waits for the first rows, so that an early failure writes nothing. */
 export async function* toCsv(header: readonly string[], batches: AsyncIterable<Cell[][]>): AsyncGenerator<Buffer> {
-  // `writeToBuffer` would wait for each row, which costs a third more.
-  const formatter = format({ includeEndRowDelimiter: true });
-  const pieces: Buffer[] = [];
-  formatter.on('data', (piece: Buffer) => pieces.push(piece));
-  formatter.write(header.map(guard));
+  let unwritten = formatRow(header);
   for await (const rows of batches) {
-    for (const row of rows) formatter.write(row.map(guard));
-    if (pieces.length > 0) yield Buffer.concat(pieces.splice(0));
+    yield Buffer.from(unwritten + rows.map(formatRow).join(''));
+    unwritten = '';
   }
-  await finished(formatter.end());
-  yield Buffer.concat(pieces);
+  yield Buffer.from(unwritten);
 }
 
 /** Whether a reader gets a value back from its cell. Cells are trimmed, and an empty one is no value. */
@@ -40,16 +47,105 @@ function extraOf(capture: Capture): string | undefined {
   return JSON.stringify({ ...Object.fromEntries(unfit), ...extra });
 }
 
-/** Unless fields are chosen, those that have no column go into one named `extra`, as JSON. */
-export function capturesToCsv(batches: AsyncIterable<Capture[]>, fields?: readonly string[]): AsyncGenerator<Buffer> {
-  const columns = fields ?? ['urlkey', 'timestamp', ...STANDARD_FIELDS];
-  const toRow = (capture: Capture): Cell[] => {
-    if (fields) return fields.map((name) => fieldText(capture, name));
-    const { urlkey, timestamp, url, mime, status, digest, length, offset, filename } = capture;
-    return [urlkey, timestamp, url, mime, status, digest, length, offset, filename, extraOf(capture)];
-  };
-  async function* rows(): AsyncGenerator<Cell[][]> {
-    for await (const captures of batches) yield captures.map(toRow);
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const OPEN_BRACE = 0x7b;
+const BAR = 0x7c;
+const CLOSE_BRACE = 0x7d;
+const WORD = 4;
+
+/** By byte: 1 if a cell that starts with it gets a guard. */
+const IS_GUARDED = Uint8Array.from({ length: 0x80 }, (_, byte) => Number(NEEDS_GUARD.test(String.fromCharCode(byte))));
+
+/** Whether some ASCII holds a comma or a bar. */
+function hasSeparator(view: DataView, start: number, end: number): boolean {
+  let at = start;
+  for (; at + WORD <= end; at += WORD) {
+    // A byte that equals either becomes zero, and then borrows.
+    const word = view.getInt32(at, true);
+    if ((((word ^ 0x2c2c2c2c) - 0x01010101) | ((word ^ 0x7c7c7c7c) - 0x01010101)) & 0x80808080) return true;
   }
-  return toCsv(fields ?? [...columns, 'extra'], rows());
+  for (; at < end; at++) if (view.getUint8(at) === COMMA || view.getUint8(at) === BAR) return true;
+  return false;
 }
+
+/** Unless fields are chosen, those that have no column go into one named `extra`, as JSON. */
+class CsvEncoder implements RowEncoder {
+  readonly #output: ByteSink;
+
+  constructor(
+    size: number,
+    private readonly fields: readonly string[] | undefined,
+  ) {
+    this.#output = new ByteSink(size);
+  }
+
+  addLine(line: LineFields): boolean {
+    if (this.fields) return false;
+    for (let field = 0; field <= KEY; field++) {
+      if (line.has(field) && IS_GUARDED[line.bytes[line.starts[field]]]) return false;
+    }
+    const output = this.#output;
+    output.reserve(2 * (line.next - line.starts[KEY]));
+    this.#addCell(line, KEY);
+    output.copy(line.view, line.starts[TIMESTAMP], line.ends[TIMESTAMP]);
+    output.byte(COMMA);
+    for (let field = 0; field < KEY; field++) {
+      if (line.has(field)) this.#addCell(line, field);
+      else output.byte(COMMA);
+    }
+    if (line.count > FIRST_EXTRA) this.#addExtra(line);
+    output.byte(LF);
+    return true;
+  }
+
+  #addCell({ view, starts, ends }: LineFields, field: number): void {
+    const output = this.#output;
+    const isQuoted = !isNumberField(field) && hasSeparator(view, starts[field], ends[field]);
+    if (isQuoted) output.byte(QUOTE);
+    output.copy(view, starts[field], ends[field]);
+    if (isQuoted) output.byte(QUOTE);
+    output.byte(COMMA);
+  }
+
+  #addExtra(line: LineFields): void {
+    const output = this.#output;
+    output.byte(QUOTE);
+    for (let field = FIRST_EXTRA; field < line.count; field++) {
+      output.byte(field === FIRST_EXTRA ? OPEN_BRACE : COMMA);
+      this.#addJsonString(line.view, line.nameStarts[field], line.nameStarts[field] + line.nameLengths[field]);
+      output.byte(COLON);
+      this.#addJsonString(line.view, line.starts[field], line.ends[field]);
+    }
+    output.byte(CLOSE_BRACE);
+    output.byte(QUOTE);
+  }
+
+  /** Copies a string with the quotes around it, and doubles those. */
+  #addJsonString(view: DataView, start: number, end: number): void {
+    this.#output.byte(QUOTE);
+    this.#output.copy(view, start - 1, end + 1);
+    this.#output.byte(QUOTE);
+  }
+
+  addCapture(capture: Capture): void {
+    const { urlkey, timestamp, url, mime, status, digest, length, offset, filename } = capture;
+    const chosen = this.fields?.map((name) => fieldText(capture, name));
+    const row = chosen ?? [urlkey, timestamp, url, mime, status, digest, length, offset, filename, extraOf(capture)];
+    this.#output.text(formatRow(row));
+  }
+
+  finish(): EncodedRows {
+    return { buffer: this.#output.bytes.buffer, size: this.#output.size };
+  }
+}
+
+export const CSV_WRITER: TableWriter = {
+  encoder: (size, fields) => new CsvEncoder(size, fields),
+  async *join(parts, fields) {
+    const unwritten = [Buffer.from(formatRow(fields ?? ['urlkey', 'timestamp', ...STANDARD_FIELDS, 'extra']))];
+    for await (const part of parts) yield* [...unwritten.splice(0), bytesOfRows(part)];
+    yield* unwritten;
+  },
+};

@@ -1,5 +1,4 @@
 import { dirname, extname } from 'node:path';
-import { capturesIn } from '../cdx/captures-in.js';
 import { CDX11, CDX9, checkLegend, parseLegend, type Legend } from '../cdx/legend.js';
 import { choose, requireInteger, SurtkitError, type Damage } from '../core/errors.js';
 import { checkOutput, isFile, type Destination } from '../node/output/destination.js';
@@ -7,9 +6,10 @@ import { gzipChunks } from '../node/output/gzip.js';
 import { publish, type Publication } from '../node/output/publication.js';
 import type { Chunks } from '../node/output/stream.js';
 import { printableOn } from '../node/output/terminal.js';
-import { toJsonLines } from './json-writer.js';
+import type { Pool } from '../node/threads/pool.js';
 import { LineFormat } from './lines.js';
-import type { TableFormat } from './losses.js';
+import { encodeRows, loadTableWriter, type TableName } from './rows/encode.js';
+import type { EncodedRows } from './rows/table.js';
 import type { ZipNumOptions } from './zipnum/writer.js';
 
 /** A way to store captures. */
@@ -38,35 +38,17 @@ export interface KeptFormat extends OutputOptions {
 interface Format {
   readonly extensions: readonly string[];
   readonly letters?: string;
-  readonly table?: TableFormat;
+  readonly table?: TableName;
   readonly zipNumLayout?: 'tab' | 'meta';
-  /** Turns CDXJ lines into the format's bytes. */
-  readonly encode?: (
-    lines: Chunks,
-    fields: readonly string[] | undefined,
-    dropped: Set<string>,
-  ) => Chunks | Promise<Chunks>;
 }
 
 export const FORMATS: Readonly<Record<FormatName, Format>> = {
   cdxj: { extensions: ['.cdxj'] },
   cdx: { extensions: ['.cdx'], letters: CDX11 },
   cdx9: { extensions: ['.cdx9'], letters: CDX9 },
-  json: {
-    extensions: ['.json', '.jsonl', '.ndjson'],
-    table: 'json',
-    encode: (lines, fields) => toJsonLines(capturesIn(lines), fields),
-  },
-  csv: {
-    extensions: ['.csv'],
-    table: 'csv',
-    encode: async (lines, fields) => (await import('./csv-writer.js')).capturesToCsv(capturesIn(lines), fields),
-  },
-  parquet: {
-    extensions: ['.parquet'],
-    table: 'parquet',
-    encode: async (lines, _, dropped) => (await import('./parquet/writer.js')).toParquet(capturesIn(lines), dropped),
-  },
+  json: { extensions: ['.json', '.jsonl', '.ndjson'], table: 'json' },
+  csv: { extensions: ['.csv'], table: 'csv' },
+  parquet: { extensions: ['.parquet'], table: 'parquet' },
   zipnum: { extensions: ['.idx', '.summary'], zipNumLayout: 'tab' },
   'zipnum-meta': { extensions: [], zipNumLayout: 'meta' },
 };
@@ -91,7 +73,7 @@ function checkOptions(name: FormatName, { legend, linesPerBlock, shardSize, data
   if (legend !== undefined && !FORMATS[name].letters) throw refuse(`a legend is for classic CDX, not for ${name}`);
   if (dataFile === undefined) return;
   if (shardSize !== undefined) throw refuse('one data file cannot be cut into shards');
-  if (format !== undefined && choose('format', FORMATS, format).encode) throw refuse(`a ZipNum cannot hold ${format}`);
+  if (format !== undefined && choose('format', FORMATS, format).table) throw refuse(`a ZipNum cannot hold ${format}`);
 }
 
 /** An index that is to be written. Its lines are first put in `lineFormat`, then sorted if need be, then given to `write`. */
@@ -125,6 +107,10 @@ export class Output {
     return this.lineFormat.legend;
   }
 
+  get table(): TableName | undefined {
+    return this.#format.table;
+  }
+
   get needsOrder(): boolean {
     return this.#format.zipNumLayout !== undefined;
   }
@@ -138,28 +124,43 @@ export class Output {
     yield* header;
   }
 
-  /** Writes the lines for a publication to put in place. `fields` chooses the columns of JSON and CSV. */
-  async stage(publication: Publication, lines: Chunks, fields?: readonly string[]): Promise<void> {
-    const { destination, options } = this;
-    const { zipNumLayout, encode } = this.#format;
-    const dropped = this.lineFormat.droppedFields;
+  /** Writes the lines for a publication to put in place. A table is encoded on the threads of `pool`, if there is one. */
+  async stage(publication: Publication, lines: Chunks, pool?: Pool, fields?: readonly string[]): Promise<void> {
+    const { zipNumLayout, table } = this.#format;
+    if (table) return this.stageRows(publication, encodeRows(lines, table, fields, pool), fields);
     if (zipNumLayout) {
       const { stageZipNum } = await import('./zipnum/writer.js');
-      await stageZipNum(publication, lines, destination, zipNumLayout, options);
-    } else {
-      const bytes = encode ? await encode(lines, fields, dropped) : this.#withHeader(lines);
-      // The publication compresses by itself if the name says so.
-      const needsGzip = options.isGzipped && typeof destination === 'string' && !destination.endsWith('.gz');
-      await publication.stage(destination, needsGzip ? gzipChunks(bytes) : printableOn(destination, bytes));
-    }
-    if (dropped.size > 0)
-      options.onWarning?.(
-        `${this.name} has no column for these fields, which were left out: ${[...dropped].join(', ')}`,
-      );
+      await stageZipNum(publication, lines, this.destination, zipNumLayout, this.options);
+    } else await this.#stageBytes(publication, this.#withHeader(lines));
+    this.#warnOfDroppedFields();
+  }
+
+  /** As `stage`, for a table whose rows are encoded already. `fields` chooses the columns of JSON and CSV. */
+  async stageRows(
+    publication: Publication,
+    rows: AsyncIterable<EncodedRows>,
+    fields?: readonly string[],
+  ): Promise<void> {
+    const writer = await loadTableWriter(this.table!);
+    await this.#stageBytes(publication, writer.join(rows, fields, this.lineFormat.droppedFields));
+    this.#warnOfDroppedFields();
+  }
+
+  #stageBytes(publication: Publication, bytes: Chunks): Promise<void> {
+    const { destination, options } = this;
+    // The publication compresses by itself if the name says so.
+    const needsGzip = options.isGzipped && typeof destination === 'string' && !destination.endsWith('.gz');
+    return publication.stage(destination, needsGzip ? gzipChunks(bytes) : printableOn(destination, bytes));
+  }
+
+  #warnOfDroppedFields(): void {
+    const dropped = [...this.lineFormat.droppedFields].join(', ');
+    if (this.lineFormat.droppedFields.size === 0) return;
+    this.options.onWarning?.(`${this.name} has no column for these fields, which were left out: ${dropped}`);
   }
 
   /** Publishes the lines by themselves. */
   write(lines: Chunks, fields?: readonly string[]): Promise<void> {
-    return publish(this.destination, this.options, (publication) => this.stage(publication, lines, fields));
+    return publish(this.destination, this.options, (publication) => this.stage(publication, lines, undefined, fields));
   }
 }

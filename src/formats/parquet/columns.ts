@@ -13,12 +13,18 @@ export interface Row {
   readonly path: RegExpExecArray | null;
 }
 
-type ParquetColumn = [
-  type: 'text' | 'int16' | 'int32' | 'int64' | 'time',
-  value: (row: Row) => string | number | undefined,
-];
+/** How each type of column is declared. */
+export const COLUMN_TYPES = {
+  text: { type: 'BYTE_ARRAY', converted_type: 'UTF8' },
+  int16: { type: 'INT32', converted_type: 'INT_16' },
+  int32: { type: 'INT32' },
+  int64: { type: 'INT64' },
+  time: { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' },
+} as const;
 
-const CRAWL_PATH = /crawl-data\/([^/]+)\/segments\/([^/]+)\/([^/]+)\//;
+type ParquetColumn = [type: keyof typeof COLUMN_TYPES, value: (row: Row) => string | number | undefined];
+
+export const CRAWL_PATH = /crawl-data\/([^/]+)\/segments\/([^/]+)\/([^/]+)\//;
 
 const field = (column: string): Record<string, ParquetColumn> => ({
   [column]: ['text', ({ capture }) => fieldText(capture, FIELD_OF_COLUMN[column])],
@@ -71,10 +77,10 @@ export const COLUMNS: Readonly<Record<string, ParquetColumn>> = {
   subset: ['text', ({ path }) => path?.[3]],
 };
 
-/** `previous` saves looking the same host up again. */
-export function toRow(capture: Capture, previous: Row | undefined): Row {
+/** `hosts` saves looking the same host up again. */
+export function toRow(capture: Capture, hosts: Map<string, HostColumns>): Row {
   const url = splitUrl(capture.url);
-  let host: HostColumns | undefined;
-  if (url.host) host = url.host === previous?.url.host ? previous.host : describeHost(url.host);
+  if (url.host && !hosts.has(url.host)) hosts.set(url.host, describeHost(url.host));
+  const host = url.host ? hosts.get(url.host) : undefined;
   return { capture, time: parquetTime(capture.timestamp), url, host, path: CRAWL_PATH.exec(capture.filename ?? '') };
 }

@@ -1,76 +1,91 @@
-import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
-import { NUMBER_FIELDS, type Capture } from '../../cdx/capture.js';
+import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
+import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { DIGEST_LABELS } from '../lines.js';
-import { COLUMNS, hasSha1Label, toRow, type Row } from './columns.js';
-import { DIGEST_LABEL_KEY, FIELD_OF_COLUMN, SHA1_LABEL } from './fields.js';
+import { bytesOfRows, type EncodedRows, type TableWriter } from '../rows/table.js';
+import { COLUMN_TYPES, COLUMNS } from './columns.js';
+import { ParquetEncoder } from './encoder.js';
+import { DIGEST_LABEL_KEY, SHA1_LABEL } from './fields.js';
+import type { RowGroupLayout } from './row-group.js';
 
-const ROWS_PER_GROUP = 20_000;
+type RowGroup = Parameters<typeof writeMetadata>[1]['row_groups'][number];
 
-const TYPES = {
-  text: { type: 'BYTE_ARRAY', converted_type: 'UTF8' },
-  int16: { type: 'INT32', converted_type: 'INT_16' },
-  int32: { type: 'INT32' },
-  int64: { type: 'INT64' },
-  time: { type: 'INT64', converted_type: 'TIMESTAMP_MILLIS' },
-} as const;
+const MAGIC = Buffer.from('PAR1');
 
-const STORED_FIELDS = new Set(Object.values(FIELD_OF_COLUMN));
+const ELEMENTS = Object.entries(COLUMNS).map(([name, [type]]) => ({
+  name,
+  repetition_type: 'OPTIONAL' as const,
+  ...COLUMN_TYPES[type],
+}));
 
-function toColumns(rows: readonly Row[]): { name: string; data: unknown[]; offsetIndex: boolean }[] {
-  return Object.entries(COLUMNS).map(([name, [type, valueOf]]) => {
-    const isWide = TYPES[type].type === 'INT64';
-    const data = rows.map((row) => {
-      const value = valueOf(row);
-      if (value === undefined) return null;
-      return isWide ? BigInt(value) : value;
+/** What the footer says of a row group that starts at `start`. */
+function describeGroup({ rows, columns }: RowGroupLayout, start: number): RowGroup {
+  const chunks: RowGroup['columns'] = [];
+  let offset = start;
+  for (const [column, { dictionarySize, size, uncompressedSize }] of columns.entries()) {
+    const hasDictionary = dictionarySize > 0;
+    chunks.push({
+      file_offset: BigInt(offset),
+      meta_data: {
+        type: ELEMENTS[column].type,
+        encodings: hasDictionary ? ['PLAIN', 'RLE', 'RLE_DICTIONARY'] : ['PLAIN', 'RLE'],
+        path_in_schema: [ELEMENTS[column].name],
+        codec: 'SNAPPY',
+        num_values: BigInt(rows),
+        total_uncompressed_size: BigInt(uncompressedSize),
+        total_compressed_size: BigInt(size),
+        data_page_offset: BigInt(offset + dictionarySize),
+        dictionary_page_offset: hasDictionary ? BigInt(offset) : undefined,
+      },
     });
-    return { name, data, offsetIndex: false };
-  });
+    offset += size;
+  }
+  return {
+    columns: chunks,
+    num_rows: BigInt(rows),
+    total_byte_size: BigInt(columns.reduce((sum, { uncompressedSize }) => sum + uncompressedSize, 0)),
+    total_compressed_size: BigInt(offset - start),
+  };
 }
 
-/** Captures as Common Crawl's table, a row group at a time. Fields that it has no column for are added to `dropped`. */
-export async function* toParquet(batches: AsyncIterable<Capture[]>, dropped: Set<string>): AsyncGenerator<Uint8Array> {
-  const columns = Object.entries(COLUMNS).map(([name, [type]]) => ({
-    name,
-    repetition_type: 'OPTIONAL' as const,
-    ...TYPES[type],
-  }));
-  const bytes = new ByteWriter();
-  const kvMetadata: { key: string; value: string }[] = [];
-  const file = new ParquetWriter({
-    writer: bytes,
-    statistics: false,
-    kvMetadata,
-    schema: [{ name: 'root', num_children: columns.length }, ...columns],
+function footerOf(groups: RowGroup[], hadLabels: boolean): Uint8Array {
+  const footer = new ByteWriter();
+  writeMetadata(footer, {
+    version: 2,
+    created_by: 'surtkit',
+    schema: [{ name: 'root', num_children: ELEMENTS.length }, ...ELEMENTS],
+    num_rows: groups.reduce((sum, group) => sum + group.num_rows, 0n),
+    row_groups: groups,
+    key_value_metadata: hadLabels ? [{ key: DIGEST_LABEL_KEY, value: SHA1_LABEL }] : [],
+    metadata_length: 0,
   });
-  const takeWritten = (): Uint8Array => {
-    const written = new Uint8Array(bytes.buffer, 0, bytes.index);
-    bytes.index = 0;
-    return written;
-  };
+  footer.appendBytes(MAGIC);
+  return footer.getBytes();
+}
 
-  const rows: Row[] = [];
+async function* joinGroups(parts: AsyncIterable<EncodedRows>, dropped: Set<string>): AsyncGenerator<Uint8Array> {
+  const groups: RowGroup[] = [];
+  let offset = MAGIC.length;
   let hasLabelledDigests = false;
   let hasBareDigests = false;
-  const writeGroup = async (): Promise<void> =>
-    file.write({ columnData: toColumns(rows.splice(0)), rowGroupSize: Infinity });
-  for await (const captures of batches) {
-    for (const capture of captures) {
-      for (const name in capture.extra) if (!STORED_FIELDS.has(name) || NUMBER_FIELDS.has(name)) dropped.add(name);
-      const row = toRow(capture, rows.at(-1));
-      if (row.time === undefined) dropped.add('timestamps that are no dates');
-      rows.push(row);
-      if (capture.digest === undefined) continue;
-      hasLabelledDigests ||= hasSha1Label(capture.digest);
-      hasBareDigests ||= !capture.digest.includes(':');
-    }
-    if (rows.length < ROWS_PER_GROUP) continue;
-    await writeGroup();
-    yield takeWritten();
+  for await (const part of parts) {
+    const layout = part.layout!;
+    if (layout.rows === 0) continue;
+    if (groups.length === 0) yield MAGIC;
+    yield bytesOfRows(part);
+    groups.push(describeGroup(layout, offset));
+    offset += part.size;
+    for (const name of layout.dropped) dropped.add(name);
+    hasLabelledDigests ||= layout.hasLabelledDigests;
+    hasBareDigests ||= layout.hasBareDigests;
   }
-  if (rows.length > 0) await writeGroup();
+  if (groups.length === 0) yield MAGIC;
   if (hasLabelledDigests && hasBareDigests) dropped.add(DIGEST_LABELS);
-  else if (hasLabelledDigests) kvMetadata.push({ key: DIGEST_LABEL_KEY, value: SHA1_LABEL });
-  await file.finish();
-  yield takeWritten();
+  yield footerOf(groups, hasLabelledDigests && !hasBareDigests);
 }
+
+/** Writes Common Crawl's table. Each part is a row group. */
+export const PARQUET_WRITER: TableWriter = {
+  groupSize: 4 << 20,
+  encoder: (size) => new ParquetEncoder(size),
+  join: (parts, _, dropped) => joinGroups(parts, dropped),
+};

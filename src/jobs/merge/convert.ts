@@ -29,15 +29,27 @@ export interface Conversion extends MovableChunk, DropOptions {
   readonly keepsUnparsed: boolean;
 }
 
-export interface Converted {
-  readonly lines: ArrayBuffer;
-  readonly size: number;
-  /** How much of `size` is metadata lines and comments. */
+/** What the conversion of a chunk found. */
+export interface ConversionReport {
+  /** How much of the result is metadata lines and comments. */
   readonly metadataSize: number;
   readonly damage: Damage[];
   readonly malformedLines: number;
   readonly droppedFields: string[];
   readonly droppedLines: number;
+}
+
+export interface Converted extends ConversionReport {
+  readonly lines: ArrayBuffer;
+  readonly size: number;
+}
+
+/** Takes what becomes of a chunk's lines. */
+export interface LineSink {
+  /** Adds `text` for the line that was read as `old`, at `start`. */
+  add(text: ByteString, old: ByteString, start: number): void;
+  /** Adds the CDXJ line at `start` if it sees for itself that nothing of it is lost. Says whether it did. */
+  addUnchecked?(text: ByteString, start: number): boolean;
 }
 
 const SPACE = 0x20;
@@ -96,13 +108,12 @@ function addLoss(damage: Damage[], file: string, offset: number, text: ByteStrin
 }
 
 /** Writes a chunk's lines in one format, and reports what that changes. A malformed line is reported, and kept as it is. */
-export function convertLines(chunk: Conversion, rewrite?: LineRewrite): Converted {
+export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineRewrite): ConversionReport {
   const format = new LineFormat(chunk.legend, chunk.table);
   const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
   const file = chunk.origin.name;
   const damage: Damage[] = [];
   const counts = { droppedLines: 0, malformedLines: 0, metadataSize: 0 };
-  const output = new EditedChunk(chunk.buffer, chunk.length);
   const add = (text: ByteString, old: ByteString, offset: number): void => output.add(text, old, offset - chunk.offset);
 
   const visit = (parsed: IndexLine | undefined, text: ByteString, offset: number): void => {
@@ -139,6 +150,7 @@ export function convertLines(chunk: Conversion, rewrite?: LineRewrite): Converte
     return changed !== undefined;
   };
   const takeOrdinary = (text: ByteString, offset: number): boolean => {
+    if (output.addUnchecked?.(text, offset - chunk.offset)) return true;
     const isOrdinary = isOrdinaryCdxj(text);
     if (isOrdinary) add(chunk.legend ? format.ofCapture(parseCdxj(text)) : text, text, offset);
     return isOrdinary;
@@ -148,7 +160,13 @@ export function convertLines(chunk: Conversion, rewrite?: LineRewrite): Converte
   if (!rewrite && !chunk.keepsUnparsed && !isDropped) takeUnparsed = takeOrdinary;
 
   visitLines(chunk, visit, chunk.origin.package ? undefined : takeUnparsed, takeMetadata);
-  return { ...output.finish(), ...counts, damage, droppedFields: [...format.droppedFields] };
+  return { ...counts, damage, droppedFields: [...format.droppedFields] };
+}
+
+export function convertLines(chunk: Conversion, rewrite?: LineRewrite): Converted {
+  const output = new EditedChunk(chunk.buffer, chunk.length);
+  const report = convertInto(output, chunk, rewrite);
+  return { ...report, ...output.finish() };
 }
 
 export const convertTask: Task<Conversion, Converted> = { name: 'convert', run: (chunk) => convertLines(chunk) };

@@ -16,6 +16,8 @@ import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import { Sorter, type SortOptions } from '../../sort/sorter.js';
 import { MERGE_OPTIONS } from '../option-tables.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
+import { areRereadable, isWorthTrying, stageInOrder } from './in-order.js';
+import { Tally } from './tally.js';
 
 /** Options of {@link mergeIndexes}. */
 export interface MergeOptions extends ScanOptions, OutputOptions, SortOptions, ThreadOptions, DropOptions {}
@@ -77,13 +79,19 @@ function settingsFor(
   return { legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes };
 }
 
+interface Rewriting {
+  readonly options: MergeOptions;
+  readonly convert: Converter | undefined;
+  readonly tally: Tally;
+  readonly canReread: boolean;
+}
+
 /** Passes an index's lines through `convert`, and sorts them. Without `convert`, only what needs it is converted. */
 async function stageSorted(
   publication: Publication,
   reader: IndexReader,
   destination: Destination,
-  options: MergeOptions,
-  convert?: Converter,
+  { options, convert, tally, canReread }: Rewriting,
 ): Promise<MergeSummary> {
   // A prefix that is no URL is refused here, before any work is done.
   for (const url of options.dropPrefixes ?? []) targetOf(url, {});
@@ -91,8 +99,6 @@ async function stageSorted(
   const output = new Output(destination, { ...options, ...kept });
   const settings = settingsFor(output, options);
   const isCopying = settings.keepsUnparsed && !convert;
-  const summary = { malformedLines: 0, droppedLines: 0 };
-  let isEmpty = true;
   const pool = Pool.for(options);
 
   async function* converted(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<Uint8Array> {
@@ -100,13 +106,9 @@ async function stageSorted(
       const chunk = { ...movable, ...settings };
       return convert ? convert(chunk, pool) : pool.run(convertTask, chunk);
     });
-    for await (const { lines, size, metadataSize, damage, droppedFields, droppedLines, malformedLines } of results) {
-      isEmpty &&= size === metadataSize;
-      summary.malformedLines += malformedLines;
-      summary.droppedLines += droppedLines;
-      for (const range of damage) options.onDamage?.(range);
-      for (const name of droppedFields) output.lineFormat.droppedFields.add(name);
-      yield new Uint8Array(lines, 0, size);
+    for await (const result of results) {
+      tally.add(result, result.size, output.lineFormat);
+      yield new Uint8Array(result.lines, 0, result.size);
     }
   }
 
@@ -120,7 +122,7 @@ async function stageSorted(
     }
     while (!next.done) {
       for (; !next.done && isReady(next.value); next = await chunks.next()) {
-        isEmpty = false;
+        tally.isEmpty = false;
         yield next.value.bytes;
       }
       yield* converted(unready());
@@ -128,15 +130,19 @@ async function stageSorted(
   }
 
   try {
-    const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
-    const unsorted = isCopying ? await addRuns(reader, sorter) : reader.files;
-    if (unsorted.length < reader.files.length) isEmpty = false;
-    await output.stage(publication, sorter.sort(linesOf(reader.chunks(unsorted))));
-    if (isEmpty && summary.droppedLines === 0) publication.refuseEmptying();
+    const mayBeInOrder = !isCopying && !convert && canReread && isWorthTrying(reader, output);
+    const isStaged = mayBeInOrder && (await stageInOrder(publication, reader, output, { settings, pool, tally }));
+    if (!isStaged) {
+      const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
+      const unsorted = isCopying ? await addRuns(reader, sorter) : reader.files;
+      if (unsorted.length < reader.files.length) tally.isEmpty = false;
+      await output.stage(publication, sorter.sort(linesOf(reader.chunks(unsorted))), pool);
+    }
+    if (tally.isEmpty && tally.droppedLines === 0) publication.refuseEmptying();
   } finally {
     await pool.close();
   }
-  return summary;
+  return { malformedLines: tally.malformedLines, droppedLines: tally.droppedLines };
 }
 
 /** Publishes the sorted lines of indexes. The destination is locked before it can be read as an input. */
@@ -147,8 +153,11 @@ export function rewrite(
   convert?: Converter,
 ): Promise<MergeSummary> {
   checkArgument('the destination', destination, DESTINATION);
+  const tally = new Tally(options);
   return publish(destination, options, (publication) =>
-    IndexReader.use(inputs, options, (reader) => stageSorted(publication, reader, destination, options, convert)),
+    IndexReader.use(inputs, tally.scanOptions, (reader) =>
+      stageSorted(publication, reader, destination, { options, convert, tally, canReread: areRereadable(inputs) }),
+    ),
   );
 }
 

@@ -1,0 +1,58 @@
+import { viewOf } from './line-fields.js';
+
+const WORD = 4;
+
+/** Bytes that are written one after another, in memory that can be moved to another thread. */
+export class ByteSink {
+  bytes: Buffer<ArrayBuffer>;
+  view: DataView;
+  size = 0;
+
+  constructor(capacity: number) {
+    this.bytes = Buffer.allocUnsafeSlow(capacity);
+    this.view = viewOf(this.bytes);
+  }
+
+  get written(): Buffer {
+    return this.bytes.subarray(0, this.size);
+  }
+
+  /** Makes room for `length` more bytes. `byte` and `copy` rely on that, so that a row asks only once. */
+  reserve(length: number): void {
+    if (this.size + length <= this.bytes.length) return;
+    const larger = Buffer.allocUnsafeSlow(Math.max(this.size + length, 2 * this.bytes.length));
+    this.bytes.copy(larger, 0, 0, this.size);
+    this.bytes = larger;
+    this.view = viewOf(larger);
+  }
+
+  byte(value: number): void {
+    this.view.setUint8(this.size++, value);
+  }
+
+  /** For a value as short as a field, this loop is several times as fast as a call of `Buffer.copy`. */
+  copy(source: DataView, start: number, end: number): void {
+    const { view } = this;
+    const shift = this.size - start;
+    if (end - start < WORD) {
+      for (let at = start; at < end; at++) view.setUint8(at + shift, source.getUint8(at));
+    } else {
+      const last = end - WORD;
+      for (let at = start; at < last; at += WORD) view.setInt32(at + shift, source.getInt32(at, true), true);
+      view.setInt32(last + shift, source.getInt32(last, true), true);
+    }
+    this.size = end + shift;
+  }
+
+  append(bytes: Uint8Array): void {
+    this.reserve(bytes.length);
+    this.bytes.set(bytes, this.size);
+    this.size += bytes.length;
+  }
+
+  /** Writes text as UTF-8. */
+  text(text: string): void {
+    this.reserve(3 * text.length);
+    this.size += this.bytes.write(text, this.size);
+  }
+}

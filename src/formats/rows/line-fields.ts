@@ -1,0 +1,180 @@
+import { STANDARD_FIELDS } from '../../cdx/capture.js';
+import { LF } from '../../cdx/line.js';
+
+/** The numbers of a line's fields. Those that have no number of their own follow from `FIRST_EXTRA`, in their order. */
+export const URL_FIELD = 0;
+export const MIME = 1;
+export const STATUS = 2;
+export const DIGEST = 3;
+export const LENGTH = 4;
+export const OFFSET = 5;
+export const FILENAME = 6;
+export const KEY = 7;
+export const TIMESTAMP = 8;
+export const FIRST_EXTRA = 9;
+const MAX_FIELDS = 32;
+
+const CR = 0x0d;
+const SPACE = 0x20;
+const EXCLAMATION_MARK = 0x21;
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const ZERO = 0x30;
+const COLON = 0x3a;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
+const WORD = 4;
+const TIMESTAMP_LENGTH = 14;
+/** Every number of this many digits is exact as a double. */
+const MAX_DIGITS = 15;
+
+export const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+export const isNumberField = (field: number): boolean => field === STATUS || field === LENGTH || field === OFFSET;
+
+const isLetter = (byte: number): boolean => (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
+
+/**
+ * Finds where the fields of an ordinary CDXJ line lie, and checks the line in the same pass. A line is ordinary if it has
+ * a URL, no name twice, and only values of printable ASCII that need no escape.
+ */
+export class LineFields {
+  /** Where each field's value starts and ends. A field that the line lacks ends at 0. */
+  readonly starts = new Int32Array(MAX_FIELDS);
+  readonly ends = new Int32Array(MAX_FIELDS);
+  readonly nameStarts = new Int32Array(MAX_FIELDS);
+  readonly nameLengths = new Int32Array(MAX_FIELDS);
+  /** One more than the number of the last field. */
+  count = 0;
+  /** Where the next line starts. */
+  next = 0;
+  readonly view: DataView;
+  /** With its length, the first and the last four bytes of a name tell it from each standard one. */
+  readonly #nameHeads = new Int32Array(MAX_FIELDS);
+  readonly #nameTails = new Int32Array(MAX_FIELDS);
+
+  constructor(readonly bytes: Buffer) {
+    this.view = viewOf(bytes);
+    for (const [field, name] of [...STANDARD_FIELDS, 'urlkey', 'timestamp'].entries()) {
+      const quoted = Buffer.from(`"${name}"`);
+      this.nameLengths[field] = name.length;
+      this.#nameHeads[field] = quoted.readInt32LE(1);
+      this.#nameTails[field] = quoted.readInt32LE(name.length + 1 - WORD);
+    }
+  }
+
+  has(field: number): boolean {
+    return this.ends[field] !== 0;
+  }
+
+  text(field: number): string {
+    return this.bytes.toString('latin1', this.starts[field], this.ends[field]);
+  }
+
+  name(field: number): string {
+    return this.bytes.toString('latin1', this.nameStarts[field], this.nameStarts[field] + this.nameLengths[field]);
+  }
+
+  /** The number that the digits from `start` to `end` spell. */
+  number(start: number, end: number): number {
+    const { bytes } = this;
+    let value = 0;
+    for (let at = start; at < end; at++) value = value * 10 + (bytes[at] - ZERO);
+    return value;
+  }
+
+  /** Reads the line at `start`, and says whether it is ordinary. */
+  read(start: number): boolean {
+    const { bytes, starts, ends } = this;
+    const keyEnd = this.#plainEnd(start);
+    const timeEnd = keyEnd + 1 + TIMESTAMP_LENGTH;
+    if (keyEnd === start || bytes[keyEnd] !== SPACE || bytes[timeEnd] !== SPACE) return false;
+    if (bytes[timeEnd + 1] !== OPEN_BRACE || this.#digitsEnd(keyEnd + 1) !== timeEnd) return false;
+    starts[KEY] = start;
+    ends[KEY] = keyEnd;
+    starts[TIMESTAMP] = keyEnd + 1;
+    ends[TIMESTAMP] = timeEnd;
+    for (let field = 0; field < KEY; field++) ends[field] = 0;
+    this.count = FIRST_EXTRA;
+
+    let at = this.#readMember(timeEnd + 2, URL_FIELD);
+    for (let likely = MIME; at !== 0 && bytes[at] === COMMA; likely++) {
+      at = this.#readMember(bytes[at + 1] === SPACE ? at + 2 : at + 1, likely);
+    }
+    if (at === 0 || bytes[at] !== CLOSE_BRACE) return false;
+    this.next = bytes[at + 1] === CR ? at + 3 : at + 2;
+    return bytes[this.next - 1] === LF && this.has(URL_FIELD);
+  }
+
+  /** Reads a name and its value. Returns where they end, or 0 if they are not ordinary. */
+  #readMember(start: number, likely: number): number {
+    const { bytes } = this;
+    if (bytes[start] !== QUOTE) return 0;
+    const nameEnd = this.#plainEnd(start + 1);
+    if (bytes[nameEnd] !== QUOTE || bytes[nameEnd + 1] !== COLON) return 0;
+    const field = this.#claimField(start + 1, nameEnd - start - 1, likely);
+    const from = bytes[nameEnd + 2] === SPACE ? nameEnd + 4 : nameEnd + 3;
+    if (field === -1 || bytes[from - 1] !== QUOTE) return 0;
+    const to = isNumberField(field) ? this.#numberEnd(from) : this.#plainEnd(from);
+    if (to === from || bytes[to] !== QUOTE) return 0;
+    this.starts[field] = from;
+    this.ends[field] = to;
+    return to + 1;
+  }
+
+  /** The number of the field with a name, or -1 if that name may have come before, or is unusual. */
+  #claimField(start: number, length: number, likely: number): number {
+    if (length < WORD - 1) return -1;
+    const heads = this.#nameHeads;
+    const tails = this.#nameTails;
+    const { nameLengths, count } = this;
+    const head = this.view.getInt32(start, true);
+    const tail = this.view.getInt32(start + length - WORD, true);
+    let field = likely < KEY && heads[likely] === head ? likely : 0;
+    while (field < count && (heads[field] !== head || tails[field] !== tail || nameLengths[field] !== length)) field++;
+    if (field < count) return this.has(field) ? -1 : field;
+    // An object would list a name that is a number before the others.
+    if (count === MAX_FIELDS || !isLetter(this.bytes[start])) return -1;
+    heads[field] = head;
+    tails[field] = tail;
+    nameLengths[field] = length;
+    this.nameStarts[field] = start;
+    this.count++;
+    return field;
+  }
+
+  #digitsEnd(start: number): number {
+    const { bytes } = this;
+    let at = start;
+    while (bytes[at] >= ZERO && bytes[at] <= ZERO + 9) at++;
+    return at;
+  }
+
+  /** Where a number ends, or `start` if it would be written otherwise once it is read. */
+  #numberEnd(start: number): number {
+    const end = this.#digitsEnd(start);
+    return end - start > (this.bytes[start] === ZERO ? 1 : MAX_DIGITS) ? start : end;
+  }
+
+  /** Where the first blank, quote, backslash or byte outside printable ASCII is. */
+  #plainEnd(start: number): number {
+    const { bytes, view } = this;
+    const lastWord = bytes.length - WORD;
+    let at = start;
+    while (at <= lastWord) {
+      // Each term sets the high bit of a byte: one below `#`, one above `~`, or a backslash.
+      const word = view.getInt32(at, true);
+      const marks =
+        ((word - 0x23232323) | (word + 0x01010101) | word | ((word ^ 0x5c5c5c5c) - 0x01010101)) & 0x80808080;
+      if (marks === 0) {
+        at += WORD;
+        continue;
+      }
+      at += (31 - Math.clz32(marks & -marks)) >> 3;
+      if (bytes[at] !== EXCLAMATION_MARK) return at;
+      at++;
+    }
+    while (bytes[at] > QUOTE && bytes[at] < 0x7f && bytes[at] !== 0x5c) at++;
+    return at;
+  }
+}

@@ -1,0 +1,183 @@
+import type { ByteString } from '../../core/byte-string.js';
+import { toMovable, type MovableChunk } from '../../formats/chunk-lines.js';
+import { CHUNK_SIZE } from '../../formats/index-chunks.js';
+import type { Output } from '../../formats/index-output.js';
+import type { IndexInput, IndexReader } from '../../formats/index-reader.js';
+import { encodeLine, loadTableWriter, type TableName } from '../../formats/rows/encode.js';
+import { LineFields } from '../../formats/rows/line-fields.js';
+import { bytesOfRows, type EncodedRows, type RowEncoder } from '../../formats/rows/table.js';
+import type { IndexFile } from '../../lookup/index-files.js';
+import { statFile } from '../../node/locations.js';
+import type { Publication } from '../../node/output/publication.js';
+import type { Pool } from '../../node/threads/pool.js';
+import type { Task } from '../../node/threads/task.js';
+import { isUrl } from '../../source/location.js';
+import { convertInto, type Conversion, type ConversionReport, type LineSink } from './convert.js';
+import { EditedChunk } from './edited-chunk.js';
+import type { Tally } from './tally.js';
+
+/** Ends the attempt to write an index in the order in which it is read. */
+class OutOfOrder extends Error {}
+
+/** Follows the lines of a chunk, which must ascend. */
+class LineOrder {
+  first: ByteString | undefined;
+  last: ByteString = '';
+  /** The size of the lines without their repeats. */
+  size = 0;
+
+  /** Says whether a line is new, and not a repeat of the last. */
+  admit(text: ByteString): boolean {
+    if (text <= this.last) {
+      if (text === this.last) return false;
+      throw new OutOfOrder();
+    }
+    this.note(text);
+    return true;
+  }
+
+  note(text: ByteString): void {
+    this.first ??= text;
+    this.last = text;
+    this.size += text.length + 1;
+  }
+}
+
+/** Turns lines into rows at once. */
+class RowSink implements LineSink {
+  readonly #stored: LineFields;
+  /** Holds a line that was changed. */
+  #changed = new LineFields(Buffer.alloc(0));
+
+  constructor(
+    { buffer, length }: Conversion,
+    private readonly encoder: RowEncoder,
+    private readonly order: LineOrder,
+  ) {
+    this.#stored = new LineFields(Buffer.from(buffer, 0, length));
+  }
+
+  addUnchecked(text: ByteString, start: number): boolean {
+    const isAdded = this.#stored.read(start) && text > this.order.last && this.encoder.addLine(this.#stored);
+    if (isAdded) this.order.note(text);
+    return isAdded;
+  }
+
+  add(text: ByteString): void {
+    if (!this.order.admit(text)) return;
+    if (text.length >= this.#changed.bytes.length) this.#changed = new LineFields(Buffer.alloc(2 * text.length));
+    this.#changed.bytes.write(`${text}\n`, 'latin1');
+    encodeLine(this.encoder, this.#changed, 0);
+  }
+
+  finish(): EncodedRows {
+    return this.encoder.finish();
+  }
+}
+
+/** Collects lines in the output's format. */
+class TextSink implements LineSink {
+  readonly #lines: EditedChunk;
+
+  constructor(
+    { buffer, length }: Conversion,
+    private readonly order: LineOrder,
+  ) {
+    this.#lines = new EditedChunk(buffer, length);
+  }
+
+  add(text: ByteString, old: ByteString, start: number): void {
+    if (this.order.admit(text)) this.#lines.add(text, old, start);
+  }
+
+  finish(): EncodedRows {
+    const { lines, size } = this.#lines.finish();
+    return { buffer: lines, size };
+  }
+}
+
+/** A chunk as the output will hold it, with the first and the last of the lines that it was made from. */
+interface OrderedPart extends EncodedRows, ConversionReport {
+  readonly first: ByteString | undefined;
+  readonly last: ByteString;
+  readonly linesSize: number;
+}
+
+/** Checks, converts and encodes a chunk in one pass. It stops at the first line that is out of order. */
+export const inOrderTask: Task<Conversion & { table: TableName | undefined }, OrderedPart | { isUnsorted: true }> = {
+  name: 'in-order',
+  async run(chunk) {
+    const order = new LineOrder();
+    const encoder = chunk.table && (await loadTableWriter(chunk.table)).encoder(chunk.length);
+    const sink = encoder ? new RowSink(chunk, encoder, order) : new TextSink(chunk, order);
+    try {
+      const report = convertInto(sink, chunk);
+      return { ...report, ...sink.finish(), first: order.first, last: order.last, linesSize: order.size };
+    } catch (error) {
+      if (error instanceof OutOfOrder) return { isUnsorted: true };
+      throw error;
+    }
+  },
+};
+
+/** Whether inputs are local files and folders, which can be read again, unlike a stream or a pipe. */
+export function areRereadable(inputs: IndexInput | readonly IndexInput[]): boolean {
+  return [inputs].flat().every((input) => {
+    const stats = typeof input === 'string' && !isUrl(input) ? statFile(input) : undefined;
+    return stats !== undefined && (stats.isFile() || stats.isDirectory());
+  });
+}
+
+/**
+ * Whether to write an index as it is read, in the hope that it is sorted. If it is not, the work starts again, so the
+ * output must be one file. Many small inputs would make as many small row groups.
+ */
+export function isWorthTrying({ files }: IndexReader, output: Output): boolean {
+  if (output.folder === undefined || output.needsOrder) return false;
+  const isLarge = ({ source, head }: IndexFile): boolean => source.size > CHUNK_SIZE || head.kind === 'summary';
+  return files.every(isLarge);
+}
+
+interface MergeWork {
+  readonly settings: Omit<Conversion, keyof MovableChunk>;
+  readonly pool: Pool;
+  readonly tally: Tally;
+}
+
+async function* partsInOrder(reader: IndexReader, output: Output, work: MergeWork): AsyncGenerator<EncodedRows> {
+  const { settings, pool, tally } = work;
+  const parts = pool.map(toMovable(reader.chunks()), (chunk) =>
+    pool.run(inOrderTask, { ...chunk, ...settings, table: output.table }),
+  );
+  let last = '';
+  for await (const part of parts) {
+    if ('isUnsorted' in part || (part.first !== undefined && part.first <= last)) throw new OutOfOrder();
+    if (part.first !== undefined) last = part.last;
+    tally.add(part, part.linesSize, output.lineFormat);
+    yield part;
+  }
+}
+
+async function* bytesOfParts(parts: AsyncIterable<EncodedRows>): AsyncGenerator<Uint8Array> {
+  for await (const part of parts) yield bytesOfRows(part);
+}
+
+/** Stages an index without sorting it. Returns false, with nothing staged, if it turns out to need sorting. */
+export async function stageInOrder(
+  publication: Publication,
+  reader: IndexReader,
+  output: Output,
+  work: MergeWork,
+): Promise<boolean> {
+  const parts = partsInOrder(reader, output, work);
+  try {
+    if (output.table) await output.stageRows(publication, parts);
+    else await output.stage(publication, bytesOfParts(parts));
+    return true;
+  } catch (error) {
+    if (!(error instanceof OutOfOrder)) throw error;
+    await publication.discard();
+    work.tally.restart(reader);
+    return false;
+  }
+}
