@@ -10,7 +10,7 @@ export function newSnappy(): (page: Uint8Array) => Buffer {
   return (page) => {
     const length = new ByteWriter();
     length.appendVarInt(page.length);
-    const pieces = [length.getBytes()];
+    const pieces: Uint8Array[] = [length.getBytes()];
     for (let at = 0; at < page.length; at += BLOCK_SIZE) {
       const block = compress(page.subarray(at, at + BLOCK_SIZE));
       // Each block starts with its own length, as a varint.
