@@ -4,8 +4,11 @@ import { rangeTask } from './jobs/index/range-task.js';
 import { blockTask } from './jobs/index/read-ahead.js';
 import { convertTask } from './jobs/merge/convert.js';
 import { inOrderTask } from './jobs/merge/in-order.js';
+import { selectTask } from './jobs/pass/select-task.js';
 import { rekeyTask } from './jobs/rekey/rekey.js';
+import { candidatesTask } from './jobs/sample/candidates.js';
+import { countTask } from './jobs/stats/count-task.js';
 import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
 
-void serveTasks([rangeTask, blockTask, sortTask, convertTask, encodeTask, inOrderTask, rekeyTask, auditTask]);
+void serveTasks([rangeTask, blockTask, sortTask, convertTask, encodeTask, inOrderTask, rekeyTask, auditTask, selectTask, countTask, candidatesTask]);

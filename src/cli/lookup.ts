@@ -1,12 +1,18 @@
 import type { Command } from 'commander';
 import type { IndexLine } from '../cdx/line.js';
+import { requireInteger } from '../core/errors.js';
+import { impliedFormat } from '../formats/index-output.js';
 import { writeIndexLines } from '../formats/write-captures.js';
 import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { nextFilled } from '../lookup/scan.js';
+import { writeTo } from '../node/output/publication.js';
+import { printableOn } from '../node/output/terminal.js';
+import type { ThreadOptions } from '../node/threads/pool.js';
 import type { Retriever } from '../retrieve/retriever.js';
 import {
   addOutputOptions,
+  addThreadOption,
   commaList,
   destinationOf,
   outputOptionsOf,
@@ -19,7 +25,7 @@ import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
 
-interface LookupFlags extends QueryFlags, FormatFlags {
+interface LookupFlags extends QueryFlags, FormatFlags, ThreadOptions {
   readonly onePerUrl?: boolean;
   readonly replayUrl?: string;
   readonly column?: string;
@@ -68,6 +74,34 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Look
   return isFound;
 }
 
+/** Prints the captures of a URL, on all threads if it stands for much of the index. */
+async function printCapturesOf(index: Index, url: string, query: Omit<Query, 'signal'>, flags: LookupFlags): Promise<boolean> {
+  const destination = destinationOf(flags);
+  const { onDamage, onWarning } = new Reporter(false);
+  const options = { ...outputOptionsOf(flags), fields: flags.fields, onDamage, onWarning };
+  const isAsStored = !flags.fields && impliedFormat(destination, options) === undefined;
+  // Lines that are converted are parsed on this thread, so a pass pays only if it drops some.
+  const mayPay = isAsStored || (query.filter ?? query.from ?? query.to) !== undefined;
+  const isWide = query.match !== undefined || url.includes('*');
+  if (!mayPay || !isWide) return printCaptures(index, [[url]], query, flags);
+  const { Pass } = await import('../jobs/pass/pass.js');
+  const pass = await Pass.plan(index, { ...query, url }, { files: index.files, threads: flags.threads });
+  if (!pass) return printCaptures(index, [[url]], query, flags);
+
+  const { parseChunks, selectBytes } = await import('../jobs/pass/select.js');
+  const selected = selectBytes(pass, () => index.lookup(url, query).nextLines);
+  let isFound = false;
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for await (const chunk of selected) {
+      isFound = true;
+      yield chunk;
+    }
+  }
+  if (isAsStored) await writeTo(destination, printableOn(destination, chunks()), options);
+  else await writeIndexLines(parseChunks(chunks(), pass.origin), destination, options);
+  return isFound;
+}
+
 async function printReport(
   index: Index,
   urls: Urls,
@@ -93,12 +127,14 @@ async function run(location: string, url: string | undefined, flags: LookupFlags
   if (isReport)
     refuseOptions(command, ['limit', 'cursor', 'show-cursor', 'fields', 'legend'], 'does not go with one row per URL');
   else if (!flags.resolveRevisits) refuseOptions(command, ['archives'], 'needs --resolve-revisits');
+  requireInteger('threads', flags.threads, 1);
   const urls = isBatch ? await urlsOnStdin(flags) : [[url]];
   const resolveRevisits = flags.resolveRevisits ?? isReport;
   await withIndex(location, { ...flags, resolveRevisits }, async (index, query, retriever) => {
-    const isFound = isReport
-      ? await printReport(index, urls, query, flags, retriever)
-      : await printCaptures(index, urls, query, flags);
+    let isFound: boolean;
+    if (isReport) isFound = await printReport(index, urls, query, flags, retriever);
+    else if (isBatch) isFound = await printCaptures(index, urls, query, flags);
+    else isFound = await printCapturesOf(index, url, query, flags);
     if (isFound) return;
     noteStatus(EXIT.nothing);
     if (!isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
@@ -110,7 +146,10 @@ export function define(command: Command): void {
     .description('find the captures of a URL, a prefix, a host or a domain')
     .argument('<index>', 'a sorted CDXJ or CDX, a ZipNum summary, a WACZ, a folder of those, or a URL')
     .argument('[url]', 'default: a list or CSV of URLs on stdin');
-  addOutputOptions(addQueryOptions(command), 'cdxj, cdx, cdx9, json, csv or parquet (default: the lines as stored)')
+  addOutputOptions(
+    addThreadOption(addQueryOptions(command)),
+    'cdxj, cdx, cdx9, json, csv or parquet (default: the lines as stored)',
+  )
     .option('--fields <names>', 'print only these fields', commaList)
     .option('--show-cursor', 'when --limit cuts the answer, say on stderr how to go on')
     .option('--cursor <cursor>', 'go on where an earlier answer stopped')

@@ -2,8 +2,10 @@ import { Option, type Command } from 'commander';
 import type { IndexLine } from '../cdx/line.js';
 import { writeIndexLines } from '../formats/write-captures.js';
 import { sampleLines } from '../jobs/sample/sample.js';
+import type { ThreadOptions } from '../node/threads/pool.js';
 import {
   addOutputOptions,
+  addThreadOption,
   commaList,
   destinationOf,
   outputOptionsOf,
@@ -21,20 +23,25 @@ const LINES_PER_BATCH = 1000;
 
 type SampleFlags = QueryFlags &
   FormatFlags &
-  OutputFlags & { size: number; perYear?: number; distinctUrls?: boolean; seed?: number };
+  OutputFlags &
+  ThreadOptions & { size: number; perYear?: number; distinctUrls?: boolean; seed?: number };
 
 function run(location: string, url: string | undefined, flags: SampleFlags, command: Command): Promise<void> {
   if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
   if (url === undefined && !flags.resolveRevisits) refuseOptions(command, ['dialect'], 'needs a URL');
   return withIndex(location, flags, async (index, query) => {
     async function* sample(): AsyncGenerator<IndexLine[]> {
-      const lines = await sampleLines(index, {
-        ...query,
-        ...pick(flags, 'distinctUrls', 'seed'),
-        url,
-        size: flags.perYear ?? flags.size,
-        perYear: flags.perYear !== undefined,
-      });
+      const lines = await sampleLines(
+        index,
+        {
+          ...query,
+          ...pick(flags, 'distinctUrls', 'seed'),
+          url,
+          size: flags.perYear ?? flags.size,
+          perYear: flags.perYear !== undefined,
+        },
+        { files: index.files, threads: flags.threads },
+      );
       if (lines.length === 0) noteStatus(EXIT.nothing);
       for (let start = 0; start < lines.length; start += LINES_PER_BATCH)
         yield lines.slice(start, start + LINES_PER_BATCH);
@@ -60,7 +67,7 @@ export function define(command: Command): void {
     .option('--seed <n>', 'the same seed draws the same sample (default: 0)', wholeNumber)
     .option('--fields <names>', 'print only these fields', commaList);
   addQueryOptions(
-    addOutputOptions(command, 'cdxj, cdx, cdx9, json, csv or parquet (default: the lines as stored)'),
+    addOutputOptions(addThreadOption(command), 'cdxj, cdx, cdx9, json, csv or parquet (default: the lines as stored)'),
   ).action(run);
   withExamples(command, 'surtkit sample index.cdxj --per-year 1000 --distinct-urls --filter status=200 -o sample.csv');
 }

@@ -3,11 +3,13 @@ import type { Command } from 'commander';
 import { choose, requireInteger } from '../core/errors.js';
 import { impliedFormat } from '../formats/index-output.js';
 import { STATS_FORMATS } from '../jobs/stats/stats-formats.js';
-import { collectStats, type StatsOptions } from '../jobs/stats/stats.js';
+import { statsOf, type StatsOptions } from '../jobs/stats/stats.js';
 import { checkOutput } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
+import type { ThreadOptions } from '../node/threads/pool.js';
 import { displayName } from '../source/location.js';
 import {
+  addThreadOption,
   byteSize,
   commaList,
   destinationOf,
@@ -21,7 +23,7 @@ import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal } from './terminal.js';
 
-type StatsFlags = QueryFlags & StatsOptions & OutputFlags & { format?: string; top: number };
+type StatsFlags = QueryFlags & StatsOptions & OutputFlags & ThreadOptions & { format?: string; top: number };
 
 function run(location: string, url: string | undefined, flags: StatsFlags, command: Command): Promise<void> {
   if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
@@ -36,7 +38,11 @@ function run(location: string, url: string | undefined, flags: StatsFlags, comma
   requireInteger('top', flags.top, 1);
   return withIndex(location, flags, async (index, query) => {
     const by = flags.by ?? (isData ? [] : ['year']);
-    const stats = await collectStats(index, { ...query, ...sortOptionsOf(flags), url, by });
+    const stats = await statsOf(
+      index,
+      { ...query, ...sortOptionsOf(flags), url, by },
+      { files: index.files, threads: flags.threads },
+    );
     const title = `${url ?? 'Captures'} in ${basename(displayName(location))}`;
     const hasBars = typeof destination !== 'string' && isTerminal('stdout');
     await writeTo(destination, await format(stats, { top: flags.top, hasBars, title }));
@@ -59,7 +65,7 @@ export function define(command: Command): void {
     .option('-o, --output <file>', 'write here; the name implies a format (default: stdout)')
     .option('--memory <size>', 'about how much memory sorting the groups may use (default: 64M)', byteSize)
     .option('--temp-dir <folder>', 'where that spills to');
-  addQueryOptions(command).action(run);
+  addQueryOptions(addThreadOption(command)).action(run);
   withExamples(
     command,
     'surtkit stats index.cdxj --by year,suffix',

@@ -5,6 +5,8 @@ import { choose, SurtkitError } from '../core/errors.js';
 import { loadLate } from '../core/late-import.js';
 import type { Filter, Query } from './query.js';
 
+/** What a filter reads of a line. */
+export type LineFields = Pick<IndexLine, 'text' | 'key' | 'timestamp' | 'field'>;
 export type LineTest = (line: IndexLine) => boolean;
 type TextTest = (text: string) => boolean;
 
@@ -23,7 +25,7 @@ const ALIASES = new Map([
 export const fieldName = (name: string): string => ALIASES.get(name) ?? name;
 
 /** Reads one field as text, or without a name the whole line. */
-export function fieldReader(field: string | undefined): (line: IndexLine) => string {
+export function fieldReader(field: string | undefined): (line: LineFields) => string {
   if (field === undefined) return (line) => decodeUtf8(line.text);
   if (/^\d*$/.test(field))
     throw new SurtkitError('bad-option', `a field is given by its name, such as status, not as "${field}"`);
@@ -75,13 +77,12 @@ export async function compileMatcher(given: Filter, test: Filter = given): Promi
   return (text) => matches(text) || comparableDigest(text) === digest;
 }
 
-export const allOf =
-  (tests: readonly LineTest[]): LineTest =>
-  (line) =>
-    tests.every((test) => test(line));
+export function allOf<Line>(tests: readonly ((line: Line) => boolean)[]): (line: Line) => boolean {
+  return tests.length === 1 ? tests[0] : (line) => tests.every((test) => test(line));
+}
 
-export async function compileFilters(filters: NonNullable<Query['filter']>): Promise<LineTest> {
-  const tests: LineTest[] = [];
+export async function compileFilters(filters: NonNullable<Query['filter']>): Promise<(line: LineFields) => boolean> {
+  const tests: ((line: LineFields) => boolean)[] = [];
   for (const given of [filters].flat()) {
     const filter = typeof given === 'string' ? parseFilter(given) : given;
     const matches = await compileMatcher(filter);

@@ -1,14 +1,15 @@
 import type { Capture } from '../../cdx/capture.js';
-import type { IndexLine } from '../../cdx/line.js';
+import { IndexLine } from '../../cdx/line.js';
 import { compareText } from '../../cdx/order.js';
 import { requireInteger } from '../../core/errors.js';
 import { checkArgument, NUMBER } from '../../core/options.js';
-import { plausibleTimes } from '../../core/timestamp.js';
 import type { Index } from '../../lookup/index.js';
 import { checkQuery, INDEX } from '../../lookup/option-tables.js';
 import { captureOf } from '../../lookup/results.js';
 import { SAMPLE_OPTIONS } from '../option-tables.js';
+import { Pass, unlessUnusual, type PassOptions } from '../pass/pass.js';
 import { linesByKey, type Selection } from '../selection.js';
+import { Candidates, candidatesTask } from './candidates.js';
 
 /** Options of {@link sampleCaptures}. */
 export interface SampleOptions extends Selection {
@@ -43,48 +44,81 @@ function seededRandom(seed: number): () => number {
 }
 
 /** A uniform sample of the lines that have been offered so far (Vitter's algorithm R). */
-class Reservoir {
-  readonly lines: IndexLine[] = [];
-  #seen = 0;
+interface Reservoir {
+  readonly lines: IndexLine[];
+  offered: number;
+}
 
-  constructor(
-    private readonly size: number,
-    private readonly random: () => number,
-  ) {}
+/** A reservoir for each year, all filled by one sequence of random numbers. */
+class Draw {
+  readonly #reservoirs = new Map<number, Reservoir>();
+  readonly #size: number;
+  readonly #random: () => number;
 
-  offer(line: IndexLine): void {
-    this.#seen++;
-    const slot = this.#seen <= this.size ? this.#seen - 1 : Math.floor(this.random() * this.#seen);
-    if (slot < this.size) this.lines[slot] = line.detached();
+  constructor({ size, seed = 0 }: SampleOptions) {
+    this.#size = size;
+    this.#random = seededRandom(seed);
+  }
+
+  /** Offers the next line of a year. It is made only if it is taken. */
+  offer<Item>(year: number, item: Item, toLine: (item: Item) => IndexLine): void {
+    let reservoir = this.#reservoirs.get(year);
+    if (!reservoir) {
+      reservoir = { lines: [], offered: 0 };
+      this.#reservoirs.set(year, reservoir);
+    }
+    reservoir.offered++;
+    const { offered, lines } = reservoir;
+    const slot = offered <= this.#size ? offered - 1 : Math.floor(this.#random() * offered);
+    if (slot < this.#size) lines[slot] = toLine(item);
+  }
+
+  get lines(): IndexLine[] {
+    return [...this.#reservoirs.values()].flatMap(({ lines }) => lines).sort((a, b) => compareText(a.text, b.text));
   }
 }
 
-export async function sampleLines(index: Index, options: SampleOptions): Promise<IndexLine[]> {
-  const { size, perYear, distinctUrls, seed = 0 } = options;
-  requireInteger('the sample size', size, 1, MAX_SIZE);
-  requireInteger('the seed', seed, 0);
-  const random = seededRandom(seed);
-  const plausibleTime = plausibleTimes();
-  const reservoirs = new Map<string, Reservoir>();
-  let previous = '';
+async function drawByLine(index: Index, options: SampleOptions): Promise<IndexLine[]> {
+  const draw = new Draw(options);
+  const candidates = new Candidates(options);
+  const detached = (line: IndexLine): IndexLine => line.detached();
   for await (const lines of linesByKey(index, options)) {
     for (const line of lines) {
-      if (perYear && !plausibleTime(line.timestamp)) continue;
-      const year = perYear ? line.timestamp.slice(0, 4) : '';
-      if (distinctUrls) {
-        const keyAndYear = line.position.slice(0, line.key.length + 1 + year.length);
-        if (keyAndYear === previous) continue;
-        previous = keyAndYear;
-      }
-      let reservoir = reservoirs.get(year);
-      if (!reservoir) {
-        reservoir = new Reservoir(size, random);
-        reservoirs.set(year, reservoir);
-      }
-      reservoir.offer(line);
+      const year = candidates.yearOf(line);
+      if (year !== undefined) draw.offer(year, line, detached);
     }
   }
-  return [...reservoirs.values()].flatMap(({ lines }) => lines).sort((a, b) => compareText(a.text, b.text));
+  return draw.lines;
+}
+
+async function drawByPart(pass: Pass, options: SampleOptions): Promise<IndexLine[]> {
+  const { perYear, distinctUrls } = options;
+  const draw = new Draw(options);
+  const spares: ArrayBuffer[] = [];
+  let lastUrl: string | undefined;
+  for await (const part of pass.run(candidatesTask, () => ({ perYear, distinctUrls, spare: spares.pop() }))) {
+    const { years, ends } = part;
+    const bytes = Buffer.from(part.buffer);
+    const lineAt = (i: number): IndexLine =>
+      IndexLine.parse(bytes.toString('latin1', i === 0 ? 0 : ends[i - 1] + 1, ends[i]), pass.origin)!.detached();
+    const continuesUrl = lastUrl !== undefined && part.firstUrl === lastUrl;
+    for (let i = continuesUrl ? 1 : 0; i < years.length; i++) draw.offer(years[i], i, lineAt);
+    lastUrl = part.lastUrl ?? lastUrl;
+    spares.push(part.buffer);
+  }
+  return draw.lines;
+}
+
+export async function sampleLines(
+  index: Index,
+  options: SampleOptions,
+  passOptions: PassOptions,
+): Promise<IndexLine[]> {
+  requireInteger('the sample size', options.size, 1, MAX_SIZE);
+  requireInteger('the seed', options.seed, 0);
+  const pass = await Pass.plan(index, options, passOptions);
+  const lines = pass && (await unlessUnusual(() => drawByPart(pass, options)));
+  return lines ?? drawByLine(index, options);
 }
 
 /** A uniform random sample, drawn in one pass and given in the order of the index. */
@@ -92,5 +126,5 @@ export async function sampleCaptures(index: Index, options: SampleOptions): Prom
   checkArgument('the index', index, INDEX);
   checkQuery(options, SAMPLE_OPTIONS);
   checkArgument('size', options.size, NUMBER);
-  return (await sampleLines(index, options)).map((line) => captureOf(line, options.fields));
+  return (await sampleLines(index, options, { files: [] })).map((line) => captureOf(line, options.fields));
 }

@@ -1,6 +1,8 @@
-import type { IndexLine } from '../../cdx/line.js';
+import { REVISIT_TYPE } from '../../cdx/capture.js';
+import { IndexLine } from '../../cdx/line.js';
 import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { plausibleTimes } from '../../core/timestamp.js';
+import type { LineFields } from '../../lookup/filters.js';
 import { isRevisit } from '../../lookup/originals.js';
 import type { Domain } from '../../url/domain.js';
 import { parseKey } from '../../url/key-parts.js';
@@ -40,7 +42,7 @@ export const IMPLAUSIBLE = 'implausible';
 const NONE = '-';
 
 /** `time` is the timestamp as a number, or 0 if it is implausible. */
-type Reader = (line: IndexLine, time: number) => string;
+type Reader = (line: LineFields, time: number) => string;
 
 interface Host {
   /** The host's labels in reverse, as its keys start with them. */
@@ -60,13 +62,9 @@ interface Group extends Omit<Counts, 'first' | 'last'> {
   lastHost: Host | undefined;
 }
 
-export function countsOf({ captures, urls, hosts, bytes, revisits, implausibleDates, first, last }: Group): Counts {
-  const [earliest, latest] = first > last ? [] : [String(first), String(last)];
-  return { captures, urls, hosts, bytes, revisits, implausibleDates, first: earliest, last: latest };
-}
-
 /** A group's counts as numbers, in the order of {@link Counts}. Without a plausible date, its times are 0. */
 export type Part = readonly number[];
+export const PART_LENGTH = 8;
 
 export const partOf = ({ captures, urls, hosts, bytes, revisits, implausibleDates, first, last }: Group): Part => [
   captures,
@@ -92,6 +90,48 @@ export function addPart(counts: Counts, part: Part): void {
   if (counts.last === undefined || last > Number(counts.last)) counts.last = String(last);
 }
 
+/** A URL or a host at an edge of a part, which the neighbouring parts may have counted too. */
+export interface Overlap {
+  /** What all its keys start with, once a blank is put after each. */
+  readonly prefix: ByteString;
+  readonly measure: 'urls' | 'hosts';
+  /** The groups that it was counted in. The total has the empty name. */
+  readonly groups: readonly ByteString[];
+  readonly hostName?: string;
+}
+
+/** The counts of one part of an index. */
+export interface PartialCounts {
+  /** The first is that of the total. */
+  readonly names: readonly ByteString[];
+  /** The numbers of each group's {@link Part} in turn. */
+  readonly numbers: Float64Array;
+  readonly overlaps: readonly Overlap[];
+  /** Empty if no line was counted. */
+  readonly lastKey: ByteString;
+}
+
+function countsAsRevisit(line: LineFields): boolean {
+  if (!(line instanceof IndexLine)) return line.field('mime') === REVISIT_TYPE || line.field('revisit') !== undefined;
+  // The search of the text spares most lines from being parsed.
+  const mayBeRevisit = line.text.includes('visit', line.position.length);
+  return mayBeRevisit && (isRevisit(line.capture) || line.field('revisit') !== undefined);
+}
+
+/** Remembers the names of a dimension that has few, since making and hashing a name costs more than counting a line. */
+function remembering<Value>(nameOf: (value: Value) => ByteString): (value: Value) => ByteString {
+  const names = new Map<Value, ByteString>();
+  return (value) => {
+    let name = names.get(value);
+    if (name !== undefined) return name;
+    if (names.size === MAX_REMEMBERED_NAMES) names.clear();
+    name = detach(nameOf(value));
+    names.set(typeof value === 'string' ? (detach(value) as Value) : value, name);
+    return name;
+  };
+}
+
+const MAX_REMEMBERED_NAMES = 1000;
 const AUTHORITY_END = /[)/]|$/;
 
 /** Counts lines that come in the order of their keys. What is distinct then shows without remembering all that was seen. */
@@ -106,22 +146,35 @@ export class Counter {
   #authority = ' ';
   #key = '';
   #urls = 0;
+  /** The first key with its groups, once another has followed, and the hosts that may have begun before it. */
+  #firstKey = '';
+  #firstUrl: Overlap | undefined;
+  readonly #firstHosts: Host[] = [];
 
-  constructor(by: readonly Dimension[], domainOf: (host: string) => Domain) {
+  /** The list of public suffixes is loaded only for the dimensions that need it. */
+  static async by(by: readonly Dimension[]): Promise<Counter> {
+    const { domainOfHost } = by.includes('domain') || by.includes('suffix') ? await import('../../url/domain.js') : {};
+    return new Counter(by, domainOfHost!);
+  }
+
+  private constructor(by: readonly Dimension[], domainOf: (host: string) => Domain) {
     const text = (value: string | undefined): string => (value ? encodeUtf8(escapeBlanks(value)) : NONE);
     const domain = (): Domain => {
       this.#host.domain ??= domainOf(this.#host.name ?? '');
       return this.#host.domain;
     };
+    const year = remembering((digits: number) => (digits ? String(digits) : IMPLAUSIBLE));
+    const month = remembering((digits: number) => (digits ? String(digits).replace(/..$/, '-$&') : IMPLAUSIBLE));
+    const asWritten = remembering(text);
+    const inLowerCase = remembering((value: string | undefined) => text(value?.toLowerCase()));
     const readers: Record<Dimension, Reader> = {
-      year: (_, time) => (time ? String(Math.floor(time / 1e10)) : IMPLAUSIBLE),
-      month: (_, time) =>
-        time ? `${Math.floor(time / 1e10)}-${String(Math.floor(time / 1e8)).slice(4)}` : IMPLAUSIBLE,
-      host: () => text(this.#host.name),
-      domain: () => text(domain().registeredDomain),
-      suffix: () => text(domain().publicSuffix),
-      mime: (line) => text(line.field('mime')?.toLowerCase()),
-      status: (line) => text(line.field('status')),
+      year: (_, time) => year(Math.floor(time / 1e10)),
+      month: (_, time) => month(Math.floor(time / 1e8)),
+      host: () => asWritten(this.#host.name),
+      domain: () => asWritten(domain().registeredDomain),
+      suffix: () => asWritten(domain().publicSuffix),
+      mime: (line) => inLowerCase(line.field('mime')),
+      status: (line) => asWritten(line.field('status')),
     };
     this.#readers = by.map((dimension) => readers[dimension]);
   }
@@ -153,24 +206,48 @@ export class Counter {
     let labels = isEnded ? this.#authority.slice(0, -1) : this.#authority;
     if (isEnded && labels.includes(':')) labels = labels.replace(/(?<!:.*):\d+$/, '');
     while (this.#hosts.length > 0 && !labels.startsWith(this.#hosts.at(-1)!.labels)) this.#hosts.pop();
-    if (this.#hosts.at(-1)?.labels !== labels)
-      this.#hosts.push({ labels, name: parseKey(decodeUtf8(key))?.host, groups: new Set() });
+    if (this.#hosts.at(-1)?.labels !== labels) {
+      const host: Host = { labels, name: parseKey(decodeUtf8(key))?.host, groups: new Set() };
+      this.#hosts.push(host);
+      if (this.#firstKey.startsWith(labels)) this.#firstHosts.push(host);
+    }
     this.#host = this.#hosts.at(-1)!;
     if (!isEnded) this.#authority = ' ';
   }
 
-  add(line: IndexLine): void {
-    const { key, text } = line;
+  #currentUrl(): Overlap {
+    const groups = [this.total, ...this.groups.values()].filter(({ lastUrl }) => lastUrl === this.#urls);
+    return { prefix: `${this.#key} `, measure: 'urls', groups: groups.map(({ name }) => name) };
+  }
+
+  partialCounts(): PartialCounts {
+    const groups = [this.total, ...this.groups.values()];
+    const hosts = [...new Set([...this.#firstHosts, ...this.#hosts])];
+    const overlaps = hosts.map(({ labels, name, groups }): Overlap => ({
+      prefix: labels,
+      measure: 'hosts',
+      groups: [...groups],
+      hostName: name,
+    }));
+    if (this.#firstUrl) overlaps.push(this.#firstUrl);
+    if (this.#urls > 0) overlaps.push(this.#currentUrl());
+    const numbers = new Float64Array(groups.length * PART_LENGTH);
+    for (const [i, group] of groups.entries()) numbers.set(partOf(group), i * PART_LENGTH);
+    return { names: groups.map(({ name }) => name), numbers, overlaps, lastKey: this.#key };
+  }
+
+  add(line: LineFields): void {
+    const { key } = line;
     if (key !== this.#key) {
+      if (this.#urls === 0) this.#firstKey = detach(key);
+      if (this.#urls === 1) this.#firstUrl = this.#currentUrl();
       this.#key = key;
       this.#urls++;
       if (!key.startsWith(this.#authority)) this.#enterHost(key);
     }
     const time = this.#timeOf(line.timestamp);
     const bytes = Number(line.field('length')) || 0;
-    // The search of the text spares most lines from being parsed.
-    const mayBeRevisit = text.includes('visit', line.position.length);
-    const revisits = mayBeRevisit && (isRevisit(line.capture) || line.field('revisit') !== undefined) ? 1 : 0;
+    const revisits = countsAsRevisit(line) ? 1 : 0;
     this.#count(this.total, time, bytes, revisits);
     if (this.#readers.length === 0) return;
 

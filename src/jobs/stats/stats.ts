@@ -4,8 +4,10 @@ import { checkArgument } from '../../core/options.js';
 import type { Index } from '../../lookup/index.js';
 import { checkQuery, INDEX } from '../../lookup/option-tables.js';
 import { STATS_OPTIONS } from '../option-tables.js';
+import { Pass, unlessUnusual, type PassOptions } from '../pass/pass.js';
 import { linesByKey, sortTexts, type Selection } from '../selection.js';
-import { addPart, Counter, countsOf, noCounts, partOf, type Counts, type Dimension, type Part } from './counter.js';
+import { addPart, noCounts, type Counts, type Dimension, type Part } from './counter.js';
+import { countByLine, countByPart, type NamedPart } from './tallies.js';
 
 /** Options of {@link collectStats}. */
 export interface StatsOptions extends Selection {
@@ -39,7 +41,6 @@ const IS_PERIOD: Record<Dimension, boolean> = {
   mime: false,
   status: false,
 };
-const MAX_GROUPS_IN_MEMORY = 20_000;
 
 /** How many of the first dimensions make the period that shares are taken of. */
 export function periodLength(by: readonly Dimension[]): number {
@@ -73,6 +74,51 @@ async function* sumParts(
   if (open) yield [close(open)];
 }
 
+/** Sums the parts of the total, which has the empty name, and sorts those of the groups. */
+async function gather(batches: AsyncIterable<NamedPart[]>, by: Dimension[], options: StatsOptions): Promise<Stats> {
+  const total = noCounts();
+  const periods = new Map<string, number>();
+  const periodWidth = periodLength(by);
+  const periodOf = (values: string[]): string =>
+    periodWidth === 1 ? values[0] : values.slice(0, periodWidth).join(' ');
+  let serial = 0;
+
+  async function* texts(): AsyncGenerator<ByteString[]> {
+    for await (const parts of batches) {
+      const lines: ByteString[] = [];
+      for (const { name, part } of parts) {
+        if (name === '') {
+          addPart(total, part);
+          continue;
+        }
+        const period = periodOf(name.split(' ', periodWidth));
+        periods.set(period, (periods.get(period) ?? 0) + part[0]);
+        // Sorting drops repeated lines, so a serial number keeps two parts with equal counts apart.
+        lines.push(`${name}\t[${part.join()},${serial++}]`);
+      }
+      yield lines;
+    }
+  }
+
+  const groups = sumParts(sortTexts(texts(), options), (values, captures) => captures / periods.get(periodOf(values))!);
+  // Sorting yields nothing before it has seen everything, so the total is whole after this.
+  const first = await groups.next();
+  async function* allGroups(): AsyncGenerator<StatsGroup[]> {
+    if (!first.done) yield first.value;
+    yield* groups;
+  }
+  return { by, total, groups: allGroups() };
+}
+
+export async function statsOf(index: Index, options: StatsOptions, passOptions: PassOptions): Promise<Stats> {
+  checkQuery(options, STATS_OPTIONS);
+  const by = [...new Set(options.by)].sort((a, b) => +IS_PERIOD[b] - +IS_PERIOD[a]);
+  for (const dimension of by) choose('dimension', IS_PERIOD, dimension);
+  const pass = await Pass.plan(index, options, passOptions);
+  const stats = pass && (await unlessUnusual(() => gather(countByPart(pass, by), by, options)));
+  return stats ?? gather(countByLine(linesByKey(index, options), by), by, options);
+}
+
 /**
  * Counts an index's captures, URLs, hosts and bytes in one pass and in bounded memory, in total and by group.
  *
@@ -84,43 +130,5 @@ async function* sumParts(
  */
 export async function collectStats(index: Index, options: StatsOptions = {}): Promise<Stats> {
   checkArgument('the index', index, INDEX);
-  checkQuery(options, STATS_OPTIONS);
-  const by = [...new Set(options.by)].sort((a, b) => +IS_PERIOD[b] - +IS_PERIOD[a]);
-  for (const dimension of by) choose('dimension', IS_PERIOD, dimension);
-  const { domainOfHost } = by.includes('domain') || by.includes('suffix') ? await import('../../url/domain.js') : {};
-  const counter = new Counter(by, domainOfHost!);
-  const periods = new Map<string, number>();
-  const periodWidth = periodLength(by);
-  const periodOf = (values: string[]): string =>
-    periodWidth === 1 ? values[0] : values.slice(0, periodWidth).join(' ');
-  let serial = 0;
-
-  function takeParts(): ByteString[] {
-    const parts = Array.from(counter.groups.values(), (group) => {
-      const period = periodOf(group.name.split(' ', periodWidth));
-      periods.set(period, (periods.get(period) ?? 0) + group.captures);
-      // Sorting drops repeated lines, so a serial number keeps two parts with equal counts apart.
-      return `${group.name}\t[${partOf(group).join()},${serial++}]`;
-    });
-    counter.groups = new Map();
-    return parts;
-  }
-  async function* parts(): AsyncGenerator<ByteString[]> {
-    for await (const lines of linesByKey(index, options)) {
-      for (const line of lines) {
-        if (counter.groups.size > MAX_GROUPS_IN_MEMORY && counter.startsUrl(line)) yield takeParts();
-        counter.add(line);
-      }
-    }
-    yield takeParts();
-  }
-
-  const groups = sumParts(sortTexts(parts(), options), (values, captures) => captures / periods.get(periodOf(values))!);
-  // Sorting yields nothing before it has seen everything, so the total is whole after this.
-  const first = await groups.next();
-  async function* allGroups(): AsyncGenerator<StatsGroup[]> {
-    if (!first.done) yield first.value;
-    yield* groups;
-  }
-  return { by, total: countsOf(counter.total), groups: allGroups() };
+  return statsOf(index, options, { files: [] });
 }

@@ -1,0 +1,117 @@
+import type { Legend } from '../cdx/legend.js';
+import { LF } from '../cdx/line.js';
+import type { ByteString } from '../core/byte-string.js';
+
+const CR = 0x0d;
+const BLANK = 0x20;
+const QUOTE = 0x22;
+const BRACE = 0x7b;
+const MAX_FIELDS = 64;
+/** Matches an object of strings without escapes, whose names are plain. */
+const OBJECT_OF_TEXTS = /^ \{"[\w.:-]+": ?"[^"\\]*"(?:, ?"[\w.:-]+": ?"[^"\\]*")*\}$/;
+
+/** Finds the first byte below the one that `limits` holds four times. Testing four at once is twice as fast as a pattern. */
+function firstBelow(view: DataView, at: number, limits: number): number {
+  for (; ; at += 4) {
+    const word = view.getInt32(at, true);
+    const found = (word - limits) & ~word & 0x80808080;
+    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+  }
+}
+
+/** Where a key or a column ends: at a blank or a control character. */
+export const wordEnd = (view: DataView, at: number): number => firstBelow(view, at, 0x21212121);
+
+/** Where a JSON string without escapes ends: at a quote or a control character. */
+function stringEnd(view: DataView, at: number): number {
+  for (; ; at++) {
+    at = firstBelow(view, at, 0x23232323);
+    const byte = view.getUint8(at);
+    if (byte === QUOTE || byte < BLANK) return at;
+  }
+}
+
+/**
+ * The fields that a line has, and the bytes between their values. An index has few layouts, and a line that fits one is
+ * checked and split in one go. The bytes that it is given must end in a line feed, and have 8 more after that.
+ */
+export class LineLayout {
+  /** Where each value of the line that was last matched starts and ends. */
+  readonly bounds: Int32Array;
+  /** The bytes of all joints, four at a time, each followed by a mask of those that count. */
+  readonly #words: Int32Array;
+  readonly #jointLengths: Int32Array;
+
+  /** A joint stands before each value, and one after the last. */
+  private constructor(
+    readonly names: readonly string[],
+    joints: readonly string[],
+    readonly isCdxj: boolean,
+  ) {
+    this.bounds = new Int32Array(2 * names.length);
+    this.#jointLengths = Int32Array.from(joints, (joint) => joint.length);
+    const pieces = joints.flatMap((joint) => joint.match(/.{1,4}/g) ?? []);
+    const toWord = (piece: string): number => Buffer.from(piece.padEnd(4, '\0'), 'latin1').readInt32LE();
+    this.#words = Int32Array.from(pieces.flatMap((piece) => [toWord(piece), toWord('\xff'.repeat(piece.length))]));
+  }
+
+  static #of(names: readonly string[], joints: readonly string[], isCdxj: boolean): LineLayout | undefined {
+    const distinct = new Set([...names, 'urlkey', 'timestamp']).size - 2;
+    return distinct === names.length && distinct > 0 && distinct <= MAX_FIELDS
+      ? new LineLayout(names, joints, isCdxj)
+      : undefined;
+  }
+
+  /** The layout of what follows the timestamp of a CDXJ line, if it has one. */
+  static ofObject(text: ByteString): LineLayout | undefined {
+    if (!OBJECT_OF_TEXTS.test(text)) return undefined;
+    // Between the quotes stand in turn: punctuation, a name, a colon, a value.
+    const words = text.split('"');
+    const names = words.filter((_, i) => i % 4 === 1);
+    const joints = names.map((name, i) => `${i > 0 ? '"' : ''}${words[4 * i]}"${name}"${words[4 * i + 2]}"`);
+    return LineLayout.#of(names, [...joints, '"}'], true);
+  }
+
+  static ofLegend(legend: Legend): LineLayout | undefined {
+    const names = legend.slice(2);
+    return LineLayout.#of(names, [...names.map(() => ' '), ''], false);
+  }
+
+  /** Matches from the end of a timestamp on. Returns where the line's text ends, or -1. */
+  match(view: DataView, at: number): number {
+    const end = this.isCdxj ? this.#matchObject(view, at) : this.#matchColumns(view, at);
+    if (end === -1) return -1;
+    const byte = view.getUint8(end);
+    return byte === LF || (byte === CR && view.getUint8(end + 1) === LF) ? end : -1;
+  }
+
+  #matchObject(view: DataView, at: number): number {
+    const { bounds } = this;
+    const words = this.#words;
+    const lengths = this.#jointLengths;
+    for (let field = 0, word = 0; ; field++) {
+      const jointEnd = at + lengths[field];
+      for (; at < jointEnd; at += 4) {
+        if ((view.getInt32(at, true) & words[word + 1]) !== words[word]) return -1;
+        word += 2;
+      }
+      if (field === lengths.length - 1) return jointEnd;
+      at = stringEnd(view, jointEnd);
+      bounds[2 * field] = jointEnd;
+      bounds[2 * field + 1] = at;
+    }
+  }
+
+  #matchColumns(view: DataView, at: number): number {
+    const { bounds } = this;
+    if (view.getUint8(at + 1) === BRACE) return -1;
+    for (let bound = 0; bound < bounds.length; bound += 2) {
+      if (view.getUint8(at) !== BLANK) return -1;
+      bounds[bound] = at + 1;
+      at = wordEnd(view, at + 1);
+      if (at === bounds[bound]) return -1;
+      bounds[bound + 1] = at;
+    }
+    return at;
+  }
+}

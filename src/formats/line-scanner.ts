@@ -1,0 +1,217 @@
+import { isAscii } from 'node:buffer';
+import { IndexLine, isHeaderOrBlank, LF, lineBetween, type LineOrigin } from '../cdx/line.js';
+import { decodeUtf8, detach, type ByteString } from '../core/byte-string.js';
+import type { LineFields } from '../lookup/filters.js';
+import { LAST, type KeyRange } from '../lookup/scan.js';
+import { runBytes, runsOf, unusual, type IndexPart } from './index-parts.js';
+import { LineLayout, wordEnd } from './line-layout.js';
+
+const BLANK = 0x20;
+const BACKSLASH = 0x5c;
+const BYTE_ORDER_MARK_START = 0xef;
+const MAX_LAYOUTS = 12;
+/** Text is made in pieces this small, since larger ones outlive garbage collections and make the heap grow. */
+const WINDOW_SIZE = 2048;
+
+const runView = new DataView(runBytes.buffer, 0, runBytes.length);
+
+/** The positions of the first and the last line of a part, if it has any. */
+export interface Edges {
+  readonly firstPosition: ByteString | undefined;
+  readonly lastPosition: ByteString | undefined;
+}
+
+function digitsEnd(view: DataView, at: number): number {
+  while ((view.getUint8(at) - 0x30) >>> 0 < 10) at++;
+  return at;
+}
+
+/** Whether the bytes from `later` up to `end` sort no earlier than those from `earlier` on. It may say no in doubt. */
+function isInOrder(view: DataView, earlier: number, later: number, end: number): boolean {
+  for (let shift = earlier - later; later < end; later += 4) {
+    const before = view.getUint32(later + shift);
+    const after = view.getUint32(later);
+    if (before !== after) return before < after;
+  }
+  return true;
+}
+
+/**
+ * Steps through the sorted lines of a part, and stands for the current one. A line that fits a known layout is read where
+ * it lies, and any other is parsed. A line that is malformed or out of order ends the pass.
+ */
+export class LineScanner implements LineFields {
+  /** Where the current line's text lies in `runBytes`. */
+  start = 0;
+  end = 0;
+  /** The current line, if it fits no layout. */
+  parsed: IndexLine | undefined;
+  #keyEnd = 0;
+  #timeEnd = 0;
+  #layout: LineLayout | undefined;
+  readonly #layouts: LineLayout[] = [];
+  #run: Buffer = runBytes;
+  #window: ByteString = '';
+  #windowStart = 0;
+  #isAscii = true;
+  #nextEscape = 0;
+
+  constructor(private readonly origin: LineOrigin) {
+    const columns = origin.legend && LineLayout.ofLegend(origin.legend);
+    if (columns) this.#layouts.push(columns);
+  }
+
+  /** Some bytes of the run as text. */
+  #slice(start: number, end: number): ByteString {
+    if (start < this.#windowStart || end > this.#windowStart + this.#window.length) {
+      this.#windowStart = Math.min(start, this.start);
+      this.#window = this.#run.toString('latin1', this.#windowStart, Math.max(end, start + WINDOW_SIZE));
+    }
+    return this.#window.slice(start - this.#windowStart, end - this.#windowStart);
+  }
+
+  get text(): ByteString {
+    return this.#slice(this.start, this.end);
+  }
+
+  get position(): ByteString {
+    return this.#slice(this.start, this.#timeEnd);
+  }
+
+  get key(): ByteString {
+    return this.#slice(this.start, this.#keyEnd);
+  }
+
+  get timestamp(): string {
+    return this.#slice(this.#keyEnd + 1, this.#timeEnd);
+  }
+
+  field(name: string): string | undefined {
+    if (this.parsed) return this.parsed.field(name);
+    const { names, bounds, isCdxj } = this.#layout!;
+    const field = names.indexOf(name);
+    if (field === -1) return undefined;
+    const start = bounds[2 * field];
+    const end = bounds[2 * field + 1];
+    // A status is the field that is tested most, and needs no text to be made of its line.
+    const value =
+      end - start === 3 ? String.fromCharCode(runBytes[start], runBytes[start + 1], runBytes[start + 2]) : this.#slice(start, end);
+    if (!isCdxj && value === '-') return undefined;
+    return this.#isAscii ? value : decodeUtf8(value);
+  }
+
+  #findEscape(from: number): void {
+    const found = this.#run.indexOf(BACKSLASH, from);
+    this.#nextEscape = found === -1 ? this.#run.length : found;
+  }
+
+  /** Makes the line at `start` the current one, if it fits a layout. */
+  #match(start: number): boolean {
+    const view = runView;
+    const keyEnd = wordEnd(view, start);
+    if (keyEnd === start || view.getUint8(keyEnd) !== BLANK || view.getUint8(start) === BYTE_ORDER_MARK_START)
+      return false;
+    const timeEnd = digitsEnd(view, keyEnd + 1);
+    if (timeEnd - keyEnd <= 4) return false;
+    const layouts = this.#layouts;
+    for (let i = 0; i < layouts.length; i++) {
+      const end = layouts[i].match(view, timeEnd);
+      if (end === -1) continue;
+      if (end > this.#nextEscape) return false;
+      this.start = start;
+      this.end = end;
+      this.#keyEnd = keyEnd;
+      this.#timeEnd = timeEnd;
+      this.#layout = layouts[i];
+      this.parsed = undefined;
+      return true;
+    }
+    return false;
+  }
+
+  /** Makes a line of any shape the current one, unless it is a header or blank. */
+  #parse(start: number, end: number): boolean {
+    const stored = this.#run.toString('latin1', start, end);
+    const text = lineBetween(stored, 0, stored.length);
+    const line = IndexLine.parse(text, this.origin);
+    if (this.#nextEscape < end) this.#findEscape(end);
+    if (!line && isHeaderOrBlank(text)) return false;
+    if (!line) throw unusual('a malformed line');
+    this.start = text.length === stored.length ? start : start + stored.indexOf(text);
+    this.end = this.start + text.length;
+    this.#keyEnd = this.start + text.indexOf(' ');
+    this.#timeEnd = this.start + line.position.length;
+    this.parsed = line;
+    this.#learn(text.slice(line.position.length));
+    return true;
+  }
+
+  #learn(object: ByteString): void {
+    const layouts = this.#layouts;
+    if (layouts.length === MAX_LAYOUTS || object.includes('\\')) return;
+    if (layouts.some((layout) => layout.match(runView, this.#timeEnd) !== -1)) return;
+    const layout = LineLayout.ofObject(detach(object));
+    if (layout) layouts.push(layout);
+  }
+
+  #enterRun(length: number): void {
+    this.#run = runBytes.subarray(0, length);
+    this.#window = '';
+    this.#isAscii = isAscii(this.#run);
+    this.#findEscape(0);
+  }
+
+  /** Whether the run's first and last lines show that all of it lies in a range. */
+  #liesIn({ start, end }: KeyRange): boolean {
+    if (start === '' && end === LAST) return true;
+    const run = this.#run;
+    const positionOf = (line: ByteString): ByteString | undefined => IndexLine.parse(lineBetween(line, 0, line.length), this.origin)?.position;
+    const first = positionOf(run.toString('latin1', 0, run.indexOf(LF)));
+    const last = positionOf(run.toString('latin1', run.lastIndexOf(LF, -2) + 1));
+    return first !== undefined && last !== undefined && first >= start && last < end;
+  }
+
+  /** Visits the lines of the current run that lie in `range`, or all. Returns its edges. */
+  #scanRun(range: KeyRange | undefined, visit: (line: LineScanner) => void): Edges {
+    const { length } = this.#run;
+    let firstPosition: ByteString | undefined;
+    let previousStart = -1;
+    let previousEnd = 0;
+    for (let at = 0; at < length;) {
+      const isMatched = this.#match(at);
+      const lineEnd = isMatched && runBytes[this.end] === LF ? this.end : this.#run.indexOf(LF, at);
+      const isLine = isMatched || this.#parse(at, lineEnd);
+      at = lineEnd + 1;
+      if (!isLine) continue;
+      if (previousStart === -1) firstPosition = this.position;
+      else if (
+        !isInOrder(runView, previousStart, this.start, this.#timeEnd + 1) &&
+        this.position < this.#slice(previousStart, previousEnd)
+      )
+        throw unusual('lines out of order');
+      previousStart = this.start;
+      previousEnd = this.#timeEnd;
+      if (!range || (this.position >= range.start && this.position < range.end)) visit(this);
+    }
+    return { firstPosition, lastPosition: firstPosition && this.position };
+  }
+
+  /** Visits the part's lines that lie in `range`. `endRun` is called before their bytes give way to others. */
+  scan(part: IndexPart, range: KeyRange, visit: (line: LineScanner) => void, endRun?: () => void): Edges {
+    let edges: Edges = { firstPosition: undefined, lastPosition: undefined };
+    for (const length of runsOf(part)) {
+      this.#enterRun(length);
+      edges = joinEdges(edges, this.#scanRun(this.#liesIn(range) ? undefined : range, visit));
+      endRun?.();
+    }
+    return edges;
+  }
+}
+
+/** The edges of two stretches of lines as one. It throws unless the second may follow the first. */
+export function joinEdges(earlier: Edges, later: Edges): Edges {
+  if (earlier.lastPosition === undefined) return later;
+  if (later.firstPosition === undefined) return earlier;
+  if (later.firstPosition < earlier.lastPosition) throw unusual('lines out of order');
+  return { firstPosition: earlier.firstPosition, lastPosition: later.lastPosition };
+}

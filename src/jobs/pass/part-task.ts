@@ -1,0 +1,36 @@
+import type { IndexPart } from '../../formats/index-parts.js';
+import { LineScanner, type Edges } from '../../formats/line-scanner.js';
+import { compileFilters, type LineFields } from '../../lookup/filters.js';
+import type { Query } from '../../lookup/query.js';
+import type { KeyRange } from '../../lookup/scan.js';
+
+/** A part of an index, and which of its lines are meant. */
+export interface PartQuery extends IndexPart, Pick<Query, 'filter'> {
+  readonly range: KeyRange;
+  /** The bounds of the timestamps, if there are any. */
+  readonly times?: KeyRange;
+}
+
+type Scan = (visit: (line: LineScanner) => void, endRun?: () => void) => Edges;
+
+/** The test of the last part. The next is mostly of the same query, and a regular expression is slow to compile. */
+let compiled: { readonly filters: string; readonly test: (line: LineFields) => boolean } | undefined;
+
+async function testOf(filter: NonNullable<Query['filter']>): Promise<(line: LineFields) => boolean> {
+  const filters = JSON.stringify(filter);
+  if (compiled?.filters !== filters) compiled = { filters, test: await compileFilters(filter) };
+  return compiled.test;
+}
+
+/** Prepares a scan of the lines that are meant. The scan itself waits for nothing. */
+export async function prepareScan(part: PartQuery): Promise<Scan> {
+  const { filter, times, range, origin } = part;
+  const passes = filter === undefined ? undefined : await testOf(filter);
+  return (visit, endRun) => {
+    const visitIfMeant = (line: LineScanner): void => {
+      if (times && (line.timestamp < times.start || line.timestamp >= times.end)) return;
+      if (!passes || passes(line)) visit(line);
+    };
+    return new LineScanner(origin).scan(part, range, visitIfMeant, endRun);
+  };
+}

@@ -1,0 +1,122 @@
+import type { LineOrigin } from '../../cdx/line.js';
+import { SurtkitError } from '../../core/errors.js';
+import { pickOptions, urlText } from '../../core/options.js';
+import type { FileStretch } from '../../formats/index-parts.js';
+import { joinEdges, type Edges } from '../../formats/line-scanner.js';
+import { toChunk } from '../../formats/lines.js';
+import { compileFilters } from '../../lookup/filters.js';
+import type { Index } from '../../lookup/index.js';
+import { QUERY_OPTIONS } from '../../lookup/option-tables.js';
+import { timeBounds, type Query } from '../../lookup/query.js';
+import { targetOf, type SearchRange } from '../../lookup/ranges.js';
+import { batchesOf, EVERYTHING } from '../../lookup/scan.js';
+import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
+import type { Task } from '../../node/threads/task.js';
+import type { Selection } from '../selection.js';
+import { storedIndexOf } from './part-plan.js';
+import type { PartQuery } from './part-task.js';
+
+const PART_SIZE = 4 << 20;
+/** A worker takes about as long to start and warm up as this thread needs for so many parts. */
+const PARTS_PER_START = 16;
+
+/** What a pass needs to know besides the query. */
+export interface PassOptions extends ThreadOptions {
+  /** All files that the index consists of. If it also has other sources, there must be none here. */
+  readonly files: readonly string[];
+  /** About how many bytes of lines a thread takes at a time. */
+  readonly partSize?: number;
+}
+
+interface PlannedRange {
+  readonly range: SearchRange;
+  /** Without any, the index itself reads the range. */
+  readonly stretches: readonly FileStretch[];
+}
+
+/** Whether each line's fate depends on that line alone, and the lines are wanted in their stored order. */
+function isDivisible({ limit, cursor, collapse, closest, reverse, resolveRevisits, stage }: Query): boolean {
+  return (limit ?? cursor ?? collapse ?? closest ?? stage) === undefined && !reverse && !resolveRevisits;
+}
+
+/** Gives what `work` gives, or `undefined` if it meets something unusual, which the index's own reader must then face. */
+export async function unlessUnusual<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof SurtkitError) return undefined;
+    throw error;
+  }
+}
+
+/** One reading of a wide selection, in parts that threads read by themselves. */
+export class Pass {
+  private constructor(
+    private readonly index: Index,
+    private readonly selection: Selection & { readonly url: string },
+    private readonly plan: readonly PlannedRange[],
+    readonly origin: LineOrigin,
+    private readonly threads: number | undefined,
+  ) {}
+
+  /** Plans a pass, unless the selection is small, or the index or the query is of a kind that has none. */
+  static async plan(index: Index, given: Selection, options: PassOptions): Promise<Pass | undefined> {
+    const { files, threads, partSize = PART_SIZE } = options;
+    // The pool refuses a wrong number of threads, whether or not a pass follows.
+    await new Pool(threads).close();
+    if (!isDivisible(given)) return undefined;
+    const selection =
+      given.url === undefined ? { ...given, url: '*', match: undefined } : { ...given, url: urlText(given.url) };
+    return unlessUnusual(async () => {
+      const { match, ranges } = targetOf(selection.url, selection);
+      const stored = match === 'exact' ? undefined : storedIndexOf(index, files);
+      if (!stored) return undefined;
+      const plan: PlannedRange[] = [];
+      for (const range of ranges) {
+        // A function cannot cross to a thread.
+        const stretches = range.keep ? [] : await stored.stretchesOf(range, partSize);
+        plan.push({ range, stretches: stretches.length > 1 ? stretches : [] });
+      }
+      if (plan.every(({ stretches }) => stretches.length === 0)) return undefined;
+      await compileFilters(selection.filter ?? []);
+      return new Pass(index, selection, plan, stored.origin, threads);
+    });
+  }
+
+  async *#parts(): AsyncGenerator<PartQuery> {
+    const { origin, selection } = this;
+    const { url, filter, from, to } = selection;
+    const times = (from ?? to) === undefined ? undefined : timeBounds(selection);
+    for (const { range, stretches } of this.plan) {
+      const { start, end } = range;
+      for (const content of stretches) yield { origin, content, range: { start, end }, filter, times };
+      if (stretches.length > 0) continue;
+      const { nextLines } = this.index.lookupWithin(range, url, pickOptions<Query>(selection, QUERY_OPTIONS));
+      for await (const lines of batchesOf(nextLines))
+        yield { origin, content: toChunk(lines.map(({ text }) => text)), range: EVERYTHING };
+    }
+  }
+
+  /** Runs a task on every part, and yields the results in the order of the index. `inputOf` adds to each part's input. */
+  async *run<Input extends object, Output extends Edges>(
+    task: Task<PartQuery & Input, Output>,
+    inputOf: () => Input,
+  ): AsyncGenerator<Output> {
+    const pool = new Pool(this.threads, this.selection.signal);
+    const isLight = this.plan.reduce((count, { stretches }) => count + stretches.length, 0) < PARTS_PER_START;
+    const outputs = pool.map(this.#parts(), async (part) => ({
+      start: part.range.start,
+      output: await pool.run(task, { ...part, ...inputOf() }, isLight),
+    }));
+    // The parts at the ends of a range hold some lines beyond it, so order is checked only within a range.
+    let previous: { start: string; edges: Edges } | undefined;
+    try {
+      for await (const { start, output } of outputs) {
+        previous = { start, edges: previous?.start === start ? joinEdges(previous.edges, output) : output };
+        yield output;
+      }
+    } finally {
+      await pool.close();
+    }
+  }
+}

@@ -1,0 +1,71 @@
+import type { ByteString } from '../../core/byte-string.js';
+import { plausibleTimes } from '../../core/timestamp.js';
+import type { LineFields } from '../../lookup/filters.js';
+import type { Task } from '../../node/threads/task.js';
+import { prepareScan, type PartQuery } from '../pass/part-task.js';
+import { LineCollector, type SelectedLines, type Spare } from '../pass/select-task.js';
+
+interface Strata {
+  readonly perYear?: boolean;
+  readonly distinctUrls?: boolean;
+}
+
+/** Tells which lines take part in a draw. They must come in the order of their keys. */
+export class Candidates {
+  /** With `distinctUrls`, the key and the year of the first and the last candidate. */
+  firstUrl: ByteString | undefined;
+  lastUrl: ByteString | undefined;
+  readonly #plausibleTime = plausibleTimes();
+
+  constructor(private readonly strata: Strata) {}
+
+  /** The year that a line is drawn for, which is 0 unless each year has a draw, or `undefined` if it takes no part. */
+  yearOf(line: LineFields): number | undefined {
+    const { perYear, distinctUrls } = this.strata;
+    const year = perYear ? Math.floor(this.#plausibleTime(line.timestamp) / 1e10) : 0;
+    if (perYear && year === 0) return undefined;
+    if (!distinctUrls) return year;
+    const url = line.text.slice(0, line.key.length + (perYear ? 5 : 1));
+    if (url === this.lastUrl) return undefined;
+    this.firstUrl ??= url;
+    this.lastUrl = url;
+    return year;
+  }
+}
+
+interface PartCandidates extends SelectedLines, Pick<Candidates, 'firstUrl' | 'lastUrl'> {
+  /** For each line, its year, and where its line feed is. */
+  readonly years: Uint16Array;
+  readonly ends: Uint32Array;
+}
+
+/** Lists the candidates of a part. The draw itself depends on all earlier ones, so it is left to one thread. */
+export const candidatesTask: Task<PartQuery & Spare & Strata, PartCandidates> = {
+  name: 'candidates',
+  async run(part) {
+    const scan = await prepareScan(part);
+    const candidates = new Candidates(part);
+    const lines = new LineCollector(part.spare);
+    const years: number[] = [];
+    const ends: number[] = [];
+    const edges = scan((line) => {
+      const year = candidates.yearOf(line);
+      if (year === undefined) return;
+      lines.add(line);
+      years.push(year);
+      ends.push(lines.length - 1);
+    }, lines.flush);
+    const { buffer, length, count } = lines;
+    const { firstUrl, lastUrl } = candidates;
+    return {
+      ...edges,
+      buffer,
+      length,
+      count,
+      firstUrl,
+      lastUrl,
+      years: new Uint16Array(years),
+      ends: new Uint32Array(ends),
+    };
+  },
+};
