@@ -24,9 +24,9 @@ export interface IndexPart {
 
 /** A run of this size stays in the processor's cache from the read to the last look at it. */
 const RUN_SIZE = 96 << 10;
-const MAX_RUN_SIZE = 1 << 20;
+export const MAX_RUN_SIZE = 1 << 20;
 /** Room for a line feed, and for reads of several bytes at once that start before it. */
-const PADDING = 16;
+const PADDING = 32;
 
 /** Holds the current run. All readers of a thread share it, so none may wait for anything while it has a run. */
 export const runBytes = Buffer.allocUnsafeSlow(MAX_RUN_SIZE + PADDING);

@@ -6,6 +6,8 @@ const CR = 0x0d;
 const BLANK = 0x20;
 const QUOTE = 0x22;
 const BRACE = 0x7b;
+/** A quote and a closing brace. */
+const OBJECT_END = 0x227d;
 const MAX_FIELDS = 64;
 /** Matches an object of strings without escapes, whose names are plain. */
 const OBJECT_OF_TEXTS = /^ \{"[\w.:-]+": ?"[^"\\]*"(?:, ?"[\w.:-]+": ?"[^"\\]*")*\}$/;
@@ -33,16 +35,16 @@ function stringEnd(view: DataView, at: number): number {
 
 /**
  * The fields that a line has, and the bytes between their values. An index has few layouts, and a line that fits one is
- * checked and split in one go. The bytes that it is given must end in a line feed, and have 8 more after that.
+ * checked and split in one go. The bytes that it is given must end in a line feed, and have 16 more after that.
  */
 export class LineLayout {
   /** Where each value of the line that was last matched starts and ends. */
   readonly bounds: Int32Array;
-  /** The bytes of all joints, four at a time, each followed by a mask of those that count. */
-  readonly #words: Int32Array;
+  /** The bytes of all joints, eight at a time. A joint's last eight may overlap those before. */
+  readonly #words: Float64Array;
   readonly #jointLengths: Int32Array;
 
-  /** A joint stands before each value, and one after the last. */
+  /** In CDXJ, a joint of at least 8 bytes stands before each value. */
   private constructor(
     readonly names: readonly string[],
     joints: readonly string[],
@@ -50,9 +52,9 @@ export class LineLayout {
   ) {
     this.bounds = new Int32Array(2 * names.length);
     this.#jointLengths = Int32Array.from(joints, (joint) => joint.length);
-    const pieces = joints.flatMap((joint) => joint.match(/.{1,4}/g) ?? []);
-    const toWord = (piece: string): number => Buffer.from(piece.padEnd(4, '\0'), 'latin1').readInt32LE();
-    this.#words = Int32Array.from(pieces.flatMap((piece) => [toWord(piece), toWord('\xff'.repeat(piece.length))]));
+    const pieces = joints.flatMap((joint) => [...(joint.slice(0, -1).match(/.{8}/g) ?? []), joint.slice(-8)]);
+    // No ASCII text is NaN as a number, so equal numbers mean equal bytes.
+    this.#words = Float64Array.from(pieces, (piece) => Buffer.from(piece, 'latin1').readDoubleLE());
   }
 
   static #of(names: readonly string[], joints: readonly string[], isCdxj: boolean): LineLayout | undefined {
@@ -69,12 +71,12 @@ export class LineLayout {
     const words = text.split('"');
     const names = words.filter((_, i) => i % 4 === 1);
     const joints = names.map((name, i) => `${i > 0 ? '"' : ''}${words[4 * i]}"${name}"${words[4 * i + 2]}"`);
-    return LineLayout.#of(names, [...joints, '"}'], true);
+    return joints.every((joint) => joint.length >= 8) ? LineLayout.#of(names, joints, true) : undefined;
   }
 
   static ofLegend(legend: Legend): LineLayout | undefined {
     const names = legend.slice(2);
-    return LineLayout.#of(names, [...names.map(() => ' '), ''], false);
+    return LineLayout.#of(names, [], false);
   }
 
   /** Matches from the end of a timestamp on. Returns where the line's text ends, or -1. */
@@ -89,17 +91,15 @@ export class LineLayout {
     const { bounds } = this;
     const words = this.#words;
     const lengths = this.#jointLengths;
-    for (let field = 0, word = 0; ; field++) {
-      const jointEnd = at + lengths[field];
-      for (; at < jointEnd; at += 4) {
-        if ((view.getInt32(at, true) & words[word + 1]) !== words[word]) return -1;
-        word += 2;
-      }
-      if (field === lengths.length - 1) return jointEnd;
-      at = stringEnd(view, jointEnd);
-      bounds[2 * field] = jointEnd;
+    for (let field = 0, word = 0; field < lengths.length; field++) {
+      const start = at + lengths[field];
+      for (; at < start - 8; at += 8) if (view.getFloat64(at, true) !== words[word++]) return -1;
+      if (view.getFloat64(start - 8, true) !== words[word++]) return -1;
+      at = stringEnd(view, start);
+      bounds[2 * field] = start;
       bounds[2 * field + 1] = at;
     }
+    return view.getUint16(at) === OBJECT_END ? at + 2 : -1;
   }
 
   #matchColumns(view: DataView, at: number): number {

@@ -3,17 +3,21 @@ import { IndexLine, isHeaderOrBlank, LF, lineBetween, type LineOrigin } from '..
 import { decodeUtf8, detach, type ByteString } from '../core/byte-string.js';
 import type { LineFields } from '../lookup/filters.js';
 import { LAST, type KeyRange } from '../lookup/scan.js';
-import { runBytes, runsOf, unusual, type IndexPart } from './index-parts.js';
+import { MAX_RUN_SIZE, runBytes, runsOf, unusual, type IndexPart } from './index-parts.js';
 import { LineLayout, wordEnd } from './line-layout.js';
 
 const BLANK = 0x20;
 const BACKSLASH = 0x5c;
 const BYTE_ORDER_MARK_START = 0xef;
 const MAX_LAYOUTS = 12;
+const MAX_EXACT_DIGITS = 15;
 /** Text is made in pieces this small, since larger ones outlive garbage collections and make the heap grow. */
 const WINDOW_SIZE = 2048;
 
 const runView = new DataView(runBytes.buffer, 0, runBytes.length);
+
+/** Says whether it took the line. */
+type Visit = (line: LineScanner) => boolean;
 
 /** The positions of the first and the last line of a part, if it has any. */
 export interface Edges {
@@ -22,18 +26,22 @@ export interface Edges {
 }
 
 function digitsEnd(view: DataView, at: number): number {
+  // Four bytes are digits if all start with the bits 0011, and still do after 6 is added to each.
+  for (; ; at += 4) {
+    const word = view.getInt32(at, true);
+    if ((((word ^ 0x30303030) | ((word + 0x06060606) ^ 0x30303030)) & 0xf0f0f0f0) !== 0) break;
+  }
   while ((view.getUint8(at) - 0x30) >>> 0 < 10) at++;
   return at;
 }
 
-/** Whether the bytes from `later` up to `end` sort no earlier than those from `earlier` on. It may say no in doubt. */
-function isInOrder(view: DataView, earlier: number, later: number, end: number): boolean {
-  for (let shift = earlier - later; later < end; later += 4) {
-    const before = view.getUint32(later + shift);
-    const after = view.getUint32(later);
-    if (before !== after) return before < after;
+/** How many bytes two lines start with in common, up to about `limit`. */
+function commonLength(view: DataView, earlier: number, later: number, limit: number): number {
+  for (let length = 0; length < limit; length += 4) {
+    const difference = view.getInt32(earlier + length) ^ view.getInt32(later + length);
+    if (difference !== 0) return length + (Math.clz32(difference) >> 3);
   }
-  return true;
+  return limit;
 }
 
 /**
@@ -46,6 +54,8 @@ export class LineScanner implements LineFields {
   end = 0;
   /** The current line, if it fits no layout. */
   parsed: IndexLine | undefined;
+  /** At least so many bytes of its position are those of the last line that was taken. */
+  sharedLength = 0;
   #keyEnd = 0;
   #timeEnd = 0;
   #layout: LineLayout | undefined;
@@ -95,9 +105,23 @@ export class LineScanner implements LineFields {
     const end = bounds[2 * field + 1];
     // A status is the field that is tested most, and needs no text to be made of its line.
     const value =
-      end - start === 3 ? String.fromCharCode(runBytes[start], runBytes[start + 1], runBytes[start + 2]) : this.#slice(start, end);
+      end - start === 3
+        ? String.fromCharCode(runBytes[start], runBytes[start + 1], runBytes[start + 2])
+        : this.#slice(start, end);
     if (!isCdxj && value === '-') return undefined;
     return this.#isAscii ? value : decodeUtf8(value);
+  }
+
+  /** A field as `Number` reads it. */
+  number(name: string): number {
+    const field = this.parsed ? -1 : this.#layout!.names.indexOf(name);
+    if (field === -1) return Number(this.field(name));
+    const start = this.#layout!.bounds[2 * field];
+    const end = this.#layout!.bounds[2 * field + 1];
+    if (end - start > MAX_EXACT_DIGITS || digitsEnd(runView, start) !== end) return Number(this.field(name));
+    let number = 0;
+    for (let at = start; at < end; at++) number = 10 * number + runBytes[at] - 0x30;
+    return number;
   }
 
   #findEscape(from: number): void {
@@ -165,18 +189,29 @@ export class LineScanner implements LineFields {
   #liesIn({ start, end }: KeyRange): boolean {
     if (start === '' && end === LAST) return true;
     const run = this.#run;
-    const positionOf = (line: ByteString): ByteString | undefined => IndexLine.parse(lineBetween(line, 0, line.length), this.origin)?.position;
+    const positionOf = (line: ByteString): ByteString | undefined =>
+      IndexLine.parse(lineBetween(line, 0, line.length), this.origin)?.position;
     const first = positionOf(run.toString('latin1', 0, run.indexOf(LF)));
     const last = positionOf(run.toString('latin1', run.lastIndexOf(LF, -2) + 1));
     return first !== undefined && last !== undefined && first >= start && last < end;
   }
 
+  /** Throws if the current line sorts before the one at `previous`. */
+  #follow(previous: number): void {
+    const { start } = this;
+    const length = this.#timeEnd - start;
+    const common = commonLength(runView, previous, start, length + 1);
+    if (common < this.sharedLength) this.sharedLength = common;
+    // A blank follows each position, and sorts before all that a position can go on with.
+    if (common <= length && runBytes[start + common] < runBytes[previous + common]) throw unusual('lines out of order');
+  }
+
   /** Visits the lines of the current run that lie in `range`, or all. Returns its edges. */
-  #scanRun(range: KeyRange | undefined, visit: (line: LineScanner) => void): Edges {
+  #scanRun(range: KeyRange | undefined, visit: Visit): Edges {
     const { length } = this.#run;
     let firstPosition: ByteString | undefined;
     let previousStart = -1;
-    let previousEnd = 0;
+    this.sharedLength = 0;
     for (let at = 0; at < length;) {
       const isMatched = this.#match(at);
       const lineEnd = isMatched && runBytes[this.end] === LF ? this.end : this.#run.indexOf(LF, at);
@@ -184,20 +219,16 @@ export class LineScanner implements LineFields {
       at = lineEnd + 1;
       if (!isLine) continue;
       if (previousStart === -1) firstPosition = this.position;
-      else if (
-        !isInOrder(runView, previousStart, this.start, this.#timeEnd + 1) &&
-        this.position < this.#slice(previousStart, previousEnd)
-      )
-        throw unusual('lines out of order');
+      else this.#follow(previousStart);
       previousStart = this.start;
-      previousEnd = this.#timeEnd;
-      if (!range || (this.position >= range.start && this.position < range.end)) visit(this);
+      if (range && (this.position < range.start || this.position >= range.end)) continue;
+      if (visit(this)) this.sharedLength = MAX_RUN_SIZE;
     }
     return { firstPosition, lastPosition: firstPosition && this.position };
   }
 
   /** Visits the part's lines that lie in `range`. `endRun` is called before their bytes give way to others. */
-  scan(part: IndexPart, range: KeyRange, visit: (line: LineScanner) => void, endRun?: () => void): Edges {
+  scan(part: IndexPart, range: KeyRange, visit: Visit, endRun?: () => void): Edges {
     let edges: Edges = { firstPosition: undefined, lastPosition: undefined };
     for (const length of runsOf(part)) {
       this.#enterRun(length);

@@ -27,9 +27,11 @@ export async function prepareScan(part: PartQuery): Promise<Scan> {
   const { filter, times, range, origin } = part;
   const passes = filter === undefined ? undefined : await testOf(filter);
   return (visit, endRun) => {
-    const visitIfMeant = (line: LineScanner): void => {
-      if (times && (line.timestamp < times.start || line.timestamp >= times.end)) return;
-      if (!passes || passes(line)) visit(line);
+    const visitIfMeant = (line: LineScanner): boolean => {
+      if (times && (line.timestamp < times.start || line.timestamp >= times.end)) return false;
+      if (passes && !passes(line)) return false;
+      visit(line);
+      return true;
     };
     return new LineScanner(origin).scan(part, range, visitIfMeant, endRun);
   };

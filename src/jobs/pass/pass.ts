@@ -16,9 +16,9 @@ import type { Selection } from '../selection.js';
 import { storedIndexOf } from './part-plan.js';
 import type { PartQuery } from './part-task.js';
 
-const PART_SIZE = 4 << 20;
-/** A worker takes about as long to start and warm up as this thread needs for so many parts. */
-const PARTS_PER_START = 16;
+const PART_SIZE = 1 << 20;
+/** A worker takes about as long to start and warm up as this thread needs for so many bytes of lines. */
+const WORKER_COST = 64 << 20;
 
 /** What a pass needs to know besides the query. */
 export interface PassOptions extends ThreadOptions {
@@ -57,6 +57,7 @@ export class Pass {
     private readonly plan: readonly PlannedRange[],
     readonly origin: LineOrigin,
     private readonly threads: number | undefined,
+    private readonly isLight: boolean,
   ) {}
 
   /** Plans a pass, unless the selection is small, or the index or the query is of a kind that has none. */
@@ -77,9 +78,10 @@ export class Pass {
         const stretches = range.keep ? [] : await stored.stretchesOf(range, partSize);
         plan.push({ range, stretches: stretches.length > 1 ? stretches : [] });
       }
-      if (plan.every(({ stretches }) => stretches.length === 0)) return undefined;
+      const size = plan.reduce((sum, { stretches }) => sum + stretches.length * partSize, 0);
+      if (size === 0) return undefined;
       await compileFilters(selection.filter ?? []);
-      return new Pass(index, selection, plan, stored.origin, threads);
+      return new Pass(index, selection, plan, stored.origin, threads, size < WORKER_COST);
     });
   }
 
@@ -103,10 +105,9 @@ export class Pass {
     inputOf: () => Input,
   ): AsyncGenerator<Output> {
     const pool = new Pool(this.threads, this.selection.signal);
-    const isLight = this.plan.reduce((count, { stretches }) => count + stretches.length, 0) < PARTS_PER_START;
     const outputs = pool.map(this.#parts(), async (part) => ({
       start: part.range.start,
-      output: await pool.run(task, { ...part, ...inputOf() }, isLight),
+      output: await pool.run(task, { ...part, ...inputOf() }, this.isLight),
     }));
     // The parts at the ends of a range hold some lines beyond it, so order is checked only within a range.
     let previous: { start: string; edges: Edges } | undefined;

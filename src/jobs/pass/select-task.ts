@@ -47,7 +47,7 @@ export class LineCollector {
     if (this.#pendingEnd === -1) return;
     const filled = this.length - (this.#pendingEnd - this.#pendingStart + 1);
     if (this.length > this.#bytes.length) {
-      const larger = Buffer.allocUnsafeSlow(2 * this.length + (64 << 10));
+      const larger = Buffer.allocUnsafeSlow(Math.ceil(1.25 * this.length) + (256 << 10));
       this.#bytes.copy(larger, 0, 0, filled);
       this.#bytes = larger;
     }

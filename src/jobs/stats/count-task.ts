@@ -8,7 +8,7 @@ export const countTask: Task<PartQuery & { readonly by: readonly Dimension[] }, 
   async run(part) {
     const scan = await prepareScan(part);
     const counter = await Counter.by(part.by);
-    const edges = scan((line) => counter.add(line.parsed ?? line));
+    const edges = scan((line) => counter.add(line.parsed ?? line, line.sharedLength));
     return { ...edges, ...counter.partialCounts() };
   },
 };

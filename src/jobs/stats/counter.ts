@@ -2,6 +2,7 @@ import { REVISIT_TYPE } from '../../cdx/capture.js';
 import { IndexLine } from '../../cdx/line.js';
 import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { plausibleTimes } from '../../core/timestamp.js';
+import type { LineScanner } from '../../formats/line-scanner.js';
 import type { LineFields } from '../../lookup/filters.js';
 import { isRevisit } from '../../lookup/originals.js';
 import type { Domain } from '../../url/domain.js';
@@ -236,17 +237,21 @@ export class Counter {
     return { names: groups.map(({ name }) => name), numbers, overlaps, lastKey: this.#key };
   }
 
-  add(line: LineFields): void {
-    const { key } = line;
-    if (key !== this.#key) {
-      if (this.#urls === 0) this.#firstKey = detach(key);
-      if (this.#urls === 1) this.#firstUrl = this.#currentUrl();
-      this.#key = key;
-      this.#urls++;
-      if (!key.startsWith(this.#authority)) this.#enterHost(key);
-    }
+  #enterKey(key: ByteString, sharedLength: number): void {
+    if (key === this.#key) return;
+    if (this.#urls === 0) this.#firstKey = detach(key);
+    if (this.#urls === 1) this.#firstUrl = this.#currentUrl();
+    this.#key = key;
+    this.#urls++;
+    const isSameHost = this.#authority !== ' ' && sharedLength >= this.#authority.length;
+    if (!isSameHost && !key.startsWith(this.#authority)) this.#enterHost(key);
+  }
+
+  /** `sharedLength` is how many bytes the line is known to start with in common with the one before. */
+  add(line: IndexLine | LineScanner, sharedLength = 0): void {
+    if (sharedLength <= this.#key.length) this.#enterKey(line.key, sharedLength);
     const time = this.#timeOf(line.timestamp);
-    const bytes = Number(line.field('length')) || 0;
+    const bytes = (line instanceof IndexLine ? Number(line.field('length')) : line.number('length')) || 0;
     const revisits = countsAsRevisit(line) ? 1 : 0;
     this.#count(this.total, time, bytes, revisits);
     if (this.#readers.length === 0) return;

@@ -41,6 +41,8 @@ const IS_PERIOD: Record<Dimension, boolean> = {
   mime: false,
   status: false,
 };
+/** Larger than usual, since each part reports all its groups. */
+const PART_SIZE = 4 << 20;
 
 /** How many of the first dimensions make the period that shares are taken of. */
 export function periodLength(by: readonly Dimension[]): number {
@@ -114,7 +116,7 @@ export async function statsOf(index: Index, options: StatsOptions, passOptions: 
   checkQuery(options, STATS_OPTIONS);
   const by = [...new Set(options.by)].sort((a, b) => +IS_PERIOD[b] - +IS_PERIOD[a]);
   for (const dimension of by) choose('dimension', IS_PERIOD, dimension);
-  const pass = await Pass.plan(index, options, passOptions);
+  const pass = await Pass.plan(index, options, { partSize: PART_SIZE, ...passOptions });
   const stats = pass && (await unlessUnusual(() => gather(countByPart(pass, by), by, options)));
   return stats ?? gather(countByLine(linesByKey(index, options), by), by, options);
 }
