@@ -11,4 +11,16 @@ import { countTask } from './jobs/stats/count-task.js';
 import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
 
-void serveTasks([rangeTask, blockTask, sortTask, convertTask, encodeTask, inOrderTask, rekeyTask, auditTask, selectTask, countTask, candidatesTask]);
+void serveTasks([
+  rangeTask,
+  blockTask,
+  sortTask,
+  convertTask,
+  encodeTask,
+  inOrderTask,
+  rekeyTask,
+  auditTask,
+  selectTask,
+  countTask,
+  candidatesTask,
+]);

@@ -137,16 +137,15 @@ export class LineScanner implements LineFields {
       return false;
     const timeEnd = digitsEnd(view, keyEnd + 1);
     if (timeEnd - keyEnd <= 4) return false;
-    const layouts = this.#layouts;
-    for (let i = 0; i < layouts.length; i++) {
-      const end = layouts[i].match(view, timeEnd);
+    for (const layout of this.#layouts) {
+      const end = layout.match(view, timeEnd);
       if (end === -1) continue;
       if (end > this.#nextEscape) return false;
       this.start = start;
       this.end = end;
       this.#keyEnd = keyEnd;
       this.#timeEnd = timeEnd;
-      this.#layout = layouts[i];
+      this.#layout = layout;
       this.parsed = undefined;
       return true;
     }
