@@ -1,9 +1,15 @@
 import { decodeUtf8, replaceStrayBytes, type ByteString } from '../core/byte-string.js';
 
-const KEY = /[!#-[\]-~]+/.source;
-const TEXT = `"${KEY}"`;
+/** The pattern of printable ASCII without blanks, quotes and backslashes. */
+export const PLAIN_TEXT = /[!#-[\]-~]+/.source;
+const TEXT = `"${PLAIN_TEXT}"`;
+/** The escape of a character outside ASCII, from ranges that have no blanks, controls or surrogates. */
+const LETTER_ESCAPE =
+  /\\u(?:00[b-f][\da-f]|(?:0[1-9a-f]|1[0-57-9a-f]|30(?!00)|3[1-9a-f]|[4-9a-c][\da-f]|d[0-7])[\da-f]{2})/.source;
+const URL_TEXT = `"[a-z]${PLAIN_TEXT}(?:${LETTER_ESCAPE}(?:${PLAIN_TEXT})?){0,256}"`;
 const DAY = /(?:0[1-9]|1[0-2])(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])(?:29|30)|(?:0[13578]|1[02])31/.source;
-const TIMESTAMP = `[12]\\d{3}(?:${DAY})(?:[01]\\d|2[0-3])[0-5]\\d[0-5]\\d`;
+/** The pattern of a timestamp that names a moment in every year. */
+export const TIMESTAMP = `[12]\\d{3}(?:${DAY})(?:[01]\\d|2[0-3])[0-5]\\d[0-5]\\d`;
 const OWN_NAMES = 'urlkey|timestamp|url|mime|mime-detected|status|digest|length|offset|filename';
 
 /** The pattern of an ordinary object's members. `blank` follows each colon and comma, and `quote` encloses numbers. */
@@ -11,7 +17,7 @@ function ordinaryMembers(blank: string, quote: string): string {
   const optional = (name: string, value: string): string => `(?:,${blank}"${name}":${blank}${value})?`;
   const number = `${quote}(?:0|[1-9]\\d{0,14})${quote}`;
   return [
-    `"url":${blank}"[a-z]${KEY}"`,
+    `"url":${blank}${URL_TEXT}`,
     optional('mime', TEXT),
     optional('mime-detected', TEXT),
     optional('status', `${quote}[1-9]\\d\\d${quote}`),
@@ -24,7 +30,7 @@ function ordinaryMembers(blank: string, quote: string): string {
   ].join('');
 }
 
-const ORDINARY_CDXJ = new RegExp(`^${KEY} ${TIMESTAMP} \\{${ordinaryMembers(' ', '"')}\\}$`);
+const ORDINARY_CDXJ = new RegExp(`^${PLAIN_TEXT} ${TIMESTAMP} \\{${ordinaryMembers(' ', '"')}\\}$`);
 const ORDINARY_JSON = new RegExp(`^\\{"urlkey":${TEXT},"timestamp":"${TIMESTAMP}",${ordinaryMembers('', '')}\\}$`);
 
 /** Whether a line is well-formed CDXJ whose values every format can hold. Nearly all are, and need no closer look. */

@@ -58,13 +58,14 @@ const WORD = 4;
 /** By byte: 1 if a cell that starts with it gets a guard. */
 const IS_GUARDED = Uint8Array.from({ length: 0x80 }, (_, byte) => Number(NEEDS_GUARD.test(String.fromCharCode(byte))));
 
-/** Whether some ASCII holds a comma or a bar. */
+/** Whether some bytes hold a comma or a bar. */
 function hasSeparator(view: DataView, start: number, end: number): boolean {
   let at = start;
   for (; at + WORD <= end; at += WORD) {
     // A byte that equals either becomes zero, and then borrows.
     const word = view.getInt32(at, true);
-    if ((((word ^ 0x2c2c2c2c) - 0x01010101) | ((word ^ 0x7c7c7c7c) - 0x01010101)) & 0x80808080) return true;
+    const borrows = ((word ^ 0x2c2c2c2c) - 0x01010101) | ((word ^ 0x7c7c7c7c) - 0x01010101);
+    if (borrows & ~word & 0x80808080) return true;
   }
   for (; at < end; at++) if (view.getUint8(at) === COMMA || view.getUint8(at) === BAR) return true;
   return false;
@@ -84,7 +85,7 @@ class CsvEncoder implements RowEncoder {
   addLine(line: LineFields): boolean {
     if (this.fields) return false;
     for (let field = 0; field <= KEY; field++) {
-      if (line.has(field) && IS_GUARDED[line.bytes[line.starts[field]]]) return false;
+      if (line.has(field) && IS_GUARDED[line.viewOf(field).getUint8(line.starts[field])]) return false;
     }
     const output = this.#output;
     output.reserve(2 * (line.next - line.starts[KEY]));
@@ -100,7 +101,9 @@ class CsvEncoder implements RowEncoder {
     return true;
   }
 
-  #addCell({ view, starts, ends }: LineFields, field: number): void {
+  #addCell(line: LineFields, field: number): void {
+    const { starts, ends } = line;
+    const view = line.viewOf(field);
     const output = this.#output;
     const isQuoted = !isNumberField(field) && hasSeparator(view, starts[field], ends[field]);
     if (isQuoted) output.byte(QUOTE);

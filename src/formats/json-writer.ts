@@ -1,7 +1,7 @@
 import { fieldNames, getField, NUMBER_FIELDS, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
 import { LF } from '../cdx/line.js';
 import { ByteSink } from './rows/byte-sink.js';
-import { FIRST_EXTRA, isNumberField, KEY, TIMESTAMP, viewOf, type LineFields } from './rows/line-fields.js';
+import { FIRST_EXTRA, isNumberField, KEY, MIME, TIMESTAMP, viewOf, type LineFields } from './rows/line-fields.js';
 import { bytesOfRows, type EncodedRows, type RowEncoder, type TableWriter } from './rows/table.js';
 
 /** A capture as one flat object, with numbers as numbers. */
@@ -27,7 +27,7 @@ const CLOSE_BRACE = 0x7d;
 
 function isInStandardOrder({ ends }: LineFields): boolean {
   let last = 0;
-  for (let field = 0; field < KEY; field++) {
+  for (let field = MIME; field < KEY; field++) {
     if (ends[field] === 0) continue;
     if (ends[field] < last) return false;
     last = ends[field];
@@ -69,7 +69,7 @@ class JsonEncoder implements RowEncoder {
   #addField(line: LineFields, field: number): void {
     const output = this.#output;
     output.copy(LABEL_BYTES, LABEL_STARTS[field], LABEL_STARTS[field + 1]);
-    output.copy(line.view, line.starts[field], line.ends[field]);
+    output.copy(line.viewOf(field), line.starts[field], line.ends[field]);
     if (!isNumberField(field)) output.byte(QUOTE);
   }
 

@@ -56,9 +56,9 @@ function startsWith(view: DataView, start: number, end: number, prefix: DataView
 }
 
 /** Where either of two bytes first is, or `end`. */
-function findEither(bytes: Buffer, start: number, end: number, one: number, other: number): number {
+function findEither(view: DataView, start: number, end: number, one: number, other: number): number {
   let at = start;
-  while (at < end && bytes[at] !== one && bytes[at] !== other) at++;
+  while (at < end && view.getUint8(at) !== one && view.getUint8(at) !== other) at++;
   return at;
 }
 
@@ -132,8 +132,8 @@ export class ParquetEncoder implements RowEncoder {
   #enterOrigin(line: LineFields): boolean {
     const start = line.starts[URL_FIELD];
     const current = this.#origin?.bytes;
-    const goesOn = current && startsWith(line.view, start, line.ends[URL_FIELD], current);
-    if (goesOn && line.bytes[start + current.byteLength] === SLASH) return true;
+    const goesOn = current && startsWith(line.urlView, start, line.ends[URL_FIELD] - 1, current);
+    if (goesOn && line.urlView.getUint8(start + current.byteLength) === SLASH) return true;
     const written = WEB_ORIGIN.exec(line.text(URL_FIELD))?.[0];
     if (written === undefined) return false;
     const origin = this.#origins.get(written) ?? {
@@ -157,21 +157,21 @@ export class ParquetEncoder implements RowEncoder {
     this.#origin = undefined;
   }
 
-  #addUrl(row: number, { bytes, view, starts, ends }: LineFields): void {
+  #addUrl(row: number, { urlView: view, starts, ends }: LineFields): void {
     const end = ends[URL_FIELD];
     const pathStart = starts[URL_FIELD] + this.#origin!.bytes.byteLength;
-    const pathEnd = findEither(bytes, pathStart, end, QUESTION_MARK, HASH);
+    const pathEnd = findEither(view, pathStart, end, QUESTION_MARK, HASH);
     this.#plain.url.addBytes(row, view, starts[URL_FIELD], end);
     this.#plain.url_path.addBytes(row, view, pathStart, pathEnd);
-    if (bytes[pathEnd] !== QUESTION_MARK) return;
-    this.#plain.url_query.addBytes(row, view, pathEnd + 1, findEither(bytes, pathEnd, end, HASH, HASH));
+    if (pathEnd === end || view.getUint8(pathEnd) !== QUESTION_MARK) return;
+    this.#plain.url_query.addBytes(row, view, pathEnd + 1, findEither(view, pathEnd, end, HASH, HASH));
   }
 
-  #addDigest(row: number, { bytes, view, starts, ends }: LineFields): void {
+  #addDigest(row: number, { view, starts, ends }: LineFields): void {
     const start = starts[DIGEST];
     const end = ends[DIGEST];
     const afterLabel = startsWith(view, start, end, SHA1_BYTES) ? start + SHA1_LABEL.length : start;
-    const hasOtherLabel = findEither(bytes, afterLabel, end, COLON, COLON) < end;
+    const hasOtherLabel = findEither(view, afterLabel, end, COLON, COLON) < end;
     this.#plain.content_digest.addBytes(row, view, hasOtherLabel ? start : afterLabel, end);
     if (hasOtherLabel) return;
     if (afterLabel > start) this.#hasLabelledDigests = true;

@@ -34,9 +34,20 @@ export const isNumberField = (field: number): boolean => field === STATUS || fie
 
 const isLetter = (byte: number): boolean => (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
 
+/** Controls, blanks, what JSON escapes, and the stand-in for bytes that are not UTF-8. */
+const NEEDS_CARE = /[\0- "\\\x7f-\x9f\s\ufffd]/;
+
+function parseString(json: string): string | undefined {
+  try {
+    return JSON.parse(json) as string;
+  } catch {
+    return undefined;
+  }
+}
+
 /**
  * Finds where the fields of an ordinary CDXJ line lie, and checks the line in the same pass. A line is ordinary if it has
- * a URL, no name twice, and only values of printable ASCII that need no escape.
+ * a URL, no name twice, and only values of printable ASCII that need no escape. The URL may also hold other letters.
  */
 export class LineFields {
   /** Where each field's value starts and ends. A field that the line lacks ends at 0. */
@@ -49,12 +60,17 @@ export class LineFields {
   /** Where the next line starts. */
   next = 0;
   readonly view: DataView;
+  /** What holds the URL as UTF-8. It is not the line's own memory if the URL had to be decoded. */
+  urlView: DataView;
+  #decodedUrl = Buffer.alloc(0);
+  #decodedView = viewOf(this.#decodedUrl);
   /** With its length, the first and the last four bytes of a name tell it from each standard one. */
   readonly #nameHeads = new Int32Array(MAX_FIELDS);
   readonly #nameTails = new Int32Array(MAX_FIELDS);
 
   constructor(readonly bytes: Buffer) {
     this.view = viewOf(bytes);
+    this.urlView = this.view;
     for (const [field, name] of [...STANDARD_FIELDS, 'urlkey', 'timestamp'].entries()) {
       const quoted = Buffer.from(`"${name}"`);
       this.nameLengths[field] = name.length;
@@ -67,7 +83,14 @@ export class LineFields {
     return this.ends[field] !== 0;
   }
 
+  /** What a field's start and end refer to. */
+  viewOf(field: number): DataView {
+    return field === URL_FIELD ? this.urlView : this.view;
+  }
+
   text(field: number): string {
+    const isDecoded = this.viewOf(field) !== this.view;
+    if (isDecoded) return this.#decodedUrl.toString('utf8', 0, this.ends[field]);
     return this.bytes.toString('latin1', this.starts[field], this.ends[field]);
   }
 
@@ -96,6 +119,7 @@ export class LineFields {
     ends[TIMESTAMP] = timeEnd;
     for (let field = 0; field < KEY; field++) ends[field] = 0;
     this.count = FIRST_EXTRA;
+    this.urlView = this.view;
 
     let at = this.#readMember(timeEnd + 2, URL_FIELD);
     for (let likely = MIME; at !== 0 && bytes[at] === COMMA; likely++) {
@@ -116,10 +140,29 @@ export class LineFields {
     const from = bytes[nameEnd + 2] === SPACE ? nameEnd + 4 : nameEnd + 3;
     if (field === -1 || bytes[from - 1] !== QUOTE) return 0;
     const to = isNumberField(field) ? this.#numberEnd(from) : this.#plainEnd(from);
-    if (to === from || bytes[to] !== QUOTE) return 0;
+    if (to === from) return 0;
+    if (bytes[to] !== QUOTE) return field === URL_FIELD ? this.#decodeUrl(from, to) : 0;
     this.starts[field] = from;
     this.ends[field] = to;
     return to + 1;
+  }
+
+  /** As `#readMember`, for a URL that is plain only up to `plainEnd`. */
+  #decodeUrl(start: number, plainEnd: number): number {
+    const { bytes } = this;
+    let end = plainEnd;
+    while (bytes[end] !== QUOTE && bytes[end] >= SPACE) end++;
+    if (bytes[end] !== QUOTE) return 0;
+    const url = parseString(bytes.toString('utf8', start - 1, end + 1));
+    if (url === undefined || NEEDS_CARE.test(url) || !url.isWellFormed()) return 0;
+    if (this.#decodedUrl.length < end - start) {
+      this.#decodedUrl = Buffer.alloc(2 * (end - start));
+      this.#decodedView = viewOf(this.#decodedUrl);
+    }
+    this.urlView = this.#decodedView;
+    this.starts[URL_FIELD] = 0;
+    this.ends[URL_FIELD] = this.#decodedUrl.write(url);
+    return end + 1;
   }
 
   /** The number of the field with a name, or -1 if that name may have come before, or is unusual. */

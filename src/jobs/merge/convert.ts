@@ -1,11 +1,12 @@
 import { parseCdxj } from '../../cdx/cdxj.js';
 import { escapeStrayBytes, isOrdinaryCdxj, isOrdinaryJson, lossInJson, STRAY_BYTES } from '../../cdx/exactness.js';
-import type { Legend } from '../../cdx/legend.js';
+import { parseLegend, type Legend } from '../../cdx/legend.js';
 import { IndexLine, LF, unpackaged } from '../../cdx/line.js';
 import { parseMeta } from '../../cdx/zipnum-summary.js';
-import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
+import { decodeUtf8, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import type { Damage } from '../../core/errors.js';
 import { parseLine, visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
+import { cdxjToClassic, classicToCdxj } from '../../formats/classic-shortcuts.js';
 import { decodeLine, hasStrayBytes, LineFormat, type DecodedLine } from '../../formats/lines.js';
 import { isWholeKey, type TableFormat } from '../../formats/losses.js';
 import type { Task } from '../../node/threads/task.js';
@@ -149,15 +150,24 @@ export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineR
     if (changed !== undefined) add(changed, text, offset);
     return changed !== undefined;
   };
+  const toClassic = chunk.legend && cdxjToClassic(chunk.legend, format.droppedFields);
+  let fromClassic = chunk.legend || chunk.isJson ? undefined : classicToCdxj(chunk.origin.legend);
+  const convertOrdinary = (text: ByteString): ByteString | undefined => {
+    const converted = text.endsWith('}') ? toClassic?.(text) : fromClassic?.(text);
+    if (converted !== undefined || !isOrdinaryCdxj(text)) return converted;
+    return chunk.legend ? encodeUtf8(format.ofCapture(parseCdxj(text))) : text;
+  };
   const takeOrdinary = (text: ByteString, offset: number): boolean => {
     if (output.addUnchecked?.(text, offset - chunk.offset)) return true;
-    const isOrdinary = isOrdinaryCdxj(text);
-    if (isOrdinary) add(chunk.legend ? format.ofCapture(parseCdxj(text)) : text, text, offset);
-    return isOrdinary;
+    // The lines that follow another legend take the general path.
+    if (text.startsWith('CDX') && parseLegend(text).join() !== chunk.origin.legend?.join()) fromClassic = undefined;
+    const converted = convertOrdinary(text);
+    if (converted !== undefined) add(converted, text, offset);
+    return converted !== undefined;
   };
   let takeUnparsed: typeof takeOrdinary | undefined;
   if (rewrite && chunk.keepsUnparsed) takeUnparsed = takeRewritten;
-  if (!rewrite && !chunk.keepsUnparsed && !isDropped) takeUnparsed = takeOrdinary;
+  if (!rewrite && !isDropped && !(chunk.isJson && chunk.keepsUnparsed)) takeUnparsed = takeOrdinary;
 
   visitLines(chunk, visit, chunk.origin.package ? undefined : takeUnparsed, takeMetadata);
   return { ...counts, damage, droppedFields: [...format.droppedFields] };
