@@ -8,7 +8,7 @@ import { parsePywb } from './parsers/pywb.js';
 import { parseWarcio } from './parsers/warcio.js';
 import { parseWayback } from './parsers/wayback.js';
 import type { Parser, UrlParts } from './parts.js';
-import { parsePlainUrl, plainKey } from './plain.js';
+import { quickRouteOf } from './quick-routes.js';
 import { ordinaryKey } from './shortcut.js';
 import type { Step } from './step.js';
 import { steps } from './steps.js';
@@ -26,7 +26,6 @@ export const parsers: Record<ParserName, Parser> = {
   outbackcdx: parseOutbackcdx,
   warcio: parseWarcio,
 };
-const nameOfDialect = new Map(Object.entries(dialects).map(([name, dialect]) => [dialect, name as DialectName]));
 const resolvedSteps = new WeakMap<Dialect, Step[]>();
 
 export function resolveDialect({ dialect = 'pywb' }: SurtOptions): Dialect {
@@ -44,19 +43,16 @@ export function stepsOf(dialect: Dialect): Step[] {
 
 export function canonicalParts(url: string, dialect: Dialect): UrlParts | string {
   let parts = choose('parser', parsers, dialect.parser)(url);
-  if (typeof parts !== 'string') for (const step of stepsOf(dialect)) parts = step(parts);
+  if (typeof parts === 'string') return parts;
+  const route = quickRouteOf(dialect);
+  if (route) return route.canonicalParts(parts);
+  for (const step of stepsOf(dialect)) parts = step(parts);
   return parts;
-}
-
-function shortcutKey(url: string, dialect: Dialect): string | undefined {
-  const name = nameOfDialect.get(dialect);
-  const plain = name && parsePlainUrl(url, ordinaryKey(url));
-  return plain && plainKey(plain, name);
 }
 
 /** The key of a URL. A dialect other than the default may need the tables; see uts46.ts. */
 export function surt(url: string, options?: SurtOptions): string {
   const dialect = options ? resolveDialect(options) : dialects.pywb;
-  const key = dialect === dialects.pywb ? ordinaryKey(url) : shortcutKey(url, dialect);
+  const key = dialect === dialects.pywb ? ordinaryKey(url) : quickRouteOf(dialect)?.cleanKey(url);
   return key ?? keyOfParts(canonicalParts(url, dialect), dialect.layout);
 }

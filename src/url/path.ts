@@ -1,5 +1,7 @@
 const DOT_OR_EMPTY_SEGMENT = /\/(?:\/|\.\.?(?:\/|$))/;
 
+const isResolved = (path: string): boolean => path.startsWith('/') && !DOT_OR_EMPTY_SEGMENT.test(path);
+
 /** The Wayback Machine's walk: `..` removes an empty segment or another `..` too, and stays at the root. */
 export function resolveSegments(path: string): string {
   if (!DOT_OR_EMPTY_SEGMENT.test(path)) return path || '/';
@@ -16,6 +18,7 @@ export const stripTrailingSlash = (path: string): string =>
 
 /** Drops empty and `.` segments first, so that `..` removes a real segment or nothing. A final slash goes too. */
 export function collapseSegments(path: string): string {
+  if (isResolved(path)) return stripTrailingSlash(path);
   const kept: string[] = [];
   for (const segment of path.split('/')) {
     if (segment === '..') kept.pop();
@@ -26,6 +29,7 @@ export function collapseSegments(path: string): string {
 
 /** As {@link collapseSegments}, but a final slash stays, and so do the two slashes of an embedded `http://`. */
 export function collapseSegmentsGently(path: string): string {
+  if (isResolved(path)) return path;
   const segments = path.split('/').slice(1);
   const kept: string[] = [];
   segments.forEach((segment, i) => {

@@ -77,6 +77,7 @@ export function fullyDecodeToText(text: ByteString): ByteString {
 
 /** Within a run of escapes, jwarc and OutbackCDX write those that are not valid UTF-8 before the others. */
 export function hoistStrayEscapes(text: ByteString): ByteString {
+  if (!/%[89a-f]/i.test(text)) return text;
   return text.replace(/(?:%[0-9a-f]{2}){2,65536}/gi, (run) => {
     let strays = '';
     const rest = replaceStrayBytes(decodeOnce(run), (byte) => {

@@ -20,6 +20,7 @@ function sortArguments(query: string, compare: (a: string, b: string) => number)
   if (end === -1) return query;
   if (query.length > MAX_INSERTION_SORT_LENGTH) return query.split('&').sort(compare).join('&');
   const sorted = [query.slice(0, end)];
+  let hasMoved = false;
   while (end !== -1) {
     const start = end + 1;
     end = query.indexOf('&', start);
@@ -27,8 +28,9 @@ function sortArguments(query: string, compare: (a: string, b: string) => number)
     let at = sorted.length;
     for (; at > 0 && compare(sorted[at - 1], argument) > 0; at--) sorted[at] = sorted[at - 1];
     sorted[at] = argument;
+    hasMoved ||= at < sorted.length - 1;
   }
-  return sorted.reduce((joined, argument) => `${joined}&${argument}`);
+  return hasMoved ? sorted.reduce((joined, argument) => `${joined}&${argument}`) : query;
 }
 
 export const sortArgumentsByName = (query: string): string => sortArguments(query, compareByName);

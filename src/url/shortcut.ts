@@ -6,7 +6,7 @@ import { sortArgumentsByName } from './query.js';
 import { stripAspNetIds, stripLastSessionIds } from './session-ids.js';
 
 /** Longer URLs take the general path, which bounds the backtracking of the patterns here. */
-const MAX_LENGTH = 4096;
+export const MAX_LENGTH = 4096;
 
 const SCHEME_AND_HOST = /https?:\/\/[-.0-9_a-z]*/y;
 const WWW = /www\d*\./y;
@@ -21,7 +21,7 @@ const CLEAN_SEGMENTS = new RegExp(
   'y',
 );
 /** Matches the most common clean segments, which are already in lower case. */
-const SMALL_SEGMENTS = /(?:\/[-0-9_a-z][-.0-9_a-z]*)*/y;
+export const SMALL_SEGMENTS = /(?:\/[-0-9_a-z][-.0-9_a-z]*)*/y;
 const CLEAN_QUERY = new RegExp(cleanRun('[!"$&-~]'), 'y');
 const UNBROKEN_TEXT = /[^\0-\x1f#]*/y;
 
@@ -34,13 +34,13 @@ const QUESTION_MARK = 0x3f;
 const LETTER_W = 0x77;
 
 /** Where a match of `pattern` at `start` ends, or -1. */
-function matchEnd(pattern: RegExp, url: string, start: number): number {
+export function matchEnd(pattern: RegExp, url: string, start: number): number {
   pattern.lastIndex = start;
   return pattern.test(url) ? pattern.lastIndex : -1;
 }
 
 /** The end of a URL counts as the start of its fragment. */
-const codeAt = (url: string, at: number): number => (at < url.length ? url.charCodeAt(at) : HASH);
+export const codeAt = (url: string, at: number): number => (at < url.length ? url.charCodeAt(at) : HASH);
 
 const normalizeEscapes = (text: string): string => escapeMinimally(fullyDecode(encodeUtf8(text))).toLowerCase();
 

@@ -1,14 +1,18 @@
-import { lowercaseAscii } from '../core/byte-string.js';
 import type { UrlParts } from './parts.js';
 
 /** One change to a parsed URL. It returns new parts, or its argument if there is nothing to change. */
 export type Step = (url: UrlParts) => UrlParts;
 
-type Rewrite<Result = string | undefined> = (value: string, url: UrlParts) => Result;
+export type Rewrite<Result = string | undefined> = (value: string, url: UrlParts) => Result;
+
+type PartName = 'host' | 'port' | 'path' | 'query' | 'fragment';
+
+/** What each built-in step was made from. */
+export const partRewrites = new WeakMap<Step, { readonly part: PartName; readonly rewrite: Rewrite }>();
 
 /** Makes a step from a rewrite of one part. An absent part is passed over, and `undefined` removes the part. */
-function onPart(part: keyof UrlParts, read: (url: UrlParts) => string | undefined, rewrite: Rewrite): Step {
-  return (url) => {
+function onPart(part: PartName, read: (url: UrlParts) => string | undefined, rewrite: Rewrite): Step {
+  const step: Step = (url) => {
     const before = read(url);
     const after = before === undefined ? undefined : rewrite(before, url);
     if (after === before) return url;
@@ -27,6 +31,8 @@ function onPart(part: keyof UrlParts, read: (url: UrlParts) => string | undefine
     changed[part] = after;
     return changed as UrlParts;
   };
+  partRewrites.set(step, { part, rewrite });
+  return step;
 }
 
 export const onHost = (rewrite: Rewrite): Step => onPart('host', (url) => url.host, rewrite);
@@ -39,4 +45,4 @@ export const onSegments = (rewrite: (path: string) => string): Step =>
   onPath((path, url) => (url.host === undefined ? path : rewrite(path)));
 
 export const lowercaseEscapes = (text: string): string =>
-  text.includes('%') ? text.replace(/%[0-9A-F]{2}/g, lowercaseAscii) : text;
+  text.includes('%') ? text.replace(/(?:%[0-9A-F]{2}){1,1024}/g, (escapes) => escapes.toLowerCase()) : text;

@@ -37,7 +37,22 @@ const mostlyPlain = fc
     fc.constantFrom('', '#', '#Top'),
   )
   .map(([origin, path, args, fragment]) => origin + path + (args.length > 0 ? `?${args.join('&')}` : '') + fragment);
-const urls = fc.oneof(realisticUrls(), messyUrls(), nearlyPlain, nearlyPlain, mostlyPlain);
+const escapedPiece = fc.oneof(
+  fc.constantFrom(...'a B / / ? & = # % %20 %2e %2E %25 %2f %3F %26 ^ ; ( . _ é É http:'.split(' ')),
+  fc.integer({ min: 0x80, max: 0xff }).map((byte) => `%${byte.toString(16)}`),
+  fc
+    .oneof(fc.integer({ min: 0x80, max: 0x700 }), fc.integer({ min: 0x80, max: 0xd7ff }))
+    .map((code) => encodeURIComponent(String.fromCharCode(code))),
+);
+const escaped = fc
+  .tuple(
+    fc.constantFrom('http://', 'https://', 'http://www.', 'https://www2.www.', 'ftp://'),
+    fc.constantFrom('a.com', 'a.com', 'a.com:443', 'a.com:801', '_a.b-.c0', 'com', '1.a', 'a.0x1', 'awww.b.com'),
+    fc.constantFrom('/', '/a?'),
+    fc.array(escapedPiece, { maxLength: 4 }).map((pieces) => pieces.join('')),
+  )
+  .map((parts) => parts.join(''));
+const urls = fc.oneof(realisticUrls(), messyUrls(), nearlyPlain, nearlyPlain, mostlyPlain, escaped, escaped);
 
 describe('shortcuts equal the general path', () => {
   // A copy of a dialect is not known to have a shortcut.
