@@ -1,8 +1,10 @@
+import { encodeUtf8, isUtf8 } from '../core/byte-string.js';
 import { waybackDialect } from './dialect-options.js';
 import { dialects, type Dialect, type DialectName } from './dialects.js';
 import { surt } from './keys.js';
 import { formEncodingReleases, hasInnerWww, keyWithoutQuery, sortAsForm } from './old-warcio.js';
 import { cut } from './parts.js';
+import { fullyDecode } from './percent.js';
 import { parsePlainUrl, plainKey, type PlainUrl } from './plain.js';
 import type { Step } from './step.js';
 
@@ -12,7 +14,12 @@ export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encode
 export interface Spelling {
   readonly name: SpellingName;
   readonly keyOf: (url: string) => string;
+  /** Whether its key can be one that no earlier spelling gives. Default: always. */
+  readonly mayDiffer?: (url: string) => boolean;
 }
+
+/** Matches an http(s) URL whose host is a name in ASCII, with no port. */
+const ORDINARY_HOST = /^https?:\/\/[\da-z][-\da-z]{0,62}(?:\.[-\da-z]{1,63}){0,8}\//;
 
 const escapeCarets: Step = (url) => ({ ...url, path: url.path.replaceAll('^', '%5E') });
 
@@ -24,17 +31,39 @@ export function unsurt(key: string): string {
   return end === -1 ? key : key.slice(0, end).split(',').reverse().join('.') + key.slice(end + 1);
 }
 
-const spelling = (name: SpellingName, dialect: Dialect): Spelling => ({ name, keyOf: (url) => surt(url, { dialect }) });
+const spelling = (name: SpellingName, dialect: Dialect, mayDiffer?: Spelling['mayDiffer']): Spelling => ({
+  name,
+  keyOf: (url) => surt(url, { dialect }),
+  mayDiffer,
+});
+
+const hasQuery = (url: string): boolean => url.includes('?');
+const hasCaret = (url: string): boolean => url.includes('^');
+
+/** Matches an argument without a value, or a character whose removal may leave one. */
+const BARE_ARGUMENT = /[?&][^?=&#]*=?(?:[&#]|$)|[\0- ]/;
+const mayDivideReleases = (url: string): boolean => hasInnerWww(url) || (hasQuery(url) && BARE_ARGUMENT.test(url));
+
+/** Legacy escaping differs only in a host with escapes, and in bytes that are not UTF-8 once they are decoded. */
+const hasOddEscapes = (url: string): boolean => !ORDINARY_HOST.test(url) || !isUtf8(fullyDecode(encodeUtf8(url)));
 
 /** All spellings, the more common first. A name stands twice if two programs or versions differ under it. */
 export const spellings: readonly Spelling[] = /* @__PURE__ */ (() => [
   ...Object.entries(dialects).map(([name, dialect]) => spelling(name as DialectName, dialect)),
-  spelling('wayback', waybackDialect({ legacyEscaping: true })),
-  spelling('warcio-new-node', { parser: 'warcio', steps: [...dialects.warcio.steps, escapeCarets] }),
-  spelling('warcio-form-encoded', { parser: 'warcio', steps: ['stripDefaultPort', 'stripFragment', formEncodeQuery] }),
-  ...formEncodingReleases.map((keyOf): Spelling => ({ name: 'warcio-form-encoded', keyOf })),
+  spelling('wayback', waybackDialect({ legacyEscaping: true }), hasOddEscapes),
+  spelling('warcio-new-node', { parser: 'warcio', steps: [...dialects.warcio.steps, escapeCarets] }, hasCaret),
+  spelling(
+    'warcio-form-encoded',
+    { parser: 'warcio', steps: ['stripDefaultPort', 'stripFragment', formEncodeQuery] },
+    hasQuery,
+  ),
+  ...formEncodingReleases.map((keyOf): Spelling => ({
+    name: 'warcio-form-encoded',
+    keyOf,
+    mayDiffer: mayDivideReleases,
+  })),
   { name: 'non-surt', keyOf: (url) => unsurt(surt(url)) },
-  spelling('non-surt', { ...dialects.pywb, layout: { reverseHost: false } }),
+  spelling('non-surt', { ...dialects.pywb, layout: { reverseHost: false } }, (url) => !ORDINARY_HOST.test(url)),
   { name: 'warcio-no-query', keyOf: keyWithoutQuery },
 ])();
 
@@ -93,6 +122,8 @@ export function otherKeys(url: string, key: string): string[] {
   const plain = parsePlainUrl(url, key);
   const keys = plain
     ? plainKeys(url, plain)
-    : spellings.filter(({ name }) => name !== 'warcio-no-query').map(({ keyOf }) => keyOf(url));
+    : spellings
+        .filter(({ name, mayDiffer }) => name !== 'pywb' && name !== 'warcio-no-query' && (mayDiffer?.(url) ?? true))
+        .map(({ keyOf }) => keyOf(url));
   return keys.filter((other, i) => other !== key && keys.indexOf(other) === i);
 }
