@@ -7,12 +7,14 @@ import type { ArchiveInput } from '../indexer/index-inputs.js';
 import type { IndexSummary } from '../indexer/tally.js';
 import { writeIndex, type WriteIndexOptions } from '../jobs/index/index-archives.js';
 import { readInputList } from '../jobs/index/inputs.js';
-import { checkOutput, refuseOverwriting } from '../node/output/destination.js';
+import type { PackageMetadata } from '../jobs/package/package-zip.js';
+import { checkOutput, isPackageName, refuseOverwriting } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
 import {
   addSortedOutputOptions,
   destinationOf,
+  pick,
   sortedOutputOptionsOf,
   withExamples,
   withStdin,
@@ -22,7 +24,7 @@ import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
 
-interface IndexFlags extends CaptureFlags, SortedOutputFlags {
+interface IndexFlags extends CaptureFlags, SortedOutputFlags, PackageMetadata {
   readonly inputList?: string;
   readonly report?: string;
   readonly sort?: boolean;
@@ -66,6 +68,13 @@ function checkOutputs({ inputList, output, report, compress }: IndexFlags): void
   for (const path of outputs) refuseOverwriting(path, [inputList === '-' ? '/dev/stdin' : inputList]);
 }
 
+function metadataOf({ output = '', ...flags }: IndexFlags): PackageMetadata {
+  const isGiven = flags.title !== undefined || flags.description !== undefined;
+  if (isGiven && !isPackageName(output))
+    throw new SurtkitError('bad-option', '--title and --description are for an output that ends in .wacz');
+  return pick(flags, 'title', 'description');
+}
+
 function formatOf({ cdx11, cdx09, format }: IndexFlags): WriteIndexOptions['format'] {
   if (cdx11) return 'cdx';
   return cdx09 ? 'cdx9' : format;
@@ -99,7 +108,8 @@ async function run(given: string[], flags: IndexFlags): Promise<void> {
   checkOutputs(flags);
   const reporter = Reporter.for(flags);
   const damage: Damage[] = [];
-  const options: WriteIndexOptions = {
+  const options: WriteIndexOptions & PackageMetadata = {
+    ...metadataOf(flags),
     ...captureOptionsOf(flags),
     ...sortedOutputOptionsOf(flags),
     ...reporter.options,
@@ -128,7 +138,7 @@ async function run(given: string[], flags: IndexFlags): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .description('index WARC, ARC and WACZ files and saved pages')
+    .description('index WARC, ARC and WACZ files and saved pages, or package WARCs as a WACZ')
     .argument('[input...]', 'files, folders, https:// and s3:// URLs, or - for stdin')
     .option('--input-list <file>', 'read more inputs from here, one to a line');
   addCaptureOptions(addSortedOutputOptions(command))
@@ -138,11 +148,14 @@ export function define(command: Command): void {
     .addOption(new Option('--cdx11', 'the same as --format cdx; also -11').conflicts('cdx09'))
     .option('--cdx09', 'the same as --format cdx9; also -9')
     .option('-c, --compress <file>', 'write ZipNum blocks here, and their !meta summary to the output')
+    .option('--title <text>', 'the title of a WACZ')
+    .option('--description <text>', 'a longer text about a WACZ')
     .action(run);
   withExamples(
     command,
     'surtkit index crawl/*.warc.gz -o index.cdxj',
     'surtkit index crawl/ -o index.idx --report damage.json',
+    'surtkit index crawl/ -o site.wacz    (the archives, their index and a list of pages, for ReplayWeb.page)',
     'surtkit index --input-list warcs.txt -o indexes/    (one index each; a second run reads only what changed)',
   );
 }

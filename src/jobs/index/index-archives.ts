@@ -9,11 +9,12 @@ import { DESTINATION } from '../../formats/option-tables.js';
 import { CaptureBuilder } from '../../indexer/capture-builder.js';
 import { listArchiveInputs, type ArchiveInput, type ReadOptions } from '../../indexer/index-inputs.js';
 import { Tally, type IndexSummary } from '../../indexer/tally.js';
-import { refuseOverwriting, type Destination } from '../../node/output/destination.js';
+import { isPackageName, refuseOverwriting, type Destination } from '../../node/output/destination.js';
 import { publish, type Publication } from '../../node/output/publication.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import { Sorter, type SortOptions } from '../../sort/sorter.js';
 import { INDEX_OPTIONS, WRITE_INDEX_OPTIONS } from '../option-tables.js';
+import type { PackageMetadata } from '../package/package-zip.js';
 import { resolveInputs, type Input, type InputOptions } from './inputs.js';
 import { countPart, readParts, type InputPart } from './parts.js';
 import { RangePlanner } from './plan.js';
@@ -58,7 +59,7 @@ export function startReading(
   ];
 }
 
-async function* linesOf(parts: AsyncIterable<InputPart>, tally: Tally): AsyncGenerator<Uint8Array> {
+export async function* linesOf(parts: AsyncIterable<InputPart>, tally: Tally): AsyncGenerator<Uint8Array> {
   for await (const part of parts) {
     if ('lines' in part) yield part.lines;
     countPart(tally, part);
@@ -123,6 +124,9 @@ function noteDroppedFields({ legend, lineFormat }: Output, { fields = [], postAp
  * Indexes archives into a sorted index in any format. A file is replaced only once the new one is whole. Damage is
  * counted in the summary and told to `onDamage`; an input that cannot be read is an error.
  *
+ * A destination that ends in `.wacz` gets the archives themselves too, with a list of their pages. Only that takes a
+ * `title` and a `description`.
+ *
  * @example
  * ```ts
  * const { captures, damagedRanges } = await writeIndex(['crawl/'], 'index.cdxj');
@@ -131,9 +135,13 @@ function noteDroppedFields({ legend, lineFormat }: Output, { fields = [], postAp
 export async function writeIndex(
   inputs: ArchiveInput | readonly ArchiveInput[],
   destination: Destination,
-  options: WriteIndexOptions = {},
+  options: WriteIndexOptions & PackageMetadata = {},
 ): Promise<IndexSummary> {
   checkArgument('the destination', destination, DESTINATION);
+  if (typeof destination === 'string' && isPackageName(destination)) {
+    const { writePackage } = await import('../package/write-package.js');
+    return writePackage(inputs, destination, options);
+  }
   checkOptions(options, WRITE_INDEX_OPTIONS);
   const output = new Output(destination, options);
   checkOrder(output, options);

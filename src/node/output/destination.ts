@@ -25,7 +25,9 @@ export interface DestinationOptions {
 }
 
 const NOT_AN_ARCHIVE =
-  'is named like an archive, which this output is not; name an index .cdxj, or write a record with `surtkit get --raw`';
+  'is named like an archive, which this output is not; name an index .cdxj, or write a WARC with `surtkit extract`';
+
+export const isPackageName = (path: string): boolean => /\.wacz$/i.test(path);
 
 function holdsArchive(path: string): boolean {
   const file = new FileSource(path);

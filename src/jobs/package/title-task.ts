@@ -1,0 +1,19 @@
+import type { Task } from '../../node/threads/task.js';
+
+/** Records of one WARC that hold pages. */
+export interface PageRecords {
+  readonly path: string;
+  readonly isGzipped: boolean;
+  readonly offsets: readonly number[];
+}
+
+export const titleTask: Task<{ batch: readonly PageRecords[] }, { titles: string[] }> = {
+  name: 'titles',
+  async run({ batch }, signal) {
+    // Threads that only index are spared the HTML parser and the tables of charsets.
+    const { readTitles } = await import('./titles.js');
+    const titles: string[] = [];
+    for (const records of batch) titles.push(...(await readTitles(records, signal)));
+    return { titles };
+  },
+};
