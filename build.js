@@ -3,7 +3,8 @@ import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { build } from 'esbuild';
 import * as plugins from './build/plugins.js';
 
-const QUICK_COMMANDS = ['surt', 'index', 'lookup'];
+/** The commands that have a bundle of their own, and the plugins that keep more out of it. */
+const QUICK_COMMANDS = { surt: [], index: [plugins.lateJobs('./late-jobs.cjs')], lookup: [] };
 const ENTRY_POINTS = ['index', 'lite', 'node', 'testing'];
 const PROGRAM_PARTS = ['cli', 'cluster', 'worker'];
 const NODE_PARTS = ['node', 'sort', 'formats', 'jobs', 'server', 'testing'];
@@ -35,7 +36,7 @@ const buildPrograms = (entryPoints, ...morePlugins) =>
     ...commonJs,
     entryPoints,
     // Loading the lock library's files, and its patched copy of `fs`, would add a tenth to a short command.
-    external: ['./tr46.cjs', ...packagesBut(['proper-lockfile'])],
+    external: ['./*.cjs', ...packagesBut(['proper-lockfile'])],
     alias: { 'graceful-fs': 'node:fs' },
     plugins: [lateTr46, plugins.lateSpawn, ...morePlugins],
   });
@@ -111,7 +112,10 @@ function writeLicences(results) {
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   buildPrograms({ cli: 'src/cli/bin.ts', 'cli-all': 'src/cli/main.ts', worker: 'src/worker.ts' }),
-  ...QUICK_COMMANDS.map((name) => buildPrograms({ [`cli-${name}`]: 'src/cli/main.ts' }, plugins.onlyCommand(name))),
+  ...Object.entries(QUICK_COMMANDS).map(([name, morePlugins]) =>
+    buildPrograms({ [`cli-${name}`]: 'src/cli/main.ts' }, plugins.onlyCommand(name), ...morePlugins),
+  ),
+  buildPrograms({ 'late-jobs': 'src/cli/late-jobs.ts' }),
   build({ ...commonJs, entryPoints: { tr46: 'tr46' } }),
   buildPrograms({ 'warcio-record': 'src/indexer/warcio-record.ts' }),
   buildForNode(),

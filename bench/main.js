@@ -7,6 +7,7 @@ import * as indexing from './indexing.js';
 import { Inputs } from './inputs.js';
 import * as keys from './keys.js';
 import { race } from './measure.js';
+import * as packaging from './packaging.js';
 import { PEER_VARIABLES } from './peers.js';
 import * as queries from './queries.js';
 import { report } from './report.js';
@@ -14,6 +15,7 @@ import * as serving from './serving.js';
 
 const WITH_GOALS = {
   ...indexing.withGoals,
+  ...packaging.withGoals,
   ...queries.withGoals,
   ...keys.withGoals,
   ...serving.withGoals,

@@ -18,6 +18,7 @@ const PEERS = {
     is: "cdxj-indexer's command, which also answers --version",
     version: '--version',
   },
+  'py-wacz': { variable: 'BENCH_PY_WACZ', is: "py-wacz's command", version: '--version' },
   'warcio.js': { command: `${NODE} node_modules/warcio/dist/cli.js`, version: '--version' },
   'GNU grep': { command: 'LC_ALL=C grep', version: '--version' },
   'GNU sort': { command: 'LC_ALL=C sort', version: '--version' },

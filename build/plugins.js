@@ -62,6 +62,13 @@ export const onlyCommand = (name) => ({
   },
 });
 
+/** Takes each job that is imported late from the bundle `from`. Only plain options, results and errors cross to it. */
+export const lateJobs = (from) =>
+  standIn('late jobs', /^\./, ({ path, resolveDir, kind }) => {
+    const isJob = resolve(resolveDir, path).startsWith(resolve('src/jobs'));
+    return kind === 'dynamic-import' && isJob && `module.exports = require('${from}');`;
+  });
+
 /** Keeps each of our modules a file of its own. */
 export const separateModules = {
   name: 'separate modules',

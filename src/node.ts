@@ -21,6 +21,7 @@ export { mergeIndexes, type MergeOptions, type MergeSummary } from './jobs/merge
 export type { SortOptions } from './sort/sorter.js';
 
 export { indexArchives, writeIndex, type IndexOptions, type WriteIndexOptions } from './jobs/index/index-archives.js';
+export type { PackageMetadata } from './jobs/package/package-zip.js';
 export type { InputOptions } from './jobs/index/inputs.js';
 export type { IndexSummary } from './indexer/tally.js';
 export { updateIndexes, type UpdateSummary } from './jobs/index/update-indexes.js';

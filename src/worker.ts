@@ -4,6 +4,7 @@ import { rangeTask } from './jobs/index/range-task.js';
 import { blockTask } from './jobs/index/read-ahead.js';
 import { convertTask } from './jobs/merge/convert.js';
 import { inOrderTask } from './jobs/merge/in-order.js';
+import { titleTask } from './jobs/package/title-task.js';
 import { selectTask } from './jobs/pass/select-task.js';
 import { rekeyTask } from './jobs/rekey/rekey.js';
 import { candidatesTask } from './jobs/sample/candidates.js';
@@ -14,6 +15,7 @@ import { sortTask } from './sort/sort-task.js';
 void serveTasks([
   rangeTask,
   blockTask,
+  titleTask,
   sortTask,
   convertTask,
   encodeTask,

@@ -3,6 +3,8 @@ import { checkOptions, TEXT, type OptionTable } from '../../core/options.js';
 import { listArchiveInputs, type ArchiveInput } from '../../indexer/index-inputs.js';
 import type { IndexSummary } from '../../indexer/tally.js';
 import { plural } from '../../core/units.js';
+import { checkOutput } from '../../node/output/destination.js';
+import { commitNewFile } from '../../node/output/new-file.js';
 import { publish } from '../../node/output/publication.js';
 import { displayName, isUrl } from '../../source/location.js';
 import type { WriteIndexOptions } from '../index/index-archives.js';
@@ -70,7 +72,10 @@ export async function writePackage(
     options.onWarning?.(
       `passed over ${plural(resolved.length - archives.length, 'HTML file')}; a WACZ holds only WARCs`,
     );
-  return publish(destination, { ...options, isContent: true }, (publication) =>
-    stagePackage(publication, destination, archives, options),
-  );
+  const target = checkOutput(destination, { isContent: true });
+  return publish(destination, { ...options, isContent: true }, async (publication) => {
+    const summary = await stagePackage(publication, destination, archives, options);
+    commitNewFile(publication, target);
+    return summary;
+  });
 }
