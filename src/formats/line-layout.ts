@@ -5,6 +5,8 @@ import type { ByteString } from '../core/byte-string.js';
 const CR = 0x0d;
 const BLANK = 0x20;
 const QUOTE = 0x22;
+const SLASH = 0x2f;
+const SMALL_U = 0x75;
 const BRACE = 0x7b;
 /** A quote and a closing brace. */
 const OBJECT_END = 0x227d;
@@ -24,13 +26,24 @@ function firstBelow(view: DataView, at: number, limits: number): number {
 /** Where a key or a column ends: at a blank or a control character. */
 export const wordEnd = (view: DataView, at: number): number => firstBelow(view, at, 0x21212121);
 
-/** Where a JSON string without escapes ends: at a quote or a control character. */
+/** Where a JSON string without escaped quotes ends: at a quote or a control character. */
 function stringEnd(view: DataView, at: number): number {
   for (; ; at++) {
     at = firstBelow(view, at, 0x23232323);
     const byte = view.getUint8(at);
     if (byte === QUOTE || byte < BLANK) return at;
   }
+}
+
+const isHexDigit = (byte: number): boolean =>
+  (byte >= 0x30 && byte <= 0x39) || ((byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x66);
+
+/** The length of the JSON escape at `at` if it is `\/` or `\uXXXX`, which are the usual ones in URLs, and otherwise 0. */
+export function plainEscapeLength(bytes: Uint8Array, at: number): number {
+  if (bytes[at + 1] === SLASH) return 2;
+  if (bytes[at + 1] !== SMALL_U) return 0;
+  for (let i = 2; i < 6; i++) if (!isHexDigit(bytes[at + i])) return 0;
+  return 6;
 }
 
 /**

@@ -4,7 +4,7 @@ import { decodeUtf8, detach, type ByteString } from '../core/byte-string.js';
 import type { LineFields } from '../lookup/filters.js';
 import { LAST, type KeyRange } from '../lookup/scan.js';
 import { MAX_RUN_SIZE, runBytes, runsOf, unusual, type IndexPart } from './index-parts.js';
-import { LineLayout, wordEnd } from './line-layout.js';
+import { LineLayout, plainEscapeLength, wordEnd } from './line-layout.js';
 
 const BLANK = 0x20;
 const BACKSLASH = 0x5c;
@@ -65,8 +65,9 @@ export class LineScanner implements LineFields {
   #windowStart = 0;
   #isAscii = true;
   #nextEscape = 0;
+  #hasEscapes = false;
 
-  constructor(private readonly origin: LineOrigin) {
+  constructor(readonly origin: LineOrigin) {
     const columns = origin.legend && LineLayout.ofLegend(origin.legend);
     if (columns) this.#layouts.push(columns);
   }
@@ -109,7 +110,8 @@ export class LineScanner implements LineFields {
         ? String.fromCharCode(runBytes[start], runBytes[start + 1], runBytes[start + 2])
         : this.#slice(start, end);
     if (!isCdxj && value === '-') return undefined;
-    return this.#isAscii ? value : decodeUtf8(value);
+    const text = this.#isAscii ? value : decodeUtf8(value);
+    return this.#hasEscapes && text.includes('\\') ? (JSON.parse(`"${text}"`) as string) : text;
   }
 
   /** A field as `Number` reads it. */
@@ -129,6 +131,18 @@ export class LineScanner implements LineFields {
     this.#nextEscape = found === -1 ? this.#run.length : found;
   }
 
+  /** Goes past the escapes before `end`, as long as they are well-formed and cannot be taken for the end of a string. */
+  #passEscapes(end: number): boolean {
+    while (this.#nextEscape < end) {
+      const length = plainEscapeLength(runBytes, this.#nextEscape);
+      if (length === 0) return false;
+      const next = this.#nextEscape + length;
+      if (runBytes[next] === BACKSLASH) this.#nextEscape = next;
+      else this.#findEscape(next);
+    }
+    return true;
+  }
+
   /** Makes the line at `start` the current one, if it fits a layout. */
   #match(start: number): boolean {
     const view = runView;
@@ -140,7 +154,9 @@ export class LineScanner implements LineFields {
     for (const layout of this.#layouts) {
       const end = layout.match(view, timeEnd);
       if (end === -1) continue;
-      if (end > this.#nextEscape) return false;
+      const hasEscapes = end > this.#nextEscape;
+      if (hasEscapes && !this.#passEscapes(end)) return false;
+      this.#hasEscapes = hasEscapes && layout.isCdxj;
       this.start = start;
       this.end = end;
       this.#keyEnd = keyEnd;
@@ -171,9 +187,9 @@ export class LineScanner implements LineFields {
 
   #learn(object: ByteString): void {
     const layouts = this.#layouts;
-    if (layouts.length === MAX_LAYOUTS || object.includes('\\')) return;
+    if (layouts.length === MAX_LAYOUTS) return;
     if (layouts.some((layout) => layout.match(runView, this.#timeEnd) !== -1)) return;
-    const layout = LineLayout.ofObject(detach(object));
+    const layout = LineLayout.ofObject(detach(object.replace(/\\[u/]/g, '')));
     if (layout) layouts.push(layout);
   }
 

@@ -65,6 +65,14 @@ const MATCHERS = {
   regex: compileRegex,
 };
 
+/** Matches how any spelling of a digest starts, in Base32 or in hex. Most digests are told apart by that alone. */
+function startOfDigest(comparable: string): RegExp {
+  const start = comparable.slice(0, 4);
+  const valueOf = (digit: string): number => (digit >= 'A' ? parseInt(digit, 36) - 10 : Number(digit) + 24);
+  const bits = [...start].reduce((sum, digit) => 32 * sum + valueOf(digit), 0);
+  return new RegExp(`(?:^|:)(?:${start}|${bits.toString(16).padStart(5, '0')})`, 'i');
+}
+
 /**
  * Compiles the test of a field's text. A digest also passes if it is the hash that `given` names, however either is
  * written. `test` differs from `given` where an API wraps the user's pattern in anchors.
@@ -74,7 +82,8 @@ export async function compileMatcher(given: Filter, test: Filter = given): Promi
   const isDigest = given.field === 'digest' && /^(?:[\w-]+:)?\w+=*$/.test(given.value);
   if (!isDigest) return matches;
   const digest = comparableDigest(String(given.value));
-  return (text) => matches(text) || comparableDigest(text) === digest;
+  const start = startOfDigest(digest);
+  return (text) => matches(text) || (start.test(text) && comparableDigest(text) === digest);
 }
 
 export function allOf<Line>(tests: readonly ((line: Line) => boolean)[]): (line: Line) => boolean {

@@ -20,7 +20,7 @@ const capture = fc.record({
   mime: one('text/html', 'Text/HTML', 'warc/revisit', 'a!b', '\xc3\xa9', '-', undefined),
   status: one('200', '404', '4040', '-', '', undefined),
   length: one('1', '250', '007', 'x', undefined),
-  spelling: one('usual', 'usual', 'usual', 'tight', 'number', 'escape', 'twice', 'blank', 'padded', 'classic'),
+  spelling: one('usual', 'usual', 'usual', 'tight', 'number', 'escape', 'quote', 'twice', 'blank', 'padded', 'classic'),
 });
 
 function lineOf({ host, path, time, mime, status, length, spelling }, isClassic) {
@@ -34,7 +34,8 @@ function lineOf({ host, path, time, mime, status, length, spelling }, isClassic)
     usual: object,
     tight: object.replaceAll(' ', ''),
     number: object.replace(/"([1-9]\d*)"/g, '$1'),
-    escape: object.replace('"404"', '"4\\u00304"').replace('a.com', 'a\\".com'),
+    escape: object.replace('"404"', '"4\\u00304"').replaceAll('/', '\\/').replace('\xc3\xa9', '\\u00E9'),
+    quote: object.replace('a.com', 'a\\".com'),
     twice: object.replace('}', ', "status": "404", "revisit": "x"}'),
     blank: object.replace('a.com', 'a .com'),
     padded: `${object} \t`,

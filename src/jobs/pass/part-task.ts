@@ -1,3 +1,4 @@
+import type { LineOrigin } from '../../cdx/line.js';
 import type { IndexPart } from '../../formats/index-parts.js';
 import { LineScanner, type Edges } from '../../formats/line-scanner.js';
 import { compileFilters, type LineFields } from '../../lookup/filters.js';
@@ -16,6 +17,14 @@ type Scan = (visit: (line: LineScanner) => void, endRun?: () => void) => Edges;
 /** The test of the last part. The next is mostly of the same query, and a regular expression is slow to compile. */
 let compiled: { readonly filters: string; readonly test: (line: LineFields) => boolean } | undefined;
 
+/** The scanner of the last part, which knows the layouts of its index already. */
+let scanner: LineScanner | undefined;
+
+function scannerOf(origin: LineOrigin): LineScanner {
+  if (!scanner || JSON.stringify(scanner.origin) !== JSON.stringify(origin)) scanner = new LineScanner(origin);
+  return scanner;
+}
+
 async function testOf(filter: NonNullable<Query['filter']>): Promise<(line: LineFields) => boolean> {
   const filters = JSON.stringify(filter);
   if (compiled?.filters !== filters) compiled = { filters, test: await compileFilters(filter) };
@@ -33,6 +42,6 @@ export async function prepareScan(part: PartQuery): Promise<Scan> {
       visit(line);
       return true;
     };
-    return new LineScanner(origin).scan(part, range, visitIfMeant, endRun);
+    return scannerOf(origin).scan(part, range, visitIfMeant, endRun);
   };
 }
