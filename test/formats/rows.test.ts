@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createWriteStream, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -96,19 +96,22 @@ describe('a large index', () => {
   };
 
   describe.each(Object.keys(orders))('that is %s', (order) => {
-    test.each([...TABLES, 'cdx'])('gives each row once as %s, and each report', async (format) => {
+    test.each([...TABLES, 'cdx', 'stream'])('gives each row once as %s, and each report', async (format) => {
       const place = mkdtempSync(join(folder, 'large-'));
       const input = join(place, 'in.cdxj');
       const output = join(place, `out.${format}`);
       writeFileSync(input, `${orders[order].join('\n')}\n`);
       const damage: number[] = [];
       const progress: number[] = [];
-      const summary = await mergeIndexes(input, output, {
+      const stream = format === 'stream' ? createWriteStream(output) : undefined;
+      const summary = await mergeIndexes(input, stream ?? output, {
+        format: stream && 'csv',
         threads: 1,
         onDamage: ({ offset }) => damage.push(offset),
         onProgress: ({ bytes }) => progress.push(bytes),
       });
 
+      stream?.close();
       const stored = readFileSync(input, 'latin1');
       const written = readFileSync(output);
       const urls =

@@ -1,4 +1,7 @@
+import { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import type { ByteString } from '../../core/byte-string.js';
+import { SurtkitError } from '../../core/errors.js';
 import { toMovable, type MovableChunk } from '../../formats/chunk-lines.js';
 import { CHUNK_SIZE } from '../../formats/index-chunks.js';
 import type { Output } from '../../formats/index-output.js';
@@ -6,7 +9,6 @@ import type { IndexInput, IndexReader } from '../../formats/index-reader.js';
 import { encodeLine, loadTableWriter, type TableName } from '../../formats/rows/encode.js';
 import { LineFields } from '../../formats/rows/line-fields.js';
 import { bytesOfRows, type EncodedRows, type RowEncoder } from '../../formats/rows/table.js';
-import type { IndexFile } from '../../lookup/index-files.js';
 import { statFile } from '../../node/locations.js';
 import type { Publication } from '../../node/output/publication.js';
 import type { Pool } from '../../node/threads/pool.js';
@@ -96,6 +98,19 @@ class TextSink implements LineSink {
   }
 }
 
+interface OrderedConversion extends Conversion {
+  readonly table: TableName | undefined;
+  /** Whether the order is all that is wanted. */
+  readonly isTrial: boolean;
+}
+
+async function sinkFor(chunk: OrderedConversion, order: LineOrder): Promise<LineSink & { finish(): EncodedRows }> {
+  if (chunk.isTrial)
+    return { add: (text) => order.admit(text), finish: () => ({ buffer: new ArrayBuffer(0), size: 0 }) };
+  if (!chunk.table) return new TextSink(chunk, order);
+  return new RowSink(chunk, (await loadTableWriter(chunk.table)).encoder(chunk.length), order);
+}
+
 /** A chunk as the output will hold it, with the first and the last of the lines that it was made from. */
 interface OrderedPart extends EncodedRows, ConversionReport {
   readonly first: ByteString | undefined;
@@ -104,12 +119,11 @@ interface OrderedPart extends EncodedRows, ConversionReport {
 }
 
 /** Checks, converts and encodes a chunk in one pass. It stops at the first line that is out of order. */
-export const inOrderTask: Task<Conversion & { table: TableName | undefined }, OrderedPart | { isUnsorted: true }> = {
+export const inOrderTask: Task<OrderedConversion, OrderedPart | { isUnsorted: true }> = {
   name: 'in-order',
   async run(chunk) {
     const order = new LineOrder();
-    const encoder = chunk.table && (await loadTableWriter(chunk.table)).encoder(chunk.length);
-    const sink = encoder ? new RowSink(chunk, encoder, order) : new TextSink(chunk, order);
+    const sink = await sinkFor(chunk, order);
     try {
       const report = convertInto(sink, chunk);
       return { ...report, ...sink.finish(), first: order.first, last: order.last, linesSize: order.size };
@@ -129,13 +143,11 @@ export function areRereadable(inputs: IndexInput | readonly IndexInput[]): boole
 }
 
 /**
- * Whether to write an index as it is read, in the hope that it is sorted. If it is not, the work starts again, so the
- * output must be one file. Many small inputs would make as many small row groups.
+ * Whether to write an index as it is read, in the hope that it is sorted. Several files seldom follow each other, and a
+ * small one is sorted at next to no cost.
  */
-export function isWorthTrying({ files }: IndexReader, output: Output): boolean {
-  if (output.folder === undefined || output.needsOrder) return false;
-  const isLarge = ({ source, head }: IndexFile): boolean => source.size > CHUNK_SIZE || head.kind === 'summary';
-  return files.every(isLarge);
+export function isWorthTrying({ files }: IndexReader): boolean {
+  return files.length === 1 && (files[0].source.size > CHUNK_SIZE || files[0].head.kind === 'summary');
 }
 
 interface MergeWork {
@@ -144,10 +156,15 @@ interface MergeWork {
   readonly tally: Tally;
 }
 
-async function* partsInOrder(reader: IndexReader, output: Output, work: MergeWork): AsyncGenerator<EncodedRows> {
+async function* partsInOrder(
+  reader: IndexReader,
+  output: Output,
+  work: MergeWork,
+  isTrial: boolean,
+): AsyncGenerator<EncodedRows> {
   const { settings, pool, tally } = work;
   const parts = pool.map(toMovable(reader.chunks()), (chunk) =>
-    pool.run(inOrderTask, { ...chunk, ...settings, table: output.table }),
+    pool.run(inOrderTask, { ...chunk, ...settings, table: output.table, isTrial }),
   );
   let last = '';
   for await (const part of parts) {
@@ -162,6 +179,17 @@ async function* bytesOfParts(parts: AsyncIterable<EncodedRows>): AsyncGenerator<
   for await (const part of parts) yield bytesOfRows(part);
 }
 
+/** Says whether `work` got to its end without meeting a line that is out of order. */
+async function staysInOrder(work: Promise<void>): Promise<boolean> {
+  try {
+    await work;
+    return true;
+  } catch (error) {
+    if (error instanceof OutOfOrder) return false;
+    throw error;
+  }
+}
+
 /** Stages an index without sorting it. Returns false, with nothing staged, if it turns out to need sorting. */
 export async function stageInOrder(
   publication: Publication,
@@ -169,15 +197,19 @@ export async function stageInOrder(
   output: Output,
   work: MergeWork,
 ): Promise<boolean> {
-  const parts = partsInOrder(reader, output, work);
-  try {
-    if (output.table) await output.stageRows(publication, parts);
-    else await output.stage(publication, bytesOfParts(parts));
-    return true;
-  } catch (error) {
-    if (!(error instanceof OutOfOrder)) throw error;
-    await publication.discard();
+  // Only one file can be taken back. For any other output, the order is checked before a byte is written.
+  const needsTrial = output.folder === undefined || output.needsOrder;
+  if (needsTrial) {
+    const isSorted = await staysInOrder(finished(Readable.from(partsInOrder(reader, output, work, true)).resume()));
     work.tally.restart(reader);
-    return false;
+    if (!isSorted) return false;
   }
+  const parts = partsInOrder(reader, output, work, false);
+  const staging = output.table ? output.stageRows(publication, parts) : output.stage(publication, bytesOfParts(parts));
+  if (await staysInOrder(staging)) return true;
+  if (needsTrial)
+    throw new SurtkitError('changed', 'the file changed while it was in use', { file: reader.files[0].source.name });
+  await publication.discard();
+  work.tally.restart(reader);
+  return false;
 }

@@ -130,7 +130,7 @@ async function stageSorted(
   }
 
   try {
-    const mayBeInOrder = !isCopying && !convert && canReread && isWorthTrying(reader, output);
+    const mayBeInOrder = !isCopying && !convert && canReread && isWorthTrying(reader);
     const isStaged = mayBeInOrder && (await stageInOrder(publication, reader, output, { settings, pool, tally }));
     if (!isStaged) {
       const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
