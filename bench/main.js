@@ -3,6 +3,7 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as browser from './browser.js';
+import * as extracting from './extracting.js';
 import * as indexing from './indexing.js';
 import { Inputs } from './inputs.js';
 import * as keys from './keys.js';
@@ -19,7 +20,7 @@ const WITH_GOALS = {
   ...queries.withGoals,
   ...keys.withGoals,
   ...serving.withGoals,
-  ...browser.withGoals,
+  ...browser.withGoals, ...extracting.withGoals,
 };
 const ROWS = { ...WITH_GOALS, ...indexing.others, ...queries.others, ...keys.others };
 

@@ -42,3 +42,7 @@ export { readUrlList, type UrlListOptions } from './jobs/links/url-list.js';
 export { createHandler, serve } from './server/entry.js';
 export type { Handler, HandlerOptions } from './server/handler.js';
 export type { ServeOptions, Server } from './server/listen.js';
+
+export { extractCaptures } from './jobs/extract/extract.js';
+export type { ExtractOptions, ExtractSummary } from './jobs/extract/options.js';
+export type { UrlList } from './jobs/extract/selection.js';

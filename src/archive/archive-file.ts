@@ -1,4 +1,5 @@
 import type { ByteSource } from '../core/byte-source.js';
+import type { Pieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
 import type { Runtime } from '../core/runtime.js';
@@ -14,7 +15,7 @@ import { ArchiveRecord, type RecordAccess } from './record.js';
 /** A payload of up to this size is kept while its record is checked, so that it is read and inflated only once. */
 const MAX_HELD = 4 << 20;
 /** This many bytes after a record are enough to see that the next one starts there. */
-const NEXT_RECORD_SLACK = 8 << 10;
+export const NEXT_RECORD_SLACK = 8 << 10;
 
 const WHOLE_PAYLOAD = { http: true, sha1: false, body: MAX_HELD };
 const holdIfSmall: NeedsOf = ({ blockLength }) => (blockLength <= MAX_HELD ? WHOLE_PAYLOAD : START_OF_PAYLOAD);
@@ -44,6 +45,11 @@ export class ArchiveFile {
     return this.#streamFraming;
   }
 
+  /** No more is fetched from a server than a record of a known length needs. */
+  #limitOf(offset: number, length: number): number {
+    return this.source.remote ? offset + length + NEXT_RECORD_SLACK : Infinity;
+  }
+
   #accessTo(record: ParsedRecord, isChecked: boolean, limit?: number): RecordAccess {
     const { offset } = record;
     const reopen = (): Promise<Framing> => this.#openFraming((window) => containerAt(window, offset), limit);
@@ -68,7 +74,7 @@ export class ArchiveFile {
    * read, so that its first bytes need not wait. With `length`, no more than that is fetched from a server.
    */
   async recordAt(offset: number, length = Infinity): Promise<ArchiveRecord> {
-    const limit = this.source.remote ? offset + length + NEXT_RECORD_SLACK : Infinity;
+    const limit = this.#limitOf(offset, length);
     const framing = await this.#openFraming((window) => containerAt(window, offset), limit);
     const mayBeLarge = framing.isCompressed || framing.window.isStream;
     const peeked = mayBeLarge ? await framing.peek(offset) : undefined;
@@ -77,9 +83,20 @@ export class ArchiveFile {
     return ArchiveRecord.of(record, this.#accessTo(record, true, limit));
   }
 
+  /** The headers of the record at an offset, if one starts there. Nothing after them is checked. */
+  async peek(offset: number, length = Infinity): Promise<ParsedRecord | undefined> {
+    const framing = await this.#openFraming((window) => containerAt(window, offset), this.#limitOf(offset, length));
+    return framing.peek(offset);
+  }
+
+  /** Bytes as they lie in the file. */
+  async *storedRange(offset: number, length: number): Pieces {
+    yield* (await this.#openWindow(offset + length)).pieces(offset, offset + length);
+  }
+
   /** Reads the record at an offset through, and returns it with the offset of the next. */
   async check(offset: number, length = Infinity): Promise<{ record: ParsedRecord; next: number }> {
-    const limit = this.source.remote ? offset + length + NEXT_RECORD_SLACK : Infinity;
+    const limit = this.#limitOf(offset, length);
     const framing = await this.#openFraming((window) => containerAt(window, offset), limit);
     return requireRecord(await framing.check(offset), framing.window, offset);
   }

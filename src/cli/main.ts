@@ -14,6 +14,7 @@ const COMMANDS: Record<string, Loader> = {
   index: () => import('./index.js'),
   lookup: () => import('./lookup.js'),
   get: () => import('./get.js'),
+  extract: () => import('./extract.js'),
   merge: () => import('./merge.js'),
   audit: () => import('./audit.js'),
   rekey: () => import('./rekey.js'),

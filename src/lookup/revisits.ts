@@ -193,6 +193,13 @@ export class RevisitResolver {
     return this.#find(await this.#wantedBy(revisit, [], reference));
   }
 
+  /** A revisit's original, and the other revisits that may be needed to find it. It is empty if there is no original. */
+  async pathToOriginal(revisit: Capture, reference: Reference): Promise<Capture[]> {
+    const visited: Capture[] = [];
+    const original = await this.#find(await this.#wantedBy(revisit, visited, reference));
+    return original ? [...visited.slice(1), original] : [];
+  }
+
   /** A revisit with `revisit` set to `resolved` or `unresolved`, and with its original's type, status and place. */
   async resolve(revisit: Capture): Promise<Capture> {
     const wanted = await this.#wantedBy(revisit, []);

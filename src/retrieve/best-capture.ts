@@ -4,6 +4,7 @@ import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import { checkArgument, urlText } from '../core/options.js';
 import { toDate } from '../core/timestamp.js';
 import type { Index } from '../lookup/index.js';
+import type { Captures } from '../lookup/memory-index.js';
 import { checkQuery, INDEX } from '../lookup/option-tables.js';
 import { exactUrl, isRedirect, isRevisit, isSameRecord, isSuccess } from '../lookup/originals.js';
 import type { Query } from '../lookup/query.js';
@@ -32,6 +33,15 @@ function withoutNotes(captures: readonly Capture[]): Capture[] {
     isResponse(other) && Math.abs(timeOf(other) - timeOf(capture)) <= NOTES_DELAY;
   return captures.filter((capture) => isResponse(capture) || !captures.some((other) => isBeside(capture, other)));
 }
+
+interface Choice {
+  readonly capture: Capture;
+  readonly holding: Holding;
+}
+
+/** A capture without rivals is chosen whatever it holds, so its record need not be read. */
+const isUnrivalled = (captures: readonly Capture[]): boolean =>
+  captures.length === 1 && !isRevisit(captures[0]) && isSuccess(captures[0].status);
 
 /** Where a chain of archived redirects leads. */
 interface RedirectChain {
@@ -80,17 +90,21 @@ export class CaptureChooser {
   }
 
   /** The captures with a status of 2xx or none, less the revisits whose originals are lost. */
-  async *#goodCaptures(url: string, query: Query): AsyncGenerator<{ capture: Capture; listed: Capture }> {
-    for await (const listed of this.index.lookup(url, query)) {
+  async *#goodCaptures(captures: Captures): AsyncGenerator<{ capture: Capture; listed: Capture }> {
+    for await (const listed of captures) {
       if (listed.status !== 304 && !isSuccess(listed.status ?? 200)) continue;
       const capture = await this.#resolved(listed);
       if (!isRevisit(capture) && isSuccess(capture.status ?? 200)) yield { capture, listed };
     }
   }
 
-  async #best(url: string, query: Query): Promise<{ capture: Capture; holding: Holding } | undefined> {
-    let best: { capture: Capture; holding: Holding } | undefined;
-    for await (const { capture, listed } of this.#goodCaptures(url, query)) {
+  #best(url: string, query: Query): Promise<Choice | undefined> {
+    return this.#bestAmong(this.index.lookup(url, query), url);
+  }
+
+  async #bestAmong(captures: Captures, url: string): Promise<Choice | undefined> {
+    let best: Choice | undefined;
+    for await (const { capture, listed } of this.#goodCaptures(captures)) {
       if (best?.holding === 'whole' && capture.timestamp !== best.capture.timestamp) break;
       const holding = await this.#holdingOf(capture, listed);
       if (holding === 'whole' && isSpelledAs(url, capture)) return { capture, holding };
@@ -102,11 +116,15 @@ export class CaptureChooser {
   /** The first good capture in the query's order, of those that hold the most. */
   async good(url: string): Promise<Capture | undefined> {
     if (this.retriever) {
-      // A capture without rivals is chosen whatever it holds, so its record need not be read.
       const firstTwo = await this.index.lookup(url, { ...this.#query, limit: 2 }).toArray();
-      if (firstTwo.length === 1 && !isRevisit(firstTwo[0]) && isSuccess(firstTwo[0].status)) return firstTwo[0];
+      if (isUnrivalled(firstTwo)) return firstTwo[0];
     }
     return (await this.#best(url, this.#query))?.capture;
+  }
+
+  /** As `good`, among the captures of one URL in the order of preference. */
+  async goodAmong(captures: readonly Capture[]): Promise<Capture | undefined> {
+    return isUnrivalled(captures) ? captures[0] : (await this.#bestAmong(captures, captures[0].url))?.capture;
   }
 
   async #candidates(url: string, query: Query): Promise<Capture[]> {

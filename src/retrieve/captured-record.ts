@@ -33,20 +33,25 @@ export function checkClaim(record: ParsedRecord, { url, timestamp, offset }: Cap
   if (!isSameTime) throw refuse(record.timestamp, timestamp);
 }
 
-async function* joinSegments(first: ArchiveRecord, file: ArchiveFile): AsyncGenerator<Uint8Array> {
-  yield* first.storedPayload();
+/** The continuation records of a first segment, in order. It throws if the archive lacks one. */
+export async function* laterSegmentsOf(first: ArchiveRecord, file: ArchiveFile): AsyncGenerator<ArchiveRecord> {
   const ignore = (): void => undefined;
   let number = 2;
   for await (const segment of file.records({ onDamage: ignore, onQuirk: ignore }, first.offset)) {
     const origin = segment.headers.get('WARC-Segment-Origin-ID');
     if (origin === undefined || origin !== first.headers.get('WARC-Record-ID')) continue;
     if (Number(segment.headers.get('WARC-Segment-Number')) !== number) break;
-    yield* segment.storedPayload();
+    yield segment;
     if (segment.headers.get('WARC-Segment-Total-Length') !== undefined) return;
     number++;
   }
   const reason = 'the record is segmented, and its next segment is not in this archive';
   throw new SurtkitError('not-found', reason, { file: file.source.name, offset: first.offset });
+}
+
+async function* joinSegments(first: ArchiveRecord, file: ArchiveFile): AsyncGenerator<Uint8Array> {
+  yield* first.storedPayload();
+  for await (const segment of laterSegmentsOf(first, file)) yield* segment.storedPayload();
 }
 
 export function openCapturedRecord(capture: Capture, finder: ArchiveFinder): Promise<CapturedRecord> {

@@ -1,3 +1,4 @@
+import type { ArchiveRecord } from '../archive/record.js';
 import type { Capture } from '../cdx/capture.js';
 import { decodeBody } from '../http/codings.js';
 import { readBodyText } from '../http/text.js';
@@ -24,3 +25,10 @@ export async function textOf(capture: Capture, retriever: Retriever): Promise<st
     await memento.close();
   }
 }
+
+/** The media type without parameters, in lower case. */
+export const mediaTypeOfMemento = (memento: Memento): string =>
+  (contentTypeOf(memento) ?? '').split(';', 1)[0].trim().toLowerCase();
+
+/** Whether a record holds what its URL gave, and not a crawler's notes on that or a request. */
+export const isContent = ({ type }: ArchiveRecord): boolean => ['response', 'resource', 'conversion'].includes(type);

@@ -13,7 +13,7 @@ import { holdingOf, type Holding } from './answers.js';
 import { ArchiveFinder, type RetrieveOptions } from './archive-finder.js';
 import { openCapturedRecord, verifyCapture, type CapturedRecord } from './captured-record.js';
 import { referenceOf, weighRecord } from './reference.js';
-import { requestMethodOf } from './request-method.js';
+import { requestMethodOf } from './requests.js';
 
 /** A capture as it was served. A revisit has its own headers, and the payload of its original. */
 export interface Memento extends CapturedRecord {
@@ -51,8 +51,9 @@ export class Retriever {
   constructor(
     options: RetrieveOptions,
     readonly runtime: Runtime,
+    finder = new ArchiveFinder(options, runtime),
   ) {
-    this.#finder = new ArchiveFinder(options, runtime);
+    this.#finder = finder;
     this.#index = options.index;
   }
 
@@ -68,7 +69,8 @@ export class Retriever {
     return captured?.record;
   }
 
-  #referenceOf(revisit: Capture, record: ArchiveRecord): Reference {
+  /** What a revisit's record says of its original, with a way to weigh candidates by theirs. */
+  referenceOf(revisit: Capture, record: ArchiveRecord): Reference {
     return {
       ...referenceOf(record),
       weigh: async (candidate) => {
@@ -81,7 +83,7 @@ export class Retriever {
   /** What a revisit's record says of its original, or nothing if the record cannot be read. */
   readonly readReference = async (revisit: Capture): Promise<Reference | undefined> => {
     const record = await this.#peek(revisit);
-    return record && this.#referenceOf(revisit, record);
+    return record && this.referenceOf(revisit, record);
   };
 
   /** Finds originals with the help of records. Keep it for as long as there are revisits to resolve. */
@@ -94,7 +96,7 @@ export class Retriever {
     const { record } = captured;
     if (record.type !== 'revisit') return { ...captured, holder: record, http: record.http };
     await captured.close();
-    const found = await (resolver ?? this.newResolver())?.originalOf(capture, this.#referenceOf(capture, record));
+    const found = await (resolver ?? this.newResolver())?.originalOf(capture, this.referenceOf(capture, record));
     const needsOriginal = !isRedirect(record.http?.status);
     const opening = found && this.open(found);
     const original = await (needsOriginal ? opening : opening?.catch(ignoreUnreadable));

@@ -15,7 +15,7 @@ const unfinished = new Set<string>();
 const sweptFolders = new Set<string>();
 
 function removeUnfinished(): void {
-  for (const path of unfinished) fs.rmSync(path, { force: true });
+  for (const path of unfinished) fs.rmSync(path, { force: true, recursive: true });
 }
 
 export const temporaryPathIn = (folder: string): string =>
@@ -37,11 +37,25 @@ function sweep(folder: string): void {
     const isOurs = name.startsWith(PREFIX) && name.endsWith('.tmp');
     if (!isOurs || isRunning(parseInt(name.slice(PREFIX.length)))) continue;
     try {
-      fs.unlinkSync(join(folder, name));
+      fs.rmSync(join(folder, name), { recursive: true });
     } catch {
       // Another writer has just removed it, or it belongs to another user.
     }
   }
+}
+
+/** A new name in a folder. What is put there is removed when the process ends, or else by the next writer. */
+export function registerTemporary(folder: string): string {
+  sweep(folder);
+  const path = temporaryPathIn(folder);
+  if (unfinished.size === 0) process.on('exit', removeUnfinished);
+  unfinished.add(path);
+  return path;
+}
+
+export function forgetTemporary(path: string): void {
+  unfinished.delete(path);
+  if (unfinished.size === 0) process.off('exit', removeUnfinished);
 }
 
 /** Only root may give a file away, and others only to a group of their own. */
@@ -74,12 +88,9 @@ export class TemporaryFile {
     private readonly destination: string,
     model: string,
   ) {
-    this.path = temporaryPathIn(dirname(destination));
     try {
-      sweep(dirname(destination));
+      this.path = registerTemporary(dirname(destination));
       this.#descriptor = fs.openSync(this.path, 'wx');
-      if (unfinished.size === 0) process.on('exit', removeUnfinished);
-      unfinished.add(this.path);
       copyOwnerAndMode(this.#descriptor, model);
     } catch (error) {
       void this.discard();
@@ -120,18 +131,13 @@ export class TemporaryFile {
     if (descriptor !== undefined) fs.closeSync(descriptor);
   }
 
-  #forget(): void {
-    unfinished.delete(this.path);
-    if (unfinished.size === 0) process.off('exit', removeUnfinished);
-  }
-
   renameTo(path: string): void {
     try {
       fs.renameSync(this.path, path);
     } catch (error) {
       throw explainSystemError(error, 'unwritable', path);
     }
-    this.#forget();
+    forgetTemporary(this.path);
   }
 
   /** Does nothing after a rename. */
@@ -140,6 +146,6 @@ export class TemporaryFile {
     await this.#flushing.catch(() => undefined);
     this.#close();
     fs.rmSync(this.path, { force: true });
-    this.#forget();
+    forgetTemporary(this.path);
   }
 }

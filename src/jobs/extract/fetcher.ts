@@ -1,0 +1,172 @@
+// Brings the records of neighbouring captures to hand with one read, and keeps a few such reads under way.
+import { ArchiveFile, NEXT_RECORD_SLACK } from '../../archive/archive-file.js';
+import { archiveNameOf, type Capture } from '../../cdx/capture.js';
+import type { ByteSource } from '../../core/byte-source.js';
+import { concatBytes } from '../../core/bytes.js';
+import { SurtkitError } from '../../core/errors.js';
+import { mapInOrder } from '../../core/in-order.js';
+import { nodeRuntime } from '../../node/runtime.js';
+import { ArchiveFinder, type OpenedArchive, type RetrieveOptions } from '../../retrieve/archive-finder.js';
+import { checkClaim } from '../../retrieve/captured-record.js';
+import { USUAL_REQUEST } from '../../retrieve/requests.js';
+import type { Neighbours } from './archive-order.js';
+import type { Slot, Spool } from './spool.js';
+
+const IN_FLIGHT = 6;
+/** The most that one request asks for. */
+const PIECE = 8 << 20;
+/** The bytes after a group show that its last record ends, and hold a request that follows it. */
+const MARGIN_AFTER = NEXT_RECORD_SLACK + 16;
+/** So many captures of a group are tried, to tell the right archive from a namesake although a record may be damaged. */
+const CLAIMS_TRIED = 3;
+
+/** A range of a source that has been downloaded. */
+interface Piece {
+  readonly start: number;
+  readonly end: number;
+  readonly slot: Slot;
+}
+
+/** A source whose downloaded pieces are read from the spool. Anything else is fetched when it is asked for. */
+function spooledSource(source: ByteSource, pieces: readonly Piece[], spool: Spool): ByteSource {
+  const start = pieces[0].start;
+  const last = pieces.at(-1)!;
+  // A short piece shows where the archive ends, which a resumed run has not been told by the server.
+  const size = last.end - last.start < last.slot.capacity ? last.end : source.size;
+  function read(offset: number, length: number): Uint8Array | Promise<Uint8Array> {
+    const end = Math.min(offset + length, size);
+    if (offset < start || end > last.end) return source.read(offset, length);
+    const parts = pieces
+      .filter((piece) => piece.start < end && piece.end > offset)
+      .map((piece) => {
+        const from = Math.max(offset, piece.start);
+        return spool.read(piece.slot, from - piece.start, Math.min(end, piece.end) - from);
+      });
+    return parts.length === 1 ? parts[0] : concatBytes(parts);
+  }
+  return { name: source.name, size, remote: true, modified: source.modified, read };
+}
+
+/** Finds archives as any finder does, but answers for the present group from what has been fetched for it. */
+export class Fetcher extends ArchiveFinder {
+  /** The archive of the latest group stays open for the next, since opening a packaged one costs requests. */
+  #latest: { readonly name: string; readonly opening: Promise<OpenedArchive | undefined> } | undefined;
+  #present: { readonly group: Neighbours; readonly file: ArchiveFile } | undefined;
+  readonly #open = new Set<OpenedArchive>();
+  /** A deflated entry of a package can only be read forwards, so its groups take turns in this chain. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly settings: RetrieveOptions,
+    private readonly spool: Spool,
+  ) {
+    super(settings, nodeRuntime);
+  }
+
+  override withArchive<Result>(capture: Capture, read: (archive: OpenedArchive) => Promise<Result>): Promise<Result> {
+    const { group, file } = this.#present ?? {};
+    const { offset = -1 } = capture;
+    const isPresent = group?.archive === archiveNameOf(capture) && offset >= group!.start && offset < group!.end;
+    return file && isPresent ? read({ file, close: async () => undefined }) : super.withArchive(capture, read);
+  }
+
+  #slotsFor({ start, end }: Neighbours): { start: number; slot: Slot }[] {
+    const slots = [];
+    for (let at = Math.max(0, start - USUAL_REQUEST); at < end + MARGIN_AFTER; at += PIECE) {
+      slots.push({ start: at, slot: this.spool.reserve(Math.min(PIECE, end + MARGIN_AFTER - at)) });
+    }
+    return slots;
+  }
+
+  async #download(source: ByteSource, slots: readonly { start: number; slot: Slot }[]): Promise<ByteSource> {
+    const pieces: Piece[] = [];
+    for (const { start, slot } of slots) {
+      const name = `${source.name} ${start} ${slot.capacity}`;
+      const length = await this.spool.fill(slot, name, () => source.read(start, slot.capacity));
+      pieces.push({ start, end: start + length, slot });
+      if (length < slot.capacity) break;
+    }
+    return spooledSource(source, pieces, this.spool);
+  }
+
+  /** A local file is read in place. */
+  async #fileFor({ file }: OpenedArchive, slots: readonly { start: number; slot: Slot }[]): Promise<ArchiveFile> {
+    const { source, filename } = file;
+    const isStream = source.earliest !== undefined;
+    if (!source.remote && !isStream) return file;
+    const downloading = isStream ? this.#turn.then(() => this.#download(source, slots)) : this.#download(source, slots);
+    if (isStream) this.#turn = downloading.catch(() => undefined);
+    return new ArchiveFile(await downloading, filename, nodeRuntime, this.settings.signal);
+  }
+
+  /** Opens the archive that holds a group. If no candidate does, each capture is left to fail by itself. */
+  async #find(group: Neighbours, load: (archive: OpenedArchive) => Promise<ArchiveFile>): Promise<OpenedArchive | undefined> {
+    const placed = group.captures.filter(({ offset, filename }) => offset !== undefined && filename !== undefined);
+    if (placed.length === 0) return undefined;
+    const noMatch = new SurtkitError('changed', 'the index does not match the archive');
+    try {
+      return await super.withArchive(placed[0], async (archive) => {
+        if (!(await holdsAny(await load(archive), placed.slice(0, CLAIMS_TRIED)))) throw noMatch;
+        this.#open.add(archive);
+        return archive;
+      });
+    } catch (error) {
+      if (error === noMatch) return undefined;
+      throw error;
+    }
+  }
+
+  async #fetch(group: Neighbours): Promise<{ group: Neighbours; archive?: OpenedArchive; file?: ArchiveFile }> {
+    const slots = this.#slotsFor(group);
+    let file: ArchiveFile | undefined;
+    const load = async (archive: OpenedArchive): Promise<ArchiveFile> => {
+      file = await this.#fileFor(archive, slots);
+      return file;
+    };
+    const earlier = this.#latest?.name === group.archive ? this.#latest.opening : Promise.resolve(undefined);
+    const opening = earlier.then((archive) => archive ?? this.#find(group, load));
+    this.#latest = { name: group.archive, opening };
+    const archive = await opening;
+    return archive ? { group, archive, file: file ?? (await load(archive)) } : { group };
+  }
+
+  /** The captures of the groups in order. While one is being worked on, its record is at hand. */
+  async *bring(groups: AsyncIterable<Neighbours>): AsyncGenerator<Capture> {
+    const fetching = new Set<Promise<unknown>>();
+    let previous: OpenedArchive | undefined;
+    try {
+      for await (const { group, archive, file } of mapInOrder(groups, IN_FLIGHT, (group) => track(fetching, this.#fetch(group)))) {
+        if (previous && previous !== archive && this.#open.delete(previous)) await previous.close();
+        previous = archive;
+        this.#present = file && { group, file };
+        yield* group.captures;
+      }
+    } finally {
+      // What is still under way is kept for the next run.
+      await Promise.allSettled(fetching);
+      for (const archive of this.#open) await archive.close();
+      this.#open.clear();
+      this.#present = undefined;
+      this.#latest = undefined;
+    }
+  }
+}
+
+function track<Result>(pending: Set<Promise<unknown>>, work: Promise<Result>): Promise<Result> {
+  const tracked = work.finally(() => pending.delete(tracked));
+  pending.add(tracked);
+  return tracked;
+}
+
+async function holdsAny(file: ArchiveFile, captures: readonly Capture[]): Promise<boolean> {
+  for (const capture of captures) {
+    const record = await file.peek(capture.offset!, capture.length);
+    try {
+      if (record) checkClaim(record, capture, file.source.name);
+      if (record) return true;
+    } catch {
+      // The next capture may still fit.
+    }
+  }
+  return false;
+}

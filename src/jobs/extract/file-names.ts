@@ -1,0 +1,90 @@
+// Gives each URL a path below a folder. No URL can lead out of it, and no two get the same file on any file system.
+import { createHash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+import { decodeUtf8, encodeUtf8, isUtf8 } from '../../core/byte-string.js';
+import { decodeOnce } from '../../url/percent.js';
+
+/** In bytes. File systems allow 255, and a name may still get a time, a hash and an extension. */
+const MAX_NAME = 150;
+/** In bytes. Folders that would make a path longer than this are left out, since macOS allows only 1,024. */
+const MAX_FOLDERS = 500;
+const URL_PARTS = /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/(?:[^/?#]*@)?([^/?#]*))?([^?#]*)(?:\?([^#]*))?/is;
+/** Besides what some file system forbids, this matches what would hide or reorder the rest of a name. */
+const UNSAFE = /[<>:"/\\|?*~\p{C}\p{Zl}\p{Zp}]/gu;
+const DEVICE_NAME = /^(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)/i;
+const EXTENSION = /(?<=.)\.[a-z\d]{1,8}$/i;
+
+function shortened(name: string): string {
+  const start = name.slice(0, MAX_NAME);
+  const { read } = new TextEncoder().encodeInto(start, new Uint8Array(MAX_NAME));
+  return start.slice(0, read).toWellFormed();
+}
+
+/** A part of a URL as a name that every system takes as it stands. It is never hidden, and so never `.` or `..`. */
+function safeName(part: string): string {
+  const bytes = decodeOnce(encodeUtf8(part));
+  const name = shortened((isUtf8(bytes) ? decodeUtf8(bytes) : part).normalize().replace(UNSAFE, '_'));
+  const visible = name.replace(/^[. -]|[. ]$/g, '_');
+  return visible === '' || DEVICE_NAME.test(visible) ? `_${visible}` : visible;
+}
+
+const hashOf = (text: string): string => createHash('sha1').update(text).digest('hex').slice(0, 8);
+
+/** What a capture's file is named by. */
+export interface FileOrigin {
+  readonly url: string;
+  readonly isHtml: boolean;
+  /** It becomes a part of the name, where several captures of a URL are written. */
+  readonly timestamp?: string;
+}
+
+export class FileNames {
+  /**
+   * What has each path, whatever its letter case: the checksum of a folder's exact path, or 0 for a file. Checksums keep
+   * this small, and two that are equal by chance only cost a name a needless suffix.
+   */
+  readonly #taken = new Map<number, number>();
+
+  /** `reserved` names a file at the top. */
+  constructor(reserved: string) {
+    this.#claim(reserved, false);
+  }
+
+  /** Takes a path if it is free, or if it is this very folder. */
+  #claim(path: string, isFolder: boolean): boolean {
+    const key = crc32(path.normalize('NFKC').toUpperCase().toLowerCase()) | 0;
+    const owner = isFolder ? crc32(path) | 1 : 0;
+    const present = this.#taken.get(key);
+    if (present === undefined) this.#taken.set(key, owner);
+    return present === undefined || (isFolder && present === owner);
+  }
+
+  /** The first free path of `stem` and `extension`. One that is taken gets a hash of `identity` between them. */
+  #freePath(stem: string, extension: string, identity: string, isFolder: boolean): string {
+    let path = stem + extension;
+    for (let attempt = 0; !this.#claim(path, isFolder); attempt++) {
+      const salt = isFolder ? attempt : this.#taken.size + attempt;
+      path = `${stem}~${hashOf(attempt === 0 ? identity : `${salt} ${identity}`)}${extension}`;
+    }
+    return path;
+  }
+
+  /** A new path, with slashes: the host, the URL's folders, and its last part with any query after an `@`. */
+  pathFor({ url, isHtml, timestamp }: FileOrigin): string {
+    const [, scheme, host, path, query] = URL_PARTS.exec(url)! as (string | undefined)[];
+    const segments = path!.replace(/^\//, '').split('/');
+    const last = segments.pop()! || 'index';
+    let folder = '';
+    for (const part of [host?.toLowerCase() || (scheme ?? ''), ...segments]) {
+      if (Buffer.byteLength(folder) > MAX_FOLDERS) break;
+      const name = folder + safeName(part);
+      folder = `${this.#freePath(name, '', name, true)}/`;
+    }
+    const own = EXTENSION.exec(last)?.[0] ?? '';
+    // A page opens in a browser only under such a name.
+    const gainsExtension = isHtml && !/^\.x?html?$/i.test(own);
+    const base = gainsExtension ? last : last.slice(0, last.length - own.length);
+    const stem = safeName(query === undefined ? base : `${base}@${query}`) + (timestamp ? `~${safeName(timestamp)}` : '');
+    return this.#freePath(folder + stem, gainsExtension ? '.html' : own, url, false);
+  }
+}

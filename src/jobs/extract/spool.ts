@@ -1,0 +1,96 @@
+// What an extraction downloads is kept in a hidden file beside its output until that is whole. The same job asks for the
+// same ranges in the same order, so a second run finds each where the first one put it.
+//
+// The file is a row of slots, one for each range. A slot starts with the SHA-1 of this format's version, the range's name
+// and its bytes, and with their count. A slot that does not fit its hash is fetched again.
+import { createHash } from 'node:crypto';
+import { closeSync, constants, fstatSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { explainSystemError } from '../../core/errors.js';
+
+const VERSION = 'surtkit download 1';
+const HASH_LENGTH = 20;
+const SLOT_HEADER = HASH_LENGTH + 4;
+
+const hashOf = (name: string, bytes: Uint8Array): Buffer =>
+  createHash('sha1').update(`${VERSION}\n${name}\n`).update(bytes).digest();
+
+/** The room for one range of at most `capacity` bytes. */
+export interface Slot {
+  readonly position: number;
+  readonly capacity: number;
+}
+
+export class Spool {
+  readonly path: string;
+  #descriptor: number | undefined;
+  #end = 0;
+
+  constructor(output: string) {
+    this.path = join(dirname(output), `.${basename(output).slice(0, 60)}.download`);
+  }
+
+  get #file(): number {
+    const { O_CREAT, O_RDWR, O_NOFOLLOW } = constants;
+    this.#descriptor ??= openSync(this.path, O_CREAT | O_RDWR | O_NOFOLLOW, 0o600);
+    return this.#descriptor;
+  }
+
+  reserve(capacity: number): Slot {
+    const position = this.#end;
+    this.#end += SLOT_HEADER + capacity;
+    return { position, capacity };
+  }
+
+  #readAt(position: number, length: number): Buffer {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(this.#file, bytes, 0, length, position));
+  }
+
+  /** Some of the bytes in a slot that has been filled. */
+  read({ position }: Slot, offset: number, length: number): Uint8Array {
+    return this.#readAt(position + SLOT_HEADER + offset, length);
+  }
+
+  /** How many bytes of a range an earlier run left in a slot, if it left them whole. */
+  #kept(slot: Slot, name: string): number | undefined {
+    const header = this.#readAt(slot.position, SLOT_HEADER);
+    if (header.length < SLOT_HEADER) return undefined;
+    const length = Math.min(slot.capacity, header.readUInt32LE(HASH_LENGTH));
+    return hashOf(name, this.read(slot, 0, length)).equals(header.subarray(0, HASH_LENGTH)) ? length : undefined;
+  }
+
+  #write({ position }: Slot, name: string, bytes: Uint8Array): void {
+    const count = Buffer.alloc(SLOT_HEADER - HASH_LENGTH);
+    count.writeUInt32LE(bytes.length);
+    const content = Buffer.concat([hashOf(name, bytes), count, bytes]);
+    for (let at = 0; at < content.length;) at += writeSync(this.#file, content, at, content.length - at, position + at);
+  }
+
+  #explained<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw explainSystemError(error, 'unwritable', this.path);
+    }
+  }
+
+  /** Fills a slot with a range, unless it has it. Returns how many bytes that is. */
+  async fill(slot: Slot, name: string, download: () => Uint8Array | Promise<Uint8Array>): Promise<number> {
+    const kept = this.#explained(() => this.#kept(slot, name));
+    if (kept !== undefined) return kept;
+    const bytes = await download();
+    this.#explained(() => this.#write(slot, name, bytes));
+    return bytes.length;
+  }
+
+  /** Returns whether downloads are left for a later run. */
+  close(isDone: boolean): boolean {
+    const isWorthKeeping = !isDone && (this.#descriptor === undefined || fstatSync(this.#descriptor).size > 0);
+    const wasUsed = this.#descriptor !== undefined;
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+    if (!isWorthKeeping) rmSync(this.path, { force: true });
+    return isWorthKeeping && wasUsed;
+  }
+}

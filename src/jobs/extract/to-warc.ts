@@ -1,0 +1,130 @@
+// A WARC that stands alone: the selected records, the requests of those that answer a POST, and the originals of revisits.
+import { createGzip, gzipSync } from 'node:zlib';
+import type { ArchiveFile } from '../../archive/archive-file.js';
+import type { ArchiveRecord } from '../../archive/record.js';
+import { asWarcRecord, newWarcinfo, type WarcFields } from '../../archive/writer.js';
+import type { Capture } from '../../cdx/capture.js';
+import { gzip } from '../../compression/gzip.js';
+import { hasBytesAt, peekPieces, type Pieces } from '../../core/bytes.js';
+import { isRedirect } from '../../lookup/originals.js';
+import type { TemporaryFile } from '../../node/output/temporary-file.js';
+import { through } from '../../node/through.js';
+import { checkClaim, laterSegmentsOf } from '../../retrieve/captured-record.js';
+import { requestOf } from '../../retrieve/requests.js';
+import { placeOf } from './archive-order.js';
+import type { Extraction } from './extraction.js';
+
+/** A record of up to this size is compressed in one call, and this much is gathered for one write. */
+const BATCH = 1 << 20;
+
+async function* gzipMember(record: Pieces): Pieces {
+  const { start, pieces } = await peekPieces(record, BATCH);
+  if (start.length < BATCH) yield gzipSync(start);
+  else yield* through(pieces, createGzip());
+}
+
+export class WarcExtractor {
+  #pending: Uint8Array[] = [];
+  #pendingSize = 0;
+  #writing = Promise.resolve();
+  /** A request may have been selected too, and then comes up twice in a row. */
+  #latestPlaces: string[] = [];
+
+  constructor(
+    private readonly extraction: Extraction,
+    private readonly output: TemporaryFile,
+  ) {}
+
+  /** The next records are read while the last are written. */
+  async #flush(): Promise<void> {
+    const bytes = Buffer.concat(this.#pending.splice(0));
+    this.#pendingSize = 0;
+    await this.#writing;
+    this.#writing = this.output.write(bytes);
+    this.#writing.catch(() => undefined);
+  }
+
+  async #append(pieces: Pieces): Promise<void> {
+    for await (const piece of pieces) {
+      this.#pending.push(piece);
+      this.#pendingSize += piece.length;
+      if (this.#pendingSize >= BATCH) await this.#flush();
+    }
+  }
+
+  /** A record's gzip member is copied as it is stored. Any other record gets one. */
+  async #memberOf(record: ArchiveRecord, length: number, file: ArchiveFile, capture: Capture): Promise<Pieces> {
+    if (record.format !== 'warc') return gzipMember(asWarcRecord(record, capture.timestamp));
+    const isGzip = hasBytesAt(await file.source.read(record.offset, gzip.magic.length), 0, gzip.magic);
+    return isGzip ? file.storedRange(record.offset, length) : gzipMember(record.bytes());
+  }
+
+  /** The stored length of a record. A large one is read through for that, so that no part of a damaged one is written. */
+  async #lengthOf(record: ArchiveRecord, file: ArchiveFile, { offset, length }: Capture): Promise<number> {
+    return record.length ?? (await file.check(record.offset, record.offset === offset ? length : undefined)).record.length;
+  }
+
+  /** A record with its request, if that has a say in its key, and with its further segments. All are found sound. */
+  async #recordsOf(capture: Capture, file: ArchiveFile): Promise<{ record: ArchiveRecord; length: number }[]> {
+    const answer = await file.recordAt(capture.offset!, capture.length);
+    checkClaim(answer.parsed, capture, file.source.name);
+    const length = await this.#lengthOf(answer, file, capture);
+    const request = await requestOf(file, answer, length);
+    const others = request && request.http?.method !== 'GET' ? [request] : [];
+    if (answer.headers.get('WARC-Segment-Number') === '1') {
+      for await (const segment of laterSegmentsOf(answer, file)) others.push(segment);
+    }
+    const records = [{ record: answer, length }];
+    for (const record of others) records.push({ record, length: await this.#lengthOf(record, file, capture) });
+    return records;
+  }
+
+  /** Writes the records of a capture and returns its own, or reports why they cannot be read. */
+  async #copy(capture: Capture): Promise<ArchiveRecord | undefined> {
+    const { extraction } = this;
+    const opening = extraction.fetcher.withArchive(capture, async (archive) => {
+      return { ...archive, records: await this.#recordsOf(capture, archive.file) };
+    });
+    const opened = await opening.catch((error: unknown) => extraction.excuse(capture, error));
+    if (!opened) return undefined;
+    const { file, close, records } = opened;
+    try {
+      for (const { record, length } of records.toSorted((a, b) => a.record.offset - b.record.offset)) {
+        const place = `${record.offset} ${file.filename}`;
+        if (this.#latestPlaces.includes(place)) continue;
+        this.#latestPlaces = [place, ...this.#latestPlaces.slice(0, 2)];
+        await extraction.checkDigests({ ...capture, offset: record.offset, length }, record);
+        await this.#append(await this.#memberOf(record, length, file, capture));
+        extraction.summary.written++;
+      }
+    } finally {
+      await close();
+    }
+    return records[0].record;
+  }
+
+  /** Copies the selected records. Yields the place of each, and the wishes for their originals. */
+  async *#copySelected(selected: AsyncIterable<string>): AsyncGenerator<string> {
+    const { extraction } = this;
+    for await (const capture of extraction.inOrder(selected)) {
+      const record = await this.#copy(capture);
+      yield placeOf(capture);
+      if (record?.type !== 'revisit') continue;
+      const originals = await extraction.resolver.pathToOriginal(capture, extraction.retriever.referenceOf(capture, record));
+      for (const original of originals) yield extraction.want(original);
+      if (originals.length === 0 && !isRedirect(record.http?.status)) {
+        extraction.report(capture, 'it is a revisit whose original is not in the index');
+      }
+    }
+  }
+
+  async write(selected: AsyncIterable<string>, filename: string, about: WarcFields): Promise<void> {
+    try {
+      await this.#append(gzipMember(newWarcinfo(filename, about)));
+      for await (const original of this.extraction.inOrder(this.#copySelected(selected))) await this.#copy(original);
+      await this.#flush();
+    } finally {
+      await this.#writing;
+    }
+  }
+}
