@@ -26,6 +26,8 @@ export interface Syntax<Line extends Positioned> {
 const NO_CHUNK: Chunk = { text: '', file: '', offset: 0 };
 const FIRST_BATCH = 1;
 const MAX_BATCH = 1024;
+/** In a longer text, such as a ZipNum block, bisection finds a key sooner than a search from its start does. */
+const MAX_SEARCHED_TEXT = 32 << 10;
 
 export function unsortedError(file: string, offset: number): SurtkitError {
   return new SurtkitError(
@@ -81,7 +83,8 @@ class LineWalker<Line extends Positioned> {
   #find(bound: ByteString): number {
     const { text } = this.#chunk;
     // Most searches are for a key that is there, and a search of the text finds that faster than bisection.
-    const found = bound.endsWith(' ') && !text.startsWith(bound) ? text.indexOf(`\n${bound}`) : -1;
+    const isSearched = text.length <= MAX_SEARCHED_TEXT && bound.endsWith(' ') && !text.startsWith(bound);
+    const found = isSearched ? text.indexOf(`\n${bound}`) : -1;
     if (found !== -1 && text.charCodeAt(0) > 0x20 && text.charCodeAt(0) < 0x7f) return found + 1;
     let low = 0;
     for (let high = text.length; low < high;) {
