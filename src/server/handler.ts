@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { isAscii } from '../core/byte-string.js';
 import { requireInteger, SurtkitError } from '../core/errors.js';
@@ -168,9 +169,23 @@ export async function openHandler(
   const adapterOptions = { hostname: 'localhost', overrideGlobalObjects: ownsProcess };
   const adapter = getRequestListener((request, { incoming }) => answer(request, incoming.socket), adapterOptions);
 
+  let nextTurn: Promise<void> | undefined;
+
+  /**
+   * Resolves once every request that has arrived is read. A busy server then makes all their lookups in a row, and all
+   * their writes, which keeps the code for each in the processor's caches.
+   */
+  function allArrived(): Promise<void> {
+    nextTurn ??= setImmediate().then(() => {
+      nextTurn = undefined;
+    });
+    return nextTurn;
+  }
+
   /** Writes a whole answer straight to the connection. Only a long one or a failure goes through the adapter. */
   async function answerPlainQuery(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
     const { url, headers, socket } = request;
+    await allArrived();
     const incoming = { method: 'GET', header: (name: string) => headers[name]?.toString() };
     const origin = `http://${headers.host}`;
     const routed = withCors(await runRoute(APIS.get(path)!, incoming, origin, url!.slice(path.length), socket));
