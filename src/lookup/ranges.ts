@@ -110,6 +110,10 @@ function addWarcioRequests(ranges: SearchRange[], url: string, query: Query): vo
   }
 }
 
+/** The URL whose key stands for a query's request. */
+const keyedUrlOf = (url: string, { method, body, contentType }: Query): string =>
+  (method ?? body) === undefined ? url : requestUrl(url, { method, body, contentType });
+
 /** Where in an index the captures of a URL can be. */
 export function targetOf(typed: string, query: Query): Target {
   const [bare, match] = splitWildcard(trim(typed, isWhitespace), query.match);
@@ -117,8 +121,7 @@ export function targetOf(typed: string, query: Query): Target {
   if (bare === '' && match === 'prefix') return { match, ranges: [startingWith('')] };
   if (bare === '') throw new SurtkitError('bad-option', 'the URL is empty');
   const plainUrl = completeUrl(bare);
-  const { method, body, contentType } = query;
-  const url = (method ?? body) === undefined ? plainUrl : requestUrl(plainUrl, { method, body, contentType });
+  const url = keyedUrlOf(plainUrl, query);
   const key = query.dialect ? surt(url, { dialect: query.dialect }) : surt(url);
   const own = rangesOf(encodeUtf8(key), url);
   const others = query.dialect ? [] : otherKeys(url, key);

@@ -5,7 +5,7 @@ import type { Stop } from '../core/pace.js';
 import { ChunkReader, readText } from './chunk-reader.js';
 import type { IndexContext } from './context.js';
 import { unsortedError, walkLines, type Chunk, type NextChunk, type Syntax } from './line-walker.js';
-import { EVERYTHING, LAST, type Eager, type KeyRange, type Positioned, type Scan } from './scan.js';
+import { EVERYTHING, LAST, nextFilled, type Eager, type KeyRange, type Positioned, type Scan } from './scan.js';
 
 /** Bisection stops at a span of this size, since reading it whole costs less than further probes. */
 const LEAF_SIZE = 12 << 10;
@@ -94,13 +94,16 @@ export class SortedFile<Line extends Positioned> {
     return position === undefined ? this.#probeFar(offset) : { position, offset: offset + start };
   }
 
-  async #probeFar(offset: number): Promise<Probe> {
+  #probeFar(offset: number): Eager<Probe> {
     const reader = new ChunkReader(this.source, this.context, offset, PROBE_SIZE);
-    for (let chunk = await reader.forwards(true); chunk; chunk = await reader.forwards(false)) {
+    const probesIn = (chunk: Chunk | undefined): Probe[] | undefined => {
+      if (!chunk) return undefined;
       const probe = this.#firstIn(chunk);
-      if (probe) return probe;
-    }
-    return { position: LAST, offset: this.source.size };
+      return probe ? [probe] : [];
+    };
+    let reads = 0;
+    const probes = nextFilled(() => whenReady(reader.forwards(reads++ === 0), probesIn));
+    return whenReady(probes, (found) => found?.[0] ?? { position: LAST, offset: this.source.size });
   }
 
   /** Keeps the position that a node's probe found for later searches, while there is room. */

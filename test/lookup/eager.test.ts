@@ -27,7 +27,10 @@ test('sources that answer at once, alone or beside others, give what awaited sou
     fc.nat(3100).map((i) => `http://host${(i * 7919) % 997}.example/page/${i}`),
     fc.constantFrom('host5.example/page/5', 'host5.example/page/5/', 'host5.example/*'),
   );
-  const queries = fc.record({ reverse: fc.boolean(), limit: fc.nat(200), from: fc.constant('2010') }, { requiredKeys: [] });
+  const queries = fc.record(
+    { reverse: fc.boolean(), limit: fc.nat(200), from: fc.constant('2010') },
+    { requiredKeys: [] },
+  );
   const property = fc.asyncProperty(urls, queries, async (url, query) => {
     const expected = await awaited.lookup(url, query).toArray();
     for (const index of others) expect(await index.lookup(url, query).toArray()).toEqual(expected);
