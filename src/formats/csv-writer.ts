@@ -1,6 +1,7 @@
 import { fieldText, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
 import { LF } from '../cdx/line.js';
 import { ByteSink } from './rows/byte-sink.js';
+import { findEither } from './rows/find-byte.js';
 import { FIRST_EXTRA, isNumberField, KEY, TIMESTAMP, type LineFields } from './rows/line-fields.js';
 import { bytesOfRows, type EncodedRows, type RowEncoder, type TableWriter } from './rows/table.js';
 
@@ -53,23 +54,9 @@ const COLON = 0x3a;
 const OPEN_BRACE = 0x7b;
 const BAR = 0x7c;
 const CLOSE_BRACE = 0x7d;
-const WORD = 4;
 
 /** By byte: 1 if a cell that starts with it gets a guard. */
 const IS_GUARDED = Uint8Array.from({ length: 0x80 }, (_, byte) => Number(NEEDS_GUARD.test(String.fromCharCode(byte))));
-
-/** Whether some bytes hold a comma or a bar. */
-function hasSeparator(view: DataView, start: number, end: number): boolean {
-  let at = start;
-  for (; at + WORD <= end; at += WORD) {
-    // A byte that equals either becomes zero, and then borrows.
-    const word = view.getInt32(at, true);
-    const borrows = ((word ^ 0x2c2c2c2c) - 0x01010101) | ((word ^ 0x7c7c7c7c) - 0x01010101);
-    if (borrows & ~word & 0x80808080) return true;
-  }
-  for (; at < end; at++) if (view.getUint8(at) === COMMA || view.getUint8(at) === BAR) return true;
-  return false;
-}
 
 /** Unless fields are chosen, those that have no column go into one named `extra`, as JSON. */
 class CsvEncoder implements RowEncoder {
@@ -105,7 +92,7 @@ class CsvEncoder implements RowEncoder {
     const { starts, ends } = line;
     const view = line.viewOf(field);
     const output = this.#output;
-    const isQuoted = !isNumberField(field) && hasSeparator(view, starts[field], ends[field]);
+    const isQuoted = !isNumberField(field) && findEither(view, starts[field], ends[field], COMMA, BAR) < ends[field];
     if (isQuoted) output.byte(QUOTE);
     output.copy(view, starts[field], ends[field]);
     if (isQuoted) output.byte(QUOTE);

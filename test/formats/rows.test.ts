@@ -92,6 +92,7 @@ describe('a large index', () => {
   const orders = {
     sorted: lines.toSpliced(10, 0, malformed),
     'sorted, with repeats': lines.toSpliced(10, 0, lines[9], malformed),
+    'sorted but for two neighbours': lines.toSpliced(20, 2, lines[21], lines[20]).toSpliced(10, 0, malformed),
     'sorted but for its last line': [...lines.slice(1).toSpliced(10, 0, malformed), lines[0]],
   };
 

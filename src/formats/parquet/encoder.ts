@@ -1,4 +1,5 @@
 import { blankCapture, NUMBER_FIELDS, type Capture } from '../../cdx/capture.js';
+import { findEither } from '../rows/find-byte.js';
 import {
   DIGEST,
   FILENAME,
@@ -25,12 +26,24 @@ const SLASH = 0x2f;
 const COLON = 0x3a;
 const QUESTION_MARK = 0x3f;
 const SHA1_BYTES = viewOf(Buffer.from(SHA1_LABEL));
+const KEPT_MIMES = 16;
 const SHORTEST_CRAWL_PATH = 'crawl-data/a/segments/b/c/'.length;
 
 /** The start of a URL that decides all the columns of `ORIGIN_COLUMNS`. */
 const WEB_ORIGIN = /^https?:\/\/[^/?#]+/i;
 const ORIGIN_COLUMNS = Object.keys(COLUMNS).filter((name) => /^url_(?:host_|protocol|port)/.test(name));
 const COLUMN_OF_FIELD = new Map(Object.entries(FIELD_OF_COLUMN).map(([column, field]) => [field, column]));
+
+const monthStarts = new Map<number, number>();
+
+/** When a month starts, counted from January of the year 0. `Date.UTC` is too slow to be called for each line. */
+function startOfMonth(months: number): number {
+  const known = monthStarts.get(months);
+  if (known !== undefined) return known;
+  const start = Date.UTC(Math.floor(months / 12), months % 12);
+  monthStarts.set(months, start);
+  return start;
+}
 
 /** The time of a line in milliseconds, or `NaN` if its timestamp may name no moment. */
 function timeOf(line: LineFields): number {
@@ -42,8 +55,9 @@ function timeOf(line: LineFields): number {
   const minute = line.number(at + 10, at + 12);
   const second = line.number(at + 12, at + 14);
   if (year < 1000 || month < 1 || month > 12 || day < 1 || hour > 23 || minute > 59 || second > 59) return NaN;
-  const time = Date.UTC(year, month - 1, day, hour, minute, second);
-  return day <= 28 || time < Date.UTC(year, month) ? time : NaN;
+  const months = year * 12 + month - 1;
+  const time = startOfMonth(months) + ((((day - 1) * 24 + hour) * 60 + minute) * 60 + second) * 1000;
+  return day <= 28 || time < startOfMonth(months + 1) ? time : NaN;
 }
 
 function startsWith(view: DataView, start: number, end: number, prefix: DataView): boolean {
@@ -53,13 +67,6 @@ function startsWith(view: DataView, start: number, end: number, prefix: DataView
   while (at + 4 <= length && view.getInt32(start + at, true) === prefix.getInt32(at, true)) at += 4;
   while (at < length && view.getUint8(start + at) === prefix.getUint8(at)) at++;
   return at === length;
-}
-
-/** Where either of two bytes first is, or `end`. */
-function findEither(view: DataView, start: number, end: number, one: number, other: number): number {
-  let at = start;
-  while (at < end && view.getUint8(at) !== one && view.getUint8(at) !== other) at++;
-  return at;
 }
 
 /** A URL's scheme, host and port as they are written, and a row that has no more than those. */
@@ -74,6 +81,7 @@ export class ParquetEncoder implements RowEncoder {
   readonly #columns: Record<string, PlainColumn | DictionaryColumn>;
   readonly #hosts = new Map<string, HostColumns>();
   readonly #origins = new Map<string, WrittenOrigin>();
+  readonly #mimes: { bytes: DataView; text: string }[] = [];
   readonly #dropped = new Set<string>();
   #rows = 0;
   /** The origin of all rows from `#originStart` on. Its columns are written when it ends. */
@@ -114,7 +122,7 @@ export class ParquetEncoder implements RowEncoder {
     plain.fetch_time.add(row, time);
     this.#addUrl(row, line);
     if (line.has(STATUS)) this.#columns.fetch_status.add(row, status);
-    if (line.has(MIME)) this.#columns.content_mime_type.add(row, line.text(MIME));
+    if (line.has(MIME)) this.#columns.content_mime_type.add(row, this.#mimeOf(line));
     if (line.has(DIGEST)) this.#addDigest(row, line);
     if (line.has(FILENAME)) this.#addFilename(row, line);
     if (line.has(OFFSET)) plain.warc_record_offset.add(row, line.number(starts[OFFSET], ends[OFFSET]));
@@ -155,6 +163,18 @@ export class ParquetEncoder implements RowEncoder {
       if (value !== undefined) this.#columns[name].add(this.#originStart, value, this.#rows - this.#originStart);
     }
     this.#origin = undefined;
+  }
+
+  /** Most lines have one of a few media types, and finding it costs less than making a string. */
+  #mimeOf(line: LineFields): string {
+    const start = line.starts[MIME];
+    const end = line.ends[MIME];
+    for (const { bytes, text } of this.#mimes) {
+      if (text.length === end - start && startsWith(line.view, start, end, bytes)) return text;
+    }
+    const text = line.text(MIME);
+    if (this.#mimes.length < KEPT_MIMES) this.#mimes.push({ bytes: viewOf(Buffer.from(text)), text });
+    return text;
   }
 
   #addUrl(row: number, { urlView: view, starts, ends }: LineFields): void {

@@ -48,6 +48,8 @@ class LineOrder {
 /** Turns lines into rows at once. */
 class RowSink implements LineSink {
   readonly #stored: LineFields;
+  /** Where the last line starts, if it was added as it is stored. */
+  #lastStart = -1;
   /** Holds a line that was changed. */
   #changed = new LineFields(Buffer.alloc(0));
 
@@ -60,12 +62,27 @@ class RowSink implements LineSink {
   }
 
   addUnchecked(text: ByteString, start: number): boolean {
-    const isAdded = this.#stored.read(start) && text > this.order.last && this.encoder.addLine(this.#stored);
-    if (isAdded) this.order.note(text);
-    return isAdded;
+    if (!this.#stored.read(start) || !this.#ascends(text, start) || !this.encoder.addLine(this.#stored)) return false;
+    this.order.note(text);
+    this.#lastStart = start;
+    return true;
+  }
+
+  /** Words are compared several times as fast as strings that are slices. */
+  #ascends(text: ByteString, start: number): boolean {
+    const { view } = this.#stored;
+    const last = this.#lastStart;
+    const length = last === -1 ? 0 : Math.min(text.length, this.order.last.length);
+    for (let at = 0; at + 4 <= length; at += 4) {
+      const word = view.getInt32(start + at);
+      const lastWord = view.getInt32(last + at);
+      if (word !== lastWord) return word >>> 0 > lastWord >>> 0;
+    }
+    return text > this.order.last;
   }
 
   add(text: ByteString): void {
+    this.#lastStart = -1;
     if (!this.order.admit(text)) return;
     if (text.length >= this.#changed.bytes.length) this.#changed = new LineFields(Buffer.alloc(2 * text.length));
     this.#changed.bytes.write(`${text}\n`, 'latin1');
