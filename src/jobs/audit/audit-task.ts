@@ -2,6 +2,7 @@ import { decodeUtf8, detach } from '../../core/byte-string.js';
 import { plausibleTimes } from '../../core/timestamp.js';
 import { visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
 import type { Task } from '../../node/threads/task.js';
+import { dialects } from '../../url/dialects.js';
 import { resolveDialect, type SurtOptions } from '../../url/keys.js';
 import { spellings } from '../../url/spellings.js';
 import { surt } from '../../url/surt.js';
@@ -70,13 +71,17 @@ export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
       const { key, url } = lineKey;
       if (url === '') return;
       let keyedUrl: string | undefined;
+      let isDefaultKey = false;
       const explaining = (among: number): number =>
         spellings.reduce((bits, spelling, i) => {
           const candidate = among & (1 << i) ? lineKey.keyedUrl(spelling) : undefined;
           keyedUrl ??= candidate;
+          if (candidate === url && spelling.name === 'pywb') isDefaultKey = true;
           return candidate === undefined ? bits : bits | (1 << i);
         }, 0);
       const isExplained = addToGroups(groups, explaining);
+      // The key that is expected has then been made already.
+      if (isDefaultKey && keyedUrl === url && options.dialect === dialects.pywb) return;
       const expected = surt(keyedUrl ?? url, { dialect: options.dialect });
       if (expected === key) return;
       if (!isExplained) note(found.unexplainedKeys, file, number, `${key} for ${url}`);

@@ -6,7 +6,7 @@ import { prepareScan, type PartQuery } from './part-task.js';
 
 /** Memory that an earlier result is done with. The first touch of new memory costs more than filling it. */
 export interface Spare {
-  readonly spare: ArrayBuffer | undefined;
+  readonly spare?: ArrayBuffer;
 }
 
 /** Some lines of a part, each with a line feed. */
@@ -47,7 +47,7 @@ export class LineCollector {
     if (this.#pendingEnd === -1) return;
     const filled = this.length - (this.#pendingEnd - this.#pendingStart + 1);
     if (this.length > this.#bytes.length) {
-      const larger = Buffer.allocUnsafeSlow(Math.ceil(1.25 * this.length) + (256 << 10));
+      const larger = Buffer.allocUnsafeSlow(Math.ceil(1.25 * this.length) + (128 << 10));
       this.#bytes.copy(larger, 0, 0, filled);
       this.#bytes = larger;
     }

@@ -34,38 +34,37 @@ export class Candidates {
 }
 
 interface PartCandidates extends SelectedLines, Pick<Candidates, 'firstUrl' | 'lastUrl'> {
-  /** For each line, its year, and where its line feed is. */
-  readonly years: Uint16Array;
-  readonly ends: Uint32Array;
+  /** Two 32-bit numbers for each line: its year, and where its line feed is. */
+  readonly table: ArrayBuffer;
+}
+
+interface CandidatesInput extends PartQuery, Spare, Strata {
+  readonly spareTable?: ArrayBuffer;
 }
 
 /** Lists the candidates of a part. The draw itself depends on all earlier ones, so it is left to one thread. */
-export const candidatesTask: Task<PartQuery & Spare & Strata, PartCandidates> = {
+export const candidatesTask: Task<CandidatesInput, PartCandidates> = {
   name: 'candidates',
   async run(part) {
     const scan = await prepareScan(part);
     const candidates = new Candidates(part);
     const lines = new LineCollector(part.spare);
-    const years: number[] = [];
-    const ends: number[] = [];
+    let table = new Uint32Array(part.spareTable ?? new ArrayBuffer(64 << 10));
     const edges = scan((line) => {
       const year = candidates.yearOf(line);
       if (year === undefined) return;
+      const row = 2 * lines.count;
+      if (row === table.length) {
+        const larger = new Uint32Array(2 * row);
+        larger.set(table);
+        table = larger;
+      }
       lines.add(line);
-      years.push(year);
-      ends.push(lines.length - 1);
+      table[row] = year;
+      table[row + 1] = lines.length - 1;
     }, lines.flush);
     const { buffer, length, count } = lines;
     const { firstUrl, lastUrl } = candidates;
-    return {
-      ...edges,
-      buffer,
-      length,
-      count,
-      firstUrl,
-      lastUrl,
-      years: new Uint16Array(years),
-      ends: new Uint32Array(ends),
-    };
+    return { ...edges, buffer, length, count, firstUrl, lastUrl, table: table.buffer };
   },
 };

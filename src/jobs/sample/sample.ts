@@ -24,6 +24,8 @@ export interface SampleOptions extends Selection {
 }
 
 const MAX_SIZE = 10_000_000;
+/** Smaller than usual, since all lines of the parts that are under way are held. */
+const PART_SIZE = 512 << 10;
 
 /** Uniform numbers from 0 to below 1, with 53 bits: Doty-Humphrey's small fast counting generator. */
 function seededRandom(seed: number): () => number {
@@ -94,17 +96,20 @@ async function drawByLine(index: Index, options: SampleOptions): Promise<IndexLi
 async function drawByPart(pass: Pass, options: SampleOptions): Promise<IndexLine[]> {
   const { perYear, distinctUrls } = options;
   const draw = new Draw(options);
-  const spares: ArrayBuffer[] = [];
+  const spares: { spare?: ArrayBuffer; spareTable?: ArrayBuffer }[] = [];
   let lastUrl: string | undefined;
-  for await (const part of pass.run(candidatesTask, () => ({ perYear, distinctUrls, spare: spares.pop() }))) {
-    const { years, ends } = part;
+  for await (const part of pass.run(candidatesTask, () => ({ perYear, distinctUrls, ...spares.pop() }))) {
+    const table = new Uint32Array(part.table);
     const bytes = Buffer.from(part.buffer);
     const lineAt = (i: number): IndexLine =>
-      IndexLine.parse(bytes.toString('latin1', i === 0 ? 0 : ends[i - 1] + 1, ends[i]), pass.origin)!.detached();
+      IndexLine.parse(
+        bytes.toString('latin1', i === 0 ? 0 : table[2 * i - 1] + 1, table[2 * i + 1]),
+        pass.origin,
+      )!.detached();
     const continuesUrl = lastUrl !== undefined && part.firstUrl === lastUrl;
-    for (let i = continuesUrl ? 1 : 0; i < years.length; i++) draw.offer(years[i], i, lineAt);
+    for (let i = continuesUrl ? 1 : 0; i < part.count; i++) draw.offer(table[2 * i], i, lineAt);
     lastUrl = part.lastUrl ?? lastUrl;
-    spares.push(part.buffer);
+    spares.push({ spare: part.buffer, spareTable: part.table });
   }
   return draw.lines;
 }
@@ -116,7 +121,7 @@ export async function sampleLines(
 ): Promise<IndexLine[]> {
   requireInteger('the sample size', options.size, 1, MAX_SIZE);
   requireInteger('the seed', options.seed, 0);
-  const pass = await Pass.plan(index, options, passOptions);
+  const pass = await Pass.plan(index, options, { partSize: PART_SIZE, ...passOptions });
   const lines = pass && (await unlessUnusual(() => drawByPart(pass, options)));
   return lines ?? drawByLine(index, options);
 }
