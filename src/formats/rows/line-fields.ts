@@ -134,9 +134,10 @@ export class LineFields {
   #readMember(start: number, likely: number): number {
     const { bytes } = this;
     if (bytes[start] !== QUOTE) return 0;
-    const nameEnd = this.#plainEnd(start + 1);
+    const isLikely = this.#isNameOf(likely, start + 1);
+    const nameEnd = isLikely ? start + 1 + this.nameLengths[likely] : this.#plainEnd(start + 1);
     if (bytes[nameEnd] !== QUOTE || bytes[nameEnd + 1] !== COLON) return 0;
-    const field = this.#claimField(start + 1, nameEnd - start - 1, likely);
+    const field = isLikely ? likely : this.#claimField(start + 1, nameEnd - start - 1);
     const from = bytes[nameEnd + 2] === SPACE ? nameEnd + 4 : nameEnd + 3;
     if (field === -1 || bytes[from - 1] !== QUOTE) return 0;
     const to = isNumberField(field) ? this.#numberEnd(from) : this.#plainEnd(from);
@@ -145,6 +146,16 @@ export class LineFields {
     this.starts[field] = from;
     this.ends[field] = to;
     return to + 1;
+  }
+
+  /** Whether the name of a standard field that has not come yet is at `start`. */
+  #isNameOf(field: number, start: number): boolean {
+    if (field >= KEY || this.has(field)) return false;
+    const { view } = this;
+    const end = start + this.nameLengths[field];
+    if (end >= this.bytes.length || this.bytes[end] !== QUOTE) return false;
+    const hasHead = view.getInt32(start, true) === this.#nameHeads[field];
+    return hasHead && view.getInt32(end - WORD, true) === this.#nameTails[field];
   }
 
   /** As `#readMember`, for a URL that is plain only up to `plainEnd`. */
@@ -166,14 +177,14 @@ export class LineFields {
   }
 
   /** The number of the field with a name, or -1 if that name may have come before, or is unusual. */
-  #claimField(start: number, length: number, likely: number): number {
+  #claimField(start: number, length: number): number {
     if (length < WORD - 1) return -1;
     const heads = this.#nameHeads;
     const tails = this.#nameTails;
     const { nameLengths, count } = this;
     const head = this.view.getInt32(start, true);
     const tail = this.view.getInt32(start + length - WORD, true);
-    let field = likely < KEY && heads[likely] === head ? likely : 0;
+    let field = 0;
     while (field < count && (heads[field] !== head || tails[field] !== tail || nameLengths[field] !== length)) field++;
     if (field < count) return this.has(field) ? -1 : field;
     // An object would list a name that is a number before the others.
