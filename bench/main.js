@@ -13,6 +13,7 @@ import { PEER_VARIABLES } from './peers.js';
 import * as queries from './queries.js';
 import { report } from './report.js';
 import * as serving from './serving.js';
+import * as verifying from './verifying.js';
 
 const WITH_GOALS = {
   ...indexing.withGoals,
@@ -20,7 +21,9 @@ const WITH_GOALS = {
   ...queries.withGoals,
   ...keys.withGoals,
   ...serving.withGoals,
-  ...browser.withGoals, ...extracting.withGoals,
+  ...browser.withGoals,
+  ...extracting.withGoals,
+  ...verifying.withGoals,
 };
 const ROWS = { ...WITH_GOALS, ...indexing.others, ...queries.others, ...keys.others };
 

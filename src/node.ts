@@ -30,6 +30,8 @@ export type { SpellingName } from './url/spellings.js';
 export { auditIndex, type Audit, type AuditOptions } from './jobs/audit/audit.js';
 export type { Counts, Dimension } from './jobs/stats/counter.js';
 export type { Example, Finding } from './jobs/audit/findings.js';
+export type { FindingKind, Unchecked, VerifyFinding } from './jobs/verify/findings.js';
+export { verifyArchives, type Verification, type VerifyOptions } from './jobs/verify/verify.js';
 export { rekeyIndexes, type RekeyOptions, type RekeySummary } from './jobs/rekey/rekey.js';
 export { sampleCaptures, type SampleOptions } from './jobs/sample/sample.js';
 export { Scope } from './jobs/links/scope.js';

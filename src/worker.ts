@@ -9,6 +9,7 @@ import { selectTask } from './jobs/pass/select-task.js';
 import { rekeyTask } from './jobs/rekey/rekey.js';
 import { candidatesTask } from './jobs/sample/candidates.js';
 import { countTask } from './jobs/stats/count-task.js';
+import { verifyTask } from './jobs/verify/verify-task.js';
 import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
 
@@ -25,4 +26,5 @@ void serveTasks([
   selectTask,
   countTask,
   candidatesTask,
+  verifyTask,
 ]);

@@ -9,7 +9,7 @@ import { requireRecord, type Framing, type Span } from './framing.js';
 import type { ParsedRecord } from './parsed-record.js';
 import { MAX_REREAD } from './plain-framing.js';
 import { RecordReader, type ReaderListener } from './reader.js';
-import { START_OF_PAYLOAD, type NeedsOf } from './record-parser.js';
+import { headersOnly, START_OF_PAYLOAD, type NeedsOf } from './record-parser.js';
 import { ArchiveRecord, type RecordAccess } from './record.js';
 
 /** A payload of up to this size is kept while its record is checked, so that it is read and inflated only once. */
@@ -95,10 +95,14 @@ export class ArchiveFile {
   }
 
   /** Reads the record at an offset through, and returns it with the offset of the next. */
-  async check(offset: number, length = Infinity): Promise<{ record: ParsedRecord; next: number }> {
+  async check(
+    offset: number,
+    length = Infinity,
+    needsOf = headersOnly,
+  ): Promise<{ record: ParsedRecord; next: number }> {
     const limit = this.#limitOf(offset, length);
     const framing = await this.#openFraming((window) => containerAt(window, offset), limit);
-    return requireRecord(await framing.check(offset), framing.window, offset);
+    return requireRecord(await framing.read(offset, needsOf), framing.window, offset);
   }
 
   /** The intact records in order, from the start or from the record at `start`. */

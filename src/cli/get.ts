@@ -1,10 +1,13 @@
 import { Option, type Command } from 'commander';
+import { DigestWatch } from '../archive/digest-faults.js';
 import type { Capture } from '../cdx/capture.js';
+import { SurtkitError } from '../core/errors.js';
 import { decodeBody } from '../http/codings.js';
 import { writeTo } from '../node/output/publication.js';
 import { nodeRuntime } from '../node/runtime.js';
 import { CaptureChooser } from '../retrieve/best-capture.js';
-import type { Retriever } from '../retrieve/retriever.js';
+import { mismatchError, watchBody } from '../retrieve/captured-record.js';
+import type { Memento, Retriever } from '../retrieve/retriever.js';
 import { destinationOf, storedAs, withExamples } from './options.js';
 import {
   addArchivesOption,
@@ -19,22 +22,47 @@ import { say } from './terminal.js';
 interface GetFlags extends QueryFlags {
   readonly printsHead?: boolean;
   readonly raw?: boolean;
+  readonly verify: boolean;
 }
 
-async function* recordOf(capture: Capture, retriever: Retriever): AsyncGenerator<Uint8Array> {
-  const { record, close } = await retriever.open(capture);
+const WILDCARD = /^(?:\w+:\/\/)?\*\.|\*$/;
+
+function reportMismatch({ message }: SurtkitError): void {
+  say(message);
+  noteStatus(EXIT.damaged);
+}
+
+async function* recordOf(capture: Capture, retriever: Retriever, flags: GetFlags): AsyncGenerator<Uint8Array> {
+  const { record, file, close } = await retriever.open(capture);
+  const watch = flags.verify ? new DigestWatch(record) : undefined;
   try {
-    yield* record.bytes();
+    yield* (watch ?? record).bytes();
+    for (const cause of (await watch?.faults()) ?? []) reportMismatch(mismatchError(record, file, cause));
   } finally {
     await close();
   }
 }
 
+async function* checkedPayloadOf({ holder, file }: Memento): AsyncGenerator<Uint8Array> {
+  const { body, mismatches } = watchBody(holder, file);
+  try {
+    yield* decodeBody(body, nodeRuntime);
+  } catch (error) {
+    // A mismatch explains why a payload cannot be decoded. If the record cannot be read either, the first error stands.
+    const isDamage = error instanceof SurtkitError && error.code === 'damaged';
+    if (isDamage) (await mismatches().catch(() => [])).forEach(reportMismatch);
+    throw error;
+  }
+  (await mismatches()).forEach(reportMismatch);
+}
+
 /** The head or the payload of a capture, or of its original if it is a revisit. */
 async function* contentOf(capture: Capture, retriever: Retriever, flags: GetFlags): AsyncGenerator<Uint8Array> {
-  const { record, http, body, close } = await retriever.follow(capture);
+  const memento = await retriever.follow(capture);
+  const { record, holder, http, body, close } = memento;
   try {
     if (flags.printsHead) yield Buffer.from((http ?? record).headers.text, 'latin1');
+    else if (flags.verify && holder.type !== 'revisit') yield* checkedPayloadOf(memento);
     else yield* decodeBody(body, nodeRuntime);
   } finally {
     await close();
@@ -49,11 +77,12 @@ function run(location: string, url: string, flags: GetFlags): Promise<void> {
     const page = flags.closest === undefined ? await chooser.good(url) : undefined;
     const capture = page ?? (await chooser.nearest(url))?.capture;
     if (!capture) {
-      say(`no captures of ${url}`);
+      const hint = WILDCARD.test(url) ? '; get takes one URL, and `surtkit extract` all that match a wildcard' : '';
+      say(`no captures of ${url}${hint}`);
       noteStatus(EXIT.nothing);
       return;
     }
-    const bytes = flags.raw ? recordOf(capture, retriever) : contentOf(capture, retriever, flags);
+    const bytes = flags.raw ? recordOf(capture, retriever, flags) : contentOf(capture, retriever, flags);
     await writeTo(destinationOf(flags), bytes, { isContent: true, onWarning: say });
   });
 }
@@ -65,7 +94,8 @@ export function define(command: Command): void {
     .argument('<url>')
     .option('-o, --output <file>', 'write here, whole or not at all (default: stdout)')
     .addOption(storedAs('printsHead', new Option('--headers', 'print the HTTP head instead').conflicts('raw')))
-    .option('--raw', 'print the whole record instead, uncompressed');
+    .option('--raw', 'print the whole record instead, uncompressed')
+    .option('--no-verify', 'do not check the record against its digests');
   addArchivesOption(addCaptureChoiceOptions(command), 'where the archives are (default: beside the index)').action(run);
   withExamples(
     command,

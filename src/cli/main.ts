@@ -17,6 +17,7 @@ const COMMANDS: Record<string, Loader> = {
   extract: () => import('./extract.js'),
   merge: () => import('./merge.js'),
   audit: () => import('./audit.js'),
+  verify: () => import('./verify.js'),
   rekey: () => import('./rekey.js'),
   'filter-urls': () => import('./filter-urls.js'),
   stats: () => import('./stats.js'),

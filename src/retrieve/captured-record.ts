@@ -1,7 +1,10 @@
 import type { ArchiveFile } from '../archive/archive-file.js';
+import { CHECK_DIGESTS, type DigestCheck } from '../archive/digest-check.js';
+import { digestFaultsAfter, DigestWatch } from '../archive/digest-faults.js';
 import type { ParsedRecord } from '../archive/parsed-record.js';
 import type { ArchiveRecord } from '../archive/record.js';
 import type { Capture } from '../cdx/capture.js';
+import type { Pieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { StoredBody } from '../http/chunked.js';
 import { escapeBlanks } from '../url/percent.js';
@@ -13,25 +16,44 @@ export interface CapturedRecord {
   readonly record: ArchiveRecord;
   /** The payload as stored. For the first segment of a record, that of all its segments. */
   readonly body: StoredBody;
+  /** The archive that holds `body`. */
+  readonly file: ArchiveFile;
   readonly close: () => Promise<void>;
 }
 
-/** Throws unless a record is the one that a capture describes, so that a wrong index never leads to another page. */
-export function checkClaim(record: ParsedRecord, { url, timestamp, offset }: Capture, file: string): void {
-  const refuse = (found: string, claimed: string): SurtkitError => {
-    const reason = `the record is of ${found}, not of ${claimed}; the index does not match the archive`;
-    return new SurtkitError('changed', reason, { file, offset });
-  };
+/** What shows whether a record is the one that an index line describes. */
+export type ClaimedRecord = Pick<ParsedRecord, 'url' | 'timestamp' | 'date' | 'hasFileDate' | 'offset' | 'length'>;
+
+/** Why a record is not the one that a capture describes, if it is not. */
+export function claimFaultOf(
+  record: ClaimedRecord,
+  { url, timestamp }: Pick<Capture, 'url' | 'timestamp'>,
+): string | undefined {
   const isSameUrl = url === '' || escapeBlanks(record.url) === escapeBlanks(url) || surt(record.url) === surt(url);
-  if (!isSameUrl) throw refuse(JSON.stringify(record.url), JSON.stringify(url));
+  if (!isSameUrl) return `the record is of ${JSON.stringify(record.url)}, not of ${JSON.stringify(url)}`;
   // A file's time changes when the file is copied.
-  if (record.timestamp === undefined || record.hasFileDate) return;
+  if (record.timestamp === undefined || record.hasFileDate) return undefined;
   // Some indexers ignore a date's zone, and some fill up a short date in another way.
   const claimed = timestamp.slice(0, 14);
   const written = record.date.replace(/\D/g, '');
   const isSameTime = record.timestamp.startsWith(claimed) || written.startsWith(claimed) || claimed.startsWith(written);
-  if (!isSameTime) throw refuse(record.timestamp, timestamp);
+  return isSameTime ? undefined : `the record is of ${record.timestamp}, not of ${timestamp}`;
 }
+
+/** Why an index's length is not that of a record, which another follows at `next`. Indexers differ on the separator. */
+export function lengthFaultOf(record: ClaimedRecord, next: number, length: number | undefined): string | undefined {
+  const isRight = length === undefined || (length >= record.length && length <= next - record.offset);
+  return isRight ? undefined : `the record takes ${record.length} bytes, not ${length}`;
+}
+
+/** Throws unless a record is the one that a capture describes, so that a wrong index never leads to another page. */
+export function checkClaim(record: ParsedRecord, capture: Capture, file: string): void {
+  const fault = claimFaultOf(record, capture);
+  if (fault === undefined) return;
+  throw new SurtkitError('changed', `${fault}; the index does not match the archive`, { file, offset: capture.offset });
+}
+
+const isSegmented = (record: ArchiveRecord): boolean => record.headers.get('WARC-Segment-Number') === '1';
 
 /** The continuation records of a first segment, in order. It throws if the archive lacks one. */
 export async function* laterSegmentsOf(first: ArchiveRecord, file: ArchiveFile): AsyncGenerator<ArchiveRecord> {
@@ -49,32 +71,75 @@ export async function* laterSegmentsOf(first: ArchiveRecord, file: ArchiveFile):
   throw new SurtkitError('not-found', reason, { file: file.source.name, offset: first.offset });
 }
 
-async function* joinSegments(first: ArchiveRecord, file: ArchiveFile): AsyncGenerator<Uint8Array> {
-  yield* first.storedPayload();
-  for await (const segment of laterSegmentsOf(first, file)) yield* segment.storedPayload();
+async function* joinSegments(
+  first: ArchiveRecord,
+  file: ArchiveFile,
+  payloadOf = (segment: ArchiveRecord): Pieces => segment.storedPayload(),
+): AsyncGenerator<Uint8Array> {
+  yield* payloadOf(first);
+  for await (const segment of laterSegmentsOf(first, file)) yield* payloadOf(segment);
 }
 
 export function openCapturedRecord(capture: Capture, finder: ArchiveFinder): Promise<CapturedRecord> {
   return finder.withArchive(capture, async ({ file, close }) => {
     const record = await file.recordAt(capture.offset!, capture.length);
     checkClaim(record.parsed, capture, file.source.name);
-    const isSegmented = record.headers.get('WARC-Segment-Number') === '1';
-    const body = isSegmented ? { ...record.body, read: () => joinSegments(record, file) } : record.body;
-    return { record, body, close };
+    const body = isSegmented(record) ? { ...record.body, read: () => joinSegments(record, file) } : record.body;
+    return { record, body, file, close };
   });
 }
 
-/** Reads a capture's whole record, and throws unless it is sound and is the one that the capture describes. */
-export function verifyCapture(capture: Capture, finder: ArchiveFinder): Promise<void> {
-  return finder.withArchive(capture, async ({ file, close }) => {
+/** A payload that is checked against the digests of its records as it is read. */
+export interface WatchedBody {
+  readonly body: StoredBody;
+  /** Call this after reading, while the archive is open. */
+  readonly mismatches: () => Promise<SurtkitError[]>;
+}
+
+export const mismatchError = (
+  { url, offset }: Pick<ParsedRecord, 'url' | 'offset'>,
+  file: ArchiveFile,
+  cause: string,
+): SurtkitError => new SurtkitError('damaged', `${url}: ${cause}`, { file: file.source.name, offset });
+
+/** Watches the payload of a record, and of any further segments that it has. */
+export function watchBody(record: ArchiveRecord, file: ArchiveFile): WatchedBody {
+  const first = new DigestWatch(record);
+  // A body may be read more than once, so the mismatches of each later segment are kept by its offset.
+  const ofSegments = new Map<number, SurtkitError[]>();
+  const mismatchesOf = async (segment: ArchiveRecord, watch: DigestWatch): Promise<SurtkitError[]> =>
+    (await watch.faults()).map((cause) => mismatchError(segment, file, cause));
+  async function* payloadOf(segment: ArchiveRecord): Pieces {
+    const watch = segment === record ? first : new DigestWatch(segment);
+    yield* watch.body.read();
+    if (segment !== record) ofSegments.set(segment.offset, await mismatchesOf(segment, watch));
+  }
+  return {
+    body: isSegmented(record) ? { ...first.body, read: () => joinSegments(record, file, payloadOf) } : first.body,
+    mismatches: async () => [...(await mismatchesOf(record, first)), ...[...ofSegments.values()].flat()],
+  };
+}
+
+/** Why a record that has been read with `CHECK_DIGESTS` does not match its digests. */
+async function findMismatch(record: ParsedRecord, file: ArchiveFile): Promise<SurtkitError | undefined> {
+  const verdict = (record.watcher as DigestCheck | undefined)?.finish();
+  if (!verdict || verdict.failing.length === 0) return undefined;
+  const causes = await digestFaultsAfter(verdict, await file.recordAt(record.offset, record.length));
+  return causes.length > 0 ? mismatchError(record, file, causes.join('; ')) : undefined;
+}
+
+/** Reads a capture's whole record, and throws unless it is sound, is the one described, and matches its digests. */
+export async function verifyCapture(capture: Capture, finder: ArchiveFinder, checksDigests = true): Promise<void> {
+  const mismatch = await finder.withArchive(capture, async ({ file, close }) => {
     const { offset = 0, length } = capture;
-    const { record, next } = await file.check(offset, length);
+    const { record, next } = await file.check(offset, length, checksDigests ? () => CHECK_DIGESTS : undefined);
     checkClaim(record, capture, file.source.name);
-    // Indexers differ on whether the separator counts.
-    if (length !== undefined && (length < record.length || length > next - offset)) {
-      const reason = `the record takes ${record.length} bytes, not ${length}`;
-      throw new SurtkitError('changed', reason, { file: file.source.name, offset });
-    }
+    const fault = lengthFaultOf(record, next, length);
+    if (fault !== undefined) throw new SurtkitError('changed', fault, { file: file.source.name, offset });
+    // This is not thrown here, which would send the finder on to other archives of the same name.
+    const found = await findMismatch(record, file);
     await close();
+    return found;
   });
+  if (mismatch) throw mismatch;
 }

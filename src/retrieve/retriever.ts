@@ -109,7 +109,7 @@ export class Retriever {
       throw new SurtkitError('not-found', reason);
     }
     const body = { ...captured.body, headers: undefined, read: () => asPieces(new Uint8Array(0)) };
-    return { record, holder: record, http: record.http, body, close: () => Promise.resolve() };
+    return { ...captured, holder: record, http: record.http, body, close: () => Promise.resolve() };
   }
 
   /** How much of the answer to a request with `method` a capture holds, if its record can be read. */
@@ -134,8 +134,8 @@ export class Retriever {
     return location === undefined ? undefined : URL.parse(location, capture.url)?.href.split('#', 1)[0];
   }
 
-  /** Reads a capture's whole record, and throws unless it is sound and is the one that the capture describes. */
-  verify(capture: Capture): Promise<void> {
-    return verifyCapture(capture, this.#finder);
+  /** Reads a capture's whole record, and throws unless it is sound, is the one described, and matches its digests. */
+  verify(capture: Capture, checksDigests = true): Promise<void> {
+    return verifyCapture(capture, this.#finder, checksDigests);
   }
 }

@@ -35,7 +35,7 @@ const isInnerPackage = (path: string): boolean => /\.wacz$/i.test(path) && !isHi
 /** The path of the inner WACZ that holds an entry, or `undefined` for an entry of the outermost ZIP. */
 export const innerPackageOf = (path: string): string | undefined => /^(.*\.wacz)#/is.exec(path)?.[1];
 
-function toZipEntry({ method, isEncrypted, ...entry }: DirectoryEntry, zipName: string): ZipEntry {
+export function toZipEntry({ method, isEncrypted, ...entry }: DirectoryEntry, zipName: string): ZipEntry {
   if (isEncrypted || (method !== STORED && method !== DEFLATED)) {
     throw new SurtkitError('unsupported', 'the entry is encrypted or unusually compressed; unpack it first', {
       file: entryName(zipName, entry.path),
