@@ -31,11 +31,16 @@ const segmentsOf = (path: string): string[] =>
 
 /** Finds the archive that an index means, though it may have been made in another folder or on another machine. */
 export class ArchiveMatcher {
-  readonly #byBaseName: Map<string, KnownArchive[]>;
+  readonly #byBaseName = new Map<string, KnownArchive[]>();
   readonly #matches = new RecentCache<ArchiveMatch[]>({ maxSize: 100_000 });
 
   constructor(archives: readonly KnownArchive[]) {
-    this.#byBaseName = Map.groupBy(archives, ({ path }) => segmentsOf(path)[0]);
+    for (const archive of archives) {
+      const [baseName] = segmentsOf(archive.path);
+      const namesakes = this.#byBaseName.get(baseName) ?? [];
+      namesakes.push(archive);
+      this.#byBaseName.set(baseName, namesakes);
+    }
   }
 
   #search(filename: string): ArchiveMatch[] {

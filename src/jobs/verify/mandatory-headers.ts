@@ -17,6 +17,9 @@ const BY_TYPE = new Map([
   ['continuation', [...WITH_TARGET, ...fields('WARC-Segment-Origin-ID', 'WARC-Segment-Number')]],
 ]);
 
+/** A moment in UTC, at any of the precisions that WARC 1.1 allows. */
+const WARC_DATE = /^\d{4}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?Z)?)?)?$/;
+
 function lacksDigestOfOriginal({ type, headers }: ParsedRecord): boolean {
   if (type !== 'revisit' || headers.raw('warc-payload-digest')) return false;
   return headers.raw('warc-profile')?.includes('/identical-payload-digest') === true;
@@ -29,7 +32,7 @@ export function headerFaultsOf(record: ParsedRecord): string[] {
     if (!record.headers.raw(lowerCase)) faults.push(`the record has no ${name}`);
   }
   if (lacksDigestOfOriginal(record)) faults.push('the revisit of an identical payload has no WARC-Payload-Digest');
-  if (record.date !== '' && record.timestamp === undefined)
-    faults.push(`the WARC-Date is no date: ${JSON.stringify(record.date.slice(0, 40))}`);
+  if (record.date !== '' && (record.timestamp === undefined || !WARC_DATE.test(record.date)))
+    faults.push(`the WARC-Date is not a date in UTC as WARC writes it: ${JSON.stringify(record.date.slice(0, 40))}`);
   return faults;
 }
