@@ -25,11 +25,18 @@ const PART_SIZE = 1 << 20;
 /** Adds the line at `start`, by the shortcut if it can. Returns where the next line starts. */
 export function encodeLine(encoder: RowEncoder, line: LineFields, start: number): number {
   if (line.read(start) && encoder.addLine(line)) return line.next;
-  const next = line.bytes.indexOf(LF, start) + 1 || line.bytes.length;
-  const capture = tryParseCdxj(line.bytes.toString('utf8', start, next - 1));
+  return encodeCapture(encoder, line.bytes, start);
+}
+
+function encodeCapture(encoder: RowEncoder, bytes: Buffer, start: number): number {
+  const next = bytes.indexOf(LF, start) + 1 || bytes.length;
+  const capture = tryParseCdxj(bytes.toString('utf8', start, next - 1));
   if (capture) encoder.addCapture(capture);
   return next;
 }
+
+/** Until it is compiled, the shortcut is the slower way. It is taken once a thread has been given this many bytes. */
+let untilShortcut = 1 << 20;
 
 interface Encoding {
   readonly table: TableName;
@@ -44,7 +51,11 @@ export const encodeTask: Task<Encoding, EncodedRows> = {
   async run({ table, fields, buffer, size }) {
     const encoder = (await loadTableWriter(table)).encoder(size, fields);
     const line = new LineFields(Buffer.from(buffer, 0, size));
-    for (let start = 0; start < size;) start = encodeLine(encoder, line, start);
+    untilShortcut -= size;
+    let start = 0;
+    while (start < size) {
+      start = untilShortcut < 0 ? encodeLine(encoder, line, start) : encodeCapture(encoder, line.bytes, start);
+    }
     return encoder.finish();
   },
 };
