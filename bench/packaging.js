@@ -6,10 +6,9 @@ export const withGoals = {
   'package/crawl': async ({ inputs, scratch }) => {
     const input = quote(await inputs.file('crawl.warc.gz'));
     const output = quote(join(scratch, 'crawl.wacz'));
-    // Both must list the same pages. The first line of the list is its header.
-    const read = () => ({
-      count: Number(shell(`unzip -p ${output} pages/pages.jsonl | wc -l && rm ${output}`)) - 1,
-    });
+    // The tools differ on what a page is, but must index the same responses.
+    const countResponses = `unzip -p ${output} 'indexes/index.cdx*' | gzip -dcf | grep -c '"status"'`;
+    const read = () => ({ count: Number(shell(`${countResponses} && rm ${output}`)) });
     return {
       programs: [
         peer('py-wacz', (command) => ({ command: `${command} create ${input} --detect-pages -o ${output}`, read })),

@@ -158,4 +158,8 @@ export function pageTextOf(html: string): PageText {
 }
 
 /** The title that {@link pageTextOf} gives. It reads no further than that. */
-export const titleOf = (html: string): string => collapse(new TextCollector(html, true).read().title ?? '');
+export function titleOf(html: string): string {
+  // A search is many times faster than taking a page without a title apart.
+  if (!/<title/i.test(html)) return '';
+  return collapse(new TextCollector(html, true).read().title ?? '');
+}

@@ -78,6 +78,8 @@ export class PackageZip {
       description,
       created: new Date().toISOString(),
       software: 'surtkit',
+      // ReplayWeb.page takes the title and the description from here.
+      metadata: { title, desc: description },
       resources: this.#resources,
     };
     const hash = await this.#store(MANIFEST, jsonSource(manifest));
