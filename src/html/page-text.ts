@@ -27,6 +27,7 @@ const ignore = (): void => undefined;
 /** Reads tokens and keeps no stack of elements, since searching one takes quadratic time on a deeply nested page. */
 class TextCollector implements TokenizerCallbacks {
   title: string | undefined;
+  hasBodyBegun = false;
   readonly lines: string[] = [];
   readonly #tokenizer: Tokenizer = new Tokenizer({}, this);
   #line = '';
@@ -40,7 +41,7 @@ class TextCollector implements TokenizerCallbacks {
 
   constructor(
     private readonly html: string,
-    private readonly stopsAtTitle: boolean,
+    private readonly stopsAt: 'title' | 'body' | 'end',
   ) {}
 
   read(): this {
@@ -51,7 +52,7 @@ class TextCollector implements TokenizerCallbacks {
 
   #add(text: string): void {
     if (this.#isInTitle) this.title += text;
-    else if (this.#unseenDepth === 0 && !this.stopsAtTitle) this.#line += text;
+    else if (this.#unseenDepth === 0 && this.stopsAt === 'end') this.#line += text;
   }
 
   #endLine(): void {
@@ -76,6 +77,8 @@ class TextCollector implements TokenizerCallbacks {
       this.#openUnseen(name);
     } else {
       this.#separate(name);
+      this.hasBodyBegun ||= BLOCKS.has(name);
+      if (this.hasBodyBegun && this.stopsAt === 'body') this.#tokenizer.pause();
       if (PREFORMATTED.has(name)) this.#preformattedDepth++;
       // A block of HTML ends a drawing that was left open.
       if (name === 'svg') this.#svgDepth++;
@@ -101,7 +104,7 @@ class TextCollector implements TokenizerCallbacks {
       if (this.#preformattedDepth > 0 && PREFORMATTED.has(name)) this.#preformattedDepth--;
     } else if (name === this.#unseenName) {
       this.#unseenDepth--;
-      if (this.#isInTitle && this.stopsAtTitle) this.#tokenizer.pause();
+      if (this.#isInTitle && this.stopsAt === 'title') this.#tokenizer.pause();
       this.#isInTitle = false;
     }
   }
@@ -153,7 +156,7 @@ class TextCollector implements TokenizerCallbacks {
 
 /** The title and the plain text of a page, as a browser without scripts and style sheets would show it. */
 export function pageTextOf(html: string): PageText {
-  const { title = '', lines } = new TextCollector(html, false).read();
+  const { title = '', lines } = new TextCollector(html, 'end').read();
   return { title: collapse(title), text: lines.join('\n') };
 }
 
@@ -161,5 +164,8 @@ export function pageTextOf(html: string): PageText {
 export function titleOf(html: string): string {
   // A search is many times faster than taking a page without a title apart.
   if (!/<title/i.test(html)) return '';
-  return collapse(new TextCollector(html, true).read().title ?? '');
+  return collapse(new TextCollector(html, 'title').read().title ?? '');
 }
+
+/** Whether the start of a page reaches past its head, where a title belongs. */
+export const reachesBody = (html: string): boolean => new TextCollector(html, 'body').read().hasBodyBegun;

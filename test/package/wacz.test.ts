@@ -86,11 +86,11 @@ test('the page list has titles, and revisits of pages, but nothing else', async 
 
 test('a title is whole wherever it lies in a page', async () => {
   const title = 'Déjà <vu> '.repeat(20).trim();
-  const near = fc.oneof(fc.integer({ min: 15_600, max: 16_400 }), fc.nat(100_000));
+  const near = fc.oneof(fc.integer({ min: 7500, max: 8300 }), fc.nat(100_000));
   await fc.assert(
     fc.asyncProperty(fc.array(near, { minLength: 20, maxLength: 20 }), fc.boolean(), async (sizes, isGzipped) => {
       const records = sizes.map((size, i) => {
-        const body = `<!--${noise(size).toString('hex').slice(size)}--><title>${title}</title>${'<p>'.repeat(9000)}`;
+        const body = `<!--<body>${noise(size).toString('hex').slice(size)}--><title>${title}</title>${'<p>'.repeat(9000)}`;
         const url = `http://example.com/${i}`;
         return i % 4
           ? record({ url, body })

@@ -22,7 +22,11 @@ async function* readEach(sources: readonly ByteSource[]): AsyncGenerator<Uint8Ar
   for (const source of sources) yield await source.read(0, source.size);
 }
 
-/** Adds the index and the page list. The index's lines are needed for both, and wait in `spill`. */
+async function addArchives(zip: PackageZip, archives: readonly PackagedArchive[]): Promise<void> {
+  for (const { file, filename } of archives) await zip.add(`archive/${filename}`, file).finally(() => file.close());
+}
+
+/** Adds the index and the page list. The index's lines are needed twice, and wait in `spill`. */
 async function addListings(
   zip: PackageZip,
   archives: readonly PackagedArchive[],
@@ -48,13 +52,10 @@ async function addListings(
   return tally.summary;
 }
 
-async function addArchives(zip: PackageZip, archives: readonly PackagedArchive[]): Promise<void> {
-  for (const { file, filename } of archives) {
-    await zip.add(`archive/${filename}`, file).finally(() => file.close());
-    // The index would not match the copy of a file that a crawler is still writing.
-    if (file.isStale())
-      throw new SurtkitError('changed', 'the file changed while it was packaged', { file: file.name });
-  }
+/** The index would not match the copy of a file that a crawler is still writing. */
+function refuseChanged(archives: readonly PackagedArchive[]): void {
+  const changed = archives.find(({ file }) => file.isStale());
+  if (changed) throw new SurtkitError('changed', 'the file changed while it was packaged', { file: changed.file.name });
 }
 
 /**
@@ -76,8 +77,10 @@ export async function stagePackage(
   try {
     const file = publication.create(target);
     const zip = new PackageZip(file, options.signal);
-    const summary = await addListings(zip, packaged, pool, spill, { ...options, tempDir });
+    // The archives come first, so that they reach the disk while they are indexed.
     await addArchives(zip, packaged);
+    const summary = await addListings(zip, packaged, pool, spill, { ...options, tempDir });
+    refuseChanged(packaged);
     await zip.finish(options);
     await publication.place(file, target);
     return summary;

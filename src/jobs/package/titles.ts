@@ -5,7 +5,7 @@ import { gzip } from '../../compression/gzip.js';
 import { asPieces, collectBytes, slicePieces, type Pieces } from '../../core/bytes.js';
 import { SurtkitError } from '../../core/errors.js';
 import { Window } from '../../core/window.js';
-import { titleOf } from '../../html/page-text.js';
+import { reachesBody, titleOf } from '../../html/page-text.js';
 import { decodeText } from '../../http/charset.js';
 import { decodeBody } from '../../http/codings.js';
 import { FileSource } from '../../node/file.js';
@@ -13,7 +13,7 @@ import { nodeRuntime } from '../../node/runtime.js';
 import type { PageRecords } from './title-task.js';
 
 /** Nearly every title ends within this many bytes of its record. */
-const FIRST_READ = 16 << 10;
+const FIRST_READ = 8 << 10;
 /** No title is looked for beyond this many bytes of a page. */
 const MAX_HEAD = 1 << 20;
 const MAX_TITLE = 1000;
@@ -59,7 +59,8 @@ async function titleInStart({
   if (body.length === blockEnd - payloadStart) return titleOf(head);
   // A title that the end of these bytes cuts short would take in what is added to them.
   const title = titleOf(`${head}\0`);
-  return title === '' || title.endsWith('\0') ? undefined : title;
+  if (title === '') return reachesBody(head) ? '' : undefined;
+  return title.endsWith('\0') ? undefined : title;
 }
 
 async function titleInRecord(file: ArchiveFile, offset: number): Promise<string> {
