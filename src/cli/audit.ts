@@ -49,7 +49,7 @@ function describe(audit: Audit, expected: string): string[] {
 async function run(inputs: string[], flags: AuditOptions & { dialect?: string; json?: boolean }): Promise<void> {
   const reporter = new Reporter(isTerminal('stderr'));
   const options: AuditOptions = {
-    ...pick(flags, 'dialect', 'archives', 'threads'),
+    ...pick(flags, 'dialect', 'archives', 'verify', 'threads'),
     ...indexReadingOptionsOf(flags),
     ...reporter.options,
   };
@@ -68,6 +68,7 @@ export function define(command: Command): void {
     .description('tell which dialect built an index, and find what would make lookups miss')
     .argument('<index...>', 'indexes in any format, or - for stdin')
     .addOption(dialectOption('the dialect that the keys should be in (default: pywb)'))
+    .option('--no-verify', 'with --archives, do not check records against their digests')
     .option('--json', 'print JSON');
   addIndexReadingOptions(
     addThreadOption(addArchivesOption(command, 'also check every offset and revisit against the archives here')),

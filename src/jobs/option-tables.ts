@@ -63,6 +63,7 @@ export const AUDIT_OPTIONS: OptionTable<AuditOptions> = {
   ...SURT_OPTIONS,
   threads: NUMBER,
   archives: ARCHIVES,
+  verify: BOOLEAN,
 };
 
 const SELECTION_OPTIONS: OptionTable<Selection> = {

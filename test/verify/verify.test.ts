@@ -237,5 +237,6 @@ describe('get and audit', async () => {
   test('audit finds the mismatches', () => {
     const { status, stdout } = surtkit(['audit', index, '--archives', folder, '--json']);
     expect([status, JSON.parse(stdout).wrongRecords.count]).toEqual([1, 2]);
+    expect(surtkit(['audit', index, '--archives', folder, '--no-verify']).status).toBe(0);
   });
 });

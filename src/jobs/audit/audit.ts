@@ -19,7 +19,10 @@ import { addToGroups, auditTask, disorderDetail, FINDINGS } from './audit-task.j
 import { addFinding, noFinding, note, type Finding } from './findings.js';
 
 /** Options of {@link auditIndex}. `dialect` is the one that the keys should be in. */
-export interface AuditOptions extends ScanOptions, ThreadOptions, SurtOptions, Pick<RetrieveOptions, 'archives'> {}
+export interface AuditOptions extends ScanOptions, ThreadOptions, SurtOptions, Pick<RetrieveOptions, 'archives'> {
+  /** With false, the records in `archives` are not held against their digests. Default: true. */
+  readonly verify?: boolean;
+}
 
 /** What an index is like, and what is wrong with it. */
 export interface Audit {
@@ -40,7 +43,7 @@ export interface Audit {
   readonly malformedLines: Finding;
   /** Before 1991, in the future, or no date at all. */
   readonly implausibleDates: Finding;
-  /** With `archives`: lines whose offset does not hold the sound record that they describe. */
+  /** With `archives`: lines whose offset does not hold the sound record that they describe, true to its digests. */
   readonly wrongRecords?: Finding;
   /** With `archives`, if the index can be searched. */
   readonly unresolvedRevisits?: Finding;
@@ -132,7 +135,7 @@ async function auditRecords(
       );
       for (const [line, number] of lines) {
         const capture = captureOf(line);
-        await retriever.verify(capture).catch((error: unknown) => {
+        await retriever.verify(capture, options.verify).catch((error: unknown) => {
           if (!(error instanceof SurtkitError)) throw error;
           note(wrongRecords, chunk.origin.name, number, error.message);
         });
