@@ -1,5 +1,6 @@
 import { encodeTask } from './formats/rows/encode.js';
 import { auditTask } from './jobs/audit/audit-task.js';
+import { screenTask } from './jobs/extract/screening.js';
 import { rangeTask } from './jobs/index/range-task.js';
 import { blockTask } from './jobs/index/read-ahead.js';
 import { convertTask } from './jobs/merge/convert.js';
@@ -14,7 +15,7 @@ import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
 
 void serveTasks([
-  rangeTask,
+  rangeTask, screenTask,
   blockTask,
   titleTask,
   sortTask,

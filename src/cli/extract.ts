@@ -2,7 +2,8 @@ import type { Command } from 'commander';
 import { plural } from '../core/units.js';
 import { extractCaptures } from '../jobs/extract/extract.js';
 import { readUrlList } from '../jobs/links/url-list.js';
-import { pick, remoteOptionsOf, standardInput, withExamples } from './options.js';
+import { inlineLess } from './compiler.js';
+import { addThreadOption, pick, remoteOptionsOf, standardInput, withExamples } from './options.js';
 import { addArchivesOption, addQueryOptions, refuseOptions, withIndex, type QueryFlags } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
@@ -13,6 +14,7 @@ interface ExtractFlags extends QueryFlags {
   readonly column?: string;
   readonly all?: boolean;
   readonly verify: boolean;
+  readonly threads?: number;
 }
 
 async function* urlsOnStdin({ column }: ExtractFlags): AsyncGenerator<string> {
@@ -20,13 +22,14 @@ async function* urlsOnStdin({ column }: ExtractFlags): AsyncGenerator<string> {
 }
 
 async function run(location: string, url: string | undefined, flags: ExtractFlags, command: Command): Promise<void> {
+  inlineLess();
   const isList = url === undefined || url === '-';
   if (!isList) refuseOptions(command, ['column'], 'is for a list on stdin, not for one URL');
   await withIndex(location, flags, async (index, query) => {
     const reporter = Reporter.for(flags);
     const extracting = extractCaptures(index, flags.output, {
       ...query,
-      ...pick(flags, 'resolveRevisits', 'archives', 'all', 'verify'),
+      ...pick(flags, 'resolveRevisits', 'archives', 'all', 'verify', 'threads'),
       ...remoteOptionsOf(flags),
       ...reporter.options,
       url: isList ? urlsOnStdin(flags) : url,
@@ -47,7 +50,10 @@ export function define(command: Command): void {
     .option('--all', 'write every capture to a folder, not just the latest good one of each URL')
     .option('--no-verify', 'do not check records against their own digests')
     .option('--column <heading>', 'the column that holds the URLs, in a CSV on stdin');
-  addArchivesOption(addQueryOptions(command), 'where the archives are (default: beside the index)').action(run);
+  addArchivesOption(
+    addThreadOption(addQueryOptions(command)),
+    'where the archives are (default: beside the index)',
+  ).action(run);
   withExamples(
     command,
     "surtkit extract index.cdxj '*.example.com' --archives crawl/ -o example.warc.gz",

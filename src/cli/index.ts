@@ -11,6 +11,7 @@ import type { PackageMetadata } from '../jobs/package/package-zip.js';
 import { checkOutput, isPackageName, refuseOverwriting } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
+import { inlineLess } from './compiler.js';
 import {
   addSortedOutputOptions,
   destinationOf,
@@ -95,14 +96,8 @@ async function updateFolder(
   if (failures.length > 0) noteStatus(EXIT.error);
 }
 
-/** Every thread compiles the reader anew. With less inlining that takes half as long, and the code is no slower. */
-function inlineLess(): void {
-  process.getBuiltinModule('node:v8').setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
-}
-
 async function run(given: string[], flags: IndexFlags): Promise<void> {
-  // A short job ends before this, and is spared loading the module.
-  setTimeout(inlineLess, 25).unref();
+  inlineLess();
   const { output, report } = flags;
   const inputs = await gatherInputs(given, flags);
   checkOutputs(flags);

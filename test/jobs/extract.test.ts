@@ -97,6 +97,27 @@ test('any selection from a deduplicated collection gives, alone, the payloads of
 });
 
 describe('a WARC', () => {
+  const GZIP_CORPUS = readdirSync(awkward('')).filter((name) => /(?<!whole-file-gzip)\.warc\.gz$/.test(name));
+
+  test('is the same with and without the shortcut, whatever is wrong with the archives', async () => {
+    const property = fc.asyncProperty(fc.constantFrom(...GZIP_CORPUS), fc.nat(), async (name, spoilt) => {
+      const bytes = readFileSync(awkward(name));
+      const { index, folder } = await collectionOf({ [name]: bytes }, { records: 'all' });
+      bytes[spoilt % bytes.length] ^= 1;
+      writeFileSync(join(folder, name), bytes);
+      const outcomes = [];
+      for (const shortcut of [true, false]) {
+        const output = join(folderWith(), 'out.warc.gz');
+        const damage = [];
+        await extractCaptures(index, output, { shortcut, onDamage: (range) => damage.push(range) });
+        const written = readFileSync(output);
+        outcomes.push([damage, written.subarray(written.indexOf('\x1f\x8b\x08\0', 9, 'latin1')).toString('hex')]);
+      }
+      expect(outcomes[0]).toEqual(outcomes[1]);
+    });
+    await fc.assert(property, runs(40));
+  });
+
   test('says where it came from, and has gzip members as they were stored', async () => {
     const member = gzipSync(record({ body: noise(5 << 20) }), { level: 1 });
     const { index, folder } = await collectionOf({ 'a.warc.gz': Buffer.concat([gzipped([record({ url: 'http://b.example/' })]), member]) });

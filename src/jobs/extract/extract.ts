@@ -8,6 +8,7 @@ import type { Index } from '../../lookup/index.js';
 import { INDEX, QUERY_OPTIONS } from '../../lookup/option-tables.js';
 import type { Query } from '../../lookup/query.js';
 import { checkOutput, isFile, refuseOverwriting } from '../../node/output/destination.js';
+import { commitNewFile } from '../../node/output/new-file.js';
 import { checkNewFolder, publishNewFolder } from '../../node/output/new-folder.js';
 import { publish, type Publication } from '../../node/output/publication.js';
 import { baseNameOf, isLocation } from '../../source/input.js';
@@ -98,18 +99,18 @@ class ExtractJob {
     if (extraction.summary.selected === 0) return;
     await file.finish();
     const { stagePackage } = await import('../package/stage-package.js');
-    await stagePackage(publication, target, [{ source: file.path, filename }], { signal: options.signal });
+    const { signal, threads, memory, tempDir } = options;
+    await stagePackage(publication, target, [{ source: file.path, filename }], { signal, threads, memory, tempDir });
   }
 
   async toFile(target: string, format: Format): Promise<void> {
     const { extraction } = this;
     const publishing = { ...extraction.options, isContent: format !== 'text' };
     await publish(target, publishing, async (publication) => {
-      // Another writer may have had the lock first.
-      checkOutput(target, publishing);
       if (format !== 'text') await this.#stageWarc(publication, target, format === 'wacz');
       else await publication.stage(target, pageLines(extraction, extraction.select(only(this.#captures, mayBePage))));
       if (extraction.summary.selected === 0) await publication.discard();
+      else if (format !== 'text') commitNewFile(publication, target);
     });
   }
 }

@@ -9,7 +9,7 @@ import type { Index } from '../../lookup/index.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { Retriever, type Memento } from '../../retrieve/retriever.js';
 import { groupNeighbours, inArchiveOrder, wanting } from './archive-order.js';
-import { Fetcher } from './fetcher.js';
+import { Fetcher, type BroughtCapture, type Screener } from './fetcher.js';
 import type { ExtractOptions } from './options.js';
 import type { Spool } from './spool.js';
 
@@ -57,10 +57,10 @@ export class Extraction {
   }
 
   /** The wanted captures in archive order. While one is being worked on, its record is at hand. */
-  async *inOrder(lines: AsyncIterable<string>): AsyncGenerator<Capture> {
-    for await (const capture of this.fetcher.bring(groupNeighbours(inArchiveOrder(lines, this.options)))) {
-      yield capture;
-      this.#bytes += capture.length ?? 0;
+  async *inOrder(lines: AsyncIterable<string>, screener?: Screener): AsyncGenerator<BroughtCapture> {
+    for await (const brought of this.fetcher.bring(groupNeighbours(inArchiveOrder(lines, this.options)), screener)) {
+      yield brought;
+      this.#bytes += brought.capture.length ?? 0;
       if (!this.#pace.isDue) continue;
       this.options.onProgress?.({ bytes: this.#bytes, totalBytes: this.#totalBytes });
       await this.#pace.pause();

@@ -7,7 +7,7 @@ import { SurtkitError } from '../../core/errors.js';
 import { mapInOrder } from '../../core/in-order.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { ArchiveFinder, type OpenedArchive, type RetrieveOptions } from '../../retrieve/archive-finder.js';
-import { checkClaim } from '../../retrieve/captured-record.js';
+import { claimFaultOf } from '../../retrieve/captured-record.js';
 import { USUAL_REQUEST } from '../../retrieve/requests.js';
 import type { Neighbours } from './archive-order.js';
 import type { Slot, Spool } from './spool.js';
@@ -19,6 +19,30 @@ const PIECE = 8 << 20;
 const MARGIN_AFTER = NEXT_RECORD_SLACK + 16;
 /** So many captures of a group are tried, to tell the right archive from a namesake although a record may be damaged. */
 const CLAIMS_TRIED = 3;
+
+/** A group with its archive, unless none was found that holds it. */
+interface FetchedGroup {
+  readonly group: Neighbours;
+  readonly archive?: OpenedArchive;
+  readonly file?: ArchiveFile;
+}
+
+interface ScreenedGroup extends FetchedGroup {
+  readonly members?: Map<Capture, Uint8Array>;
+}
+
+/** Picks, ahead of their turn, the captures whose members can be copied as they are. */
+export interface Screener {
+  screen(file: ArchiveFile, captures: readonly Capture[]): Promise<Map<Capture, Uint8Array>>;
+  /** Lets this thread help while it waits for a result. */
+  readonly wait: <Result>(result: Promise<Result>) => Promise<Result>;
+}
+
+export interface BroughtCapture {
+  readonly capture: Capture;
+  /** Its stored gzip member, if the screener has passed it. */
+  readonly member: Uint8Array | undefined;
+}
 
 /** A range of a source that has been downloaded. */
 interface Piece {
@@ -100,7 +124,10 @@ export class Fetcher extends ArchiveFinder {
   }
 
   /** Opens the archive that holds a group. If no candidate does, each capture is left to fail by itself. */
-  async #find(group: Neighbours, load: (archive: OpenedArchive) => Promise<ArchiveFile>): Promise<OpenedArchive | undefined> {
+  async #find(
+    group: Neighbours,
+    load: (archive: OpenedArchive) => Promise<ArchiveFile>,
+  ): Promise<OpenedArchive | undefined> {
     const placed = group.captures.filter(({ offset, filename }) => offset !== undefined && filename !== undefined);
     if (placed.length === 0) return undefined;
     const noMatch = new SurtkitError('changed', 'the index does not match the archive');
@@ -116,7 +143,7 @@ export class Fetcher extends ArchiveFinder {
     }
   }
 
-  async #fetch(group: Neighbours): Promise<{ group: Neighbours; archive?: OpenedArchive; file?: ArchiveFile }> {
+  async #fetch(group: Neighbours): Promise<FetchedGroup> {
     const slots = this.#slotsFor(group);
     let file: ArchiveFile | undefined;
     const load = async (archive: OpenedArchive): Promise<ArchiveFile> => {
@@ -131,15 +158,20 @@ export class Fetcher extends ArchiveFinder {
   }
 
   /** The captures of the groups in order. While one is being worked on, its record is at hand. */
-  async *bring(groups: AsyncIterable<Neighbours>): AsyncGenerator<Capture> {
+  async *bring(groups: AsyncIterable<Neighbours>, screener?: Screener): AsyncGenerator<BroughtCapture> {
     const fetching = new Set<Promise<unknown>>();
+    const start = async (group: Neighbours): Promise<ScreenedGroup> => {
+      const fetched = await track(fetching, this.#fetch(group));
+      return { ...fetched, members: fetched.file && (await screener?.screen(fetched.file, group.captures)) };
+    };
     let previous: OpenedArchive | undefined;
     try {
-      for await (const { group, archive, file } of mapInOrder(groups, IN_FLIGHT, (group) => track(fetching, this.#fetch(group)))) {
+      const fetched = mapInOrder<Neighbours, ScreenedGroup>(groups, IN_FLIGHT, start, screener?.wait);
+      for await (const { group, archive, file, members } of fetched) {
         if (previous && previous !== archive && this.#open.delete(previous)) await previous.close();
         previous = archive;
         this.#present = file && { group, file };
-        yield* group.captures;
+        for (const capture of group.captures) yield { capture, member: members?.get(capture) };
       }
     } finally {
       // What is still under way is kept for the next run.
@@ -161,12 +193,7 @@ function track<Result>(pending: Set<Promise<unknown>>, work: Promise<Result>): P
 async function holdsAny(file: ArchiveFile, captures: readonly Capture[]): Promise<boolean> {
   for (const capture of captures) {
     const record = await file.peek(capture.offset!, capture.length);
-    try {
-      if (record) checkClaim(record, capture, file.source.name);
-      if (record) return true;
-    } catch {
-      // The next capture may still fit.
-    }
+    if (record && claimFaultOf(record, capture) === undefined) return true;
   }
   return false;
 }

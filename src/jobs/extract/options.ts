@@ -1,8 +1,9 @@
-import { BOOLEAN, FUNCTION, hasMethod, isText, NUMBER, TEXT, type Kind, type OptionTable } from '../../core/options.js';
+import { BOOLEAN, FUNCTION, hasMethod, INTERNAL, isText, NUMBER, TEXT, type Kind, type OptionTable } from '../../core/options.js';
 import type { ReportOptions } from '../../core/reporting.js';
 import { REMOTE_OPTIONS } from '../../http/option-tables.js';
 import { QUERY_OPTIONS } from '../../lookup/option-tables.js';
 import type { Query } from '../../lookup/query.js';
+import type { ThreadOptions } from '../../node/threads/pool.js';
 import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
 import { ARCHIVES } from '../../retrieve/option-tables.js';
 import type { SortOptions } from '../../sort/sorter.js';
@@ -10,13 +11,18 @@ import type { UrlList } from './selection.js';
 
 /** Options of {@link extractCaptures}. */
 export interface ExtractOptions
-  extends Omit<Query, 'fields' | 'signal'>, Omit<RetrieveOptions, 'index'>, ReportOptions, SortOptions {
+  extends Omit<Query, 'fields' | 'signal'>, Omit<RetrieveOptions, 'index'>, ReportOptions, SortOptions, ThreadOptions {
   /** A URL or pattern, or a list of those. Default: the whole index. */
   readonly url?: string | URL | UrlList;
   /** Write every capture to a folder, and not just the latest good one of each URL. */
   readonly all?: boolean;
   /** Check each record against its own digests, and report a mismatch as damage. Default: true. */
   readonly verify?: boolean;
+  /**
+   * With false, the general path takes plain records too.
+   * @internal
+   */
+  readonly shortcut?: boolean;
 }
 
 /** What an extraction did. */
@@ -45,6 +51,8 @@ export const EXTRACT_OPTIONS: OptionTable<ExtractOptions> = {
   archives: ARCHIVES,
   all: BOOLEAN,
   verify: BOOLEAN,
+  shortcut: INTERNAL,
+  threads: NUMBER,
   memory: NUMBER,
   tempDir: TEXT,
   onDamage: FUNCTION,

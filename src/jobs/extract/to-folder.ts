@@ -62,7 +62,7 @@ export async function writeFolder(
   }
 
   try {
-    for await (const capture of extraction.inOrder(selected)) {
+    for await (const { capture } of extraction.inOrder(selected)) {
       await extraction.withMemento(capture, (memento) => writeFile(capture, memento));
       if (manifest.length < MANIFEST_BATCH) continue;
       appendFileSync(join(folder, MANIFEST), manifest);

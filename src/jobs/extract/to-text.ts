@@ -29,7 +29,7 @@ async function lineOf({ url, timestamp }: Capture, memento: Memento, mime: strin
 
 export async function* pageLines(extraction: Extraction, selected: AsyncIterable<string>): Pieces {
   let lines = '';
-  for await (const capture of extraction.inOrder(selected)) {
+  for await (const { capture } of extraction.inOrder(selected)) {
     await extraction.withMemento(capture, async (memento) => {
       const mime = mediaTypeOfMemento(memento);
       if (!isContent(memento.holder) || !isSuccess(memento.http?.status ?? 200) || !PAGE_TYPES.includes(mime)) return;

@@ -13,6 +13,9 @@ import { checkClaim, laterSegmentsOf } from '../../retrieve/captured-record.js';
 import { requestOf } from '../../retrieve/requests.js';
 import { placeOf } from './archive-order.js';
 import type { Extraction } from './extraction.js';
+import type { BroughtCapture, Screener } from './fetcher.js';
+import { screen } from './screening.js';
+import { Pool } from '../../node/threads/pool.js';
 
 /** A record of up to this size is compressed in one call, and this much is gathered for one write. */
 const BATCH = 1 << 20;
@@ -24,6 +27,8 @@ async function* gzipMember(record: Pieces): Pieces {
 }
 
 export class WarcExtractor {
+  readonly #pool: Pool;
+  readonly #screener: Screener | undefined;
   #pending: Uint8Array[] = [];
   #pendingSize = 0;
   #writing = Promise.resolve();
@@ -33,7 +38,12 @@ export class WarcExtractor {
   constructor(
     private readonly extraction: Extraction,
     private readonly output: TemporaryFile,
-  ) {}
+  ) {
+    const { verify = true, shortcut } = extraction.options;
+    const pool = Pool.for(extraction.options);
+    this.#pool = pool;
+    this.#screener = shortcut === false ? undefined : { screen: (file, captures) => screen(file, captures, pool, verify), wait: (result) => pool.wait(result) };
+  }
 
   /** The next records are read while the last are written. */
   async #flush(): Promise<void> {
@@ -44,7 +54,7 @@ export class WarcExtractor {
     this.#writing.catch(() => undefined);
   }
 
-  async #append(pieces: Pieces): Promise<void> {
+  async #append(pieces: Pieces | Uint8Array[]): Promise<void> {
     for await (const piece of pieces) {
       this.#pending.push(piece);
       this.#pendingSize += piece.length;
@@ -79,9 +89,14 @@ export class WarcExtractor {
     return records;
   }
 
-  /** Writes the records of a capture and returns its own, or reports why they cannot be read. */
-  async #copy(capture: Capture): Promise<ArchiveRecord | undefined> {
+  /** Writes the records of a capture or reports why they cannot be read. Returns its own if it may be a revisit. */
+  async #copy({ capture, member }: BroughtCapture): Promise<ArchiveRecord | undefined> {
     const { extraction } = this;
+    if (member) {
+      await this.#append([member]);
+      extraction.summary.written++;
+      return undefined;
+    }
     const opening = extraction.fetcher.withArchive(capture, async (archive) => {
       return { ...archive, records: await this.#recordsOf(capture, archive.file) };
     });
@@ -106,8 +121,9 @@ export class WarcExtractor {
   /** Copies the selected records. Yields the place of each, and the wishes for their originals. */
   async *#copySelected(selected: AsyncIterable<string>): AsyncGenerator<string> {
     const { extraction } = this;
-    for await (const capture of extraction.inOrder(selected)) {
-      const record = await this.#copy(capture);
+    for await (const brought of extraction.inOrder(selected, this.#screener)) {
+      const { capture } = brought;
+      const record = await this.#copy(brought);
       yield placeOf(capture);
       if (record?.type !== 'revisit') continue;
       const originals = await extraction.resolver.pathToOriginal(capture, extraction.retriever.referenceOf(capture, record));
@@ -121,9 +137,10 @@ export class WarcExtractor {
   async write(selected: AsyncIterable<string>, filename: string, about: WarcFields): Promise<void> {
     try {
       await this.#append(gzipMember(newWarcinfo(filename, about)));
-      for await (const original of this.extraction.inOrder(this.#copySelected(selected))) await this.#copy(original);
+      for await (const original of this.extraction.inOrder(this.#copySelected(selected), this.#screener)) await this.#copy(original);
       await this.#flush();
     } finally {
+      await this.#pool.close();
       await this.#writing;
     }
   }

@@ -1,0 +1,9 @@
+/** A job that ends within this many milliseconds is spared loading `node:v8`. */
+const SHORT_JOB = 25;
+
+/** Every thread compiles the record reader anew. With less inlining that takes half as long, and the code is no slower. */
+export function inlineLess(): void {
+  const setFlag = (): void =>
+    process.getBuiltinModule('node:v8').setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+  setTimeout(setFlag, SHORT_JOB).unref();
+}
