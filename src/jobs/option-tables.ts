@@ -69,6 +69,7 @@ export const AUDIT_OPTIONS: OptionTable<AuditOptions> = {
 const SELECTION_OPTIONS: OptionTable<Selection> = {
   ...QUERY_OPTIONS,
   ...SORT_OPTIONS,
+  threads: NUMBER,
   url: { description: 'a string or a URL', accepts: (value) => isText(value) || value instanceof URL },
 };
 

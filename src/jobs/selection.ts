@@ -8,11 +8,11 @@ import type { Query } from '../lookup/query.js';
 import { targetOf } from '../lookup/ranges.js';
 import { batchesOf } from '../lookup/scan.js';
 import { asBuffer } from '../node/file.js';
-import { Pool } from '../node/threads/pool.js';
+import { Pool, type ThreadOptions } from '../node/threads/pool.js';
 import { Sorter, type SortOptions } from '../sort/sorter.js';
 
 /** Some of an index's captures: those of a lookup, or without `url` those of the whole index. */
-export interface Selection extends Query, SortOptions {
+export interface Selection extends Query, SortOptions, ThreadOptions {
   readonly url?: string | URL;
   readonly signal?: AbortSignal;
 }

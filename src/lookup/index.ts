@@ -65,6 +65,7 @@ export class Index {
   readonly #planner: QueryPlanner;
   readonly #opener: Opener;
   #isClosed = false;
+  #hasOnlyFiles = false;
 
   private constructor({ homes, packages }: Pick<Index, 'homes' | 'packages'>, table: Table, opener: Opener) {
     this.packages = [...new Set(packages)];
@@ -111,7 +112,9 @@ export class Index {
           place instanceof LocatedFile ? [runtime.resolve(place.location, './')] : [],
         );
         const packages = files.flatMap(({ packageSource }) => packageSource ?? []);
-        if (!isOutdated()) return new Index({ homes, packages }, joinTables(tables), opener);
+        const index = new Index({ homes, packages }, joinTables(tables), opener);
+        index.#hasOnlyFiles = files.every(({ place }) => place instanceof LocatedFile);
+        if (!isOutdated()) return index;
       } catch (error) {
         if (!isOutdated()) {
           await opener.close();
@@ -161,6 +164,14 @@ export class Index {
   /** @internal */
   get files(): string[] {
     return this.#opener.names;
+  }
+
+  /**
+   * Its files if it consists of nothing else, and otherwise none.
+   * @internal
+   */
+  get onlyFiles(): string[] {
+    return this.#hasOnlyFiles ? this.files : [];
   }
 
   /** Whether one of its local files has been replaced or removed. The index goes on answering, from the old ones as far as it can keep them open. */

@@ -108,9 +108,9 @@ export function stageLines(
   pool: Pool,
   options: WriteIndexOptions,
 ): Promise<void> {
-  if (options.sort === false) return output.stage(publication, lines);
+  if (options.sort === false) return output.stage(publication, lines, pool);
   const sorter = new Sorter(pool, { ...options, tempDir: options.tempDir ?? output.folder });
-  return output.stage(publication, sorter.sort(lines));
+  return output.stage(publication, sorter.sort(lines), pool);
 }
 
 /** Notes the fields that were asked for but that classic CDX has no column for, so that the output warns of them. */

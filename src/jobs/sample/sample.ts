@@ -131,5 +131,7 @@ export async function sampleCaptures(index: Index, options: SampleOptions): Prom
   checkArgument('the index', index, INDEX);
   checkQuery(options, SAMPLE_OPTIONS);
   checkArgument('size', options.size, NUMBER);
-  return (await sampleLines(index, options, { files: [] })).map((line) => captureOf(line, options.fields));
+  return (await sampleLines(index, options, { files: index.onlyFiles, threads: options.threads })).map((line) =>
+    captureOf(line, options.fields),
+  );
 }

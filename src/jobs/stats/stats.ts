@@ -113,7 +113,6 @@ async function gather(batches: AsyncIterable<NamedPart[]>, by: Dimension[], opti
 }
 
 export async function statsOf(index: Index, options: StatsOptions, passOptions: PassOptions): Promise<Stats> {
-  checkQuery(options, STATS_OPTIONS);
   const by = [...new Set(options.by)].sort((a, b) => +IS_PERIOD[b] - +IS_PERIOD[a]);
   for (const dimension of by) choose('dimension', IS_PERIOD, dimension);
   const pass = await Pass.plan(index, options, { partSize: PART_SIZE, ...passOptions });
@@ -132,5 +131,6 @@ export async function statsOf(index: Index, options: StatsOptions, passOptions: 
  */
 export async function collectStats(index: Index, options: StatsOptions = {}): Promise<Stats> {
   checkArgument('the index', index, INDEX);
-  return statsOf(index, options, { files: [] });
+  checkQuery(options, STATS_OPTIONS);
+  return statsOf(index, options, { files: index.onlyFiles, threads: options.threads });
 }
