@@ -16,7 +16,16 @@ const common = { setupFiles: ['test/support/setup.ts'], testTimeout: 120_000, ho
 export default defineConfig({
   test: {
     projects: [
-      { plugins: [wasmAsBytes], test: { ...common, name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/integration/**'], server: { deps: { inline: [/\.wasm$/] } } } },
+      {
+        plugins: [wasmAsBytes],
+        test: {
+          ...common,
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/integration/**'],
+          server: { deps: { inline: [/\.wasm$/] } },
+        },
+      },
       {
         test: {
           ...common,

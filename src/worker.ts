@@ -15,7 +15,8 @@ import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
 
 void serveTasks([
-  rangeTask, screenTask,
+  rangeTask,
+  screenTask,
   blockTask,
   titleTask,
   sortTask,

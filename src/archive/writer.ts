@@ -45,7 +45,9 @@ export function asWarcRecord(record: ArchiveRecord, timestamp: string): Pieces {
     'WARC-Target-URI': record.type === 'warcinfo' ? undefined : record.url,
     'WARC-Date': warcDateOf(toDate(record.timestamp ?? timestamp)),
     'WARC-IP-Address': headers.get('WARC-IP-Address'),
-    'Content-Type': http ? 'application/http; msgtype=response' : headers.get('Content-Type') || 'application/octet-stream',
+    'Content-Type': http
+      ? 'application/http; msgtype=response'
+      : headers.get('Content-Type') || 'application/octet-stream',
   };
   return newRecord(fields, slicePieces(record.bytes(), parsed.headerLength, parsed.blockEnd), parsed.blockLength);
 }

@@ -75,7 +75,12 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Look
 }
 
 /** Prints the captures of a URL, on all threads if it stands for much of the index. */
-async function printCapturesOf(index: Index, url: string, query: Omit<Query, 'signal'>, flags: LookupFlags): Promise<boolean> {
+async function printCapturesOf(
+  index: Index,
+  url: string,
+  query: Omit<Query, 'signal'>,
+  flags: LookupFlags,
+): Promise<boolean> {
   const destination = destinationOf(flags);
   const { onDamage, onWarning } = new Reporter(false);
   const options = { ...outputOptionsOf(flags), fields: flags.fields, onDamage, onWarning };

@@ -26,7 +26,8 @@ async function* bytesOf(items: Captures | AsyncIterable<Uint8Array>): AsyncGener
       yield item;
       continue;
     }
-    if (hasBytes || !isCapture(item)) throw new SurtkitError('bad-option', 'an iterable must give either captures or bytes');
+    if (hasBytes || !isCapture(item))
+      throw new SurtkitError('bad-option', 'an iterable must give either captures or bytes');
     hasCaptures = true;
     text += `${formatCdxj(outsidePackage(item))}\n`;
     if (text.length < PIECE_LENGTH) continue;

@@ -37,7 +37,11 @@ async function startAfter(file: ArchiveFile, end: number): Promise<number | unde
 }
 
 /** Looks at the next record's headers first, so that no more of it is fetched unless it is the request. */
-async function followingRequest(file: ArchiveFile, answer: ArchiveRecord, end: number): Promise<ArchiveRecord | undefined> {
+async function followingRequest(
+  file: ArchiveFile,
+  answer: ArchiveRecord,
+  end: number,
+): Promise<ArchiveRecord | undefined> {
   const start = await startAfter(file, end);
   const next = start === undefined ? undefined : await file.peek(start, 0);
   if (next?.type !== 'request') return undefined;
@@ -65,7 +69,11 @@ async function precedingRequest(file: ArchiveFile, answer: ArchiveRecord): Promi
 }
 
 /** The request that an answer belongs to, if it lies next to it. The answer takes `length` bytes. */
-export async function requestOf(file: ArchiveFile, answer: ArchiveRecord, length: number): Promise<ArchiveRecord | undefined> {
+export async function requestOf(
+  file: ArchiveFile,
+  answer: ArchiveRecord,
+  length: number,
+): Promise<ArchiveRecord | undefined> {
   if (answer.format !== 'warc' || (answer.type !== 'response' && answer.type !== 'revisit')) return undefined;
   const following = await followingRequest(file, answer, answer.offset + length);
   // An answer that follows its request names it.

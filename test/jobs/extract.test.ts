@@ -67,12 +67,16 @@ test('any selection from a deduplicated collection gives, alone, the payloads of
       const url = `http://a.example/${page}`;
       const body = `version ${version} ${noise(3000 * version, version).toString('hex')}`;
       if (pages.includes(page) && day >= from) expected.set(`${url} ${dateOf(day).replace(/\D/g, '')}`, body);
-      if (holders.has(body)) return revisit(url, day, body, namesOriginal || holders.get(body).url !== url ? holders.get(body) : undefined);
+      if (holders.has(body))
+        return revisit(url, day, body, namesOriginal || holders.get(body).url !== url ? holders.get(body) : undefined);
       holders.set(body, { url, day });
       return record({ url, date: dateOf(day), body });
     });
     const pack = packing === 'plain' ? Buffer.concat : gzipped;
-    const warcs = { 'archive/a.warc': pack(records.slice(0, 5)), 'archive/b.warc': pack([record(), ...records.slice(5)]) };
+    const warcs = {
+      'archive/a.warc': pack(records.slice(0, 5)),
+      'archive/b.warc': pack([record(), ...records.slice(5)]),
+    };
     const files = packing.endsWith('WACZ')
       ? { 'all.wacz': await zip(warcs, packing.startsWith('stored') ? 0 : 6) }
       : { 'a.warc': warcs['archive/a.warc'], 'b.warc': warcs['archive/b.warc'] };
@@ -120,7 +124,9 @@ describe('a WARC', () => {
 
   test('says where it came from, and has gzip members as they were stored', async () => {
     const member = gzipSync(record({ body: noise(5 << 20) }), { level: 1 });
-    const { index, folder } = await collectionOf({ 'a.warc.gz': Buffer.concat([gzipped([record({ url: 'http://b.example/' })]), member]) });
+    const { index, folder } = await collectionOf({
+      'a.warc.gz': Buffer.concat([gzipped([record({ url: 'http://b.example/' })]), member]),
+    });
     const { url, traffic } = await serveFolder(folder);
     await extractCaptures(index, join(folder, 'out.warc.gz'), { url: 'example.com', archives: `${url}/?token=secret` });
     const [info, copy, ...rest] = await recordsOf(join(folder, 'out.warc.gz'));
@@ -135,10 +141,18 @@ describe('a WARC', () => {
     ['before', 90_000, true],
   ])('keeps the request that is %s the answer to a POST of %i bytes', async (place, size, isGzip) => {
     const exchange = (method, id) => {
-      const linked = (own, other, isLater) => ({ 'WARC-Record-ID': own, 'WARC-Concurrent-To': isLater ? other : undefined });
+      const linked = (own, other, isLater) => ({
+        'WARC-Record-ID': own,
+        'WARC-Concurrent-To': isLater ? other : undefined,
+      });
       const body = method === 'GET' ? '' : `q=${noise(size / 2).toString('hex')}`;
       const http = `${method} / HTTP/1.1\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: ${body.length}`;
-      const request = record({ type: 'request', http, body, fields: linked(`<q${id}>`, `<a${id}>`, place === 'after') });
+      const request = record({
+        type: 'request',
+        http,
+        body,
+        fields: linked(`<q${id}>`, `<a${id}>`, place === 'after'),
+      });
       const answer = record({ body: method, fields: linked(`<a${id}>`, `<q${id}>`, place === 'before') });
       return place === 'after' ? [answer, request] : [request, answer];
     };
@@ -153,14 +167,22 @@ describe('a WARC', () => {
   });
 
   test('takes in ARC records, zstd records, saved pages and segments', async () => {
-    const segment = (number, fields) => ({ 'WARC-Segment-Number': number, 'WARC-Payload-Digest': undefined, ...fields });
+    const segment = (number, fields) => ({
+      'WARC-Segment-Number': number,
+      'WARC-Payload-Digest': undefined,
+      ...fields,
+    });
     const others = ['legacy.arc.gz', 'dictionary.warc.zst'];
     const { index, folder } = await collectionOf({
       ...Object.fromEntries(others.map((name) => [name, readFileSync(awkward(name))])),
       'page.html': FREEZE_DRY,
       'parts.warc.gz': gzipped([
         record({ url: 'http://parts.example/', body: 'one ', fields: segment(1, { 'WARC-Record-ID': '<p>' }) }),
-        record({ type: 'continuation', body: 'two', fields: segment(2, { 'WARC-Segment-Origin-ID': '<p>', 'WARC-Segment-Total-Length': 7 }) }),
+        record({
+          type: 'continuation',
+          body: 'two',
+          fields: segment(2, { 'WARC-Segment-Origin-ID': '<p>', 'WARC-Segment-Total-Length': 7 }),
+        }),
       ]),
     });
     const output = join(folderWith(), 'out.warc.gz');
@@ -171,12 +193,16 @@ describe('a WARC', () => {
         all.push(`${capture.url} ${capture.timestamp} ${await payloadOf(capture, { index: from, archives })}`);
       return all.sort();
     };
-    expect(await contents(await openIndex((await indexed(output)).captures), output)).toEqual(await contents(index, folder));
+    expect(await contents(await openIndex((await indexed(output)).captures), output)).toEqual(
+      await contents(index, folder),
+    );
   });
 });
 
 describe('from a server', () => {
-  const records = Array.from({ length: 40 }, (_, i) => record({ url: `http://${i % 10 < 3 ? 'a' : 'b'}.example/${i}`, body: noise(30_000, i) }));
+  const records = Array.from({ length: 40 }, (_, i) =>
+    record({ url: `http://${i % 10 < 3 ? 'a' : 'b'}.example/${i}`, body: noise(30_000, i) }),
+  );
 
   test('neighbours come in one request, and an interrupted run goes on', async () => {
     const { index, folder } = await collectionOf({ 'a.warc.gz': gzipped(records) });
@@ -187,7 +213,8 @@ describe('from a server', () => {
       return allowed < 0;
     });
     const out = folderWith();
-    const extract = () => extractCaptures(index, join(out, 'a.warc.gz'), { url: 'a.example/*', archives: url, retries: 0 });
+    const extract = () =>
+      extractCaptures(index, join(out, 'a.warc.gz'), { url: 'a.example/*', archives: url, retries: 0 });
     await expect(extract()).rejects.toMatchObject({ status: 503 });
     expect(readdirSync(out)).toEqual(['.a.warc.gz.download']);
     allowed = Infinity;
@@ -214,7 +241,11 @@ describe('the command', () => {
     record({ url: 'http://a.example/', date: dateOf(1), body: html('New') }),
     record({ url: 'http://a.example/', date: dateOf(2), http: 'HTTP/1.1 503 Busy\r\nContent-Type: text/html' }),
     revisit('http://a.example/d/copy', 3, html('Old'), { url: 'http://a.example/', day: 0 }),
-    record({ url: 'http://a.example/d/a.txt?v=1', http: 'HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Encoding: gzip', body: gzipSync('plain') }),
+    record({
+      url: 'http://a.example/d/a.txt?v=1',
+      http: 'HTTP/1.1 200 OK\r\nContent-Type: text/plain\r\nContent-Encoding: gzip',
+      body: gzipSync('plain'),
+    }),
     record({ url: 'http://a.example/d', http: 'HTTP/1.1 200 OK\r\nContent-Type: image/png', body: 'png' }),
   ];
 
@@ -241,8 +272,20 @@ describe('the command', () => {
     const input = '\ufeffa.example/d/copy\r\n\r\na.example/d/*\r\n';
     expect(surtkit(['extract', 'index.cdxj', '-o', 'out.jsonl'], { cwd, input }).status).toBe(0);
     expect(readJsonLines(join(cwd, 'out.jsonl'))).toEqual([
-      { url: 'http://a.example/d/copy', timestamp: '20200104000000', mime: 'text/html', title: 'Old', text: 'Café au lait' },
-      { url: 'http://a.example/d/a.txt?v=1', timestamp: '20200102030405', mime: 'text/plain', title: '', text: 'plain' },
+      {
+        url: 'http://a.example/d/copy',
+        timestamp: '20200104000000',
+        mime: 'text/html',
+        title: 'Old',
+        text: 'Café au lait',
+      },
+      {
+        url: 'http://a.example/d/a.txt?v=1',
+        timestamp: '20200102030405',
+        mime: 'text/plain',
+        title: '',
+        text: 'plain',
+      },
     ]);
   });
 
@@ -272,7 +315,9 @@ describe('the command', () => {
 
   test('overwrites no archive, and writes nothing if nothing matches', async () => {
     const { folder: cwd } = await collectionOf({ 'a.warc.gz': gzipped(GOOD) });
-    expect(surtkit(['extract', 'index.cdxj', '*', '-o', 'a.warc.gz'], { cwd }).stderr).toContain('will not be overwritten');
+    expect(surtkit(['extract', 'index.cdxj', '*', '-o', 'a.warc.gz'], { cwd }).stderr).toContain(
+      'will not be overwritten',
+    );
     for (const output of ['b.warc.gz', 'b.wacz', 'b.jsonl', 'b/']) {
       expect(surtkit(['extract', 'index.cdxj', 'none.example', '-o', output], { cwd }).status).toBe(1);
     }
@@ -287,7 +332,28 @@ describe('the command', () => {
 });
 
 test('no URL gets a path outside the folder, or one that another has on any file system', () => {
-  const parts = fc.constantFrom('/', '/', 'a', 'A', '..', '.', '%2e%2e', '%2F', '\\', '?', 'é', 'e\u0301', 'CON', ' ', '\0', '%ff', 'x'.repeat(300), '😀'.repeat(99), '.html', 'manifest.jsonl');
+  const parts = fc.constantFrom(
+    '/',
+    '/',
+    'a',
+    'A',
+    '..',
+    '.',
+    '%2e%2e',
+    '%2F',
+    '\\',
+    '?',
+    'é',
+    'e\u0301',
+    'CON',
+    ' ',
+    '\0',
+    '%ff',
+    'x'.repeat(300),
+    '😀'.repeat(99),
+    '.html',
+    'manifest.jsonl',
+  );
   const urls = fc.tuple(fc.constantFrom('http://h/', 'http://', 'urn:', ''), fc.array(parts, { maxLength: 12 }));
   const origins = fc.record({ url: urls.map(([start, rest]) => start + rest.join('')), isHtml: fc.boolean() });
   const property = fc.property(fc.array(origins, { maxLength: 30 }), (list) => {

@@ -35,11 +35,22 @@ function formatOf(output: string): Format {
 
 /** Says where a WARC's records came from. It names no local folder and no credential, since the file may be published. */
 function provenanceOf(index: Index, options: ExtractOptions, query: Query): WarcFields {
-  const shown = (location: string): string => (/^\w+:\/\//.test(location) ? displayName(location) : baseNameOf(location));
+  const shown = (location: string): string =>
+    /^\w+:\/\//.test(location) ? displayName(location) : baseNameOf(location);
   const archives = [options.archives ?? []].flat().filter(isLocation).map(String);
   const { url = '*' } = options;
   const { match, from, to, closest, limit, filter, collapse, method } = query;
-  const selection = { url: isLocation(url) ? url : 'a list', match, from, to, closest, limit, filter, collapse, method };
+  const selection = {
+    url: isLocation(url) ? url : 'a list',
+    match,
+    from,
+    to,
+    closest,
+    limit,
+    filter,
+    collapse,
+    method,
+  };
   return {
     software: 'surtkit',
     format: 'WARC File Format 1.1',
@@ -125,7 +136,11 @@ class ExtractJob {
  * await extractCaptures(index, 'site.warc.gz', { url: '*.example.com', archives: 'crawl/' });
  * ```
  */
-export async function extractCaptures(index: Index, output: string, options: ExtractOptions = {}): Promise<ExtractSummary> {
+export async function extractCaptures(
+  index: Index,
+  output: string,
+  options: ExtractOptions = {},
+): Promise<ExtractSummary> {
   checkArgument('the index', index, INDEX);
   checkArgument('the output', output, TEXT);
   checkOptions(options, EXTRACT_OPTIONS);
@@ -135,7 +150,8 @@ export async function extractCaptures(index: Index, output: string, options: Ext
   }
   refuseOverwriting(output, index.files);
   const target = format === 'folder' ? checkNewFolder(output) : checkOutput(output, { isContent: format !== 'text' });
-  if (format !== 'folder' && !isFile(target)) throw new SurtkitError('unwritable', 'is no regular file', { file: output });
+  if (format !== 'folder' && !isFile(target))
+    throw new SurtkitError('unwritable', 'is no regular file', { file: output });
 
   const keeper = new DamageKeeper(options.onDamage);
   const spool = new Spool(target);
@@ -145,7 +161,8 @@ export async function extractCaptures(index: Index, output: string, options: Ext
     const job = new ExtractJob(index, extraction);
     await (format === 'folder' ? job.toFolder(target, output) : job.toFile(target, format));
   } catch (error) {
-    if (spool.close(false)) options.onWarning?.(`what was downloaded is kept in ${spool.path}; run this again to go on`);
+    if (spool.close(false))
+      options.onWarning?.(`what was downloaded is kept in ${spool.path}; run this again to go on`);
     throw error;
   }
   spool.close(true);

@@ -84,7 +84,8 @@ export class FileNames {
     // A page opens in a browser only under such a name.
     const gainsExtension = isHtml && !/^\.x?html?$/i.test(own);
     const base = gainsExtension ? last : last.slice(0, last.length - own.length);
-    const stem = safeName(query === undefined ? base : `${base}@${query}`) + (timestamp ? `~${safeName(timestamp)}` : '');
+    const stem =
+      safeName(query === undefined ? base : `${base}@${query}`) + (timestamp ? `~${safeName(timestamp)}` : '');
     return this.#freePath(folder + stem, gainsExtension ? '.html' : own, url, false);
   }
 }

@@ -1,4 +1,14 @@
-import { BOOLEAN, FUNCTION, hasMethod, INTERNAL, isText, NUMBER, TEXT, type Kind, type OptionTable } from '../../core/options.js';
+import {
+  BOOLEAN,
+  FUNCTION,
+  hasMethod,
+  INTERNAL,
+  isText,
+  NUMBER,
+  TEXT,
+  type Kind,
+  type OptionTable,
+} from '../../core/options.js';
 import type { ReportOptions } from '../../core/reporting.js';
 import { REMOTE_OPTIONS } from '../../http/option-tables.js';
 import { QUERY_OPTIONS } from '../../lookup/option-tables.js';
@@ -38,7 +48,10 @@ export interface ExtractSummary {
 const URLS: Kind = {
   description: 'a string, a URL or a list of those',
   accepts: (value) =>
-    isText(value) || value instanceof URL || hasMethod(value, Symbol.iterator) || hasMethod(value, Symbol.asyncIterator),
+    isText(value) ||
+    value instanceof URL ||
+    hasMethod(value, Symbol.iterator) ||
+    hasMethod(value, Symbol.asyncIterator),
 };
 
 const queryOptions: Omit<typeof QUERY_OPTIONS, 'fields'> & { fields?: Kind } = { ...QUERY_OPTIONS };

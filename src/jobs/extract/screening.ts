@@ -31,7 +31,12 @@ interface Placed {
 }
 
 /** The record that fills just the bytes from `start` to `end`, with neither fault nor quirk. */
-async function regularRecord(framing: Framing, start: number, end: number, needsOf: NeedsOf): Promise<ParsedRecord | undefined> {
+async function regularRecord(
+  framing: Framing,
+  start: number,
+  end: number,
+  needsOf: NeedsOf,
+): Promise<ParsedRecord | undefined> {
   const span = await framing.read(start, needsOf);
   return isDamaged(span) || span.quirk || span.loss || span.next !== end ? undefined : span.record;
 }
@@ -40,7 +45,12 @@ async function regularRecord(framing: Framing, start: number, end: number, needs
 const isNoKeyedRequest = (record: ParsedRecord | undefined): boolean =>
   record !== undefined && (record.type !== 'request' || record.method === 'GET');
 
-async function isPlain(framing: Framing, bytes: Buffer, { capture, start, isLast }: Placed, verify: boolean): Promise<boolean> {
+async function isPlain(
+  framing: Framing,
+  bytes: Buffer,
+  { capture, start, isLast }: Placed,
+  verify: boolean,
+): Promise<boolean> {
   const end = start + capture.length!;
   const record = await regularRecord(framing, start, end, verify ? () => CHECK_DIGESTS : headersOnly);
   if (record?.format !== 'warc' || record.type === 'revisit' || record.type === 'request') return false;

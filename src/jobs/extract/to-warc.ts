@@ -42,7 +42,10 @@ export class WarcExtractor {
     const { verify = true, shortcut } = extraction.options;
     const pool = Pool.for(extraction.options);
     this.#pool = pool;
-    this.#screener = shortcut === false ? undefined : { screen: (file, captures) => screen(file, captures, pool, verify), wait: (result) => pool.wait(result) };
+    this.#screener =
+      shortcut === false
+        ? undefined
+        : { screen: (file, captures) => screen(file, captures, pool, verify), wait: (result) => pool.wait(result) };
   }
 
   /** The next records are read while the last are written. */
@@ -71,7 +74,9 @@ export class WarcExtractor {
 
   /** The stored length of a record. A large one is read through for that, so that no part of a damaged one is written. */
   async #lengthOf(record: ArchiveRecord, file: ArchiveFile, { offset, length }: Capture): Promise<number> {
-    return record.length ?? (await file.check(record.offset, record.offset === offset ? length : undefined)).record.length;
+    return (
+      record.length ?? (await file.check(record.offset, record.offset === offset ? length : undefined)).record.length
+    );
   }
 
   /** A record with its request, if that has a say in its key, and with its further segments. All are found sound. */
@@ -126,7 +131,10 @@ export class WarcExtractor {
       const record = await this.#copy(brought);
       yield placeOf(capture);
       if (record?.type !== 'revisit') continue;
-      const originals = await extraction.resolver.pathToOriginal(capture, extraction.retriever.referenceOf(capture, record));
+      const originals = await extraction.resolver.pathToOriginal(
+        capture,
+        extraction.retriever.referenceOf(capture, record),
+      );
       for (const original of originals) yield extraction.want(original);
       if (originals.length === 0 && !isRedirect(record.http?.status)) {
         extraction.report(capture, 'it is a revisit whose original is not in the index');
@@ -137,7 +145,8 @@ export class WarcExtractor {
   async write(selected: AsyncIterable<string>, filename: string, about: WarcFields): Promise<void> {
     try {
       await this.#append(gzipMember(newWarcinfo(filename, about)));
-      for await (const original of this.extraction.inOrder(this.#copySelected(selected), this.#screener)) await this.#copy(original);
+      for await (const original of this.extraction.inOrder(this.#copySelected(selected), this.#screener))
+        await this.#copy(original);
       await this.#flush();
     } finally {
       await this.#pool.close();
