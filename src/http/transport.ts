@@ -25,7 +25,7 @@ export interface HttpReply {
   readonly coding: 'kept' | 'undone' | 'unknown';
 }
 
-/** Sends one request. It follows no redirect if the request is private. */
+/** Sends one request. If `hop.isPrivate`, it returns a redirect unfollowed, so that credentials reach no other origin. */
 export type Transport = (hop: Hop) => Promise<HttpReply>;
 
 export const isEncoded = (reply: Pick<HttpReply, 'header'>): boolean =>

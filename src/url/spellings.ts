@@ -8,7 +8,10 @@ import { fullyDecode } from './percent.js';
 import { parsePlainUrl, plainKey, type PlainUrl } from './plain.js';
 import type { Step } from './step.js';
 
-/** A way in which real indexes spell their keys: a dialect, or one of four variants. */
+/**
+ * A way in which real indexes spell their keys. Beside the dialects, there are the keys of some versions of warcio.js, and
+ * `non-surt` keys, whose host is not reversed.
+ */
 export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encoded' | 'warcio-no-query' | 'non-surt';
 
 export interface Spelling {

@@ -267,7 +267,8 @@ describe('a name that says WARC or WACZ', () => {
   ];
 
   test.each(commands)('gets no index lines from %s', (command) => {
-    for (const name of ['x.warc', 'x.WARC.gz', 'x.wacz']) {
+    const writesPackages = command === 'index a.warc -o';
+    for (const name of writesPackages ? ['x.warc', 'x.WARC.gz'] : ['x.warc', 'x.WARC.gz', 'x.wacz']) {
       const result = surtkit([...command.split(' '), name], { cwd });
       expect(result).toMatchObject({ status: 2, stderr: expect.stringMatching(/named like an archive.*`surtkit \w+/) });
     }

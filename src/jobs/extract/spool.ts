@@ -1,8 +1,8 @@
 // What an extraction downloads is kept in a hidden file beside its output until that is whole. The same job asks for the
 // same ranges in the same order, so a second run finds each where the first one put it.
 //
-// The file is a row of slots, one for each range. A slot starts with the SHA-1 of this format's version, the range's name
-// and its bytes, and with their count. A slot that does not fit its hash is fetched again.
+// The file is a row of slots, one for each range. A slot holds a SHA-1, the number of bytes, and then the bytes. The hash
+// covers this format's version, the range's name and the bytes, so a stale or half-written slot is fetched again.
 import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';

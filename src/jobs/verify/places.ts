@@ -17,7 +17,7 @@ export interface LineFacts {
   readonly length?: number;
   /** The number of its index, among those of the job. */
   readonly index: number;
-  /** How well its file name fits the archive. */
+  /** How much of the line's file name agrees with the archive's path. Lines that agree less than others mean a namesake. */
   readonly fit: number;
   /** The file and the number of the line. */
   readonly source: string;
