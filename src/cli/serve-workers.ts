@@ -2,6 +2,7 @@
 import cluster, { type Worker } from 'node:cluster';
 import type { Damage } from '../core/errors.js';
 import type { Listing, ListingFeed } from '../server/catalog/listing.js';
+import { collectMetrics } from '../server/metrics/worker-metrics.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus, stopRequested } from './status.js';
 import { say } from './terminal.js';
@@ -151,7 +152,7 @@ class WorkerGroup {
         if (message.kind === 'ready') this.#welcome(worker);
         else if (message.kind === 'warning') this.#warn(worker, message.text);
         else if (message.kind === 'damage') this.#reportDamage(message.damage);
-        else {
+        else if (message.kind === 'listening') {
           url = message.url;
           this.#listening.add(worker);
           resolve(url);
@@ -177,6 +178,7 @@ class WorkerGroup {
 /** Serves a feed from `count` workers, until a signal stops them or none can be kept running. */
 export async function serveInWorkers(feed: ListingFeed, count: number): Promise<void> {
   const group = new WorkerGroup(feed);
+  collectMetrics();
   void stopRequested().then(() => group.stop());
   // One worker starts before the others, so that a bad index or port is reported only once.
   const url = await group.start();

@@ -11,8 +11,9 @@ import { replayUrls } from '../retrieve/replay-urls.js';
 import { pywbApi } from './api/pywb-api.js';
 import { availability, waybackApi } from './api/wayback-api.js';
 import { Catalog } from './catalog/catalog.js';
-import type { ListingFeed } from './catalog/listing.js';
+import { healthAnswer, type ListingFeed } from './catalog/listing.js';
 import { LiveIndex } from './catalog/live-index.js';
+import { Metrics } from './metrics/metrics.js';
 import { searchPage } from './pages/search-page.js';
 import { memento, timeGate, timeMap } from './replay/memento.js';
 import { TextAnswer, type Answer, type IncomingRequest, type RequestContext } from './request-context.js';
@@ -111,7 +112,12 @@ export async function openHandler(
   const baseUrl = options.baseUrl?.replace(/\/$/, '');
   const feed = sharedFeed ?? (await Catalog.open([indexes].flat().map(toLocation), options));
   const live = await LiveIndex.open(feed, options);
-  const routes = new Map<string, Route>([...ROUTES, ['/health', async () => Response.json(live.health)]]);
+  const metrics = ownsProcess ? Metrics.ofProcess() : new Metrics();
+  const routes = new Map<string, Route>([
+    ...ROUTES,
+    ['/health', async () => healthAnswer(live.health)],
+    ['/metrics', () => metrics.answer(live.health)],
+  ]);
   const onFailure = (error: unknown): void => {
     if (error instanceof SurtkitError && error.code === 'changed') live.suspect();
     onWarning?.(error instanceof SurtkitError ? error.message : String((error as Error).stack));
@@ -203,6 +209,7 @@ export async function openHandler(
 
   function listener(request: IncomingMessage, response: ServerResponse): void {
     const path = plainQueryPath(request);
+    metrics.requests.watch(request, response, path);
     if (path === undefined) void adapter(request, response);
     else
       answerPlainQuery(request, response, path).catch((error: unknown) => {
@@ -212,7 +219,7 @@ export async function openHandler(
   }
 
   return {
-    fetch: (request) => answer(request),
+    fetch: (request) => metrics.requests.watchFetch(request, answer),
     listener,
     close: () => live.close(),
     [Symbol.asyncDispose]: () => live.close(),

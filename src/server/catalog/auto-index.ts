@@ -111,7 +111,7 @@ export class AutoIndex {
         else if (damage.length > 0 && !OPEN_ENDING.test(file))
           state.problems.push({ file, reason: `${plural(damage.length, 'damaged range')}; the rest is served` });
       } else if (this.#failure === undefined) state.pending.push(file);
-      else state.problems.push({ file, reason: `it could not be indexed: ${this.#failure}` });
+      else state.problems.push({ file, reason: `it could not be indexed: ${this.#failure}`, isStale: true });
     }
     return state;
   }

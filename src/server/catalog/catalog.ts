@@ -102,7 +102,7 @@ export class Catalog implements ListingFeed {
   #schedule(pause: number): void {
     const run = async (): Promise<void> => {
       const start = Date.now();
-      await this.#update(false).catch((error: Error) => this.options.onWarning?.(error.message));
+      await this.#update(false).catch((error: Error) => this.#publishFailure(error));
       if (!this.#isClosed) this.#schedule(Math.min(10 * CHECK_INTERVAL, 10 * (Date.now() - start)));
     };
     this.#timer = setTimeout(
@@ -168,7 +168,9 @@ export class Catalog implements ListingFeed {
 
   async #update(isFirst: boolean): Promise<void> {
     const problems: Problem[] = [];
-    const files = this.#survey(({ file = '', reason }) => problems.push({ file, reason }));
+    const files = this.#survey(({ file = '', reason }) =>
+      problems.push({ file, reason, isStale: this.#folders.includes(file) }),
+    );
     const indexPaths = files.map(({ path }) => path).filter(isIndexName);
     const givenPaths = this.#givenIndexes.filter((location) => !isUrl(location));
     await this.#inspect([...givenPaths, ...indexPaths]);
@@ -215,8 +217,15 @@ export class Catalog implements ListingFeed {
     return archives.map(({ path }) => path).filter((path) => !this.#decision.known.has(path));
   }
 
+  /** The last listing stays in force after a look for changes has failed. */
+  #publishFailure({ message }: Error): void {
+    const others = this.listing.problems.filter(({ file }) => file !== '');
+    const problem = { file: '', reason: `changes cannot be followed: ${message}`, isStale: true };
+    this.#publish({ ...this.listing, problems: [...others, problem] });
+  }
+
   #publish(listing: Listing): void {
-    const messages = new Set(listing.problems.map(({ file, reason }) => `${file}: ${reason}`));
+    const messages = new Set(listing.problems.map(({ file, reason }) => (file ? `${file}: ${reason}` : reason)));
     for (const message of messages) if (!this.#told.has(message)) this.options.onWarning?.(message);
     this.#told = messages;
     if (JSON.stringify(listing) === JSON.stringify(this.listing)) return;

@@ -5,6 +5,8 @@ import { displayName, lastSegment } from '../../source/location.js';
 export interface Problem {
   readonly file: string;
   readonly reason: string;
+  /** Whether it keeps the server from following changes. A file that is merely bad does not. */
+  readonly isStale?: boolean;
 }
 
 /** Index files that are opened together. */
@@ -42,6 +44,8 @@ export interface ListingFeed {
 /** The answer of `/health`. */
 export interface Health {
   readonly status: 'ok' | 'checking' | 'degraded';
+  /** It is set if answers may be stale. */
+  readonly stale?: true;
   readonly problems?: readonly Problem[];
   readonly pending?: readonly string[];
 }
@@ -58,6 +62,7 @@ export function healthOf({ folders, pending }: Listing, problems: readonly Probl
   if (problems.length === 0) return { status: waiting ? 'checking' : 'ok', pending: waiting };
   return {
     status: 'degraded',
+    stale: problems.some(({ isStale }) => isStale) || undefined,
     problems: problems.map(({ file, reason }) => ({
       file: publicName(file),
       reason: reason.replace(ABSOLUTE_FOLDER, ''),
@@ -65,3 +70,6 @@ export function healthOf({ folders, pending }: Listing, problems: readonly Probl
     pending: waiting,
   };
 }
+
+/** The status tells a load balancer to send clients to another server. */
+export const healthAnswer = (health: Health): Response => Response.json(health, { status: health.stale ? 503 : 200 });

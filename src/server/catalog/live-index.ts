@@ -48,8 +48,8 @@ interface OpenGroup {
 
 const problemOf = (error: unknown): Problem =>
   error instanceof SurtkitError
-    ? { file: error.file ?? '', reason: error.reason }
-    : { file: '', reason: (error as Error).message };
+    ? { file: error.file ?? '', reason: error.reason, isStale: true }
+    : { file: '', reason: (error as Error).message, isStale: true };
 
 /** Keeps open what a feed lists. While a named index cannot be opened anew, the old one goes on answering. */
 export class LiveIndex {
@@ -179,7 +179,7 @@ export class LiveIndex {
       if (!this.#named) throw error;
       this.#isSuspect = isSuspect;
       const { file, reason } = problemOf(error);
-      problems.push({ file, reason: `the index stays as it was: ${reason}` });
+      problems.push({ file, reason: `the index stays as it was: ${reason}`, isStale: true });
     }
     if (this.#found?.stamp !== listing.found.stamp) await this.#openFound(listing, problems);
     const lease = this.#join(listing);
