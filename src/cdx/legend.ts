@@ -3,6 +3,9 @@ import { SurtkitError } from '../core/errors.js';
 /** The field names of a classic CDX file's columns, in order. */
 export type Legend = readonly string[];
 
+/** The field of the column `u`, by which wget refers to a record that it has seen. */
+export const RECORD_ID = 'warc-record-id';
+
 const FIELD_OF_LETTER: Readonly<Record<string, string>> = {
   N: 'urlkey',
   b: 'timestamp',
@@ -15,6 +18,7 @@ const FIELD_OF_LETTER: Readonly<Record<string, string>> = {
   S: 'length',
   V: 'offset',
   g: 'filename',
+  u: RECORD_ID,
   A: 'canonical-url',
   e: 'ip',
   h: 'host',

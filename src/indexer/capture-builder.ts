@@ -3,7 +3,7 @@ import { HTTP_HEADERS, NOTHING, type NeedsOf } from '../archive/record-parser.js
 import { setField, STANDARD_FIELDS, type Capture } from '../cdx/capture.js';
 import { cdxjLineOf, formatCdxjFields } from '../cdx/cdxj.js';
 import { formatClassic } from '../cdx/classic.js';
-import type { Legend } from '../cdx/legend.js';
+import { RECORD_ID, type Legend } from '../cdx/legend.js';
 import { SurtkitError } from '../core/errors.js';
 import { clampTimestamp } from '../core/timestamp.js';
 import { appendRequest, hasKeyedBody } from '../url/request.js';
@@ -70,9 +70,9 @@ export class CaptureBuilder {
   readonly #extraFields: [string, FieldReader][];
   readonly #chosenFields: string[] | undefined;
 
-  constructor(options: CaptureOptions) {
-    const { fields = [], onlyFields, postAppend = false } = options;
-    const names = [...new Set(fields.map(shortName))];
+  constructor(options: CaptureOptions & { readonly legend?: Legend }) {
+    const { fields = [], onlyFields, postAppend = false, legend = [] } = options;
+    const names = [...new Set([...fields.map(shortName), ...legend.filter((name) => name === RECORD_ID)])];
     const extraNames = names.filter((name) => !STANDARD_FIELDS.includes(name as 'url'));
     const requestNames = postAppend ? ['requestBody', 'method'] : [];
     this.pairsRequests = postAppend || names.some(isOfRequest);
