@@ -57,7 +57,7 @@ export function define(command: Command): void {
     .argument('[url]', 'count only what a lookup of this finds')
     .option(
       '--by <dimensions>',
-      'any of year, month, host, domain, suffix, mime, status (default: year in a table or report)',
+      'any of year, month, day, host, domain, suffix, mime, status, filename (default: year in a table or report)',
       (text, earlier?: string[]) => commaList(text.toLowerCase(), earlier),
     )
     .option('--format <name>', 'table (default), csv, json or html', lowerCase)

@@ -10,7 +10,7 @@ import { parseKey } from '../../url/key-parts.js';
 import { escapeBlanks } from '../../url/percent.js';
 
 /** What captures can be grouped by. `domain` is the registered domain, and `suffix` the public suffix. */
-export type Dimension = 'year' | 'month' | 'host' | 'domain' | 'suffix' | 'mime' | 'status';
+export type Dimension = 'year' | 'month' | 'day' | 'host' | 'domain' | 'suffix' | 'mime' | 'status' | 'filename';
 
 /** What is counted of a set of captures. */
 export interface Counts {
@@ -132,7 +132,7 @@ function remembering<Value>(nameOf: (value: Value) => ByteString): (value: Value
   };
 }
 
-const MAX_REMEMBERED_NAMES = 1000;
+const MAX_REMEMBERED_NAMES = 16_000;
 const AUTHORITY_END = /[)/]|$/;
 
 /** Counts lines that come in the order of their keys. What is distinct then shows without remembering all that was seen. */
@@ -166,16 +166,19 @@ export class Counter {
     };
     const year = remembering((digits: number) => (digits ? String(digits) : IMPLAUSIBLE));
     const month = remembering((digits: number) => (digits ? String(digits).replace(/..$/, '-$&') : IMPLAUSIBLE));
+    const day = remembering((digits: number) => (digits ? String(digits).replace(/(..)(..)$/, '-$1-$2') : IMPLAUSIBLE));
     const asWritten = remembering(text);
     const inLowerCase = remembering((value: string | undefined) => text(value?.toLowerCase()));
     const readers: Record<Dimension, Reader> = {
       year: (_, time) => year(Math.floor(time / 1e10)),
       month: (_, time) => month(Math.floor(time / 1e8)),
+      day: (_, time) => day(Math.floor(time / 1e6)),
       host: () => asWritten(this.#host.name),
       domain: () => asWritten(domain().registeredDomain),
       suffix: () => asWritten(domain().publicSuffix),
       mime: (line) => inLowerCase(line.field('mime')),
       status: (line) => asWritten(line.field('status')),
+      filename: (line) => asWritten(line.field('filename')),
     };
     this.#readers = by.map((dimension) => readers[dimension]);
   }

@@ -4,7 +4,7 @@ import { formatBytes, formatCount } from '../../core/units.js';
 import type { Cell } from '../../formats/csv-writer.js';
 import type { Chunks } from '../../node/output/stream.js';
 import type { Counts } from './counter.js';
-import { periodLength, type Stats, type StatsGroup } from './stats.js';
+import { isPeriod, periodLength, type Stats, type StatsGroup } from './stats.js';
 
 export interface Look {
   /** How many groups of each period a table or report shows. */
@@ -24,7 +24,7 @@ export const formatDay = (timestamp: string | undefined): string =>
   timestamp ? toDate(timestamp).toISOString().slice(0, 10) : '-';
 
 export async function digestOf({ by, groups }: Stats, top: number): Promise<Digest> {
-  const isTimeline = by.every((dimension) => dimension === 'year' || dimension === 'month');
+  const isTimeline = by.every(isPeriod);
   const periods = new Map<string, StatsGroup[]>();
   /** By period, a size that `top` groups have reached already. */
   const smallest = new Map<string, number>();

@@ -4,6 +4,8 @@ import { IMPLAUSIBLE } from './counter.js';
 import { describeOmitted, describeTotal, digestOf, MEASURES, measuresOf, type Look } from './stats-formats.js';
 import { periodLength, type Stats, type StatsGroup } from './stats.js';
 
+const SHORTEST_FIRST = ['day', 'month', 'year'] as const;
+
 function table(heading: string, names: readonly string[], groups: readonly StatsGroup[], largestShare: number): Markup {
   const rows = groups.map(
     (group) =>
@@ -31,7 +33,7 @@ export async function toReport(stats: Stats, { top, title }: Look): Promise<stri
   const { by } = stats;
   const { groups, omitted } = await digestOf(stats, top);
   const width = periodLength(by);
-  const timeColumn = by.includes('month') ? by.indexOf('month') : by.indexOf('year');
+  const timeColumn = by.indexOf(SHORTEST_FIRST.find((period) => by.includes(period)) ?? 'year');
   const sections = new Map<string, StatsGroup[]>();
   const timeline = new Map<string, number>();
   for (const group of groups) {

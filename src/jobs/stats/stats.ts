@@ -19,7 +19,7 @@ export interface StatsOptions extends Selection {
 export interface StatsGroup extends Counts {
   /** One for each dimension. A value that a capture lacks is `-`, and the period of an implausible date `implausible`. */
   readonly values: string[];
-  /** Its part, from 0 to 1, of the captures of its year or month; or of all, if it is a whole period or has none. */
+  /** Its part, from 0 to 1, of the captures of its year, month or day; or of all, if it is a whole period or has none. */
   readonly share: number;
 }
 
@@ -35,18 +35,22 @@ export interface Stats {
 const IS_PERIOD: Record<Dimension, boolean> = {
   year: true,
   month: true,
+  day: true,
   host: false,
   domain: false,
   suffix: false,
   mime: false,
   status: false,
+  filename: false,
 };
 /** Larger than usual, since each part reports all its groups. */
 const PART_SIZE = 4 << 20;
 
+export const isPeriod = (dimension: Dimension): boolean => IS_PERIOD[dimension];
+
 /** How many of the first dimensions make the period that shares are taken of. */
 export function periodLength(by: readonly Dimension[]): number {
-  const periods = by.filter((dimension) => IS_PERIOD[dimension]).length;
+  const periods = by.filter(isPeriod).length;
   return periods === by.length ? 0 : periods;
 }
 
