@@ -108,6 +108,16 @@ test('the shortcut and the general reader agree on any archive', async () => {
   await fc.assert(property, runs(400));
 });
 
+test('wherever a head is cut, the shortcut does not join it to the next record', async () => {
+  await indexed(fileWith('first.warc', Buffer.concat(pages(40))));
+  const cut = record({ url: 'http://cut.example/' });
+  for (let length = 1; length < cut.indexOf('\r\n\r\n'); length++) {
+    const source = Buffer.concat([...pages(2), cut.subarray(0, length), record()]);
+    const read = (shortcut) => indexed({ source, filename: 'a.warc' }, { shortcut });
+    expect(await read(true), `cut at ${length}`).toEqual(await read(false));
+  }
+});
+
 test.each([
   ['gzip', gzipped, {}],
   ['skimmed gzip', gzipped, { skim: true }],

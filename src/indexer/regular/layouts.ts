@@ -72,7 +72,10 @@ const known = new Map<string, HeadLayout>();
 export function layoutOf(text: ByteString): HeadLayout | undefined {
   REGULAR_HEAD.lastIndex = 0;
   const lines = REGULAR_HEAD.exec(text)?.[1].slice(0, -2).split('\r\n') ?? [];
-  const typeLine = lines.find((line) => /^warc-type:/i.test(line)) ?? '';
+  const typeLines = lines.filter((line) => /^warc-type:/i.test(line));
+  // A second type is that of the next record, if this head was cut after its own.
+  if (typeLines.length !== 1) return undefined;
+  const [typeLine] = typeLines;
   const type = TYPE_LINE.exec(typeLine)?.[1].toLowerCase();
   const names = lines.map((line) => line.slice(0, line.indexOf(':'))).join();
   if (!type || !/(?:^|,)content-length(?:,|$)/i.test(names) || /warc-segment/i.test(names)) return undefined;
