@@ -26,9 +26,9 @@ export async function textOf(capture: Capture, retriever: Retriever): Promise<st
   }
 }
 
-/** The media type without parameters, in lower case. */
+/** The media type in lower case. As in an index, it ends at a blank too, since servers forget the semicolon. */
 export const mediaTypeOfMemento = (memento: Memento): string =>
-  (contentTypeOf(memento) ?? '').split(';', 1)[0].trim().toLowerCase();
+  (contentTypeOf(memento) ?? '').trim().split(/[;\s]/, 1)[0].toLowerCase();
 
 /** Whether a record holds what its URL gave, and not a crawler's notes on that or a request. */
 export const isContent = ({ type }: ArchiveRecord): boolean => ['response', 'resource', 'conversion'].includes(type);

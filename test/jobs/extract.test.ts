@@ -313,6 +313,23 @@ describe('the command', () => {
     expect(unchecked.status).toBe(0);
   });
 
+  test('takes a page whose Content-Type lacks its semicolon', async () => {
+    const http = 'HTTP/1.1 200 OK\r\nContent-Type: text/html charset=utf-8';
+    const { folder: cwd } = await collectionOf({ 'a.warc': record({ http }) });
+    expect(surtkit(['extract', 'index.cdxj', '*', '-o', 'out.jsonl'], { cwd }).status).toBe(0);
+    expect(readJsonLines(join(cwd, 'out.jsonl'))).toMatchObject([{ mime: 'text/html', text: 'hello' }]);
+  });
+
+  test("names the original, and not its revisit, if the original's digest does not fit", async () => {
+    const url = 'http://a.example/';
+    const { folder: cwd } = await collectionOf({
+      'first.warc': record({ url, date: dateOf(0), fields: { 'WARC-Payload-Digest': digestOf('other') } }),
+      'second.warc': revisit(url, 1, 'other'),
+    });
+    const { status, stderr } = surtkit(['extract', 'index.cdxj', url, '-o', 'out/'], { cwd });
+    expect([status, stderr]).toEqual([3, expect.stringMatching(/^surtkit: first\.warc, offset 0: .*Digest/)]);
+  });
+
   test('overwrites no archive, and writes nothing if nothing matches', async () => {
     const { folder: cwd } = await collectionOf({ 'a.warc.gz': gzipped(GOOD) });
     expect(surtkit(['extract', 'index.cdxj', '*', '-o', 'a.warc.gz'], { cwd }).stderr).toContain(

@@ -38,6 +38,8 @@ function provenanceOf(index: Index, options: ExtractOptions, query: Query): Warc
   const shown = (location: string): string =>
     /^\w+:\/\//.test(location) ? displayName(location) : baseNameOf(location);
   const archives = [options.archives ?? []].flat().filter(isLocation).map(String);
+  // A ZipNum's `.loc` is among the files that were asked for, whether or not it exists.
+  const files = index.files.filter((name) => !name.endsWith('.loc'));
   const { url = '*' } = options;
   const { match, from, to, closest, limit, filter, collapse, method } = query;
   const selection = {
@@ -55,7 +57,7 @@ function provenanceOf(index: Index, options: ExtractOptions, query: Query): Warc
     software: 'surtkit',
     format: 'WARC File Format 1.1',
     description: 'Records extracted from other archives',
-    source: index.files.slice(0, 20).map(shown).join(', ') || undefined,
+    source: files.slice(0, 20).map(shown).join(', ') || undefined,
     archives: archives.map(shown).join(', ') || undefined,
     selection: JSON.stringify(selection),
   };
