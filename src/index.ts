@@ -26,6 +26,7 @@ export type { ByteSource } from './core/byte-source.js';
 
 export type { IndexLocation } from './lookup/index-files.js';
 export type { Captures } from './lookup/memory-index.js';
+export type { AccessOptions } from './lookup/access/options.js';
 export type { Index, IndexContent, OpenOptions } from './lookup/index.js';
 export { openIndex } from './web/open-index.js';
 export type { ReachOptions } from './lookup/file-reference.js';

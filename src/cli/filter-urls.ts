@@ -24,7 +24,7 @@ type FilterUrlsFlags = QueryFlags &
 /** The options that say which index is searched, or which of its captures count. */
 const INDEX_OPTIONS = [
   ...['since', 'from', 'to', 'filter', 'resolve-revisits', ...URL_OPTIONS],
-  ...['also', 'shards-at', 'timeout', 'retries'],
+  ...['also', 'shards-at', 'timeout', 'retries', 'rules', 'user'],
 ];
 
 async function filter(

@@ -23,6 +23,7 @@ const COMMANDS: Record<string, Loader> = {
   stats: () => import('./stats.js'),
   sample: () => import('./sample.js'),
   serve: () => import('./serve.js'),
+  'convert-rules': () => import('./convert-rules.js'),
   cluster: () => import('./cluster.js'),
   conform: () => import('./conform.js'),
   'cluster-task': () => import('./cluster-task.js'),

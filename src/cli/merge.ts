@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { plural } from '../core/units.js';
 import { mergeIndexes, type MergeOptions } from '../jobs/merge/merge.js';
+import { refuseOverwriting } from '../node/output/destination.js';
 import {
   addIndexReadingOptions,
   addSortedOutputOptions,
@@ -13,32 +14,38 @@ import {
   type IndexReadingFlags,
   type SortedOutputFlags,
 } from './options.js';
+import { accessOptionsOf, addAccessOptions, type AccessFlags } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { say } from './terminal.js';
 
-type MergeFlags = IndexReadingFlags & SortedOutputFlags & { dropArchive?: string[]; dropPrefix?: string[] };
+type MergeFlags = IndexReadingFlags &
+  SortedOutputFlags &
+  AccessFlags & { dropArchive?: string[]; dropPrefix?: string[] };
 
 async function run(inputs: string[], flags: MergeFlags): Promise<void> {
+  refuseOverwriting(flags.output, flags.rules ?? []);
   const reporter = Reporter.for(flags);
   const options: MergeOptions = {
     ...indexReadingOptionsOf(flags),
     ...sortedOutputOptionsOf(flags),
+    ...accessOptionsOf(flags),
     ...reporter.options,
     dropArchives: flags.dropArchive,
     dropPrefixes: flags.dropPrefix,
   };
-  const { droppedLines } = await reporter.watch(
+  const { droppedLines, withheldLines } = await reporter.watch(
     mergeIndexes(withStdin(inputs), destinationOf(flags), options),
     () => 'merged',
   );
   if (flags.dropArchive ?? flags.dropPrefix) say(`dropped ${plural(droppedLines, 'capture')}`);
+  if (withheldLines !== undefined) say(`withheld ${plural(withheldLines, 'capture')}`);
 }
 
 export function define(command: Command): void {
   command
     .description('sort, merge and convert indexes')
     .argument('<index...>', 'indexes in any format, sorted or not, or - for stdin');
-  addIndexReadingOptions(addSortedOutputOptions(command))
+  addAccessOptions(addIndexReadingOptions(addSortedOutputOptions(command)), 'write only what is allowed by')
     .option('--drop-archive <filename>', 'leave out the captures in this archive; may be repeated', repeatable)
     .option('--drop-prefix <url>', 'leave out the URLs that start so, or *.domain; may be repeated', repeatable)
     .action(run);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Option, type Command } from 'commander';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
+import type { AccessOptions } from '../lookup/access/options.js';
 import type { Index } from '../lookup/index.js';
 import type { Query } from '../lookup/query.js';
 import { openIndex } from '../node/open-index.js';
@@ -24,14 +25,27 @@ import { Reporter } from './reporter.js';
 /** No flag gives a signal. */
 type FlagQuery = Omit<Query, 'signal'>;
 
-export interface QueryFlags extends FlagQuery, IndexReadingFlags, OutputFlags {
+export interface AccessFlags {
+  readonly rules?: string[];
+  readonly user?: string;
+}
+
+export const addRulesOption = (command: Command, effect: string): Command =>
+  command.option('--rules <file>', `${effect} these access rules (.aclj); may be repeated`, repeatable);
+
+export const addAccessOptions = (command: Command, effect: string): Command =>
+  addRulesOption(command, effect).option('--user <name>', 'apply the rules for this user too');
+
+export const accessOptionsOf = (flags: AccessFlags): AccessOptions => pick(flags, 'rules', 'user');
+
+export interface QueryFlags extends FlagQuery, IndexReadingFlags, OutputFlags, AccessFlags {
   readonly bodyFile?: string;
   readonly archives?: string[];
   readonly also?: string[];
 }
 
 export const addCaptureChoiceOptions = (command: Command): Command =>
-  addIndexReadingOptions(command)
+  addAccessOptions(addIndexReadingOptions(command), 'obey')
     .option('--also <index>', 'search this index too; may be repeated', repeatable)
     .option('--from <time>', 'no earlier than this: 2014, 20140126, 2014-01-26T20:06')
     .option('--to <time>', 'no later than the end of this')
@@ -122,9 +136,13 @@ export async function withIndex(
 ): Promise<void> {
   const query = queryOf(flags);
   const locations = [location, ...(flags.also ?? [])];
-  const index = await openIndex(locations, { ...indexReadingOptionsOf(flags), onDamage: new Reporter().onDamage });
+  const index = await openIndex(locations, {
+    ...indexReadingOptionsOf(flags),
+    ...accessOptionsOf(flags),
+    onDamage: new Reporter().onDamage,
+  });
   try {
-    refuseOverwriting(flags.output, index.files);
+    refuseOverwriting(flags.output, [...index.files, ...(flags.rules ?? [])]);
     const hasRecords = flags.archives !== undefined || index.packages.length > 0;
     const retriever = hasRecords && query.resolveRevisits ? await retrieverOf(index, flags) : undefined;
     await work(index, { ...query, resolveRevisits: retriever?.readReference ?? query.resolveRevisits }, retriever);

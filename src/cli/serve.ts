@@ -13,7 +13,7 @@ import {
   wholeNumber,
   withExamples,
 } from './options.js';
-import { addArchivesOption } from './query-options.js';
+import { addArchivesOption, addRulesOption } from './query-options.js';
 import { Reporter } from './reporter.js';
 import { joinPrimary, serveInWorkers, type Supervisor } from './serve-workers.js';
 import { stopRequested } from './status.js';
@@ -50,7 +50,7 @@ async function serveHere(feed: ListingFeed, flags: ServeFlags, supervisor: Super
   };
   const options: ServeOptions = {
     ...indexReadingOptionsOf(flags),
-    ...pick(flags, 'archives', 'host', 'baseUrl', 'replayUrl', 'cors', 'maxResults'),
+    ...pick(flags, 'archives', 'host', 'baseUrl', 'replayUrl', 'cors', 'maxResults', 'rules', 'userHeader'),
     hosts: flags.allowHost,
     port: supervisor.port ?? flags.port,
     onDamage: supervisor.onDamage,
@@ -94,6 +94,10 @@ export function define(command: Command): void {
   command
     .description('serve the CDX, availability and Memento APIs, and a page for people')
     .argument('[index...]', 'indexes, archives and folders of them; archives that no index names are indexed');
+  addRulesOption(command, 'obey').option(
+    '--user-header <name>',
+    'take the user of the rules from this header, which your proxy must set or remove',
+  );
   addIndexReadingOptions(addArchivesOption(command, 'where the archives are (default: beside the index)'))
     .option('--port <n>', 'with 0, a free one is chosen (default: 8080)', wholeNumber)
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')

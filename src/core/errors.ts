@@ -8,6 +8,7 @@ export type ErrorCode =
   | 'unsorted'
   | 'changed'
   | 'not-found'
+  | 'blocked'
   | 'too-large'
   | 'interrupted';
 

@@ -46,6 +46,8 @@ export interface Runtime {
   toLocation(given: string | URL): string;
   /** Only where there are local files: what is at a path, with its links followed. It throws if nothing is. */
   inspect?(path: string): { readonly isFolder: boolean; readonly isPipe: boolean; readonly realPath: string };
+  /** Only where there are local files: a text that changes with the file at a path, and is empty if nothing is there. */
+  versionOf?(path: string): string;
   /** Only where there are local files: the bytes of a pipe or device. */
   readPipe?(path: string): AsyncIterable<Uint8Array>;
 

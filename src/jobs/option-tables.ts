@@ -12,6 +12,7 @@ import {
 } from '../core/options.js';
 import { OUTPUT_OPTIONS, SCAN_OPTIONS } from '../formats/option-tables.js';
 import { INDEX_ARCHIVES_OPTIONS } from '../indexer/option-tables.js';
+import { ACCESS_OPTIONS, type AccessOptions } from '../lookup/access/options.js';
 import { INDEX, QUERY_OPTIONS } from '../lookup/option-tables.js';
 import { ARCHIVES } from '../retrieve/option-tables.js';
 import type { SortOptions } from '../sort/sorter.js';
@@ -47,7 +48,7 @@ export const WRITE_INDEX_OPTIONS: OptionTable<WriteIndexOptions> = {
   sort: BOOLEAN,
 };
 
-export const MERGE_OPTIONS: OptionTable<MergeOptions> = {
+const REWRITE_OPTIONS: OptionTable<Omit<MergeOptions, keyof AccessOptions>> = {
   ...SCAN_OPTIONS,
   ...OUTPUT_OPTIONS,
   ...SORT_OPTIONS,
@@ -56,7 +57,9 @@ export const MERGE_OPTIONS: OptionTable<MergeOptions> = {
   dropPrefixes: TEXTS,
 };
 
-export const REKEY_OPTIONS: OptionTable<RekeyOptions> = { ...MERGE_OPTIONS, ...SURT_OPTIONS };
+export const MERGE_OPTIONS: OptionTable<MergeOptions> = { ...REWRITE_OPTIONS, ...ACCESS_OPTIONS };
+
+export const REKEY_OPTIONS: OptionTable<RekeyOptions> = { ...REWRITE_OPTIONS, ...SURT_OPTIONS };
 
 export const AUDIT_OPTIONS: OptionTable<AuditOptions> = {
   ...SCAN_OPTIONS,

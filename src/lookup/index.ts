@@ -8,6 +8,8 @@ import { checkArgument, checkOptions, urlText } from '../core/options.js';
 import type { Runtime } from '../core/runtime.js';
 import { isLocation } from '../source/input.js';
 import { withUts46 } from '../url/uts46.js';
+import type { Guard } from './access/guard.js';
+import { guardOf, type AccessOptions } from './access/options.js';
 import { IndexContext } from './context.js';
 import { LocatedFile, Opener, type ReachOptions } from './file-reference.js';
 import { discover, mapFew, refuseIdleShardsAt, type IndexFile, type IndexLocation } from './index-files.js';
@@ -24,7 +26,7 @@ import { joinTables, openTable, renewing, type Table } from './table.js';
 import { ZipNum } from './zipnum.js';
 
 /** Options of {@link openIndex}. */
-export interface OpenOptions extends ReachOptions {
+export interface OpenOptions extends ReachOptions, AccessOptions {
   /** Told once of each malformed line that a query passes over. */
   readonly onDamage?: (damage: Damage) => void;
 }
@@ -61,6 +63,11 @@ export class Index {
    * @internal
    */
   readonly packages: readonly ByteSource[];
+  /**
+   * The access rules that it is held to. Whatever reads its files by another way must not do so while it has some.
+   * @internal
+   */
+  guard: Guard | undefined;
   readonly #table: Table;
   readonly #planner: QueryPlanner;
   readonly #opener: Opener;
@@ -84,7 +91,14 @@ export class Index {
     const contents = areCaptures(given) ? [await sortInMemory(given, options.signal)] : [given].flat();
     for (const content of contents) checkArgument('an index', content, INDEX_LOCATION);
     const locations = contents.map((content) => (isLocation(content) ? runtime.toLocation(content) : content));
-    return Index.open(locations, options, runtime, (files) => refuseIdleShardsAt(files, options));
+    const index = await Index.open(locations, options, runtime, (files) => refuseIdleShardsAt(files, options));
+    try {
+      const guard = await guardOf(options, [], runtime);
+      return guard ? index.guardedBy(guard, index.#opener) : index;
+    } catch (error) {
+      await index.close();
+      throw error;
+    }
   }
 
   /** @internal */
@@ -159,6 +173,16 @@ export class Index {
     const isKept = (line: IndexLine): boolean => !filenames.has(line.field('filename') ?? '');
     const table: Table = { scan: (...range) => filterScan(this.#table.scan(...range), isKept) };
     return new Index(this, table, new Opener(this.#opener.runtime, {}));
+  }
+
+  /**
+   * The same index under access rules, in the place of any that it has. Closing it closes what `opener` has opened.
+   * @internal
+   */
+  guardedBy(guard: Guard, opener = new Opener(this.#opener.runtime, {})): Index {
+    const index = new Index(this, guard.wrap(this.#table.unguarded ?? this.#table), opener);
+    index.guard = guard;
+    return index;
   }
 
   /** @internal */

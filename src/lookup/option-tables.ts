@@ -16,6 +16,7 @@ import {
 } from '../core/options.js';
 import { REMOTE_OPTIONS, SIGNAL } from '../http/option-tables.js';
 import { REQUEST_OPTIONS, SURT_OPTIONS } from '../url/option-tables.js';
+import { ACCESS_OPTIONS } from './access/options.js';
 import type { ReachOptions } from './file-reference.js';
 import type { OpenOptions } from './index.js';
 import type { Filter, Query, Reference } from './query.js';
@@ -36,7 +37,7 @@ export const INDEX: Kind = {
 };
 
 export const REACH_OPTIONS: OptionTable<ReachOptions> = { ...REMOTE_OPTIONS, shardsAt: TEXT };
-export const OPEN_OPTIONS: OptionTable<OpenOptions> = { ...REACH_OPTIONS, onDamage: FUNCTION };
+export const OPEN_OPTIONS: OptionTable<OpenOptions> = { ...REACH_OPTIONS, ...ACCESS_OPTIONS, onDamage: FUNCTION };
 
 /** A year or a status is as clear when it is given as a number. */
 const isTextOrNumber = (value: unknown): boolean => isText(value) || typeof value === 'number';

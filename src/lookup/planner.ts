@@ -52,7 +52,8 @@ export class QueryPlanner {
   readonly #gaps: Gaps;
 
   constructor(private readonly table: Table) {
-    this.#gaps = new Gaps(table);
+    // What rules hide is no gap, since they may change.
+    this.#gaps = new Gaps(table.unguarded ?? table);
   }
 
   #scan(

@@ -17,6 +17,8 @@ import { summarySyntax, ZipNum } from './zipnum.js';
 
 /** Index lines in order, whatever their layout. */
 export interface Table {
+  /** The same table with the lines that access rules hide. */
+  readonly unguarded?: Table;
   scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<IndexLine>;
 }
 

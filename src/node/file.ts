@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, readSync, statSync, type Stats } from 'node:fs';
+import { closeSync, fstatSync, lstatSync, openSync, readSync, statSync, type Stats } from 'node:fs';
 import type { ByteSource } from '../core/byte-source.js';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
 
@@ -7,6 +7,17 @@ const holders = new Set<FileSource>();
 let maxHolders = 512;
 
 const identityOf = ({ ino, size, mtimeMs }: Stats): string => `${ino} ${size} ${mtimeMs}`;
+
+/** A change of permissions counts as a new version, and so does a failure to look. A link that leads nowhere has one too. */
+export function versionOf(path: string): string {
+  try {
+    const own = lstatSync(path, { throwIfNoEntry: false });
+    const stats = own?.isSymbolicLink() ? statSync(path) : own;
+    return stats ? `${identityOf(stats)} ${stats.ctimeMs}` : '';
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
 
 function openDescriptor(path: string): number {
   for (;;) {

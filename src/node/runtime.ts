@@ -5,7 +5,7 @@ import { MAX_INFLATED, type Runtime } from '../core/runtime.js';
 import { toASCII } from '../url/uts46-tables.js';
 import { provideUts46 } from '../url/uts46.js';
 import { crc32 } from './crc32.js';
-import { asBuffer } from './file.js';
+import { asBuffer, versionOf } from './file.js';
 import { ZlibInflater } from './inflater.js';
 import { listFolder, openSource, resolveLocation, statFile, toLocation } from './locations.js';
 import { through } from './through.js';
@@ -39,6 +39,7 @@ export const nodeRuntime: Runtime = {
     const isPipe = !stats.isFile() && !stats.isDirectory();
     return { isFolder: stats.isDirectory(), isPipe, realPath: isPipe ? path : realpathSync(path) };
   },
+  versionOf,
   readPipe: (path) => createReadStream(path),
 
   allocate: (size) => Buffer.allocUnsafeSlow(size),

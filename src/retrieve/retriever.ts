@@ -57,14 +57,30 @@ export class Retriever {
     this.#index = options.index;
   }
 
-  /** The record itself, even if it is a revisit. */
-  open(capture: Capture): Promise<CapturedRecord> {
-    return openCapturedRecord(capture, this.#finder);
+  /** Throws unless the index's access rules let the content of a capture be read, or that of a record found through it. */
+  async admit(capture: Capture, record?: ArchiveRecord): Promise<void> {
+    const named = record ? { url: record.url, timestamp: record.parsed.timestamp ?? capture.timestamp } : capture;
+    await this.#index?.guard?.admit(named);
   }
 
-  /** A record for its headers alone, if it can be read. */
+  /** The record itself, even if it is a revisit. */
+  async open(capture: Capture): Promise<CapturedRecord> {
+    if (!this.#index?.guard) return openCapturedRecord(capture, this.#finder);
+    await this.admit(capture);
+    const captured = await openCapturedRecord(capture, this.#finder);
+    try {
+      // A capture may give no URL, or only the start of a time.
+      await this.admit(capture, captured.record);
+    } catch (error) {
+      await captured.close();
+      throw error;
+    }
+    return captured;
+  }
+
+  /** A record for its headers alone, if it can be read. They are only weighed, so a blocked one counts too. */
   async #peek(capture: Capture): Promise<ArchiveRecord | undefined> {
-    const captured = await this.open(capture).catch(ignoreUnreadable);
+    const captured = await openCapturedRecord(capture, this.#finder).catch(ignoreUnreadable);
     await captured?.close();
     return captured?.record;
   }

@@ -28,6 +28,7 @@ const HANDLER_OPTIONS: OptionTable<HandlerOptions> = {
   maxResults: NUMBER,
   cors: TEXT,
   hosts: TEXTS,
+  userHeader: TEXT,
   onWarning: FUNCTION,
 };
 

@@ -17,6 +17,7 @@ import { Metrics } from './metrics/metrics.js';
 import { searchPage } from './pages/search-page.js';
 import { memento, timeGate, timeMap } from './replay/memento.js';
 import { TextAnswer, type Answer, type IncomingRequest, type RequestContext } from './request-context.js';
+import { checkUserHeader, varyBy } from './user-header.js';
 
 /** Options of {@link createHandler}. */
 export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'archives'> {
@@ -30,6 +31,8 @@ export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'arch
   readonly cors?: string;
   /** Refuse requests for any other host name. Default: take all. */
   readonly hosts?: readonly string[];
+  /** The header in which a proxy names the user of the access rules, such as `X-Pywb-ACL-User`. Default: trust none. */
+  readonly userHeader?: string;
   /** Told of failures that are not the client's fault, and of archives that are indexed. */
   readonly onWarning?: (message: string) => void;
 }
@@ -81,6 +84,7 @@ function requireOpen({ destroyed }: Socket): void {
 function describeFailure(error: unknown): { status: number; message: string } {
   if (!(error instanceof SurtkitError)) return { status: 500, message: 'internal error' };
   if (error.code === 'bad-option') return { status: 400, message: error.reason };
+  if (error.code === 'blocked') return { status: 451, message: error.reason };
   if (error.code !== 'not-found') return { status: 500, message: error.reason };
   if (error.file === undefined) return { status: 404, message: error.reason };
   return { status: 500, message: 'a file of the archive is missing' };
@@ -110,6 +114,7 @@ export async function openHandler(
   requireInteger('the cap on results', maxResults, 1, 1_000_000);
   const replayUrl = options.replayUrl === undefined ? undefined : replayUrls(options.replayUrl);
   const baseUrl = options.baseUrl?.replace(/\/$/, '');
+  const userHeader = checkUserHeader(options.userHeader);
   const feed = sharedFeed ?? (await Catalog.open([indexes].flat().map(toLocation), options));
   const live = await LiveIndex.open(feed, options);
   const metrics = ownsProcess ? Metrics.ofProcess() : new Metrics();
@@ -131,17 +136,17 @@ export async function openHandler(
     socket?: Socket,
   ): Promise<Answer> {
     const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal!;
-    const lease = live.lease();
+    const lease = live.lease(userHeader && request.header(userHeader));
     const parameters = new URLSearchParams(rest);
     const base = baseUrl ?? origin;
     try {
       const context = { request, parameters, lease, signal, base, maxResults, replayUrl, socket, onFailure };
-      return await route(context, rest);
+      return varyBy(userHeader, await route(context, rest));
     } catch (error) {
       const response = failure(error, route === pywbApi || route === availability);
       const hasClientLeft = socket?.destroyed ?? request.signal?.aborted;
       if (response.status === 500 && !hasClientLeft) onFailure(error);
-      return response;
+      return varyBy(userHeader, response);
     } finally {
       lease.release();
     }

@@ -5,10 +5,11 @@ import type { IndexInput } from '../../formats/capture-input.js';
 import { toMovable, visitLines } from '../../formats/chunk-lines.js';
 import { IndexReader, type ScanOptions } from '../../formats/index-reader.js';
 import type { IndexLocation } from '../../lookup/index-files.js';
+import { Index } from '../../lookup/index.js';
 import { isPlace, REACH_OPTIONS } from '../../lookup/option-tables.js';
 import { isRevisit } from '../../lookup/originals.js';
 import { captureOf } from '../../lookup/results.js';
-import { openIndex } from '../../node/open-index.js';
+import { toIndexLocations } from '../../node/open-index.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { Pool, type ThreadOptions } from '../../node/threads/pool.js';
 import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
@@ -116,7 +117,8 @@ async function auditRecords(
   options: AuditOptions,
 ): Promise<Pick<Audit, 'wrongRecords' | 'unresolvedRevisits'>> {
   const { Retriever } = await import('../../retrieve/retriever.js');
-  const index = await openIndex(locations, pickOptions(options, REACH_OPTIONS)).catch((error: unknown) => {
+  const opening = Index.open(toIndexLocations(locations), pickOptions(options, REACH_OPTIONS), nodeRuntime);
+  const index = await opening.catch((error: unknown) => {
     if (!(error instanceof SurtkitError)) throw error;
     options.onWarning?.(`revisits are not checked: ${error.message}`);
   });

@@ -16,7 +16,7 @@ import type { Spool } from './spool.js';
 /** Whether an error is of one record. Any other, such as an archive that cannot be reached, ends the extraction. */
 function isOfRecord(error: unknown): error is SurtkitError {
   if (!(error instanceof SurtkitError) || error.status !== undefined) return false;
-  if (error.code === 'damaged' || error.code === 'too-large') return true;
+  if (error.code === 'damaged' || error.code === 'blocked' || error.code === 'too-large') return true;
   if (error.code === 'not-found') return error.file === undefined || error.offset !== undefined;
   return error.code === 'changed' && error.offset !== undefined;
 }
@@ -31,7 +31,7 @@ export class Extraction {
   #totalBytes = 0;
 
   constructor(
-    index: Index,
+    readonly index: Index,
     spool: Spool,
     readonly options: ExtractOptions,
   ) {
@@ -59,7 +59,7 @@ export class Extraction {
   /** The wanted captures in archive order. While one is being worked on, its record is at hand. */
   async *inOrder(lines: AsyncIterable<string>, screener?: Screener): AsyncGenerator<BroughtCapture> {
     for await (const brought of this.fetcher.bring(groupNeighbours(inArchiveOrder(lines, this.options)), screener)) {
-      yield brought;
+      if (!this.index.guard || (await this.isAdmitted(brought.capture))) yield brought;
       this.#bytes += brought.capture.length ?? 0;
       if (!this.#pace.isDue) continue;
       this.options.onProgress?.({ bytes: this.#bytes, totalBytes: this.#totalBytes });
@@ -79,6 +79,17 @@ export class Extraction {
   excuse(capture: Capture, error: unknown): void {
     if (!isOfRecord(error)) throw error;
     this.report(capture, error.reason);
+  }
+
+  /** Whether access rules let a capture be written, or a record that was found through it. Reports it if they do not. */
+  async isAdmitted(capture: Capture, record?: ArchiveRecord): Promise<boolean> {
+    try {
+      await this.retriever.admit(capture, record);
+      return true;
+    } catch (error) {
+      this.excuse(capture, error);
+      return false;
+    }
   }
 
   /** Lets `use` read a capture as it was served, or reports why that cannot be done. */

@@ -83,9 +83,11 @@ export class WarcExtractor {
   async #recordsOf(capture: Capture, file: ArchiveFile): Promise<{ record: ArchiveRecord; length: number }[]> {
     const answer = await file.recordAt(capture.offset!, capture.length);
     checkClaim(answer.parsed, capture, file.source.name);
+    await this.extraction.retriever.admit(capture, answer);
     const length = await this.#lengthOf(answer, file, capture);
     const request = await requestOf(file, answer, length);
-    const others = request && request.http?.method !== 'GET' ? [request] : [];
+    const isKeyed = request !== undefined && request.http?.method !== 'GET';
+    const others = isKeyed && (await this.extraction.isAdmitted(capture, request)) ? [request] : [];
     if (answer.headers.get('WARC-Segment-Number') === '1') {
       for await (const segment of laterSegmentsOf(answer, file)) others.push(segment);
     }
@@ -97,7 +99,8 @@ export class WarcExtractor {
   /** Writes the records of a capture or reports why they cannot be read. Returns its own if it may be a revisit. */
   async #copy({ capture, member }: BroughtCapture): Promise<ArchiveRecord | undefined> {
     const { extraction } = this;
-    if (member) {
+    // The shortcut never sees the record's own URL and time, which access rules judge too.
+    if (member && !extraction.index.guard) {
       await this.#append([member]);
       extraction.summary.written++;
       return undefined;

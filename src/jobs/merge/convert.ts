@@ -12,6 +12,7 @@ import { isWholeKey, type TableFormat } from '../../formats/losses.js';
 import type { Task } from '../../node/threads/task.js';
 import { dropTest } from './drop-test.js';
 import { EditedChunk } from './edited-chunk.js';
+import { withholdingTest, type Withholding } from './withholding.js';
 
 /** Which captures to leave out. */
 export interface DropOptions {
@@ -28,6 +29,8 @@ export interface Conversion extends MovableChunk, DropOptions {
   readonly keepsMetadata: boolean;
   /** Whether the outline of a CDXJ line is all that has to be checked. */
   readonly keepsUnparsed: boolean;
+  /** Under access rules, nothing is written that they cannot judge. */
+  readonly withholding?: Withholding;
 }
 
 /** What the conversion of a chunk found. */
@@ -38,6 +41,7 @@ export interface ConversionReport {
   readonly malformedLines: number;
   readonly droppedFields: string[];
   readonly droppedLines: number;
+  readonly withheldLines: number;
 }
 
 export interface Converted extends ConversionReport {
@@ -112,9 +116,10 @@ function addLoss(damage: Damage[], file: string, offset: number, text: ByteStrin
 export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineRewrite): ConversionReport {
   const format = new LineFormat(chunk.legend, chunk.table);
   const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
+  const isWithheld = chunk.withholding && withholdingTest(chunk.withholding);
   const file = chunk.origin.name;
   const damage: Damage[] = [];
-  const counts = { droppedLines: 0, malformedLines: 0, metadataSize: 0 };
+  const counts = { droppedLines: 0, withheldLines: 0, malformedLines: 0, metadataSize: 0 };
   const add = (text: ByteString, old: ByteString, offset: number): void => output.add(text, old, offset - chunk.offset);
 
   const visit = (parsed: IndexLine | undefined, text: ByteString, offset: number): void => {
@@ -123,12 +128,16 @@ export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineR
       const looksWhole = chunk.isCut && parseLine(text, chunk.origin) !== undefined;
       const cause = looksWhole ? 'the file ends within this line' : 'malformed index line';
       damage.push({ file, offset, length: text.length, cause });
-      if (!chunk.table) add(text, text, offset);
+      if (!chunk.table && !isWithheld) add(text, text, offset);
       return;
     }
     const { line, loss } = prepare(parsed, text, chunk);
     if (isDropped?.(line)) {
       counts.droppedLines++;
+      return;
+    }
+    if (isWithheld?.(line)) {
+      counts.withheldLines++;
       return;
     }
     const onLoss = (cause: string): void => addLoss(damage, file, offset, text, cause);
@@ -167,7 +176,7 @@ export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineR
   };
   let takeUnparsed: typeof takeOrdinary | undefined;
   if (rewrite && chunk.keepsUnparsed) takeUnparsed = takeRewritten;
-  if (!rewrite && !isDropped && !(chunk.isJson && chunk.keepsUnparsed)) takeUnparsed = takeOrdinary;
+  if (!rewrite && !isDropped && !isWithheld && !(chunk.isJson && chunk.keepsUnparsed)) takeUnparsed = takeOrdinary;
 
   visitLines(chunk, visit, chunk.origin.package ? undefined : takeUnparsed, takeMetadata);
   return { ...counts, damage, droppedFields: [...format.droppedFields] };

@@ -8,6 +8,7 @@ import { Output, type OutputOptions } from '../../formats/index-output.js';
 import { IndexReader, type ScanOptions } from '../../formats/index-reader.js';
 import { keptFormat } from '../../formats/input-format.js';
 import { DESTINATION } from '../../formats/option-tables.js';
+import type { AccessOptions } from '../../lookup/access/options.js';
 import type { IndexFile } from '../../lookup/index-files.js';
 import { targetOf } from '../../lookup/ranges.js';
 import type { Destination } from '../../node/output/destination.js';
@@ -18,15 +19,19 @@ import { MERGE_OPTIONS } from '../option-tables.js';
 import { convertTask, isPlainCdxj, type Conversion, type Converted, type DropOptions } from './convert.js';
 import { areRereadable, isWorthTrying, stageInOrder } from './in-order.js';
 import { Tally } from './tally.js';
+import { withholdingOf, type Withholding } from './withholding.js';
 
 /** Options of {@link mergeIndexes}. */
-export interface MergeOptions extends ScanOptions, OutputOptions, SortOptions, ThreadOptions, DropOptions {}
+export interface MergeOptions
+  extends ScanOptions, OutputOptions, SortOptions, ThreadOptions, DropOptions, AccessOptions {}
 
 /** What a merge did besides merging. */
 export interface MergeSummary {
-  /** Lines that are not index lines. They are kept in CDXJ, CDX and ZipNum, and left out of tables. */
+  /** Lines that are not index lines. They are kept in CDXJ, CDX and ZipNum, but not in tables or under `rules`. */
   readonly malformedLines: number;
   readonly droppedLines: number;
+  /** Only with `rules`: the lines that they block or exclude. */
+  readonly withheldLines?: number;
 }
 
 /** Converts a chunk on some thread of a pool. */
@@ -69,14 +74,15 @@ async function addRuns(reader: IndexReader, sorter: Sorter): Promise<IndexFile[]
 function settingsFor(
   output: Output,
   { dropArchives, dropPrefixes, share }: MergeOptions,
+  withholding: Withholding | undefined,
 ): Omit<Conversion, keyof MovableChunk> {
   const { legend, table } = output.lineFormat;
   // A ZipNum's summary cannot list a block that starts with metadata, and a share of an index may become a ZipNum.
-  const keepsMetadata = !table && !output.needsOrder && !share;
+  const keepsMetadata = !table && !output.needsOrder && !share && !withholding;
   // Only CDXJ can take a line unparsed. Other formats parse every line, and must not pass over one in silence.
   const isCdxj = !legend && !table;
-  const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length;
-  return { legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes };
+  const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length && !withholding;
+  return { legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes, withholding };
 }
 
 interface Rewriting {
@@ -97,7 +103,7 @@ async function stageSorted(
   for (const url of options.dropPrefixes ?? []) targetOf(url, {});
   const kept = await keptFormat(reader, destination, options, convert !== undefined);
   const output = new Output(destination, { ...options, ...kept });
-  const settings = settingsFor(output, options);
+  const settings = settingsFor(output, options, await withholdingOf(options, []));
   const isCopying = settings.keepsUnparsed && !convert;
   const pool = Pool.for(options);
 
@@ -138,11 +144,12 @@ async function stageSorted(
       if (unsorted.length < reader.files.length) tally.isEmpty = false;
       await output.stage(publication, sorter.sort(linesOf(reader.chunks(unsorted))), pool);
     }
-    if (tally.isEmpty && tally.droppedLines === 0) publication.refuseEmptying();
+    if (tally.isEmpty && tally.droppedLines + tally.withheldLines === 0) publication.refuseEmptying();
   } finally {
     await pool.close();
   }
-  return { malformedLines: tally.malformedLines, droppedLines: tally.droppedLines };
+  const { malformedLines, droppedLines, withheldLines } = tally;
+  return settings.withholding ? { malformedLines, droppedLines, withheldLines } : { malformedLines, droppedLines };
 }
 
 /** Publishes the sorted lines of indexes. The destination is locked before it can be read as an input. */

@@ -8,6 +8,7 @@ export class Tally {
   isEmpty = true;
   malformedLines = 0;
   droppedLines = 0;
+  withheldLines = 0;
   #damageSeen = 0;
   #damageReported = 0;
   #bytesRead = 0;
@@ -36,6 +37,7 @@ export class Tally {
     this.isEmpty &&= size === report.metadataSize;
     this.malformedLines += report.malformedLines;
     this.droppedLines += report.droppedLines;
+    this.withheldLines += report.withheldLines;
     for (const name of report.droppedFields) format.droppedFields.add(name);
     for (const range of report.damage) {
       this.#damageSeen++;
@@ -49,6 +51,7 @@ export class Tally {
   restart(reader: IndexReader): void {
     this.malformedLines = 0;
     this.droppedLines = 0;
+    this.withheldLines = 0;
     this.#damageSeen = 0;
     reader.countRead(-this.#bytesRead);
   }

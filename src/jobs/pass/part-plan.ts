@@ -118,6 +118,7 @@ function stretchOf(blocks: readonly Block[], shards: Shards, summary: string): F
 
 /** How an index is stored, if threads can read it. `files` are all that it consists of. */
 export function storedIndexOf(index: Index, files: readonly string[]): StoredIndex | undefined {
+  if (index.guard) return undefined;
   if (files.length === 0 || files.some(isUrl) || index.packages.length > 0 || index.isStale) return undefined;
   const source = new FileSource(files[0]);
   const { name, version } = source;

@@ -15,7 +15,7 @@ import { mendBlankKey } from './blank-keys.js';
 import { LineKey } from './line-keys.js';
 
 /** Options of {@link rekeyIndexes}. */
-export interface RekeyOptions extends MergeOptions {
+export interface RekeyOptions extends Omit<MergeOptions, 'rules' | 'user'> {
   readonly dialect: DialectName | Dialect;
 }
 

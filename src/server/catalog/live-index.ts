@@ -1,4 +1,5 @@
 import { SurtkitError } from '../../core/errors.js';
+import { guardOf } from '../../lookup/access/options.js';
 import { Index, type OpenOptions } from '../../lookup/index.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
@@ -16,7 +17,7 @@ export class Lease {
 
   constructor(
     readonly index: Index,
-    options: RetrieveOptions,
+    private readonly options: RetrieveOptions,
     /** The indexes that this one is joined from, which it keeps open. */
     private readonly parts: readonly Lease[] = [],
   ) {
@@ -27,6 +28,13 @@ export class Lease {
   retain(): this {
     this.#users++;
     return this;
+  }
+
+  /** A new lease of the same index, under the access rules for a user. */
+  for(user: string | undefined): Lease {
+    const { index, options } = this;
+    if (!user || !index.guard) return this.retain();
+    return new Lease(index.guardedBy(index.guard.for(user)), options, [this]);
   }
 
   readonly release = (): void => {
@@ -82,8 +90,8 @@ export class LiveIndex {
   }
 
   /** The index that answers now. The caller must release it after use. */
-  lease(): Lease {
-    return this.#lease!.retain();
+  lease(user?: string): Lease {
+    return this.#lease!.for(user);
   }
 
   get health(): Health {
@@ -155,7 +163,7 @@ export class LiveIndex {
     }
   }
 
-  #join({ named, found, closedNames, archiveRoots }: Listing): Lease {
+  async #join({ named, found, closedNames, archiveRoots }: Listing): Promise<Lease> {
     const parts = [this.#named!.lease, this.#found!.lease];
     const groups = [named, found];
     // A lone ZipNum must stay one, since only that can be paged.
@@ -165,7 +173,8 @@ export class LiveIndex {
     const given = [this.options.archives ?? []].flat();
     const elsewhere = given.length > 0 ? given : this.#named!.lease.index.homes;
     const archives = archiveRoots.length > 0 ? [...archiveRoots, ...elsewhere] : given;
-    return new Lease(index, { ...this.options, archives }, parts);
+    const guard = await guardOf(this.options, [], nodeRuntime);
+    return new Lease(guard ? index.guardedBy(guard) : index, { ...this.options, archives }, parts);
   }
 
   async #refresh(): Promise<void> {
@@ -182,7 +191,7 @@ export class LiveIndex {
       problems.push({ file, reason: `the index stays as it was: ${reason}`, isStale: true });
     }
     if (this.#found?.stamp !== listing.found.stamp) await this.#openFound(listing, problems);
-    const lease = this.#join(listing);
+    const lease = await this.#join(listing);
     this.#lease?.release();
     this.#lease = lease;
     this.#listing = listing;
