@@ -18,7 +18,12 @@ interface ExtractFlags extends QueryFlags {
 }
 
 async function* urlsOnStdin({ column }: ExtractFlags): AsyncGenerator<string> {
-  for await (const urls of readUrlList(standardInput("URLs, or '*' for all"), { column, onWarning: say })) yield* urls;
+  let count = 0;
+  for await (const urls of readUrlList(standardInput("URLs, or '*' for all"), { column, onWarning: say })) {
+    count += urls.length;
+    yield* urls;
+  }
+  if (count === 0) say("the list on stdin has no URL; to extract everything, give '*' as the URL");
 }
 
 async function run(location: string, url: string | undefined, flags: ExtractFlags, command: Command): Promise<void> {

@@ -19,6 +19,8 @@ import { requestMethodOf } from './requests.js';
 export interface Memento extends CapturedRecord {
   /** The record that holds the payload. */
   readonly holder: ArchiveRecord;
+  /** The capture whose record `holder` is, if that is the original of a revisit. */
+  readonly original?: Capture;
   readonly http: HttpMessage | undefined;
 }
 
@@ -118,7 +120,7 @@ export class Retriever {
     const original = await (needsOriginal ? opening : opening?.catch(ignoreUnreadable));
     if (original) {
       const http = responseOfRevisit(record.http, original.record.http);
-      return { ...original, record, holder: original.record, http };
+      return { ...original, record, holder: original.record, original: found, http };
     }
     if (needsOriginal) {
       const reason = `the capture of ${capture.url} at ${capture.timestamp} is a revisit whose original is not in the index`;

@@ -330,6 +330,12 @@ describe('the command', () => {
     expect([status, stderr]).toEqual([3, expect.stringMatching(/^surtkit: first\.warc, offset 0: .*Digest/)]);
   });
 
+  test('says so if the list of URLs is empty', async () => {
+    const { folder: cwd } = await collectionOf({ 'a.warc': record() });
+    const { status, stderr } = surtkit(['extract', 'index.cdxj', '-o', 'out.jsonl'], { cwd, input: 'name,url\n' });
+    expect([status, stderr]).toEqual([1, expect.stringContaining('has no URL')]);
+  });
+
   test('overwrites no archive, and writes nothing if nothing matches', async () => {
     const { folder: cwd } = await collectionOf({ 'a.warc.gz': gzipped(GOOD) });
     expect(surtkit(['extract', 'index.cdxj', '*', '-o', 'a.warc.gz'], { cwd }).stderr).toContain(

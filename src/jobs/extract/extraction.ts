@@ -102,12 +102,9 @@ export class Extraction {
     }
   }
 
-  /** Reports a record that does not fit its own digests, at its own place. Its bytes are written all the same. */
+  /** Reports a record that does not fit its own digests. Its bytes are written all the same. */
   async checkDigests(capture: Capture, record: ArchiveRecord): Promise<void> {
     if (this.options.verify === false) return;
-    const { url, filename, offset, length } = record;
-    const isOwn = offset === capture.offset && record.timestamp === capture.timestamp;
-    const place = isOwn ? capture : { ...capture, url, filename, offset, length };
-    for (const cause of await digestFaultsOf(record)) this.report(place, cause);
+    for (const cause of await digestFaultsOf(record)) this.report(capture, cause);
   }
 }

@@ -50,7 +50,7 @@ export async function writeFolder(
   async function writeFile(capture: Capture, memento: Memento): Promise<void> {
     // A crawler's notes have the URL of a page, and must not pass for it.
     if (!all && !isContent(memento.holder)) return;
-    await extraction.checkDigests(capture, memento.holder);
+    await extraction.checkDigests(memento.original ?? capture, memento.holder);
     const { timestamp } = capture;
     const url = capture.url || memento.record.url;
     const mime = mediaTypeOfMemento(memento);

@@ -33,7 +33,7 @@ export async function* pageLines(extraction: Extraction, selected: AsyncIterable
     await extraction.withMemento(capture, async (memento) => {
       const mime = mediaTypeOfMemento(memento);
       if (!isContent(memento.holder) || !isSuccess(memento.http?.status ?? 200) || !PAGE_TYPES.includes(mime)) return;
-      await extraction.checkDigests(capture, memento.holder);
+      await extraction.checkDigests(memento.original ?? capture, memento.holder);
       lines += await lineOf(capture, memento, mime);
       extraction.summary.written++;
     });

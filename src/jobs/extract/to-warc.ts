@@ -116,7 +116,7 @@ export class WarcExtractor {
         const place = `${record.offset} ${file.filename}`;
         if (this.#latestPlaces.includes(place)) continue;
         this.#latestPlaces = [place, ...this.#latestPlaces.slice(0, 2)];
-        await extraction.checkDigests(capture, record);
+        await extraction.checkDigests({ ...capture, offset: record.offset, length }, record);
         await this.#append(await this.#memberOf(record, length, file, capture));
         extraction.summary.written++;
       }

@@ -16,6 +16,7 @@ export interface VerifyFinding {
 
 /** Things of one kind that could not be checked, and where the first was. */
 export interface Unchecked {
+  /** The kind in words, such as `a signature`. */
   readonly what: string;
   readonly count: number;
   readonly file: string;

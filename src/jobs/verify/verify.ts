@@ -45,9 +45,11 @@ export interface Verification {
   readonly records: number;
   /** How many block and payload digests fit their records. */
   readonly digests: number;
+  /** How many findings there were in all. */
   readonly findingCount: number;
-  /** The first thousand. */
+  /** The first thousand findings. */
   readonly findings: VerifyFinding[];
+  /** What could not be checked, such as signatures and digests of unknown algorithms. */
   readonly unchecked: Unchecked[];
 }
 
