@@ -7,7 +7,7 @@ import * as plugins from './build/plugins.js';
 const QUICK_COMMANDS = { surt: [], index: [plugins.lateJobs('./late-jobs.cjs')], lookup: [] };
 const ENTRY_POINTS = ['index', 'lite', 'node', 'testing'];
 const PROGRAM_PARTS = ['cli', 'cluster', 'worker'];
-const NODE_PARTS = ['node', 'sort', 'formats', 'jobs', 'server', 'testing'];
+const NODE_PARTS = ['node', 'sort', 'formats', 'collection', 'jobs', 'server', 'testing'];
 /** These call `require` for Node's modules, which fails once esbuild has put them into a user's ES module. */
 const REQUIRING_PACKAGES = ['proper-lockfile', 'undici', 'fast-csv'];
 /** These have no CommonJS build, or need a package that has none. */

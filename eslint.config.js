@@ -18,7 +18,7 @@ const PORTABLE = [
   'testing',
   'web',
 ];
-const LAYERS = [...PORTABLE, 'node', 'sort', 'formats', 'jobs', 'server', 'cluster', 'cli'];
+const LAYERS = [...PORTABLE, 'node', 'sort', 'formats', 'collection', 'jobs', 'server', 'cluster', 'cli'];
 
 const layerRules = LAYERS.map((layer, position) => {
   const later = [...LAYERS.slice(position + 1), 'index\\.js', 'node\\.js'];

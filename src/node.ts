@@ -48,3 +48,9 @@ export type { ServeOptions, Server } from './server/listen.js';
 export { extractCaptures } from './jobs/extract/extract.js';
 export type { ExtractOptions, ExtractSummary } from './jobs/extract/options.js';
 export type { UrlList } from './jobs/extract/selection.js';
+
+export type { CollectionStatus } from './collection/status.js';
+export { addToCollection } from './jobs/collection/add.js';
+export type { AddOptions, AddSummary, RemoveOptions, RemoveSummary } from './jobs/collection/options.js';
+export { removeFromCollection } from './jobs/collection/remove.js';
+export { collectionStatus, compactCollection, type CompactOptions } from './jobs/collection/upkeep.js';

@@ -22,6 +22,7 @@ const COMMANDS: Record<string, Loader> = {
   'filter-urls': () => import('./filter-urls.js'),
   stats: () => import('./stats.js'),
   sample: () => import('./sample.js'),
+  collection: () => import('./collection.js'),
   serve: () => import('./serve.js'),
   'convert-rules': () => import('./convert-rules.js'),
   cluster: () => import('./cluster.js'),

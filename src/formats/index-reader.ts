@@ -4,6 +4,10 @@ import { sliceSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import { Pace } from '../core/pace.js';
 import type { ReportOptions } from '../core/reporting.js';
+import type { LiveTable } from '../lookup/collection/live-table.js';
+import { openCollections } from '../lookup/collection/location.js';
+import { EVERYTHING } from '../lookup/scan.js';
+import { linesAsStream } from './line-stream.js';
 import { IndexContext } from '../lookup/context.js';
 import { discover, refuseIdleShardsAt, type IndexFile, type IndexLocation } from '../lookup/index-files.js';
 import { Opener, type ReachOptions } from '../lookup/file-reference.js';
@@ -11,7 +15,7 @@ import { asBuffer } from '../node/file.js';
 import { listFolder, statFile } from '../node/locations.js';
 import { toIndexLocations } from '../node/open-index.js';
 import { nodeRuntime } from '../node/runtime.js';
-import { isUrl } from '../source/location.js';
+import { displayName, isUrl } from '../source/location.js';
 import { toStoredInputs, type IndexInput, type StoredInput } from './capture-input.js';
 import { chunksOfFile, chunksOfStream, type IndexChunk } from './index-chunks.js';
 
@@ -61,6 +65,7 @@ export class IndexReader {
   readonly #pace: Pace;
   files: IndexFile[] = [];
   #streams: [AsyncIterable<Uint8Array>, string][] = [];
+  #collections: LiveTable[] = [];
   #bytes = 0;
   #totalBytes: number | undefined;
 
@@ -80,13 +85,21 @@ export class IndexReader {
       return await work(reader);
     } finally {
       await reader.#opener.close();
+      for (const collection of reader.#collections) await collection.close();
     }
   }
 
   async #open(inputs: readonly StoredInput[]): Promise<void> {
     if (inputs.length === 0) throw new SurtkitError('bad-option', 'no index was given');
     const { share } = this.options;
-    const locations = toIndexLocations(inputs.filter((input) => !isStream(input)) as IndexLocation[]);
+    const given = toIndexLocations(inputs.filter((input) => !isStream(input)) as IndexLocation[]);
+    const { collections, others: locations } = await openCollections(given, nodeRuntime, this.options);
+    this.#collections = collections;
+    for (const collection of collections) {
+      if (share) throw new SurtkitError('unsupported', 'a collection cannot be read in shares', { file: collection.location });
+      const lines = await linesAsStream(collection.scan(EVERYTHING, false));
+      if (lines) this.#streams.push([lines.chunks, displayName(collection.location)]);
+    }
     const files = await discover(
       locations.filter((location) => !isPipe(location)),
       this.#opener,

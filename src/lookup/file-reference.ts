@@ -13,9 +13,14 @@ export interface ReachOptions extends RemoteOptions {
   readonly shardsAt?: string;
 }
 
+interface Closable {
+  close(): Promise<void>;
+}
+
 /** Opens sources for one index, and closes them all together. */
 export class Opener {
   readonly #opened: ByteSource[] = [];
+  readonly #adopted: Closable[] = [];
   readonly #namedOrigins = new Set<string>();
 
   constructor(
@@ -45,6 +50,11 @@ export class Opener {
     return source;
   }
 
+  /** Takes on things that are to be closed with the files. */
+  adopt(parts: readonly Closable[]): void {
+    this.#adopted.push(...parts);
+  }
+
   get names(): string[] {
     return this.#opened.map(({ name }) => name);
   }
@@ -55,6 +65,7 @@ export class Opener {
 
   async close(): Promise<void> {
     for (const source of this.#opened.splice(0)) await source.close?.();
+    for (const part of this.#adopted.splice(0)) await part.close();
   }
 }
 

@@ -3,8 +3,9 @@ import { blobSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import { cachedSource } from '../source/cache.js';
 import { entryName } from '../source/entry-name.js';
-import { displayName } from '../source/location.js';
+import { displayName, lastSegment } from '../source/location.js';
 import { innerPackageOf, isZip, listZip, type ZipEntry } from '../source/zip.js';
+import { MANIFEST } from './collection/location.js';
 import type { IndexContext } from './context.js';
 import {
   GivenFile,
@@ -63,6 +64,12 @@ async function placesOf(location: IndexLocation, opener: Opener): Promise<FileRe
   if (location instanceof Blob) return [new GivenFile(blobSource(location), opener)];
   if (typeof location === 'object' && 'read' in location) return [new GivenFile(location, opener)];
   const listed = await opener.runtime.list(String(location), opener.options);
+  const manifest = listed?.find((path) => lastSegment(path) === MANIFEST);
+  if (manifest !== undefined) {
+    // Its segments alone would bring back the lines that were removed.
+    const reason = 'is a collection within the folder that was given; name each collection by itself';
+    throw new SurtkitError('unsupported', reason, { file: displayName(manifest) });
+  }
   const files = listed ? pickIndexFiles(listed) : [String(location)];
   if (files.length === 0)
     throw new SurtkitError('not-found', 'the folder holds no index (.cdxj, .cdx, .idx, .summary, .wacz)', {

@@ -1,7 +1,7 @@
 import { CAPTURE, type Capture } from '../cdx/capture.js';
 import type { IndexLine } from '../cdx/line.js';
 import type { Block } from '../cdx/zipnum-summary.js';
-import type { ByteSource } from '../core/byte-source.js';
+import { whenReady, type ByteSource } from '../core/byte-source.js';
 import { encodeUtf8 } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
 import { checkArgument, checkOptions, urlText } from '../core/options.js';
@@ -10,6 +10,7 @@ import { isLocation } from '../source/input.js';
 import { withUts46 } from '../url/uts46.js';
 import type { Guard } from './access/guard.js';
 import { guardOf, type AccessOptions } from './access/options.js';
+import { openCollections } from './collection/location.js';
 import { IndexContext } from './context.js';
 import { LocatedFile, Opener, type ReachOptions } from './file-reference.js';
 import { discover, mapFew, refuseIdleShardsAt, type IndexFile, type IndexLocation } from './index-files.js';
@@ -18,11 +19,12 @@ import { checkQuery, INDEX_LOCATION, OPEN_OPTIONS, REFERENCE_FIELDS } from './op
 import { isSameRecord } from './originals.js';
 import { intersect, QueryPlanner } from './planner.js';
 import type { Query, Reference } from './query.js';
-import { targetOf, type Target } from './ranges.js';
-import { Results } from './results.js';
+import { targetOf, withAliases, type Target } from './ranges.js';
+import type { Cursor } from './cursor.js';
+import { Results, type Plan } from './results.js';
 import type { RevisitResolver } from './revisits.js';
-import { EVERYTHING, filterScan, type KeyRange, type Scan } from './scan.js';
-import { joinTables, openTable, renewing, type Table } from './table.js';
+import { EVERYTHING, filterScan, type Eager, type KeyRange, type Scan } from './scan.js';
+import { joinTables, openTable, renewing, wrapTable, type Table } from './table.js';
 import { ZipNum } from './zipnum.js';
 
 /** Options of {@link openIndex}. */
@@ -33,6 +35,12 @@ export interface OpenOptions extends ReachOptions, AccessOptions {
 
 /** What an index can be opened from: one place, a list of places, or captures in any order. */
 export type IndexContent = IndexLocation | readonly IndexLocation[] | Captures;
+
+/** Where the archives of an index are. */
+interface Surroundings {
+  readonly homesOf: () => readonly string[];
+  readonly packages: readonly ByteSource[];
+}
 
 const MAX_ATTEMPTS = 5;
 
@@ -54,11 +62,6 @@ function renewable(
 /** An open index. Any number of queries can run on it at once. */
 export class Index {
   /**
-   * The folders that hold the index's files, where its archives are looked for by default.
-   * @internal
-   */
-  readonly homes: readonly string[];
-  /**
    * The WACZ files among its parts, in which the records of their captures are.
    * @internal
    */
@@ -69,16 +72,17 @@ export class Index {
    */
   guard: Guard | undefined;
   readonly #table: Table;
-  readonly #planner: QueryPlanner;
+  readonly #homesOf: () => readonly string[];
+  /** The planner of the table that the latest query read. */
+  #latest: { readonly table: Table; readonly planner: QueryPlanner } | undefined;
   readonly #opener: Opener;
   #isClosed = false;
   #hasOnlyFiles = false;
 
-  private constructor({ homes, packages }: Pick<Index, 'homes' | 'packages'>, table: Table, opener: Opener) {
+  private constructor({ homesOf, packages }: Surroundings, table: Table, opener: Opener) {
     this.packages = [...new Set(packages)];
-    this.homes = [...new Set(homes)];
+    this.#homesOf = homesOf;
     this.#table = table;
-    this.#planner = new QueryPlanner(table);
     this.#opener = opener;
   }
 
@@ -115,7 +119,9 @@ export class Index {
       // A ZipNum that is replaced meanwhile would leave an old summary without its shards.
       const isOutdated = (): boolean => attempt < MAX_ATTEMPTS && opener.isStale;
       try {
-        const files = await discover(locations, opener, context);
+        const { collections, others } = await openCollections(locations, runtime, options);
+        opener.adopt(collections);
+        const files = await discover(others, opener, context);
         checkFiles?.(files);
         context.fileCount = files.length;
         const tables = await mapFew(files, async (file) => {
@@ -125,9 +131,10 @@ export class Index {
         const homes = files.flatMap(({ place }) =>
           place instanceof LocatedFile ? [runtime.resolve(place.location, './')] : [],
         );
+        const homesOf = (): string[] => [...homes, ...collections.flatMap((collection) => collection.homes)];
         const packages = files.flatMap(({ packageSource }) => packageSource ?? []);
-        const index = new Index({ homes, packages }, joinTables(tables), opener);
-        index.#hasOnlyFiles = files.every(({ place }) => place instanceof LocatedFile);
+        const index = new Index({ homesOf, packages }, joinTables([...tables, ...collections]), opener);
+        index.#hasOnlyFiles = collections.length === 0 && files.every(({ place }) => place instanceof LocatedFile);
         if (!isOutdated()) return index;
       } catch (error) {
         if (!isOutdated()) {
@@ -144,9 +151,9 @@ export class Index {
    * @internal
    */
   static join(indexes: readonly Index[], runtime: Runtime): Index {
-    const homes = indexes.flatMap((index) => index.homes);
+    const homesOf = (): string[] => indexes.flatMap((index) => index.homes);
     const packages = indexes.flatMap((index) => index.packages);
-    return new Index({ homes, packages }, joinTables(indexes.map((index) => index.#table)), new Opener(runtime, {}));
+    return new Index({ homesOf, packages }, joinTables(indexes.map((index) => index.#table)), new Opener(runtime, {}));
   }
 
   /**
@@ -154,7 +161,28 @@ export class Index {
    * @internal
    */
   static failing(error: Error, runtime: Runtime): Index {
-    return new Index({ homes: [], packages: [] }, { scan: () => () => Promise.reject(error) }, new Opener(runtime, {}));
+    return Index.ofTable({ scan: () => () => Promise.reject(error) }, [], runtime);
+  }
+
+  /**
+   * Closing it leaves the table open.
+   * @internal
+   */
+  static ofTable(table: Table, homes: readonly string[], runtime: Runtime): Index {
+    return new Index({ homesOf: () => homes, packages: [] }, table, new Opener(runtime, {}));
+  }
+
+  /** @internal */
+  get table(): Table {
+    return this.#table;
+  }
+
+  /**
+   * The folders where its archives are looked for by default.
+   * @internal
+   */
+  get homes(): readonly string[] {
+    return [...new Set(this.#homesOf())];
   }
 
   /**
@@ -171,8 +199,8 @@ export class Index {
    */
   without(filenames: ReadonlySet<string>): Index {
     const isKept = (line: IndexLine): boolean => !filenames.has(line.field('filename') ?? '');
-    const table: Table = { scan: (...range) => filterScan(this.#table.scan(...range), isKept) };
-    return new Index(this, table, new Opener(this.#opener.runtime, {}));
+    const table = wrapTable(this.#table, (inner) => ({ scan: (...range) => filterScan(inner.scan(...range), isKept) }));
+    return new Index({ homesOf: this.#homesOf, packages: this.packages }, table, new Opener(this.#opener.runtime, {}));
   }
 
   /**
@@ -180,7 +208,11 @@ export class Index {
    * @internal
    */
   guardedBy(guard: Guard, opener = new Opener(this.#opener.runtime, {})): Index {
-    const index = new Index(this, guard.wrap(this.#table.unguarded ?? this.#table), opener);
+    const index = new Index(
+      { homesOf: this.#homesOf, packages: this.packages },
+      guard.wrap(this.#table.unguarded ?? this.#table),
+      opener,
+    );
     index.guard = guard;
     return index;
   }
@@ -203,12 +235,21 @@ export class Index {
     return this.#opener.isStale;
   }
 
+  #plannerOf(table: Table): QueryPlanner {
+    if (this.#latest?.table !== table) this.#latest = { table, planner: new QueryPlanner(table) };
+    return this.#latest.planner;
+  }
+
+  #plan(target: Target, query: Query, cursor: Cursor | undefined): Eager<Plan> {
+    return whenReady(this.#table.pinned?.() ?? this.#table, (table) =>
+      this.#plannerOf(table).plan(table.aliasesOf ? withAliases(target, table.aliasesOf) : target, query, cursor),
+    );
+  }
+
   #answer(target: Target | Promise<Target>, query: Query): Results {
     if (this.#isClosed) throw new SurtkitError('bad-option', 'the index is closed');
-    if (target instanceof Promise) {
-      return new Results(query, async (cursor) => this.#planner.plan(await target, query, cursor));
-    }
-    return new Results(query, (cursor) => this.#planner.plan(target, query, cursor));
+    if (target instanceof Promise) return new Results(query, async (cursor) => this.#plan(await target, query, cursor));
+    return new Results(query, (cursor) => this.#plan(target, query, cursor));
   }
 
   /** The captures of a URL in order of time, or those of many URLs in order of key and time. */
@@ -247,7 +288,8 @@ export class Index {
    * @internal
    */
   revisitResolver(query: Query = {}): RevisitResolver {
-    return this.#planner.resolver(query);
+    // A planner remembers what it has learnt of its table, which holds only while that does not change.
+    return (this.#table.pinned ? new QueryPlanner(this.#table) : this.#plannerOf(this.#table)).resolver(query);
   }
 
   /**

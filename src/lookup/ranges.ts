@@ -147,3 +147,12 @@ export function targetOf(typed: string, query: Query): Target {
   addWarcioRequests(own, plainUrl, query);
   return { match, ranges: own };
 }
+
+/** An exact target with the keys that a collection treats as its own. */
+export function withAliases(target: Target, aliasesOf: (key: string) => readonly string[]): Target {
+  if (target.match !== 'exact') return target;
+  const key = target.ranges[0].start.slice(0, -1);
+  const others = [...new Set(aliasesOf(key))].filter((other) => other !== key).flatMap((other) => RANGES.exact(other, ''));
+  const own = target.ranges.filter(({ start }) => !others.some((other) => other.start === start));
+  return { ...target, ranges: [...own, ...others] };
+}

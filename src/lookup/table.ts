@@ -1,7 +1,8 @@
 import { IndexLine, type LineOrigin } from '../cdx/line.js';
 import { compareText } from '../cdx/order.js';
 import { SNIFF_SIZE, sniffFormat } from '../cdx/sniff.js';
-import { bytesSource, readInPieces } from '../core/byte-source.js';
+import type { ByteString } from '../core/byte-string.js';
+import { bytesSource, readInPieces, whenReady } from '../core/byte-source.js';
 import { collectBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
@@ -10,7 +11,7 @@ import { entryName } from '../source/entry-name.js';
 import type { IndexContext } from './context.js';
 import type { IndexFile } from './index-files.js';
 import type { Syntax } from './line-walker.js';
-import { mergeScans, type KeyRange, type Scan } from './scan.js';
+import { mergeScans, type Eager, type KeyRange, type Scan } from './scan.js';
 import { Shards } from './shards.js';
 import { SortedFile } from './sorted-file.js';
 import { summarySyntax, ZipNum } from './zipnum.js';
@@ -20,6 +21,28 @@ export interface Table {
   /** The same table with the lines that access rules hide. */
   readonly unguarded?: Table;
   scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<IndexLine>;
+  /** Only for a table that changes: the table as it is now, which one query then reads throughout. */
+  pinned?(): Eager<Table>;
+  /** The keys whose captures an exact lookup of a key also finds. Only a pinned table has any. */
+  readonly aliasesOf?: (key: ByteString) => readonly ByteString[];
+}
+
+const withAliases = (table: Table, { aliasesOf }: Table): Table => ({
+  scan: (...range) => table.scan(...range),
+  aliasesOf,
+});
+
+/** A table that is made of another, and changes as that one does. */
+export function wrapTable(table: Table, wrap: (inner: Table) => Table): Table {
+  const wrapWhole = (inner: Table): Table => (inner.aliasesOf ? withAliases(wrap(inner), inner) : wrap(inner));
+  const whole = wrapWhole(table);
+  if (!table.pinned) return whole;
+  let latest: { readonly inner: Table; readonly wrapped: Table } | undefined;
+  function wrapPinned(inner: Table): Table {
+    if (latest?.inner !== inner) latest = { inner, wrapped: wrapWhole(inner) };
+    return latest.wrapped;
+  }
+  return { scan: (...range) => whole.scan(...range), pinned: () => whenReady(table.pinned!(), wrapPinned) };
 }
 
 const UNSEARCHABLE = {
@@ -112,7 +135,12 @@ export function renewing(first: Table, reopen: () => Promise<Table>): Table {
 /** Several tables as one. A line that two of them hold comes once, as it would after a merge. */
 export function joinTables(tables: readonly Table[]): Table {
   if (tables.length === 1) return tables[0];
+  const pinAll = async (): Promise<Table> =>
+    joinTables(await Promise.all(tables.map(async (table) => table.pinned?.() ?? table)));
+  const hasAliases = tables.some(({ aliasesOf }) => aliasesOf);
   return {
+    pinned: tables.some((table) => table.pinned !== undefined) ? pinAll : undefined,
+    aliasesOf: hasAliases ? (key) => tables.flatMap(({ aliasesOf }) => aliasesOf?.(key) ?? []) : undefined,
     scan(range, reverse, signal) {
       const scans = tables.map((table) => table.scan(range, reverse, signal));
       const sign = reverse ? -1 : 1;

@@ -75,7 +75,7 @@ export class ArchiveFinder {
   ) {
     const named = [options.archives ?? []].flat();
     const locations = named.filter(isLocation).map((root) => runtime.toLocation(root));
-    const roots = named.length > 0 ? locations : (options.index?.homes ?? []);
+    const roots = (): readonly string[] => (named.length > 0 ? locations : (options.index?.homes ?? []));
     this.#roots = new ArchiveRoots(roots, named.length > 0, runtime, options);
     this.#givenSources = named.flatMap((root) => {
       if (isLocation(root)) return [];

@@ -29,16 +29,21 @@ export class ArchiveRoots {
   readonly #listings = new RecentCache<Map<string, string[]>>({ maxSize: 100 });
 
   constructor(
-    readonly roots: readonly string[],
+    /** A collection gains roots while it is open. */
+    private readonly presentRoots: () => readonly string[],
     /** Whether the user named the roots. Only then are their subfolders searched, and links out of them followed. */
     private readonly areNamed: boolean,
     private readonly runtime: Runtime,
     private readonly options: RemoteOptions,
   ) {
     // A root that does not exist is an error at once, rather than a missing archive later.
-    for (const root of roots) {
+    for (const root of this.roots) {
       if (areNamed && !isUrl(root)) runtime.inspect?.(root);
     }
+  }
+
+  get roots(): readonly string[] {
+    return this.presentRoots();
   }
 
   #realPathOf(path: string): string | undefined {

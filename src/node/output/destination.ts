@@ -29,7 +29,7 @@ const NOT_AN_ARCHIVE =
 
 export const isPackageName = (path: string): boolean => /\.wacz$/i.test(path);
 
-function holdsArchive(path: string): boolean {
+export function holdsArchive(path: string): boolean {
   const file = new FileSource(path);
   let start = asBuffer(file.read(0, 16 << 10));
   file.close();

@@ -58,17 +58,24 @@ export class Lock {
     const warning = setTimeout(() => onWarning?.(`${path}: waiting for another writer to finish`), QUIET_WAIT);
     try {
       const lockPath = lockPathOf(path);
-      for (;;) {
+      for (let pause = 1; ; pause = Math.min(POLL_INTERVAL, 1.5 * pause)) {
         signal?.throwIfAborted();
         const unlock = await tryLocking(lockPath);
         if (unlock) return new Lock(path, lockPath, unlock);
-        await sleep(POLL_INTERVAL * (0.5 + Math.random()));
+        await sleep(pause * (0.5 + Math.random()));
       }
     } catch (error) {
       throw explainSystemError(error, 'unwritable', path);
     } finally {
       clearTimeout(warning);
     }
+  }
+
+  /** The lock, unless another writer has it. */
+  static async tryAcquire(path: string): Promise<Lock | undefined> {
+    const lockPath = lockPathOf(path);
+    const unlock = await tryLocking(lockPath);
+    return unlock && new Lock(path, lockPath, unlock);
   }
 
   get #isHeld(): boolean {

@@ -83,7 +83,8 @@ export class Publication {
   }
 
   /** Makes the renames that are queued so far reach the disk before any later one, which may depend on them. */
-  barrier(): void {
+  barrier(alsoIn?: string): void {
+    if (alsoIn !== undefined) this.#unsyncedFolders.add(alsoIn);
     this.#steps.push('sync');
   }
 
@@ -106,10 +107,15 @@ export class Publication {
     this.#unsyncedFolders.clear();
   }
 
+  /** Throws if another writer has taken over. */
+  checkLocks(): void {
+    for (const lock of this.#locks) lock.check();
+  }
+
   /** Renames and deletes what is queued. It never waits, so a signal's handler cannot stop it halfway. */
   commit(): void {
     this.options.signal?.throwIfAborted();
-    for (const lock of this.#locks) lock.check();
+    this.checkLocks();
     for (const step of this.#steps.splice(0)) {
       if (step === 'sync') {
         this.#sync();

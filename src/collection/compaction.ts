@@ -1,0 +1,129 @@
+// Merges the newest segments into one, so that each is several times as large as all that follow it. Their number then
+// grows with the logarithm of the collection's size.
+import { join } from 'node:path';
+import { linesAsStream } from '../formats/line-stream.js';
+import { chunksOfFile } from '../formats/index-chunks.js';
+import { Output } from '../formats/index-output.js';
+import { IndexContext } from '../lookup/context.js';
+import { Opener } from '../lookup/file-reference.js';
+import { discover } from '../lookup/index-files.js';
+import { FileSource } from '../node/file.js';
+import { Publication } from '../node/output/publication.js';
+import { nodeRuntime } from '../node/runtime.js';
+import { Pool } from '../node/threads/pool.js';
+import { Sorter } from '../sort/sorter.js';
+import { stackLayers } from '../lookup/collection/layers.js';
+import type { Snapshot } from '../lookup/collection/live-table.js';
+import type { Segment } from '../lookup/collection/manifest.js';
+import { EVERYTHING } from '../lookup/scan.js';
+import { newName } from './files.js';
+import type { Workshop } from './workshop.js';
+
+const GROWTH = 4;
+/** A segment of more bytes than this is a ZipNum. Its blocks are small, so that a lookup inflates little. */
+const MAX_PLAIN = 64 << 20;
+const LINES_PER_BLOCK = 48;
+const SORT_MEMORY = 64 << 20;
+
+/** The segments from `start` up to `end`. */
+export interface Run {
+  readonly start: number;
+  readonly end: number;
+}
+
+const sum = (segments: readonly Segment[], field: 'lines' | 'bytes'): number =>
+  segments.reduce((total, segment) => total + segment[field], 0);
+
+/** Whether merging would give the same segments again. Removals must stay for as long as segments lie below them. */
+function isMerged(segments: readonly Segment[], { start, end }: Run): boolean {
+  const kinds = segments.slice(start, end).map(({ kind }) => kind);
+  return ['', 'added', ...(start > 0 ? ['removed', 'removed,added'] : [])].includes(kinds.join());
+}
+
+/** The segments to merge next, if any. With `isWhole`, they are all but the bases, which come first. */
+export function chooseRun(segments: readonly Segment[], isWhole: boolean): Run | undefined {
+  const isOutgrown = ({ bytes }: Segment, i: number): boolean => bytes < GROWTH * sum(segments.slice(i + 1), 'bytes');
+  const start = segments.findIndex((segment, i) => segment.kind !== 'base' && (isWhole || isOutgrown(segment, i)));
+  const run = { start, end: segments.length };
+  return start === -1 || isMerged(segments, run) ? undefined : run;
+}
+
+/** Sorts lines into a new segment in a workshop, and returns its name. `runs` are plain segments to merge them with. */
+export async function writeSegment(
+  { chunks, runs = [] }: { readonly chunks: AsyncIterable<Uint8Array>; readonly runs?: readonly string[] },
+  bytes: number,
+  workshop: Workshop,
+  threads?: number,
+): Promise<string> {
+  const isLarge = bytes > MAX_PLAIN;
+  const file = newName(isLarge ? 'idx' : 'cdxj');
+  const path = join(workshop.path, file);
+  const output = new Output(path, isLarge ? { format: 'zipnum', linesPerBlock: LINES_PER_BLOCK } : { format: 'cdxj' });
+  const pool = new Pool(threads);
+  const sorter = new Sorter(pool, { memory: SORT_MEMORY, tempDir: workshop.path });
+  const sources: FileSource[] = [];
+  const publication = new Publication(false, {});
+  try {
+    for (const run of runs) sources.push(new FileSource(run));
+    for (const source of sources) sorter.addRun(source);
+    await publication.run(() => output.stage(publication, sorter.sort(chunks), pool));
+    return file;
+  } finally {
+    for (const source of sources) source.close();
+    await pool.close();
+  }
+}
+
+async function* chunksOfZipNums(paths: readonly string[]): AsyncGenerator<Uint8Array> {
+  const opener = new Opener(nodeRuntime, {});
+  const context = new IndexContext(nodeRuntime);
+  try {
+    for (const file of await discover(paths, opener, context)) {
+      for await (const { bytes } of chunksOfFile(file, context, () => undefined)) yield bytes;
+    }
+  } finally {
+    await opener.close();
+  }
+}
+
+/** Makes the segments that are to take the place of a run. */
+export async function mergeRun(
+  folder: string,
+  snapshot: Snapshot,
+  { start, end }: Run,
+  workshop: Workshop,
+  threads?: number,
+): Promise<Segment[]> {
+  const run = snapshot.state.manifest.segments.slice(start, end);
+  const removals = run.filter(({ kind }) => kind === 'removed');
+  const additions = run.filter(({ kind }) => kind === 'added');
+  function contentOf(segments: Segment[]): Parameters<typeof writeSegment>[0] {
+    const paths = segments.map(({ file }) => join(folder, file));
+    const isPlain = (path: string): boolean => path.endsWith('.cdxj');
+    return { runs: paths.filter(isPlain), chunks: chunksOfZipNums(paths.filter((path) => !isPlain(path))) };
+  }
+  const merged: Segment[] = [];
+  async function add(
+    kind: Segment['kind'],
+    parts: Segment[],
+    inputs: Parameters<typeof writeSegment>[0],
+  ): Promise<void> {
+    const bytes = sum(parts, 'bytes');
+    merged.push({
+      file: await writeSegment(inputs, bytes, workshop, threads),
+      kind,
+      lines: sum(parts, 'lines'),
+      bytes,
+    });
+  }
+
+  if (start > 0 && removals.length > 0) await add('removed', removals, contentOf(removals));
+  if (removals.length === 0) {
+    await add('added', additions, contentOf(additions));
+    return merged;
+  }
+  const left = await linesAsStream(stackLayers(snapshot.layers.slice(start, end)).scan(EVERYTHING, false));
+  if (!left) return merged;
+  await add('added', additions, left);
+  return [...merged.slice(0, -1), { ...merged.at(-1)!, ...left.counted }];
+}

@@ -1,0 +1,77 @@
+import { BOOLEAN, FUNCTION, isText, NUMBER, TEXT, TEXTS, type Kind, type OptionTable } from '../../core/options.js';
+import type { Capture } from '../../cdx/capture.js';
+import { REMOTE_OPTIONS } from '../../http/option-tables.js';
+import type { IndexArchivesOptions } from '../../indexer/index-inputs.js';
+import { INDEX_ARCHIVES_OPTIONS } from '../../indexer/option-tables.js';
+import { QUERY_OPTIONS } from '../../lookup/option-tables.js';
+import type { Query } from '../../lookup/query.js';
+import type { ThreadOptions } from '../../node/threads/pool.js';
+
+/** Options of {@link addToCollection}. */
+export interface AddOptions extends IndexArchivesOptions, ThreadOptions {
+  /** Also add the captures that have been removed, and read archives again for that. */
+  readonly restore?: boolean;
+  /** The inputs are sorted CDXJ or ZipNum indexes that stay where they are, and are never rewritten or deleted. */
+  readonly base?: boolean;
+  /** The folders or URLs where the archives of added indexes lie. Default: beside each index. */
+  readonly archives?: readonly string[];
+}
+
+/** What was added to a collection. */
+export interface AddSummary {
+  /** Some of them may have been there already. */
+  readonly captures: number;
+  /** How many archives were read, and how many were passed over since the collection has them. */
+  readonly archives: number;
+  readonly skipped: number;
+  /** How many captures were left out, since they have been removed. */
+  readonly withheld: number;
+  readonly damagedRanges: number;
+}
+
+/** Options of {@link removeFromCollection}. At least one must select captures. */
+export interface RemoveOptions extends Omit<Query, 'fields' | 'cursor' | 'resolveRevisits' | 'signal'> {
+  /** A URL or a pattern. */
+  readonly url?: string | URL;
+  /** The file name or path of an archive. */
+  readonly archive?: string;
+  /** Change nothing. */
+  readonly dryRun?: boolean;
+  /** Keep the captures from coming back when their archive is added again. Default: true. */
+  readonly remember?: boolean;
+  /** Is told of each capture that goes. */
+  readonly onCapture?: (capture: Capture) => void;
+  /** Is told of each revisit that loses its original. Looking for those reads the whole index. */
+  readonly onOrphan?: (revisit: Capture) => void;
+  readonly onWarning?: (message: string) => void;
+  readonly signal?: AbortSignal;
+}
+
+/** What was removed from a collection, or would be. */
+export interface RemoveSummary {
+  readonly captures: number;
+}
+
+export const ADD_OPTIONS: OptionTable<AddOptions> = {
+  ...INDEX_ARCHIVES_OPTIONS,
+  threads: NUMBER,
+  restore: BOOLEAN,
+  base: BOOLEAN,
+  archives: TEXTS,
+};
+
+const UNFIT = ['fields', 'cursor', 'resolveRevisits'];
+const selecting = Object.fromEntries(Object.entries(QUERY_OPTIONS).filter(([name]) => !UNFIT.includes(name)));
+const URL_TEXT: Kind = { description: 'a string or a URL', accepts: (value) => isText(value) || value instanceof URL };
+
+export const REMOVE_OPTIONS: OptionTable<RemoveOptions> = {
+  ...(selecting as typeof QUERY_OPTIONS),
+  url: URL_TEXT,
+  archive: TEXT,
+  dryRun: BOOLEAN,
+  remember: BOOLEAN,
+  onCapture: FUNCTION,
+  onOrphan: FUNCTION,
+  onWarning: FUNCTION,
+  signal: REMOTE_OPTIONS.signal,
+};

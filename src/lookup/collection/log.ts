@@ -1,0 +1,67 @@
+// A log is a first line, and then batches. A batch is a line `#batch LENGTH CRC` and that many bytes of changes, one to a
+// line: `+LINE` adds, `-LINE` removes, `@FROM TO` makes an alias and `@FROM` drops one. It counts only if it is whole.
+import type { ByteString } from '../../core/byte-string.js';
+import { SurtkitError } from '../../core/errors.js';
+import type { Runtime } from '../../core/runtime.js';
+
+export const LOG_START = '#surtkit log 1\n';
+const BATCH_LINE = /#batch (\d+) ([0-9a-f]+)\n/y;
+
+export const batchLineOf = (body: Uint8Array, runtime: Runtime): string =>
+  `#batch ${body.length} ${runtime.crc32(body, 0).toString(16)}\n`;
+
+/** Where the whole batch that starts at `at` has its changes, if one does. */
+function batchAt(bytes: Uint8Array, text: ByteString, at: number, runtime: Runtime): [number, number] | undefined {
+  BATCH_LINE.lastIndex = at;
+  const line = BATCH_LINE.exec(text);
+  if (!line) return undefined;
+  const start = at + line[0].length;
+  const end = start + Number(line[1]);
+  return end <= bytes.length && batchLineOf(bytes.subarray(start, end), runtime) === line[0] ? [start, end] : undefined;
+}
+
+/**
+ * The changes in a part of a log, and how many bytes they take. A last batch that is not whole was never acknowledged.
+ * One that others follow has been damaged since.
+ */
+export function readBatches(
+  bytes: Uint8Array,
+  place: { readonly file: string; readonly offset: number },
+  runtime: Runtime,
+): { changes: ByteString[]; length: number } {
+  const text = runtime.toText(bytes);
+  const changes: ByteString[] = [];
+  let length = 0;
+  for (let batch = batchAt(bytes, text, 0, runtime); batch; batch = batchAt(bytes, text, length, runtime)) {
+    for (const change of text.slice(batch[0], batch[1] - 1).split('\n')) changes.push(change);
+    length = batch[1];
+  }
+  for (let at = text.indexOf('#batch ', length + 1); at !== -1; at = text.indexOf('#batch ', at + 1)) {
+    if (!batchAt(bytes, text, at, runtime)) continue;
+    const reason = 'a batch of the log is damaged; restore the file, or cut that batch out to go on without it';
+    throw new SurtkitError('damaged', reason, { file: place.file, offset: place.offset + length });
+  }
+  return { changes, length };
+}
+
+/** The lines that changes add and remove, each in order. Of two changes to a line, the later counts. */
+export function netChanges(changes: readonly ByteString[]): { added: ByteString[]; removed: ByteString[] } {
+  const isAdded = new Map<ByteString, boolean>();
+  for (const change of changes) if (!change.startsWith('@')) isAdded.set(change.slice(1), change.startsWith('+'));
+  const lines = [...isAdded.keys()].sort();
+  return { added: lines.filter((line) => isAdded.get(line)), removed: lines.filter((line) => !isAdded.get(line)) };
+}
+
+export function aliasesAfter(
+  aliases: Iterable<readonly [string, string]>,
+  changes: readonly ByteString[],
+): Map<string, string> {
+  const targets = new Map(aliases);
+  for (const change of changes) {
+    if (!change.startsWith('@')) continue;
+    const [from, to] = change.slice(1).split(' ') as [string, string?];
+    if (to === undefined) targets.delete(from);
+    else targets.set(from, to);
+  }
+  return targets;
+}
