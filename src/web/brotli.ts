@@ -23,7 +23,7 @@ function* decodePiece(decoder: DecompressStream, piece: Uint8Array): Generator<U
 }
 
 export async function* decodeBrotli(pieces: Pieces): Pieces {
-  started ??= WebAssembly.compile(wasm).then((module) => initSync({ module }));
+  started ??= WebAssembly.compile(wasm as Uint8Array<ArrayBuffer>).then((module) => initSync({ module }));
   await started;
   const decoder = new DecompressStream();
   try {

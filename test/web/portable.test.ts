@@ -14,7 +14,7 @@ import { serveFolder } from '../support/http.js';
 async function outcomeOf({ indexArchives }, input, options = {}) {
   const lines = [];
   const damage = [];
-  const onDamage = ({ file: _, ...range }) => damage.push(range);
+  const onDamage = (range) => damage.push({ ...range, file: undefined });
   try {
     for await (const capture of indexArchives(input, { ...options, onDamage })) lines.push(web.formatCdxj(capture));
   } catch (error) {

@@ -81,8 +81,7 @@ export class RegularHead {
     const digits = parseDate(fields[dateGroup]);
     if (url === '' || digits === undefined) return false;
     this.needsDigest = digestGroup === -1 && type !== 'revisit';
-    const holdsHttp = type === 'response' || (type === 'revisit' && this.blockEnd > this.payloadStart);
-    const http = holdsHttp ? this.#readHttp(text, url) : undefined;
+    const http = this.#holdsHttp(type) ? this.#readHttp(text, url) : undefined;
     if (http === null) return false;
     const mime = http ? http[2] : contentType && mediaTypeOf(contentType);
     this.capture = {
@@ -97,6 +96,10 @@ export class RegularHead {
       filename: this.filename,
     };
     return true;
+  }
+
+  #holdsHttp(type: string): boolean {
+    return type === 'response' || (type === 'revisit' && this.blockEnd > this.payloadStart);
   }
 
   /** Gives the status and the media type as groups, or `null` if the block is no regular HTTP response. */

@@ -1,4 +1,4 @@
-import { basename, dirname, relative, resolve, sep } from 'node:path';
+import { dirname, relative, resolve, sep } from 'node:path';
 import { SurtkitError } from '../../core/errors.js';
 import type { RemoteOptions } from '../../core/remote-options.js';
 import { plural } from '../../core/units.js';

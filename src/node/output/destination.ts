@@ -50,6 +50,13 @@ function followLinks(path: string): string {
   }
 }
 
+/** Why an output may not have a name, if that is or suggests an archive. `target` is where a link of that name leads. */
+function archiveRefusal(path: string, target: string, exists: boolean, isContent: boolean): string | undefined {
+  const isNamedArchive = ARCHIVE_NAME.test(path) || ARCHIVE_NAME.test(target);
+  if (exists && (isNamedArchive || holdsArchive(path))) return 'is an archive, and will not be overwritten';
+  return isNamedArchive && !isContent ? NOT_AN_ARCHIVE : undefined;
+}
+
 /** Fails before the work starts if `path` cannot or must not be written. If it is a link, returns where that leads. */
 export function checkOutput(path: string, { isContent = false }: DestinationOptions = {}): string {
   const refuse = (reason: string): SurtkitError => new SurtkitError('unwritable', reason, { file: path });
@@ -60,9 +67,8 @@ export function checkOutput(path: string, { isContent = false }: DestinationOpti
     if (isDescriptorPath(followed)) return followed;
     if (stats && !stats.isFile()) return path;
     const target = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? followed : path;
-    const isNamedArchive = ARCHIVE_NAME.test(path) || ARCHIVE_NAME.test(target);
-    if (stats && (isNamedArchive || holdsArchive(path))) throw refuse('is an archive, and will not be overwritten');
-    if (isNamedArchive && !isContent) throw refuse(NOT_AN_ARCHIVE);
+    const refusal = archiveRefusal(path, target, stats !== undefined, isContent);
+    if (refusal) throw refuse(refusal);
     accessSync(dirname(target), constants.W_OK);
     return target;
   } catch (error) {
