@@ -65,9 +65,7 @@ test('what was removed is listed, stays out, is erased by compaction, and can be
   renameSync(join(cwd, 'crawl/a.warc.gz'), join(cwd, 'crawl/renamed.warc.gz'));
   expect(run('collection add web crawl --dialect warcio').stderr).toContain('left out 1 capture');
   expect(run('collection compact web').status).toBe(0);
-  expect(
-    filesBelow(join(cwd, 'web')).filter((path) => readFileSync(join(cwd, 'web', path), 'utf8').includes('secret')),
-  ).toEqual([]);
+  expect(filesBelow(join(cwd, 'web')).filter((path) => readFileSync(path, 'utf8').includes('secret'))).toEqual([]);
   run('collection add web crawl/renamed.warc.gz --restore');
   expect(urls()).toContain('http://secret.example/');
   expect(JSON.parse(run('collection status web --json').stdout)).toMatchObject({ takedowns: 0, archives: 3 });
@@ -125,7 +123,7 @@ test('indexes, packages and URLs are added too, and a bad index adds nothing', a
 test('a base is searched, and hidden in part, but never changed', () => {
   const { cwd, run, urls } = setUp({ 'big/c.warc.gz': gzipped(pages(3, 'base.example')) });
   run('index big -o big/base.idx');
-  const files = () => filesBelow(join(cwd, 'big')).map((path) => readFileSync(join(cwd, 'big', path), 'hex'));
+  const files = () => filesBelow(join(cwd, 'big')).map((path) => readFileSync(path, 'hex'));
   const before = files();
   expect(run('collection add web big/base.idx --base').status).toBe(0);
   run('collection remove web base.example/1');

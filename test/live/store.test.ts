@@ -21,7 +21,7 @@ const linesOf = async (results) => (await results.toArray()).map(formatCdxj);
 const captures = fc.record({ page: fc.nat(3), second: fc.nat(1), offset: fc.nat(1) });
 /** A long line makes a batch too large for the log. */
 const lineOf = ({ page, second, offset }, isLong) =>
-  line(urlOf(page), timeOf(second), { offset, filename: isLong ? 'x'.repeat(140_000) : 'a.warc' });
+  line(urlOf(page), timeOf(second), { offset: String(offset), filename: isLong ? 'x'.repeat(140_000) : 'a.warc' });
 
 const STEPS = fc.oneof(
   { weight: 4, arbitrary: fc.record({ add: fc.array(captures, { maxLength: 4 }), isLong: fc.boolean() }) },
