@@ -92,6 +92,12 @@ describe.each(['index.cdxj', 'warcio.cdxj', 'index.idx', 'a.warc.gz'])('a server
   });
 });
 
+test("pywb's API marks what is blocked, as pywb does", async () => {
+  const { get } = await serving(at('index.cdxj'), { rules: at('rules.aclj') });
+  const rows = linesOf((await get('/cdx?url=*.a.org&output=json')).body).map((row) => JSON.parse(row));
+  expect(rows.filter(({ access }) => access === 'block').map(({ url }) => url)).toEqual(['http://a.org/blocked']);
+});
+
 test('the user header counts only if the operator names it', async () => {
   const path = '/web/20200102030405/http://a.org/hidden';
   const staff = { 'X-Pywb-ACL-User': 'staff' };
@@ -118,6 +124,7 @@ test('a change holds from the next request, and a bad file closes the server unt
   writeFileSync(rules, '\norg,a)/open - {"access"');
   expect(await statuses()).toEqual([500, 500]);
   await expect(openIndex(at('index.cdxj'), { rules })).rejects.toThrow(`${rules}: line 2`);
+  await expect.poll(async () => (await get('/health')).status, { timeout: 10_000 }).toBe(503);
   rmSync(rules);
   expect(await statuses()).toEqual([500, 500]);
   await expect(serving(at('index.cdxj'), { rules })).rejects.toThrow('the access rules cannot be read');

@@ -31,7 +31,7 @@ export class Extraction {
   #totalBytes = 0;
 
   constructor(
-    readonly index: Index,
+    private readonly index: Index,
     spool: Spool,
     readonly options: ExtractOptions,
   ) {

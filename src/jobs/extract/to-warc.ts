@@ -99,8 +99,8 @@ export class WarcExtractor {
   /** Writes the records of a capture or reports why they cannot be read. Returns its own if it may be a revisit. */
   async #copy({ capture, member }: BroughtCapture): Promise<ArchiveRecord | undefined> {
     const { extraction } = this;
-    // The shortcut never sees the record's own URL and time, which access rules judge too.
-    if (member && !extraction.index.guard) {
+    // Access rules have judged the capture, which stands for its record only if it gives the URL and the whole time.
+    if (member && capture.url !== '' && capture.timestamp.length >= 14) {
       await this.#append([member]);
       extraction.summary.written++;
       return undefined;

@@ -39,7 +39,7 @@ export class Guard {
     const places = [options.rules ?? []].flat().map((file) => (file instanceof Blob ? file : runtime.toLocation(file)));
     if (places.length > 0) sets.push(new RuleFiles(places, false, options, runtime));
     const guard = new Guard(sets, options.user);
-    await guard.#judge();
+    await guard.judge();
     return guard;
   }
 
@@ -53,8 +53,8 @@ export class Guard {
     return this.sets.map((files) => files.texts);
   }
 
-  /** It is `undefined` while there is no rule. */
-  #judge(): Eager<Judge | undefined> {
+  /** The rules as they are now, or `undefined` while there are none. It fails if they cannot be read. */
+  judge(): Eager<Judge | undefined> {
     const coming = this.sets.map((files) => files.current());
     const isReady = !coming.some((set) => set instanceof Promise);
     return whenReady(isReady ? (coming as RuleSet[]) : Promise.all(coming.map(async (set) => set)), (sets) =>
@@ -71,14 +71,14 @@ export class Guard {
         judged = judge ? filterScan(all, (line) => judge.decideLine(line) !== 'exclude') : all;
         return judged();
       };
-      return () => (judged ? judged() : whenReady(this.#judge(), begin));
+      return () => (judged ? judged() : whenReady(this.judge(), begin));
     };
     return { scan, unguarded: table };
   }
 
   /** Throws unless a capture's content may be read. */
   async admit({ url, urlkey = '', timestamp }: Guarded): Promise<void> {
-    const access = (await this.#judge())?.decide(url, urlkey, timestamp);
+    const access = (await this.judge())?.decide(url, urlkey, timestamp);
     if (access === 'block') throw new SurtkitError('blocked', `access to ${url} at ${timestamp} is blocked`);
     if (access === 'exclude') throw new SurtkitError('not-found', 'the capture is not in this archive');
   }

@@ -1,6 +1,6 @@
 import { fieldNames, fieldText } from '../../cdx/capture.js';
 import { toJson } from '../../cdx/cdxj.js';
-import { unpackaged, type IndexLine } from '../../cdx/line.js';
+import { IndexLine, unpackaged } from '../../cdx/line.js';
 import type { Block } from '../../cdx/zipnum-summary.js';
 import { decodeUtf8, encodeUtf8 } from '../../core/byte-string.js';
 import { toDate } from '../../core/timestamp.js';
@@ -89,6 +89,10 @@ function commaSeparated(type: string, rowOf: (line: IndexLine) => string): RowFo
   };
 }
 
+/** A pywb that has this server as its index reads archives by itself, and refuses the captures that have this field. */
+const markedAsBlocked = ({ capture, origin }: IndexLine): IndexLine =>
+  IndexLine.of({ ...capture, extra: { ...capture.extra, access: 'block' } }, origin);
+
 /** pywb's CDX API, without its fuzzy retry. */
 export async function pywbApi(context: RequestContext): Promise<Answer> {
   const { parameters } = context;
@@ -112,8 +116,10 @@ export async function pywbApi(context: RequestContext): Promise<Answer> {
   if (paging && isSet(context, 'showPagedIndex'))
     return reply(paging.shown.map((block) => describeBlock(block, output === 'json')).join(''));
 
+  const { guard } = context.lease.index;
+  const judge = guard && (await guard.judge());
   const rowOf = (stored: IndexLine): string => {
-    const line = unpackaged(stored);
+    const line = unpackaged(judge?.decideLine(stored) === 'block' ? markedAsBlocked(stored) : stored);
     if (!cdx.query.resolveRevisits) return write(line, fields);
     const { capture } = line;
     capture.extra = { ...Object.fromEntries(ORIGINAL_FIELDS.map((name) => [name, '-'])), ...capture.extra };

@@ -67,6 +67,8 @@ export class LiveIndex {
   #found: OpenGroup | undefined;
   /** What failed in this process, beyond what the listing knows. */
   #problems: Problem[] = [];
+  /** Why the access rules cannot be read, which fails every query. */
+  #ruleProblems: Problem[] = [];
   #timer: NodeJS.Timeout | undefined;
   #refreshing: Promise<void> | undefined;
   #isSuspect = false;
@@ -95,7 +97,7 @@ export class LiveIndex {
   }
 
   get health(): Health {
-    return healthOf(this.#listing, [...this.#listing.problems, ...this.#problems]);
+    return healthOf(this.#listing, [...this.#listing.problems, ...this.#problems, ...this.#ruleProblems]);
   }
 
   /** Has the named indexes opened anew at the next check. A remote one shows that it was replaced only when a read fails. */
@@ -103,7 +105,17 @@ export class LiveIndex {
     this.#isSuspect = true;
   }
 
+  async #checkRules(): Promise<void> {
+    try {
+      await this.#lease?.index.guard?.judge();
+      this.#ruleProblems = [];
+    } catch (error) {
+      this.#ruleProblems = [problemOf(error)];
+    }
+  }
+
   #check(): void {
+    void this.#checkRules();
     const isOld = this.#listing.named.locations.some(isUrl) && Date.now() - this.#named!.openedAt > REMOTE_LIFETIME;
     if (isOld) this.suspect();
     if (this.feed.listing === this.#listing && !this.#isSuspect && this.#problems.length === 0) return;
