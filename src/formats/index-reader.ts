@@ -96,7 +96,8 @@ export class IndexReader {
     const { collections, others: locations } = await openCollections(given, nodeRuntime, this.options);
     this.#collections = collections;
     for (const collection of collections) {
-      if (share) throw new SurtkitError('unsupported', 'a collection cannot be read in shares', { file: collection.location });
+      if (share)
+        throw new SurtkitError('unsupported', 'a collection cannot be read in shares', { file: collection.location });
       const lines = await linesAsStream(collection.scan(EVERYTHING, false));
       if (lines) this.#streams.push([lines.chunks, displayName(collection.location)]);
     }
@@ -121,6 +122,11 @@ export class IndexReader {
     this.options.onWarning?.(
       `${folder}: JSON, CSV and Parquet are read only if named, so ${table} and its like were passed over`,
     );
+  }
+
+  /** The manifests of the collections among the inputs. */
+  get manifests(): string[] {
+    return this.#collections.map(({ location }) => location);
   }
 
   readonly countRead = (bytes: number): void => {

@@ -71,6 +71,11 @@ export class Index {
    * @internal
    */
   guard: Guard | undefined;
+  /**
+   * The manifests of the collections that it was opened from, beside which their access rules lie.
+   * @internal
+   */
+  manifests: readonly string[] = [];
   readonly #table: Table;
   readonly #homesOf: () => readonly string[];
   /** The planner of the table that the latest query read. */
@@ -97,7 +102,7 @@ export class Index {
     const locations = contents.map((content) => (isLocation(content) ? runtime.toLocation(content) : content));
     const index = await Index.open(locations, options, runtime, (files) => refuseIdleShardsAt(files, options));
     try {
-      const guard = await guardOf(options, [], runtime);
+      const guard = await guardOf(options, index.manifests, runtime);
       return guard ? index.guardedBy(guard, index.#opener) : index;
     } catch (error) {
       await index.close();
@@ -134,6 +139,7 @@ export class Index {
         const homesOf = (): string[] => [...homes, ...collections.flatMap((collection) => collection.homes)];
         const packages = files.flatMap(({ packageSource }) => packageSource ?? []);
         const index = new Index({ homesOf, packages }, joinTables([...tables, ...collections]), opener);
+        index.manifests = collections.map(({ location }) => location);
         index.#hasOnlyFiles = collections.length === 0 && files.every(({ place }) => place instanceof LocatedFile);
         if (!isOutdated()) return index;
       } catch (error) {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -171,6 +171,41 @@ test('threads do not read past the rules', async () => {
   await using index = await openIndex(path, { rules: at('rules.aclj') });
   expect(await plan(all)).toBeDefined();
   expect(await plan(index)).toBeUndefined();
+});
+
+describe("a collection's own rules", () => {
+  const collect = () => {
+    const path = join(folderWith(), 'books');
+    expect(surtkit(['collection', 'add', path, at('a.warc.gz')]).status).toBe(0);
+    return path;
+  };
+
+  test('hold unnamed, from when they appear, also on a static host', async () => {
+    const path = collect();
+    await using index = await openIndex(path);
+    expect(await pathsIn(index)).toContain('hidden');
+    writeFileSync(join(path, 'access.aclj'), RULES);
+    expect(await pathsIn(index)).toEqual(LISTED);
+    await expect(readText(await index.lookup('a.org/blocked').first(), { index })).rejects.toThrow('is blocked');
+    await using lenient = await openIndex(path, { rules: new Blob(['org,a)/hidden### - {"access": "allow"}']) });
+    expect(await pathsIn(lenient)).toEqual(LISTED);
+    const manifest = (await serveFolder(path)).url.replace(/\/?$/, '/collection.json');
+    await using remote = await openOnWeb(manifest);
+    expect(await pathsIn(remote)).toEqual(LISTED);
+    const { get } = await serving(path);
+    expect((await get('/web/20200102030405/http://a.org/blocked')).status).toBe(451);
+    expect((await get('/timemap/link/a.org/hidden')).status).toBe(404);
+  });
+
+  test('do not hold for upkeep, and fail closed behind a broken link', async () => {
+    const path = collect();
+    writeFileSync(join(path, 'access.aclj'), RULES);
+    expect(surtkit(['merge', path]).stdout).toContain('hidden');
+    expect(linesOf(surtkit(['merge', path, '--rules', fileWith('none.aclj', '')]).stdout)).toHaveLength(4);
+    rmSync(join(path, 'access.aclj'));
+    symlinkSync(at('nowhere'), join(path, 'access.aclj'));
+    await expect(openIndex(path)).rejects.toThrow('the access rules cannot be read');
+  });
 });
 
 describe('commands', () => {

@@ -103,7 +103,7 @@ async function stageSorted(
   for (const url of options.dropPrefixes ?? []) targetOf(url, {});
   const kept = await keptFormat(reader, destination, options, convert !== undefined);
   const output = new Output(destination, { ...options, ...kept });
-  const settings = settingsFor(output, options, await withholdingOf(options, []));
+  const settings = settingsFor(output, options, await withholdingOf(options, reader.manifests));
   const isCopying = settings.keepsUnparsed && !convert;
   const pool = Pool.for(options);
 

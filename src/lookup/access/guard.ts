@@ -3,7 +3,6 @@ import { whenReady } from '../../core/byte-source.js';
 import { SurtkitError } from '../../core/errors.js';
 import type { RemoteOptions } from '../../core/remote-options.js';
 import type { Runtime } from '../../core/runtime.js';
-import { asFolder } from '../../source/location.js';
 import { filterScan, type Eager, type Scan } from '../scan.js';
 import type { Table } from '../table.js';
 import type { AccessOptions } from './options.js';
@@ -20,6 +19,22 @@ export interface Guarded {
   readonly timestamp: string;
 }
 
+/** A table that does not change, without the lines that its judge excludes. */
+class JudgedTable implements Table {
+  readonly aliasesOf: Table['aliasesOf'];
+
+  constructor(
+    readonly unguarded: Table,
+    public judge: Judge,
+  ) {
+    this.aliasesOf = unguarded.aliasesOf;
+  }
+
+  scan(...range: Parameters<Table['scan']>): Scan<IndexLine> {
+    return filterScan(this.unguarded.scan(...range), (line) => this.judge.decideLine(line) !== 'exclude');
+  }
+}
+
 /** Holds one user to the access rules as they are at each moment. */
 export class Guard {
   private constructor(
@@ -34,7 +49,7 @@ export class Guard {
     runtime: Runtime,
   ): Promise<Guard> {
     const sets = collections.map(
-      (folder) => new RuleFiles([runtime.resolve(asFolder(folder), COLLECTION_RULES)], true, options, runtime),
+      (manifest) => new RuleFiles([runtime.resolve(manifest, COLLECTION_RULES)], true, options, runtime),
     );
     const places = [options.rules ?? []].flat().map((file) => (file instanceof Blob ? file : runtime.toLocation(file)));
     if (places.length > 0) sets.push(new RuleFiles(places, false, options, runtime));
@@ -64,16 +79,25 @@ export class Guard {
 
   /** A table without the lines that are excluded. */
   wrap(table: Table): Table {
+    // A query's planner learns about its table, so the same one is given for as long as the lines stay the same.
+    let latest: JudgedTable | undefined;
+    function judged(inner: Table, judge: Judge | undefined): Table {
+      if (!judge) return inner;
+      if (latest?.unguarded !== inner) latest = new JudgedTable(inner, judge);
+      latest.judge = judge;
+      return latest;
+    }
+    const pinned = (): Eager<Table> =>
+      whenReady(this.judge(), (judge) => whenReady(table.pinned?.() ?? table, (inner) => judged(inner, judge)));
     const scan: Table['scan'] = (...range) => {
-      let judged: Scan<IndexLine> | undefined;
-      const begin = (judge: Judge | undefined): Eager<IndexLine[] | undefined> => {
-        const all = table.scan(...range);
-        judged = judge ? filterScan(all, (line) => judge.decideLine(line) !== 'exclude') : all;
-        return judged();
-      };
-      return () => (judged ? judged() : whenReady(this.judge(), begin));
+      let begun: Scan<IndexLine> | undefined;
+      function begin(current: Table): Eager<IndexLine[] | undefined> {
+        begun = current.scan(...range);
+        return begun();
+      }
+      return () => (begun ? begun() : whenReady(pinned(), begin));
     };
-    return { scan, unguarded: table };
+    return { scan, pinned, unguarded: table };
   }
 
   /** Throws unless a capture's content may be read. */

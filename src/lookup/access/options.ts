@@ -24,7 +24,7 @@ export const ACCESS_OPTIONS: OptionTable<AccessOptions> = {
   user: TEXT,
 };
 
-/** Reads the rules that are given and those of some collections, if there can be any. */
+/** Reads the rules that are given and those of the collections with some manifests, if there can be any. */
 export async function guardOf(
   options: AccessOptions & RemoteOptions,
   collections: readonly string[],

@@ -185,7 +185,8 @@ export class LiveIndex {
     const given = [this.options.archives ?? []].flat();
     const elsewhere = given.length > 0 ? given : this.#named!.lease.index.homes;
     const archives = archiveRoots.length > 0 ? [...archiveRoots, ...elsewhere] : given;
-    const guard = await guardOf(this.options, [], nodeRuntime);
+    const manifests = filled.flatMap((part) => part.manifests);
+    const guard = await guardOf(this.options, manifests, nodeRuntime);
     return new Lease(guard ? index.guardedBy(guard) : index, { ...this.options, archives }, parts);
   }
 
