@@ -1,15 +1,17 @@
 import { execFileSync } from 'node:child_process';
-import { createReadStream, mkdirSync, writeFileSync } from 'node:fs';
+import { createReadStream, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NODE, quote, readLines, SURTKIT } from './measure.js';
+import { NODE, quote, readLines, shell, SURTKIT } from './measure.js';
 import { peer } from './peers.js';
 import { usageOf, withServer } from './server-process.js';
 
 const JOBS = 100_000;
 const CHECKED_QUERIES = 200;
 const BATCH_LINES = 20_000;
+const POSTED_BATCHES = 25;
+const WARM_UP_BATCHES = 5;
 
 const wrkScript = (targetFile) => `
 local requests, count = {}, 0
@@ -17,6 +19,20 @@ function init()
   for target in io.lines(${JSON.stringify(targetFile)}) do requests[#requests + 1] = wrk.format(nil, target) end
 end
 function request() count = count + 1 return requests[count % #requests + 1] end`;
+
+/** Posts a new capture with each request, as a crawler does. */
+const POSTING_SCRIPT = `
+local count = os.time() % 1000 * 1000000
+function request()
+  count = count + 1
+  local url = 'http://site' .. count % 997 .. '.example/page/' .. count
+  local line = '- 20240101000000 ' .. url .. ' text/html 200 ${'A'.repeat(32)} - - 1000 ' .. count .. ' a.warc.gz\\n'
+  return wrk.format('POST', '/cdx', nil, line)
+end`;
+
+const outbackServing = (command, folder) => (port) => `${command} -b 127.0.0.1 -p ${port} -d ${quote(folder)}`;
+const surtkitServing = (flags, folder) => (port) =>
+  `${SURTKIT} serve --collections ${quote(folder)} --writable --port ${port} ${flags}`;
 
 async function fetchText(url, options) {
   const response = await fetch(url, options);
@@ -57,17 +73,27 @@ function measureServer(commandFor, { script, targets, seconds }, warmUp = 0.4) {
   });
 }
 
-/** Loads an index into an OutbackCDX collection, and compacts it, as it would be after a while in service. */
-async function loadCollection(collection, index) {
+async function* batchesOf(index) {
   let batch = [];
-  const post = () => fetchText(collection, { method: 'POST', body: batch.join('') });
   for await (const line of createInterface({ input: createReadStream(index) })) {
     batch.push(`${line}\n`);
     if (batch.length < BATCH_LINES) continue;
-    await post();
+    yield Buffer.from(batch.join(''));
     batch = [];
   }
-  await post();
+  if (batch.length > 0) yield Buffer.from(batch.join(''));
+}
+
+async function postBatches(collection, batches) {
+  let count = 0;
+  for await (const body of batches)
+    count += Number(/\d+/.exec(await fetchText(collection, { method: 'POST', body }))[0]);
+  return count;
+}
+
+/** Loads an index into an OutbackCDX collection, and compacts it, as it would be after a while in service. */
+async function loadCollection(collection, index) {
+  await postBatches(collection, batchesOf(index));
   await fetchText(`${collection}/compact`, { method: 'POST' });
   const property = 'rocksdb.num-running-compactions';
   // Compaction runs in steps, so one moment of rest does not show that it is over.
@@ -78,27 +104,82 @@ async function loadCollection(collection, index) {
   }
 }
 
+function printDiskSize(name, folder) {
+  console.log(`${name} takes ${(parseInt(shell(`du -sk ${quote(folder)}`)) * 1.024e-3).toFixed(0)} MB of disk`);
+}
+
 async function measureOutback(command, inputs, load) {
-  const serving = (folder) => (port) => `${command} -b 127.0.0.1 -p ${port} -d ${quote(folder)}`;
   const index = await inputs.sorted2m();
   const data = await inputs.made('outbackcdx-sorted2m', (folder) => {
     mkdirSync(folder);
-    return withServer(serving(folder), (origin) => loadCollection(`${origin}/cdx`, index));
+    return withServer(outbackServing(command, folder), (origin) => loadCollection(`${origin}/cdx`, index));
   });
+  printDiskSize('OutbackCDX', data);
   // The JVM takes longer than Node to compile its hot code.
-  return measureServer(serving(data), load, 4);
+  return measureServer(outbackServing(command, data), load, 4);
+}
+
+async function measureCollection(flags, inputs, load) {
+  const index = await inputs.sorted2m();
+  const root = await inputs.made('collections-sorted2m', async (folder) => {
+    mkdirSync(folder);
+    await withServer(surtkitServing('', folder), (origin) => postBatches(`${origin}/cdx`, batchesOf(index)));
+    shell(`${SURTKIT} collection compact ${quote(join(folder, 'cdx'))}`);
+  });
+  printDiskSize('surtkit', root);
+  return measureServer(surtkitServing(flags, root), load);
+}
+
+async function queryLoad({ inputs, scratch, seconds }) {
+  const urls = readLines(await inputs.urlsOfSorted2m());
+  const targets = urls.map((url) => `/cdx?limit=10&url=${encodeURIComponent(url)}`);
+  const targetFile = join(scratch, 'targets.txt');
+  const script = join(scratch, 'requests.lua');
+  writeFileSync(targetFile, targets.join('\n'));
+  writeFileSync(script, wrkScript(targetFile));
+  return { script, targets, seconds };
+}
+
+/** One client posts batch after batch, of which the first few warm the server up. */
+function measureBatches(commandFor, batches) {
+  return withServer(commandFor, async (origin, pid) => {
+    await postBatches(`${origin}/cdx`, batches.slice(0, WARM_UP_BATCHES));
+    const before = usageOf(pid);
+    const start = performance.now();
+    const count = await postBatches(`${origin}/cdx`, batches.slice(WARM_UP_BATCHES));
+    const seconds = (performance.now() - start) / 1000;
+    const { cpuSeconds, megabytes } = usageOf(pid);
+    return { count, jobs: count, seconds, cpuSeconds: cpuSeconds - before.cpuSeconds, megabytes };
+  });
+}
+
+/** A row in which each server starts with no data, on the disk that holds the inputs. */
+function postingRow({ folder: disk }, measure) {
+  async function measureFresh(serving, warmUp) {
+    const folder = mkdtempSync(join(disk, 'posted-'));
+    try {
+      return await measure(serving(folder), warmUp);
+    } finally {
+      rmSync(folder, { recursive: true });
+    }
+  }
+  const outback = peer('OutbackCDX', (command) => ({
+    measure: () => measureFresh((folder) => outbackServing(command, folder), 2),
+  }));
+  const surtkit = (flags, goals) => ({
+    name: `surtkit ${flags}`.trim(),
+    measure: () => measureFresh((folder) => surtkitServing(flags, folder)),
+    goals,
+  });
+  return { unit: 'lines', programs: [outback, surtkit('--workers 1'), surtkit('', { OutbackCDX: 2 })] };
 }
 
 export const withGoals = {
-  server: async ({ inputs, scratch, seconds }) => {
+  server: async (context) => {
+    const { inputs, seconds } = context;
     const index = quote(await inputs.sorted2m());
-    const urls = readLines(await inputs.urlsOfSorted2m());
-    const targets = urls.map((url) => `/cdx?limit=10&url=${encodeURIComponent(url)}`);
-    const targetFile = join(scratch, 'targets.txt');
-    const script = join(scratch, 'requests.lua');
-    writeFileSync(targetFile, targets.join('\n'));
-    writeFileSync(script, wrkScript(targetFile));
-    const load = { script, targets, seconds };
+    const load = await queryLoad(context);
+    const { script } = load;
     const surtkit = (flags, goals) => ({
       name: `surtkit ${flags}`.trim(),
       measure: () => measureServer((port) => `${SURTKIT} serve ${index} --port ${port} ${flags}`, load),
@@ -110,5 +191,28 @@ export const withGoals = {
     };
     const outback = peer('OutbackCDX', (command) => ({ measure: () => measureOutback(command, inputs, load) }));
     return { unit: 'requests', programs: [outback, bare, surtkit('--workers 1'), surtkit('', { OutbackCDX: 2 })] };
+  },
+
+  'collection/query': async (context) => {
+    const { inputs } = context;
+    const load = await queryLoad(context);
+    const outback = peer('OutbackCDX', (command) => ({ measure: () => measureOutback(command, inputs, load) }));
+    const surtkit = { name: 'surtkit', measure: () => measureCollection('', inputs, load), goals: { OutbackCDX: 1.5 } };
+    return { unit: 'requests', programs: [outback, surtkit] };
+  },
+
+  'collection/batches': async ({ inputs }) => {
+    const batches = [];
+    for await (const batch of batchesOf(await inputs.file('big.cdxj'))) {
+      batches.push(batch);
+      if (batches.length === WARM_UP_BATCHES + POSTED_BATCHES) break;
+    }
+    return postingRow(inputs, (commandFor) => measureBatches(commandFor, batches));
+  },
+
+  'collection/lines': async ({ inputs, scratch, seconds }) => {
+    const script = join(scratch, 'posting.lua');
+    writeFileSync(script, POSTING_SCRIPT);
+    return postingRow(inputs, (commandFor, warmUp) => measureServer(commandFor, { script, seconds }, warmUp));
   },
 };

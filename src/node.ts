@@ -42,6 +42,7 @@ export { UrlFilter, type UrlFilterOptions } from './jobs/links/url-filter.js';
 export { readUrlList, type UrlListOptions } from './jobs/links/url-list.js';
 
 export { createHandler, serve } from './server/entry.js';
+export type { CollectionsOptions } from './server/collections/options.js';
 export type { Handler, HandlerOptions } from './server/handler.js';
 export type { ServeOptions, Server } from './server/listen.js';
 

@@ -8,6 +8,7 @@ const FLAG_OF_OPTION = new Map([
   ['dropPrefixes', '--drop-prefix'],
   ['hosts', '--allow-host'],
   ['linesPerBlock', '--lines'],
+  ['token', '--token-file'],
 ]);
 
 /** An error's message. If the error names a library option and `command` has a flag for that, it points to the flag. */

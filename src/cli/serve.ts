@@ -1,9 +1,12 @@
 import cluster from 'node:cluster';
+import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
-import { requireInteger } from '../core/errors.js';
+import { explainSystemError, requireInteger } from '../core/errors.js';
 import { toLocation } from '../node/locations.js';
 import type { ListingFeed } from '../server/catalog/listing.js';
+import { fixedFeed } from '../server/collections/fixed-feed.js';
+import { checkCollectionsOptions } from '../server/collections/options.js';
 import type { ServeOptions } from '../server/listen.js';
 import {
   addIndexReadingOptions,
@@ -22,6 +25,7 @@ import { isTerminal, say } from './terminal.js';
 type ServeFlags = Omit<ServeOptions, 'archives'> & {
   archives?: string[];
   allowHost?: string[];
+  tokenFile?: string;
   workers?: number;
   log: boolean;
 };
@@ -31,6 +35,16 @@ const LOG_INTERVAL = 100;
 /** A pipe takes 4096 bytes in one piece, so that the lines of several workers are not mixed up. */
 const MAX_LOG_WRITE = 4000;
 const MAX_WORKERS = 256;
+
+/** The token is not taken from the command line, where other users of the machine could read it. */
+function tokenOf({ tokenFile, writable }: ServeFlags): string | undefined {
+  if (tokenFile === undefined) return writable ? process.env.SURTKIT_TOKEN : undefined;
+  try {
+    return readFileSync(tokenFile, 'utf8').trim();
+  } catch (error) {
+    throw explainSystemError(error, 'unreadable', tokenFile);
+  }
+}
 
 async function serveHere(feed: ListingFeed, flags: ServeFlags, supervisor: Supervisor): Promise<void> {
   let log = '';
@@ -51,6 +65,8 @@ async function serveHere(feed: ListingFeed, flags: ServeFlags, supervisor: Super
   const options: ServeOptions = {
     ...indexReadingOptionsOf(flags),
     ...pick(flags, 'archives', 'host', 'baseUrl', 'replayUrl', 'cors', 'maxResults', 'rules', 'userHeader'),
+    ...pick(flags, 'collections', 'writable'),
+    token: tokenOf(flags),
     hosts: flags.allowHost,
     port: supervisor.port ?? flags.port,
     onDamage: supervisor.onDamage,
@@ -77,6 +93,11 @@ async function run(given: string[], flags: ServeFlags, command: Command): Promis
   if (cluster.isWorker) return joinPrimary((feed, supervisor) => serveHere(feed, flags, supervisor));
   const { workers = Math.min(availableParallelism(), MAX_WORKERS) } = flags;
   requireInteger('workers', workers, 1, MAX_WORKERS);
+  checkCollectionsOptions(given.length, { ...flags, token: flags.tokenFile });
+  const serveFeed = (feed: ListingFeed): Promise<void> =>
+    workers > 1 ? serveInWorkers(feed, workers) : serveAlone(feed, flags);
+  // Each worker finds the collections itself, so there is no listing to share.
+  if (flags.collections !== undefined) return serveFeed(fixedFeed([]));
   const locations = given.length > 0 ? given : flags.archives;
   if (!locations) command.error('name an index, or archives to index first; see --help');
   const reporter = new Reporter(isTerminal('stderr'));
@@ -84,7 +105,7 @@ async function run(given: string[], flags: ServeFlags, command: Command): Promis
   const { Catalog } = await import('../server/catalog/catalog.js');
   const catalog = await reporter.watch(Catalog.open(locations.map(toLocation), options));
   try {
-    await (workers > 1 ? serveInWorkers(catalog, workers) : serveAlone(catalog, flags));
+    await serveFeed(catalog);
   } finally {
     await catalog.close();
   }
@@ -99,6 +120,9 @@ export function define(command: Command): void {
     'take the user of the rules from this header, which your proxy must set or remove',
   );
   addIndexReadingOptions(addArchivesOption(command, 'where the archives are (default: beside the index)'))
+    .option('--collections <root>', "serve each collection in this folder under /NAME, with OutbackCDX's API")
+    .option('--writable', 'let clients add to the collections and delete from them')
+    .option('--token-file <file>', 'holds the token that writers must send (default: $SURTKIT_TOKEN)')
     .option('--port <n>', 'with 0, a free one is chosen (default: 8080)', wholeNumber)
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--allow-host <name>', 'also answer for this host name; may be repeated', repeatable)
@@ -109,5 +133,10 @@ export function define(command: Command): void {
     .option('--workers <n>', 'how many processes answer (default: one for each core)', wholeNumber)
     .option('--no-log', 'print no line for each request')
     .action(run);
-  withExamples(command, 'surtkit serve index.cdxj --archives crawl/', 'surtkit serve saved-pages/');
+  withExamples(
+    command,
+    'surtkit serve index.cdxj --archives crawl/',
+    'surtkit serve saved-pages/',
+    'surtkit serve --collections indexes/ --writable',
+  );
 }

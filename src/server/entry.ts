@@ -1,5 +1,6 @@
 // The server's libraries are loaded only when one of these is called.
 import {
+  BOOLEAN,
   checkArgument,
   checkOptions,
   FUNCTION,
@@ -12,6 +13,7 @@ import {
 import { OPEN_OPTIONS } from '../lookup/option-tables.js';
 import { ARCHIVES } from '../retrieve/option-tables.js';
 import { isLocation } from '../source/input.js';
+import { checkCollectionsOptions } from './collections/options.js';
 import type { Handler, HandlerOptions } from './handler.js';
 import type { ServeOptions, Server } from './listen.js';
 
@@ -29,6 +31,9 @@ const HANDLER_OPTIONS: OptionTable<HandlerOptions> = {
   cors: TEXT,
   hosts: TEXTS,
   userHeader: TEXT,
+  collections: { description: 'a path or a file URL', accepts: isLocation },
+  writable: BOOLEAN,
+  token: TEXT,
   onWarning: FUNCTION,
 };
 
@@ -50,6 +55,9 @@ export async function createHandler(
 ): Promise<Handler> {
   checkArgument('the indexes', indexes, LOCATIONS);
   checkOptions(options, HANDLER_OPTIONS);
+  checkCollectionsOptions([indexes].flat().length, options);
+  if (options.collections !== undefined)
+    return (await import('./collections/router.js')).openCollections(options, false, false);
   return (await import('./handler.js')).openHandler(indexes, options, false);
 }
 
@@ -60,5 +68,6 @@ export async function serve(
 ): Promise<Server> {
   checkArgument('the indexes', indexes, LOCATIONS);
   checkOptions(options, SERVE_OPTIONS);
+  checkCollectionsOptions([indexes].flat().length, options);
   return (await import('./listen.js')).listen(indexes, options, false);
 }

@@ -13,6 +13,7 @@ import { availability, waybackApi } from './api/wayback-api.js';
 import { Catalog } from './catalog/catalog.js';
 import { healthAnswer, type ListingFeed } from './catalog/listing.js';
 import { LiveIndex } from './catalog/live-index.js';
+import type { CollectionsOptions } from './collections/options.js';
 import { Metrics } from './metrics/metrics.js';
 import { searchPage } from './pages/search-page.js';
 import { memento, timeGate, timeMap } from './replay/memento.js';
@@ -20,7 +21,7 @@ import { TextAnswer, type Answer, type IncomingRequest, type RequestContext } fr
 import { checkUserHeader, varyBy } from './user-header.js';
 
 /** Options of {@link createHandler}. */
-export interface HandlerOptions extends OpenOptions, Pick<RetrieveOptions, 'archives'> {
+export interface HandlerOptions extends OpenOptions, CollectionsOptions, Pick<RetrieveOptions, 'archives'> {
   /** Send people to a replay tool, as in `https://replay.example/{timestamp}/{url}`. Default: serve mementos here. */
   readonly replayUrl?: string;
   /** The public URL of the handler's root, behind a proxy or under a path. Default: the request's origin. */
@@ -49,6 +50,17 @@ export interface Handler {
 
 type Route = (context: RequestContext, rest: string) => Promise<Answer>;
 
+/** The place of a handler that serves one of several collections. */
+export interface Mount {
+  /** The path that its links start with, and that has been taken off its requests. */
+  readonly prefix: string;
+  /** It answers at {@link MOUNTED_API}. */
+  readonly api: Route;
+  readonly metrics: Metrics;
+}
+
+export const MOUNTED_API = '/cdx/outback';
+
 const APIS = new Map<string, Route>([
   ['/cdx', pywbApi],
   ['/cdx/search/cdx', waybackApi],
@@ -56,7 +68,6 @@ const APIS = new Map<string, Route>([
 ]);
 /** What follows a path that ends in a slash is a URL, with its query. */
 const ROUTES = new Map<string, Route>([
-  ...APIS,
   ['/', searchPage],
   ['/timegate/', timeGate],
   ['/timemap/link/', timeMap],
@@ -65,7 +76,7 @@ const ROUTES = new Map<string, Route>([
 const REQUEST_URL = /^(\w+:\/\/([^/]*?)(?::\d+)?)(\/(?:web|timegate|timemap\/link)\/|\/[^?]*)/;
 
 /** Matches the target of a CDX query that a URL parser would not change, but for escapes that mean the same. */
-const PLAIN_CDX_QUERY = /^(\/cdx(?:\/search\/cdx)?)\?[!-~]*$/;
+const PLAIN_CDX_QUERY = /^(\/cdx(?:\/search\/cdx|\/outback)?)\?[!-~]*$/;
 const PLAIN_HOST = /^([\da-z.-]+|\[[\da-f:]+\])(?::\d{1,5})?$/;
 
 function toResponse(answer: Answer): Response {
@@ -81,7 +92,7 @@ function requireOpen({ destroyed }: Socket): void {
   if (destroyed) throw new Error('the client has left');
 }
 
-function describeFailure(error: unknown): { status: number; message: string } {
+export function describeFailure(error: unknown): { status: number; message: string } {
   if (!(error instanceof SurtkitError)) return { status: 500, message: 'internal error' };
   if (error.code === 'bad-option') return { status: 400, message: error.reason };
   if (error.code === 'blocked') return { status: 451, message: error.reason };
@@ -109,6 +120,7 @@ export async function openHandler(
   options: HandlerOptions,
   ownsProcess: boolean,
   sharedFeed?: ListingFeed,
+  mount?: Mount,
 ): Promise<Handler> {
   const { maxResults = 100_000, cors, hosts, onWarning } = options;
   requireInteger('the cap on results', maxResults, 1, 1_000_000);
@@ -117,9 +129,11 @@ export async function openHandler(
   const userHeader = checkUserHeader(options.userHeader);
   const feed = sharedFeed ?? (await Catalog.open([indexes].flat().map(toLocation), options));
   const live = await LiveIndex.open(feed, options);
-  const metrics = ownsProcess ? Metrics.ofProcess() : new Metrics();
+  const metrics = mount?.metrics ?? (ownsProcess ? Metrics.ofProcess() : new Metrics());
+  const apis = mount ? new Map([...APIS, [MOUNTED_API, mount.api]]) : APIS;
   const routes = new Map<string, Route>([
     ...ROUTES,
+    ...apis,
     ['/health', async () => healthAnswer(live.health)],
     ['/metrics', () => metrics.answer(live.health)],
   ]);
@@ -138,7 +152,7 @@ export async function openHandler(
     const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal!;
     const lease = live.lease(userHeader && request.header(userHeader));
     const parameters = new URLSearchParams(rest);
-    const base = baseUrl ?? origin;
+    const base = (baseUrl ?? origin) + (mount?.prefix ?? '');
     try {
       const context = { request, parameters, lease, signal, base, maxResults, replayUrl, socket, onFailure };
       return varyBy(userHeader, await route(context, rest));
@@ -174,7 +188,7 @@ export async function openHandler(
     // Making the request's own signal costs a third as much as a lookup, so the socket is asked instead.
     const incoming = { method, header, signal: socket ? undefined : request.signal };
     const routed = await runRoute(route, incoming, origin, url.slice(start!.length), socket);
-    return toResponse(APIS.has(path) ? withCors(routed) : routed);
+    return toResponse(apis.has(path) ? withCors(routed) : routed);
   }
 
   const adapterOptions = { hostname: 'localhost', overrideGlobalObjects: ownsProcess };
@@ -199,7 +213,7 @@ export async function openHandler(
     await allArrived();
     const incoming = { method: 'GET', header: (name: string) => headers[name]?.toString() };
     const origin = `http://${headers.host}`;
-    const routed = withCors(await runRoute(APIS.get(path)!, incoming, origin, url!.slice(path.length), socket));
+    const routed = withCors(await runRoute(apis.get(path)!, incoming, origin, url!.slice(path.length), socket));
     if (!(routed instanceof TextAnswer)) return getRequestListener(() => routed, adapterOptions)(request, response);
     routed.headers['content-length'] = String(routed.text.length);
     response.writeHead(200, routed.headers).end(routed.text, 'latin1');
@@ -209,7 +223,8 @@ export async function openHandler(
   function plainQueryPath({ method, url = '', headers }: IncomingMessage): string | undefined {
     const host = PLAIN_HOST.exec(headers.host ?? '')?.[1];
     const isAccepted = method === 'GET' && host !== undefined && (hosts?.includes(host) ?? true);
-    return isAccepted ? PLAIN_CDX_QUERY.exec(url)?.[1] : undefined;
+    const path = isAccepted ? PLAIN_CDX_QUERY.exec(url)?.[1] : undefined;
+    return path !== undefined && apis.has(path) ? path : undefined;
   }
 
   function listener(request: IncomingMessage, response: ServerResponse): void {

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { requireInteger, SurtkitError } from '../core/errors.js';
 import type { ListingFeed } from './catalog/listing.js';
-import { openHandler, type HandlerOptions } from './handler.js';
+import { openHandler, type Handler, type HandlerOptions } from './handler.js';
 
 /** Options of {@link serve}. */
 export interface ServeOptions extends HandlerOptions {
@@ -47,13 +47,22 @@ function logger(onRequest: (line: string) => void): (request: IncomingMessage, r
   };
 }
 
+const isLoopback = (name: string): boolean => LOCAL_NAMES.includes(name) || /^127(?:\.\d+){1,3}$/.test(name);
+
 /** The host names that requests may carry, or `undefined` for any. On loopback they are limited, against DNS rebinding. */
 function allowedHosts(name: string, { hosts = [], baseUrl }: ServeOptions): string[] | undefined {
-  const isLoopback = LOCAL_NAMES.includes(name) || name.startsWith('127.');
-  if (!isLoopback && hosts.length === 0) return undefined;
+  if (!isLoopback(name) && hosts.length === 0) return undefined;
   const allowed = [...LOCAL_NAMES, name, ...hosts];
   if (baseUrl) allowed.push(URL.parse(baseUrl)?.hostname ?? '');
   return allowed.map((host) => host.toLowerCase());
+}
+
+/** A server with a public name is behind a proxy, so other machines reach it even on loopback. */
+async function openCollectionsAt(name: string, options: ServeOptions, ownsProcess: boolean): Promise<Handler> {
+  const hosts = allowedHosts(name, options);
+  const isPrivate = hosts?.every(isLoopback) ?? false;
+  const { openCollections } = await import('./collections/router.js');
+  return openCollections({ ...options, hosts }, ownsProcess, isPrivate);
 }
 
 export async function listen(
@@ -65,8 +74,10 @@ export async function listen(
   const { port = 8080, host = '127.0.0.1', onRequest } = options;
   requireInteger('the port', port, 0, 65535);
   const name = host.includes(':') ? `[${host}]` : host;
-  const hosts = allowedHosts(name, options);
-  const handler = await openHandler(indexes, { ...options, hosts }, ownsProcess, sharedFeed);
+  const handler =
+    options.collections === undefined
+      ? await openHandler(indexes, { ...options, hosts: allowedHosts(name, options) }, ownsProcess, sharedFeed)
+      : await openCollectionsAt(name, options, ownsProcess);
   const server = createServer({ maxHeaderSize: MAX_REQUEST_HEAD }).setTimeout(STALL_TIMEOUT);
   if (onRequest) server.on('request', logger(onRequest));
   server.on('request', handler.listener);
