@@ -25,6 +25,8 @@ import { xmlApi } from './xml-api.js';
 const PARAMETERS = [
   ...['url', 'limit', 'closest', 'sort', 'matchType', 'urlkey', 'from', 'to', 'filter', 'fl', 'output'],
   ...['method', 'requestBody', 'omitSelfRedirects', ...COLLAPSE_PARAMETERS],
+  // jwarc sends `rows`. OutbackCDX gives it every row all the same, among which it finds more duplicates.
+  'rows',
 ];
 const SORT_ORDERS = ['default', 'reverse', 'closest'];
 
