@@ -72,6 +72,8 @@ export async function skipRows(context: RequestContext, cdx: CdxQuery, count: nu
 export interface RowFormat {
   readonly type: string;
   rows(lines: IndexLine[]): string;
+  /** Changes lines before they are written, where that needs reading. */
+  readonly translate?: (lines: IndexLine[]) => Promise<IndexLine[]>;
   /** Writes what follows the last row. `isCut` says that the server's cap, not the client's limit, ended the rows. */
   end?(cursor: () => Promise<string | undefined>, isCut: boolean): Promise<string>;
 }
@@ -89,6 +91,7 @@ export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat
   };
   let isDone = false;
   const textOf = (lines: IndexLine[] | undefined): Eager<string | undefined> => {
+    if (lines && format.translate) return format.translate(lines).then((translated) => format.rows(translated));
     if (lines) return format.rows(lines);
     isDone = true;
     return format.end?.(nextCursor, isCapped);

@@ -13,6 +13,7 @@ import { answer, readQuery, type CdxQuery, type RowFormat } from './cdx-query.js
 import { collapseBackwards } from './collapse-time.js';
 import { applyPaging } from './paging.js';
 import { PYWB_PARAMETERS } from './parameters.js';
+import { PackageOffsets, requestInAlt, splitAltUrl } from './pywb-replay.js';
 
 const ORIGINAL_FIELDS = ['orig.length', 'orig.offset', 'orig.filename'];
 
@@ -94,9 +95,12 @@ const markedAsBlocked = ({ capture, origin }: IndexLine): IndexLine =>
   IndexLine.of({ ...capture, extra: { ...capture.extra, access: 'block' } }, origin);
 
 /** pywb's CDX API, without its fuzzy retry. */
-export async function pywbApi(context: RequestContext): Promise<Answer> {
+export async function pywbApi(given: RequestContext, queryString: string): Promise<Answer> {
+  const isForReplay = given.parameters.has('alt');
+  const { context, alt } = splitAltUrl(given, queryString);
   const { parameters } = context;
   const cdx = readQuery(context, PYWB_PARAMETERS);
+  if (alt !== '') Object.assign(cdx.query, await requestInAlt(context, cdx.url, alt));
   addSelection(cdx);
   const output = parameters.get('output') || 'cdxj';
   if (!OUTPUTS.has(output)) throw badRequest(`output=${output} not supported`);
@@ -126,5 +130,7 @@ export async function pywbApi(context: RequestContext): Promise<Answer> {
     return write(line, fields ?? [...new Set([...namesOf(line), ...ORIGINAL_FIELDS])]);
   };
   if (output === 'link') return answer(context, cdx, commaSeparated(type, rowOf));
-  return answer(context, cdx, { type, rows: (lines) => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '') });
+  const rows = (lines: IndexLine[]): string => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '');
+  const translate = isForReplay ? new PackageOffsets(context.lease.finder).translate : undefined;
+  return answer(context, cdx, { type, rows, translate });
 }

@@ -2,7 +2,7 @@ import { SurtkitError } from '../../core/errors.js';
 import { guardOf } from '../../lookup/access/options.js';
 import { Index, type OpenOptions } from '../../lookup/index.js';
 import { nodeRuntime } from '../../node/runtime.js';
-import type { RetrieveOptions } from '../../retrieve/archive-finder.js';
+import { ArchiveFinder, type RetrieveOptions } from '../../retrieve/archive-finder.js';
 import { Retriever } from '../../retrieve/retriever.js';
 import { isUrl } from '../../source/location.js';
 import { healthOf, type Health, type Listing, type ListingFeed, type Problem } from './listing.js';
@@ -12,6 +12,7 @@ const REMOTE_LIFETIME = 60_000;
 
 /** An index as it was opened once. It is closed when it has been replaced and its last request has ended. */
 export class Lease {
+  readonly finder: ArchiveFinder;
   readonly retriever: Retriever;
   #users = 1;
 
@@ -21,7 +22,8 @@ export class Lease {
     /** The indexes that this one is joined from, which it keeps open. */
     private readonly parts: readonly Lease[] = [],
   ) {
-    this.retriever = new Retriever({ ...options, index }, nodeRuntime);
+    this.finder = new ArchiveFinder({ ...options, index }, nodeRuntime);
+    this.retriever = new Retriever({ ...options, index }, nodeRuntime, this.finder);
     for (const part of parts) part.retain();
   }
 
