@@ -12,7 +12,7 @@ import { openEntry } from '../source/zip-entry.js';
 import { findZipEntry, type ZipEntry } from '../source/zip.js';
 import { ArchiveRoots } from './archive-roots.js';
 
-/** A folder, a file or a URL prefix that holds archives, or an archive itself. */
+/** A folder, a file or a URL prefix that holds archives, a path index that lists them, or an archive itself. */
 export type ArchiveRoot = string | URL | Blob | ByteSource;
 
 /** Where the records of captures are. */
@@ -27,6 +27,14 @@ export interface RetrieveOptions extends RemoteOptions {
 export interface OpenedArchive {
   readonly file: ArchiveFile;
   readonly close: () => Promise<void>;
+  /** Only for an archive in a package. */
+  readonly packaged?: { readonly zip: ByteSource; readonly entry: ZipEntry };
+}
+
+/** Where in a package the bytes of an archive start. */
+export interface PackageEntry {
+  readonly packageName: string;
+  readonly offset: number;
 }
 
 /** One place where an archive may be: a file that can be opened, and for a package the path within it. */
@@ -39,6 +47,7 @@ interface Candidate {
 
 /** For how many milliseconds it is remembered where a name led. */
 const CANDIDATE_LIFETIME = 2000;
+const LOCAL_HEADER = 30;
 
 const isLocation = (root: ArchiveRoot): root is string | URL => typeof root === 'string' || root instanceof URL;
 const isPackageName = (name: string): boolean => /\.wacz$/i.test(baseNameOf(name));
@@ -61,6 +70,13 @@ function spellingsOf(filename: string): string[] {
   const choices = parts.map((part, i) => (i % 2 === 0 ? [part] : [part, decodeURIComponent(part)]));
   if (parts.length > 2 * MAX_MIXED_BLANKS + 1) return [filename, choices.map((choice) => choice.at(-1)).join('')];
   return choices.reduce((starts, choice) => starts.flatMap((start) => choice.map((part) => start + part)));
+}
+
+/** An entry's bytes follow its local header, which ends with the lengths of a name and of extra fields. */
+async function dataOffsetOf(zip: ByteSource, { offset }: ZipEntry): Promise<number> {
+  const header = await zip.read(offset, LOCAL_HEADER);
+  const view = new DataView(header.buffer, header.byteOffset, header.length);
+  return offset + LOCAL_HEADER + view.getUint16(LOCAL_HEADER - 4, true) + view.getUint16(LOCAL_HEADER - 2, true);
 }
 
 /** Finds the archives that index lines name. */
@@ -134,11 +150,26 @@ export class ArchiveFinder {
       const entry =
         candidate.path === undefined ? undefined : (candidate.entry ?? (await this.#entryOf(candidate, opened)));
       const source = entry ? await openEntry(opened, entry, this.runtime) : opened;
-      return await read({ file: new ArchiveFile(source, filename, this.runtime, this.options.signal), close });
+      const file = new ArchiveFile(source, filename, this.runtime, this.options.signal);
+      return await read({ file, close, packaged: entry && { zip: opened, entry } });
     } catch (error) {
       await close();
       throw error;
     }
+  }
+
+  /** Where the archive of a capture lies in its package, if it is stored there without compression. */
+  packageEntryOf(capture: Capture): Promise<PackageEntry | undefined> {
+    return this.withArchive(capture, async ({ file, close, packaged }) => {
+      let found: PackageEntry | undefined;
+      const ending = `#${packaged?.entry.path}`;
+      if (packaged && !packaged.entry.isDeflated && file.filename.endsWith(ending)) {
+        const offset = await dataOffsetOf(packaged.zip, packaged.entry);
+        found = { packageName: file.filename.slice(0, -ending.length), offset };
+      }
+      await close();
+      return found;
+    });
   }
 
   /** Runs `read` on each archive that a capture may mean, until it succeeds. Closing that archive is then left to it. */

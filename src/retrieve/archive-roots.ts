@@ -4,6 +4,7 @@ import type { Runtime } from '../core/runtime.js';
 import { RecentCache } from '../core/recent-cache.js';
 import { baseNameOf } from '../source/input.js';
 import { asFolder, displayName, isUrl, lastSegment, resolveUrl } from '../source/location.js';
+import { PathIndex } from './path-index.js';
 
 /** A folder is listed again, for a name that it lacked, no more often than this many milliseconds. */
 const LISTING_LIFETIME = 2000;
@@ -24,9 +25,10 @@ function urlAt(root: string, name: string): string | undefined {
   return isBelow && !/\/(?:\.|%2e){2}(?:\/|$)/i.test(displayName(location)) ? location : undefined;
 }
 
-/** The folders, files and URLs where archives are looked for. No file name in an index leads outside them. */
+/** The folders, files, path indexes and URLs where archives are looked for. No file name in an index leads outside them. */
 export class ArchiveRoots {
   readonly #listings = new RecentCache<Map<string, string[]>>({ maxSize: 100 });
+  readonly #pathIndexes = new Map<string, PathIndex>();
 
   constructor(
     /** A collection gains roots while it is open. */
@@ -38,7 +40,9 @@ export class ArchiveRoots {
   ) {
     // A root that does not exist is an error at once, rather than a missing archive later.
     for (const root of this.roots) {
-      if (areNamed && !isUrl(root)) runtime.inspect?.(root);
+      if (!areNamed) continue;
+      const isFolder = !isUrl(root) && runtime.inspect?.(root).isFolder;
+      if (!isFolder && PathIndex.mayBeAt(root)) this.#pathIndexes.set(root, new PathIndex(root, runtime, options));
     }
   }
 
@@ -103,6 +107,11 @@ export class ArchiveRoots {
     const prefixes: string[] = [];
     const tried = new Set<string>();
     for (const root of this.roots) {
+      const listed = await this.#pathIndexes.get(root)?.locationsOf(name);
+      if (listed) {
+        yield* listed;
+        continue;
+      }
       if (!isUrl(root)) {
         yield* await this.#inLocalRoot(root, name);
         continue;
