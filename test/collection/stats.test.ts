@@ -21,6 +21,8 @@ const isPlausible = ({ timestamp }) => timestamp > '1991' && timestamp < '2050';
 const VALUES = {
   year: (row) => (isPlausible(row) ? row.timestamp.slice(0, 4) : 'implausible'),
   month: (row) => (isPlausible(row) ? row.timestamp.replace(/(....)(..).*/, '$1-$2') : 'implausible'),
+  day: (row) => (isPlausible(row) ? row.timestamp.replace(/(....)(..)(..).*/, '$1-$2-$3') : 'implausible'),
+  filename: (row) => row.filename ?? '-',
   host: hostOf,
   domain: (row) => parse(hostOf(row)).domain ?? '-',
   suffix: (row) => parse(hostOf(row)).publicSuffix ?? '-',
@@ -58,7 +60,7 @@ async function expectRightStats(path, options) {
   const rows = readLines(path).map(fieldsOf);
   const index = await openIndex(path);
   const { by, total, groups } = await collectStats(index, options);
-  const periods = by.filter((dimension) => dimension === 'year' || dimension === 'month');
+  const periods = by.filter((dimension) => ['year', 'month', 'day'].includes(dimension));
   const wholes = groupBy(rows, periods.length < by.length ? periods : []);
   const expected = Array.from(by.length > 0 ? groupBy(rows, by) : [], ([name, members]) => {
     const values = name.split(' ');

@@ -1,5 +1,5 @@
 import { REVISIT_TYPE } from '../../cdx/capture.js';
-import { IndexLine } from '../../cdx/line.js';
+import { IndexLine, unpackaged } from '../../cdx/line.js';
 import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { plausibleTimes } from '../../core/timestamp.js';
 import type { LineScanner } from '../../formats/line-scanner.js';
@@ -119,6 +119,10 @@ function countsAsRevisit(line: LineFields): boolean {
   return mayBeRevisit && (isRevisit(line.capture) || line.field('revisit') !== undefined);
 }
 
+/** The archives of different packages often have one name, so that of the package is put before it. */
+const filenameOf = (line: LineFields): string | undefined =>
+  (line instanceof IndexLine ? unpackaged(line) : line).field('filename');
+
 /** Remembers the names of a dimension that has few, since making and hashing a name costs more than counting a line. */
 function remembering<Value>(nameOf: (value: Value) => ByteString): (value: Value) => ByteString {
   const names = new Map<Value, ByteString>();
@@ -178,7 +182,7 @@ export class Counter {
       suffix: () => asWritten(domain().publicSuffix),
       mime: (line) => inLowerCase(line.field('mime')),
       status: (line) => asWritten(line.field('status')),
-      filename: (line) => asWritten(line.field('filename')),
+      filename: (line) => asWritten(filenameOf(line)),
     };
     this.#readers = by.map((dimension) => readers[dimension]);
   }
