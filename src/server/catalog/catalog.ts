@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { join, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { SurtkitError } from '../../core/errors.js';
 import type { ReportOptions } from '../../core/reporting.js';
 import { commonFolder } from '../../jobs/index/inputs.js';
 import { isArchiveName, surveyFolder, type FoundFile } from '../../jobs/index/survey.js';
+import { MANIFEST } from '../../lookup/collection/location.js';
 import { pickIndexFiles } from '../../lookup/index-files.js';
 import type { OpenOptions } from '../../lookup/index.js';
 import { tryStat, type OnFailure } from '../../node/folder.js';
@@ -20,6 +21,8 @@ const CHECKED_FIRST = 8 << 20;
 
 const isIndexName = (path: string): boolean => pickIndexFiles([path]).length > 0;
 const isPackage = (path: string): boolean => /\.wacz$/i.test(path);
+const isManifest = (path: string): boolean => basename(path) === MANIFEST;
+const isCollectionAt = (path: string): boolean => isManifest(path) || tryStat(join(path, MANIFEST))?.isFile() === true;
 const mayBeShard = (path: string): boolean => /\.gz$/i.test(path);
 const digestOf = (texts: readonly string[]): string => createHash('sha256').update(texts.join('\n')).digest('hex');
 
@@ -38,6 +41,15 @@ function usableIndexes(paths: readonly string[], unnamed: readonly FoundFile[], 
   return paths.filter((path) => (isPackage(path) ? unnamedPaths.has(path) : !(mayBeShard(path) && shards.has(path))));
 }
 
+/** Leaves out the collections in a folder. Their segments alone would bring back what has been removed from them. */
+function withoutCollections(files: readonly FoundFile[], onFailure: OnFailure): FoundFile[] {
+  const folders = files.filter(({ path }) => isManifest(path)).map(({ path }) => dirname(path));
+  for (const file of folders) {
+    onFailure(new SurtkitError('unsupported', 'a collection is served only where it is named by itself', { file }));
+  }
+  return files.filter(({ path }) => !folders.some((folder) => path.startsWith(join(folder, sep))));
+}
+
 /** What is wrong with the indexes that the user named, and with those that were found in folders. */
 function problemsOf(given: readonly Inspection[], found: readonly Inspection[]): Problem[] {
   const problems: Problem[] = [];
@@ -54,6 +66,8 @@ export class Catalog implements ListingFeed {
   readonly #folders: string[] = [];
   readonly #givenArchives: string[] = [];
   readonly #givenIndexes: string[] = [];
+  /** The local ones of those that are checked. A collection is not, unless its lines must tell which archives it covers. */
+  readonly #givenPaths: string[];
   readonly #auto: AutoIndex;
   #inspections = new Map<string, Inspection>();
   #background = Promise.resolve();
@@ -75,12 +89,15 @@ export class Catalog implements ListingFeed {
     private readonly options: OpenOptions & ReportOptions,
   ) {
     for (const location of locations) {
-      if (isUrl(location)) this.#givenIndexes.push(location);
+      if (isUrl(location) || isCollectionAt(location)) this.#givenIndexes.push(location);
       else if (statFile(location).isDirectory()) this.#folders.push(resolve(location));
       else if (isArchiveName(location) && !isPackage(location)) this.#givenArchives.push(resolve(location));
       else this.#givenIndexes.push(location);
     }
     const members = [...this.#folders.map((folder) => join(folder, 'file')), ...this.#givenArchives];
+    this.#givenPaths = this.#givenIndexes.filter(
+      (path) => !isUrl(path) && (members.length > 0 || !isCollectionAt(path)),
+    );
     const root = members.length > 0 ? commonFolder(members) : '';
     this.#auto = new AutoIndex([...this.#folders, ...this.#givenArchives], root, options);
   }
@@ -114,8 +131,10 @@ export class Catalog implements ListingFeed {
   }
 
   #survey(onFailure: OnFailure): FoundFile[] {
-    const isWanted = (path: string): boolean => isArchiveName(path) || isIndexName(path);
-    const files = this.#folders.flatMap((folder) => surveyFolder(folder, isWanted, onFailure).files);
+    const isWanted = (path: string): boolean => isArchiveName(path) || isIndexName(path) || isManifest(path);
+    const files = this.#folders.flatMap((folder) =>
+      withoutCollections(surveyFolder(folder, isWanted, onFailure).files, onFailure),
+    );
     for (const path of this.#givenArchives) {
       const stats = tryStat(path, onFailure);
       if (stats) files.push({ path, stats });
@@ -172,8 +191,7 @@ export class Catalog implements ListingFeed {
       problems.push({ file, reason, isStale: this.#folders.includes(file) }),
     );
     const indexPaths = files.map(({ path }) => path).filter(isIndexName);
-    const givenPaths = this.#givenIndexes.filter((location) => !isUrl(location));
-    await this.#inspect([...givenPaths, ...indexPaths]);
+    await this.#inspect([...this.#givenPaths, ...indexPaths]);
     const inspectionOf = (path: string): Inspection => this.#inspections.get(path)!;
     const all = [...this.#inspections.values()];
     const archives = files.filter(({ path }) => isArchiveName(path));
@@ -189,7 +207,7 @@ export class Catalog implements ListingFeed {
     if (isFirst) await indexing;
     const auto = this.#auto.stateOf(bare);
 
-    const given = givenPaths.map(inspectionOf);
+    const given = this.#givenPaths.map(inspectionOf);
     const unsorted = given.find(({ refusal }) => refusal?.code === 'unsorted');
     const sound = found.filter(({ refusal }) => !refusal);
     const holdsArchives = (folder: string): boolean => archives.some(({ path }) => path.startsWith(join(folder, sep)));

@@ -1,6 +1,7 @@
 import { SurtkitError } from '../../core/errors.js';
 import { guardOf } from '../../lookup/access/options.js';
 import { Index, type OpenOptions } from '../../lookup/index.js';
+import { tryStat } from '../../node/folder.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { ArchiveFinder, type RetrieveOptions } from '../../retrieve/archive-finder.js';
 import { Retriever } from '../../retrieve/retriever.js';
@@ -69,8 +70,8 @@ export class LiveIndex {
   #found: OpenGroup | undefined;
   /** What failed in this process, beyond what the listing knows. */
   #problems: Problem[] = [];
-  /** Why the access rules cannot be read, which fails every query. */
-  #ruleProblems: Problem[] = [];
+  /** Why a collection or the access rules cannot be read, which fails every query. */
+  #unreadable: Problem[] = [];
   #timer: NodeJS.Timeout | undefined;
   #refreshing: Promise<void> | undefined;
   #isSuspect = false;
@@ -99,7 +100,7 @@ export class LiveIndex {
   }
 
   get health(): Health {
-    return healthOf(this.#listing, [...this.#listing.problems, ...this.#problems, ...this.#ruleProblems]);
+    return healthOf(this.#listing, [...this.#listing.problems, ...this.#problems, ...this.#unreadable]);
   }
 
   /** Has the named indexes opened anew at the next check. A remote one shows that it was replaced only when a read fails. */
@@ -107,17 +108,21 @@ export class LiveIndex {
     this.#isSuspect = true;
   }
 
-  async #checkRules(): Promise<void> {
+  /** Collections and access rules follow their own files, but only when they are asked. */
+  async #probe(): Promise<void> {
+    const { index, release } = this.lease();
     try {
-      await this.#lease?.index.guard?.judge();
-      this.#ruleProblems = [];
+      await index.table.pinned?.();
+      this.#unreadable = [];
     } catch (error) {
-      this.#ruleProblems = [problemOf(error)];
+      this.#unreadable = [problemOf(error)];
+    } finally {
+      release();
     }
   }
 
   #check(): void {
-    void this.#checkRules();
+    void this.#probe();
     const isOld = this.#listing.named.locations.some(isUrl) && Date.now() - this.#named!.openedAt > REMOTE_LIFETIME;
     if (isOld) this.suspect();
     if (this.feed.listing === this.#listing && !this.#isSuspect && this.#problems.length === 0) return;
@@ -185,10 +190,11 @@ export class LiveIndex {
     const joined = Index.join(filled, nodeRuntime);
     const index = closedNames.length > 0 ? joined.without(new Set(closedNames)) : joined;
     const given = [this.options.archives ?? []].flat();
-    const elsewhere = given.length > 0 ? given : this.#named!.lease.index.homes;
+    const homes = this.#named!.lease.index.homes.filter((home) => isUrl(home) || tryStat(home));
+    const elsewhere = given.length > 0 ? given : homes;
     const archives = archiveRoots.length > 0 ? [...archiveRoots, ...elsewhere] : given;
-    const manifests = filled.flatMap((part) => part.manifests);
-    const guard = await guardOf(this.options, manifests, nodeRuntime);
+    // The only collection among the found indexes is the cache, which has no rules.
+    const guard = await guardOf(this.options, this.#named!.lease.index.manifests, nodeRuntime);
     return new Lease(guard ? index.guardedBy(guard) : index, { ...this.options, archives }, parts);
   }
 
