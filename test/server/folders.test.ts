@@ -1,11 +1,11 @@
-import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, expect, test, vi } from 'vitest';
-import { openIndex, writeIndex } from '../../src/node.js';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { openIndex, serve, writeIndex } from '../../src/node.js';
 import { record, zip } from '../support/archives.js';
 import { folderWith, inByteOrder, linesOf, textOf } from '../support/files.js';
 import { line, manyLines } from '../support/indexes.js';
-import { serving } from '../support/server.js';
+import { get, serving } from '../support/server.js';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000, interval: 100 });
 const warc = (name) => record({ url: `http://a.com/${name}`, body: name });
@@ -79,6 +79,47 @@ test('a misplaced line that a sample misses is found in the background', async (
     await eventually(async () => expect(await healthOf(server)).toMatchObject(degraded));
   await shows(inFolder, ['x.warc']);
   expect((await named.get('/cdx?url=a.com')).status).toBe(500);
+});
+
+test('the cache is one collection, which follows archives across changes, restarts and its own loss', async () => {
+  const cache = join(process.env.XDG_CACHE_HOME, 'surtkit/served');
+  const cut = Buffer.concat([warc('3'), warc('4').subarray(0, 60)]);
+  const folder = folderWith({ 'a/x.warc': warc('1'), 'b/x.warc': warc('2'), 'cut.warc': cut, 'plain.html': '<p>' });
+  async function restart() {
+    const damage = [];
+    const server = await serve(folder, { port: 0, onDamage: (range) => damage.push(range) });
+    onTestFinished(() => server.close());
+    expect(damage).toMatchObject([{ file: join(folder, 'cut.warc') }]);
+    return { close: server.close, get: (path) => get(server.url, path) };
+  }
+  const first = await restart();
+  expect(await rowsOf(first)).toEqual(['a/x.warc', 'b/x.warc', 'cut.warc']);
+  appendFileSync(join(folder, 'a/x.warc'), warc('5'));
+  renameSync(join(folder, 'b/x.warc'), join(folder, 'y.warc'));
+  await shows(first, ['a/x.warc', 'y.warc', 'cut.warc', 'a/x.warc']);
+  await first.close();
+
+  rmSync(join(folder, 'a/x.warc'));
+  const second = await restart();
+  expect(await rowsOf(second)).toEqual(['y.warc', 'cut.warc']);
+  expect((await healthOf(second)).problems).toMatchObject([{ file: 'cut.warc' }]);
+  rmSync(cache, { recursive: true });
+  await eventually(() => readdirSync(cache));
+  await shows(second, ['y.warc', 'cut.warc']);
+  await second.close();
+
+  const [name] = readdirSync(cache).filter((entry) => !entry.startsWith('.'));
+  writeFileSync(join(cache, name, 'collection.json'), '{');
+  expect(await rowsOf(await restart())).toEqual(['y.warc', 'cut.warc']);
+});
+
+test('a folder whose only archive is bad is served empty', async () => {
+  const server = await serving(folderWith({ 'bad.warc': 'no archive' }));
+  expect(await rowsOf(server)).toEqual([]);
+  expect(await healthOf(server)).toEqual({
+    status: 'degraded',
+    problems: [{ file: 'bad.warc', reason: expect.any(String) }],
+  });
 });
 
 test('one of 600 open indexes can be replaced', async () => {

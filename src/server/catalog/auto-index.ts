@@ -5,43 +5,47 @@ import { join, relative, sep } from 'node:path';
 import type { Damage } from '../../core/errors.js';
 import type { ReportOptions } from '../../core/reporting.js';
 import { plural } from '../../core/units.js';
-import { OPEN_ENDING, PAGE_NAME, type FoundFile } from '../../jobs/index/survey.js';
-import type { ArchiveOutcome, FolderUpdateOptions } from '../../jobs/index/update-indexes.js';
+import { OPEN_ENDING, type FoundFile } from '../../jobs/index/survey.js';
+import { MANIFEST } from '../../lookup/collection/location.js';
+import type { CacheOptions, CacheOutcome, ServedArchive } from './archive-cache.js';
 import { versionOf } from './inspection.js';
 import type { Problem } from './listing.js';
 
 const MIN_PAUSE = 1000;
 
 export interface AutoIndexState {
+  /** The collection, unless it has nothing to serve. */
   readonly indexes: string[];
   readonly problems: Problem[];
   readonly pending: string[];
 }
 
-/** Indexes of archives that came without any, kept in the user's cache so that the archives' folder stays untouched. */
+/** Indexes archives that came without an index, into a collection in the user's cache, so that their folder stays untouched. */
 export class AutoIndex {
   readonly #folder: string;
-  readonly #outcomes = new Map<string, ArchiveOutcome & { readonly version: string }>();
+  readonly #outcomes = new Map<string, CacheOutcome & { readonly version: string }>();
   readonly #toldDamage = new Set<string>();
   readonly #stopping = new AbortController();
   #running: Promise<void> | undefined;
   /** Why the last update failed as a whole. */
   #failure: string | undefined;
   #pausedUntil = 0;
+  /** Until one update has ended, the collection may have archives that left the folder while it was not served. */
+  #isCurrent = false;
 
   constructor(
+    /** All that is served, since the indexes among it decide which archives the collection has. */
     locations: readonly string[],
-    /** What the file names in the indexes are relative to. */
+    /** What the file names in the lines are relative to. */
     private readonly root: string,
     private readonly options: ReportOptions,
   ) {
     const name = createHash('sha256').update(locations.join('\n')).digest('hex').slice(0, 16);
-    this.#folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'surtkit', name);
+    this.#folder = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'surtkit', 'served', name);
   }
 
   #isDue({ path, stats }: FoundFile): boolean {
-    const outcome = this.#outcomes.get(path);
-    return outcome?.version !== versionOf(stats) || (outcome.index !== undefined && !existsSync(outcome.index));
+    return this.#outcomes.get(path)?.version !== versionOf(stats);
   }
 
   readonly #reportOnce = (damage: Damage): void => {
@@ -50,32 +54,39 @@ export class AutoIndex {
     this.#toldDamage.add(text);
   };
 
-  async #update(due: readonly FoundFile[], onProgress: ReportOptions['onProgress']): Promise<void> {
+  #describe({ path, stats }: FoundFile): ServedArchive {
+    const filename = relative(this.root, path).replaceAll(sep, '/');
+    return { filename, location: path, size: stats.size, modified: stats.mtimeMs, inode: stats.ino };
+  }
+
+  async #update(
+    present: ReadonlySet<string>,
+    due: readonly FoundFile[],
+    onProgress: ReportOptions['onProgress'],
+  ): Promise<void> {
     const start = Date.now();
     const versions = new Map(due.map(({ path, stats }) => [path, versionOf(stats)]));
-    const inputs = due.map(({ path }) => ({
-      source: path,
-      filename: relative(this.root, path).replaceAll(sep, '/'),
-      isOptional: PAGE_NAME.test(path),
-    }));
     const fresh = due.filter(({ path }) => !this.#outcomes.has(path)).length;
     if (fresh > 0 && this.#failure === undefined)
       this.options.onWarning?.(`indexing ${plural(fresh, 'file')} that no index names into ${this.#folder}`);
-    const options: FolderUpdateOptions = {
-      dirRoot: this.root,
-      postAppend: true,
-      prunes: true,
+    const options: CacheOptions = {
       signal: this.#stopping.signal,
       onDamage: this.#reportOnce,
       onWarning: fresh > 0 ? this.options.onWarning : undefined,
       onProgress,
-      onOutcome: ({ source }, outcome) =>
-        this.#outcomes.set(source as string, { ...outcome, version: versions.get(source as string)! }),
+      onOutcome: (path, outcome) => this.#outcomes.set(path, { ...outcome, version: versions.get(path)! }),
     };
     try {
-      const { updateFolder } = await import('../../jobs/index/update-indexes.js');
-      await updateFolder(inputs, this.#folder, options);
+      const { updateCache } = await import('./archive-cache.js');
+      await updateCache(
+        this.#folder,
+        present,
+        due.map((file) => this.#describe(file)),
+        options,
+      );
+      for (const path of this.#outcomes.keys()) if (!present.has(path)) this.#outcomes.delete(path);
       this.#failure = undefined;
+      this.#isCurrent = true;
     } catch (error) {
       this.#failure = (error as Error).message;
     }
@@ -84,35 +95,45 @@ export class AutoIndex {
     this.#pausedUntil = Date.now() + Math.max(MIN_PAUSE, pause);
   }
 
-  /** Starts to index those of `archives` that are new or changed, and forgets all others. It resolves once idle. */
+  /** Starts to index those of `archives` that are new or changed, and to drop all others. It resolves once idle. */
   async follow(archives: readonly FoundFile[], onProgress?: ReportOptions['onProgress']): Promise<void> {
     if (this.#running) return this.#running;
-    const paths = new Set(archives.map(({ path }) => path));
-    const gone = [...this.#outcomes.keys()].filter((path) => !paths.has(path));
-    for (const path of gone) this.#outcomes.delete(path);
+    // A cache may be deleted at any time.
+    if (!existsSync(join(this.#folder, MANIFEST))) {
+      this.#outcomes.clear();
+      this.#isCurrent = false;
+    }
     const isPaused = Date.now() < this.#pausedUntil;
-    const isUrgent = ({ path }: FoundFile): boolean => this.#failure === undefined && !this.#outcomes.has(path);
-    const due = archives.filter((archive) => this.#isDue(archive) && (!isPaused || isUrgent(archive)));
-    if (due.length === 0 && gone.length === 0) return;
-    this.#running = this.#update(due, onProgress);
+    if (isPaused && this.#failure !== undefined) return;
+    const present = new Set(archives.map(({ path }) => path));
+    const hasLost = [...this.#outcomes.keys()].some((path) => !present.has(path));
+    const due = archives.filter((archive) => this.#isDue(archive) && !(isPaused && this.#outcomes.has(archive.path)));
+    if (due.length === 0 && !hasLost) return;
+    this.#running = this.#update(present, due, onProgress);
     await this.#running;
     this.#running = undefined;
   }
 
   stateOf(archives: readonly FoundFile[]): AutoIndexState {
-    const state: AutoIndexState = { indexes: [], problems: [], pending: [] };
+    const hasLines = this.#isCurrent && archives.some(({ path }) => this.#outcomes.get(path)?.isCached);
+    const state: AutoIndexState = { indexes: hasLines ? [this.#folder] : [], problems: [], pending: [] };
     for (const archive of archives) {
       const file = archive.path;
-      const { index, failure, damage = [] } = this.#outcomes.get(file) ?? {};
-      if (index !== undefined) state.indexes.push(index);
-      if (!this.#isDue(archive)) {
-        if (failure) state.problems.push({ file, reason: failure.reason });
+      const { failure, damagedRanges = 0 } = this.#outcomes.get(file) ?? {};
+      if (this.#isCurrent && !this.#isDue(archive)) {
+        if (failure !== undefined) state.problems.push({ file, reason: failure });
         // The last record of an open archive is often still being written.
-        else if (damage.length > 0 && !OPEN_ENDING.test(file))
-          state.problems.push({ file, reason: `${plural(damage.length, 'damaged range')}; the rest is served` });
+        else if (damagedRanges > 0 && !OPEN_ENDING.test(file))
+          state.problems.push({ file, reason: `${plural(damagedRanges, 'damaged range')}; the rest is served` });
       } else if (this.#failure === undefined) state.pending.push(file);
       else state.problems.push({ file, reason: `it could not be indexed: ${this.#failure}`, isStale: true });
     }
+    if (hasLines && this.#failure !== undefined && !state.problems.some(({ isStale }) => isStale))
+      state.problems.push({
+        file: this.#folder,
+        reason: `archives could not be dropped: ${this.#failure}`,
+        isStale: true,
+      });
     return state;
   }
 

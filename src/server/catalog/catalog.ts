@@ -11,8 +11,8 @@ import { tryStat, type OnFailure } from '../../node/folder.js';
 import { statFile } from '../../node/locations.js';
 import { isUrl } from '../../source/location.js';
 import { AutoIndex } from './auto-index.js';
-import { Inspection, versionOf } from './inspection.js';
-import type { IndexGroup, Listing, ListingFeed, Problem } from './listing.js';
+import { Inspection } from './inspection.js';
+import type { Listing, ListingFeed, Problem } from './listing.js';
 import { findNamedArchives, type NamedArchives } from './named-archives.js';
 
 const CHECK_INTERVAL = 1000;
@@ -25,11 +25,6 @@ const isManifest = (path: string): boolean => basename(path) === MANIFEST;
 const isCollectionAt = (path: string): boolean => isManifest(path) || tryStat(join(path, MANIFEST))?.isFile() === true;
 const mayBeShard = (path: string): boolean => /\.gz$/i.test(path);
 const digestOf = (texts: readonly string[]): string => createHash('sha256').update(texts.join('\n')).digest('hex');
-
-const groupOf = (locations: readonly string[]): IndexGroup => ({
-  locations,
-  stamp: digestOf(locations.map((location) => `${location} ${isUrl(location) ? '' : versionOf(tryStat(location))}`)),
-});
 
 const stampOf = (inspections: readonly Inspection[]): string =>
   digestOf(inspections.flatMap(({ versions }) => [...versions].flat()));
@@ -99,7 +94,11 @@ export class Catalog implements ListingFeed {
       (path) => !isUrl(path) && (members.length > 0 || !isCollectionAt(path)),
     );
     const root = members.length > 0 ? commonFolder(members) : '';
-    this.#auto = new AutoIndex([...this.#folders, ...this.#givenArchives], root, options);
+    this.#auto = new AutoIndex(
+      [...this.#folders, ...this.#givenArchives, ...this.#givenPaths.map((path) => resolve(path))],
+      root,
+      options,
+    );
   }
 
   /** Resolves once all is ready, but for the check of large indexes and what depends on it. */
@@ -217,7 +216,7 @@ export class Catalog implements ListingFeed {
       disorder: unsorted && { file: unsorted.path, reason: unsorted.refusal!.reason, offset: unsorted.refusal!.offset },
       found: {
         locations: [...sound.map(({ path }) => path), ...auto.indexes],
-        stamp: stampOf(sound) + groupOf(auto.indexes).stamp,
+        stamp: stampOf(sound) + auto.indexes.join(),
       },
       closedNames: this.#decision.closedNames,
       folders: this.#folders,
