@@ -5,10 +5,9 @@ import { expect, test } from 'vitest';
 import { awkward, folderWith, linesOf, ROOT } from '../support/files.js';
 import { run } from './programs.js';
 
+const README = readFileSync(join(ROOT, 'README.md'), 'utf8');
 const blocksIn = (language) =>
-  [...readFileSync(join(ROOT, 'README.md'), 'utf8').matchAll(new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``, 'g'))].map(
-    ([, code]) => code,
-  );
+  [...README.matchAll(new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``, 'g'))].map(([, code]) => code);
 
 /** The files as they are now, committed or not, as a repository of their own. */
 async function freshClone() {
@@ -49,10 +48,11 @@ test.each([
   cpSync(awkward('clean.warc.gz'), join(cwd, 'crawl/a.warc.gz'));
   const options = { cwd, env: { ...process.env, PATH: join(cwd, 'node_modules/.bin') + delimiter + process.env.PATH } };
 
-  const commands = blocksIn('sh')
-    .flatMap(linesOf)
-    .filter((command) => /^surtkit (?!serve)/.test(command));
-  expect(commands.length).toBeGreaterThan(3);
+  const tasks = [...README.matchAll(/^\| \[.*\| `(.+)` +\|$/gm)].map(([, args]) => `surtkit ${args}`);
+  const commands = [...blocksIn('sh').flatMap(linesOf), ...tasks].filter((command) =>
+    /^surtkit (?!serve)/.test(command),
+  );
+  expect(commands.length).toBeGreaterThan(8);
   for (const command of commands) expect((await run('sh', ['-c', command], options)).stderr, command).toBe('');
 
   const [example] = blocksIn('js');

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith, inByteOrder, readLines, surtkit } from '../support/files.js';
@@ -19,10 +20,13 @@ test('DuckDB reads our Parquet', async () => {
     filename,
   });
   const path = join(folderWith(), 'a.parquet');
-  expect(surtkit(['merge', indexOf([...manyLines(120_000), last]), '-o', path]).status).toBe(0);
+  const index = indexOf([...manyLines(120_000), last]);
+  expect(surtkit(['merge', index, '-o', path]).status).toBe(0);
+  // A row group holds 4 MiB of lines.
+  const expectedGroups = Math.ceil(statSync(index).size / (4 << 20));
 
   const [rows, groups, types, row] = JSON.parse((await run('python3', ['-c', QUERY, path])).stdout);
-  expect([rows, groups, Object.keys(types).length]).toEqual([120_001, 6, 32]);
+  expect([rows, groups, Object.keys(types).length]).toEqual([120_001, expectedGroups, 32]);
   expect(types).toMatchObject({
     url: 'VARCHAR',
     url_port: 'INTEGER',
