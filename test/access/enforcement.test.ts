@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { openIndex as openOnWeb } from '../../src/index.js';
@@ -195,6 +195,19 @@ describe("a collection's own rules", () => {
     const { get } = await serving(path);
     expect((await get('/web/20200102030405/http://a.org/blocked')).status).toBe(451);
     expect((await get('/timemap/link/a.org/hidden')).status).toBe(404);
+  });
+
+  test("hold on OutbackCDX's API, and under the collection's name", async () => {
+    const path = collect();
+    writeFileSync(join(path, 'access.aclj'), RULES);
+    const { get } = await serving([], { collections: dirname(path) });
+    const xml = `q=${encodeURIComponent('type:prefixquery url:http%3A%2F%2Fa.org%2F')}`;
+    for (const query of ['?url=*.a.org', '?url=*.a.org&output=json', `?${xml}`, '/cdx?url=*.a.org', '/?url=a.org/*']) {
+      const { body } = await get(`/books${query}`);
+      expect([body.includes('blocked'), /idden/.test(body)], query).toEqual([true, false]);
+    }
+    expect((await get('/books/web/20200102030405/http://a.org/blocked')).status).toBe(451);
+    expect((await get('/books/web/20200102030405/http://a.org/hidden')).status).toBe(404);
   });
 
   test('do not hold for upkeep, and fail closed behind a broken link', async () => {

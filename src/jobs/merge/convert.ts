@@ -112,10 +112,13 @@ function addLoss(damage: Damage[], file: string, offset: number, text: ByteStrin
   else damage.push({ file, offset, length: text.length, cause });
 }
 
+const dropsAny = ({ dropArchives = [], dropPrefixes = [] }: DropOptions): boolean =>
+  dropArchives.length + dropPrefixes.length > 0;
+
 /** Writes a chunk's lines in one format, and reports what that changes. A malformed line is reported, and kept as it is. */
 export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineRewrite): ConversionReport {
   const format = new LineFormat(chunk.legend, chunk.table);
-  const isDropped = chunk.dropArchives?.length || chunk.dropPrefixes?.length ? dropTest(chunk) : undefined;
+  const isDropped = dropsAny(chunk) ? dropTest(chunk) : undefined;
   const isWithheld = chunk.withholding && withholdingTest(chunk.withholding);
   const file = chunk.origin.name;
   const damage: Damage[] = [];
