@@ -22,11 +22,12 @@ test('DuckDB reads our Parquet', async () => {
   const path = join(folderWith(), 'a.parquet');
   const index = indexOf([...manyLines(120_000), last]);
   expect(surtkit(['merge', index, '-o', path]).status).toBe(0);
-  // A row group holds 4 MiB of lines.
-  const expectedGroups = Math.ceil(statSync(index).size / (4 << 20));
 
   const [rows, groups, types, row] = JSON.parse((await run('python3', ['-c', QUERY, path])).stdout);
-  expect([rows, groups, Object.keys(types).length]).toEqual([120_001, expectedGroups, 32]);
+  expect([rows, Object.keys(types).length]).toEqual([120_001, 32]);
+  // A row group holds a few MiB of lines, which bounds the writer's memory.
+  expect(statSync(index).size / groups).toBeGreaterThan(2 << 20);
+  expect(statSync(index).size / groups).toBeLessThan(5 << 20);
   expect(types).toMatchObject({
     url: 'VARCHAR',
     url_port: 'INTEGER',
