@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { explainSystemError, SurtkitError, type Damage } from '../../core/errors.js';
+import { explainSystemError, SurtkitError } from '../../core/errors.js';
 import { mapInOrder } from '../../core/in-order.js';
 import { checkArgument, checkOptions, TEXT } from '../../core/options.js';
 import { Pace } from '../../core/pace.js';
@@ -29,15 +29,12 @@ export interface UpdateSummary extends IndexSummary {
 }
 
 /** What became of one archive. A page that turns out to be no snapshot has neither an index nor a failure. */
-export interface ArchiveOutcome {
+interface ArchiveOutcome {
   readonly index?: string;
-  readonly damage?: readonly Damage[];
   readonly failure?: SurtkitError;
 }
 
-export interface FolderUpdateOptions extends WriteIndexOptions {
-  /** Whether the indexes of archives that are gone are deleted. */
-  readonly prunes?: boolean;
+interface FolderUpdateOptions extends WriteIndexOptions {
   readonly onOutcome: (input: Input, outcome: ArchiveOutcome) => void;
 }
 
@@ -136,7 +133,7 @@ class FolderUpdate {
     if (!isKnown) await this.#stageState(slot, state);
     await this.remove(replaced);
     if (!isKnown || replaced.length > 0) this.publication.commit();
-    this.options.onOutcome(input, { index: slot.indexPath, damage: state.damage });
+    this.options.onOutcome(input, { index: slot.indexPath });
   }
 
   async #write(
@@ -167,7 +164,7 @@ class FolderUpdate {
     await this.#stageState(slot, { ...state, damage });
     await this.remove(replaced);
     this.publication.commit();
-    return { index: slot.indexPath, damage };
+    return { index: slot.indexPath };
   }
 
   async index(due: readonly Assignment[], job: IndexJob): Promise<IndexSummary> {
@@ -195,7 +192,7 @@ class FolderUpdate {
 }
 
 /** Brings the indexes of some archives up to date, and tells `onOutcome` of each. */
-export async function updateFolder(
+async function updateFolder(
   inputs: readonly Input[],
   folder: string,
   options: FolderUpdateOptions,
@@ -219,7 +216,6 @@ export async function updateFolder(
     }
     const due = assignments.filter(({ isUpToDate }) => !isUpToDate);
     const summary = await update.index(due, job);
-    if (options.prunes) await update.remove(plan.vanished.unclaimed);
     const damagedRanges = summary.damagedRanges + earlier.summary.damagedRanges;
     return { ...summary, damagedRanges, skipped: upToDate.length };
   });
@@ -246,6 +242,6 @@ export async function updateIndexes(
     if (index !== undefined) indexes.push(index);
     if (failure) failures.push(failure);
   };
-  const summary = await updateFolder(resolved, folder, { ...options, prunes: false, onOutcome });
+  const summary = await updateFolder(resolved, folder, { ...options, onOutcome });
   return { ...summary, indexes, failures };
 }
