@@ -14,7 +14,7 @@ export interface RequestSeries {
 }
 
 const KNOWN_PATH =
-  /^\/(?:(?:cdx\/search\/cdx|cdx|wayback\/available|health|metrics)?(?=\?|$)|(?:web|timegate|timemap)(?=\/))/;
+  /^\/(?:(?:cdx\/search\/cdx|cdx\/outback|cdx|wayback\/available|health|metrics)?(?=\?|$)|(?:web|timegate|timemap)(?=\/))/;
 
 /** Labels come from a fixed list, so that no client can add a series. */
 const routeOf = (target: string): string => KNOWN_PATH.exec(target)?.[0] ?? 'other';
