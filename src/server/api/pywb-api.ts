@@ -94,6 +94,17 @@ function commaSeparated(type: string, rowOf: (line: IndexLine) => string): RowFo
 const markedAsBlocked = ({ capture, origin }: IndexLine): IndexLine =>
   IndexLine.of({ ...capture, extra: { ...capture.extra, access: 'block' } }, origin);
 
+function rowWriter(cdx: CdxQuery, write: Writer, parameters: URLSearchParams): (line: IndexLine) => string {
+  const fields = (parameters.get('fields') || parameters.get('fl') || undefined)?.split(',');
+  return (stored) => {
+    const line = unpackaged(judge?.decideLine(stored) === 'block' ? markedAsBlocked(stored) : stored);
+    if (!cdx.query.resolveRevisits) return write(line, fields);
+    const { capture } = line;
+    capture.extra = { ...Object.fromEntries(ORIGINAL_FIELDS.map((name) => [name, '-'])), ...capture.extra };
+    return write(line, fields ?? [...new Set([...namesOf(line), ...ORIGINAL_FIELDS])]);
+  };
+}
+
 /** pywb's CDX API, without its fuzzy retry. */
 export async function pywbApi(given: RequestContext, queryString: string): Promise<Answer> {
   const isForReplay = given.parameters.has('alt');
@@ -105,7 +116,6 @@ export async function pywbApi(given: RequestContext, queryString: string): Promi
   const output = parameters.get('output') || 'cdxj';
   if (!OUTPUTS.has(output)) throw badRequest(`output=${output} not supported`);
   const [type, write] = OUTPUTS.get(output)!;
-  const fields = (parameters.get('fields') || parameters.get('fl') || undefined)?.split(',');
   const limit = integerParameter(context, 'limit', -Infinity);
   cdx.query.limit = limit ? Math.max(0, limit) : undefined;
 
@@ -122,13 +132,7 @@ export async function pywbApi(given: RequestContext, queryString: string): Promi
 
   const { guard } = context.lease.index;
   const judge = guard && (await guard.judge());
-  const rowOf = (stored: IndexLine): string => {
-    const line = unpackaged(judge?.decideLine(stored) === 'block' ? markedAsBlocked(stored) : stored);
-    if (!cdx.query.resolveRevisits) return write(line, fields);
-    const { capture } = line;
-    capture.extra = { ...Object.fromEntries(ORIGINAL_FIELDS.map((name) => [name, '-'])), ...capture.extra };
-    return write(line, fields ?? [...new Set([...namesOf(line), ...ORIGINAL_FIELDS])]);
-  };
+  const rowOf = rowWriter(cdx, write, parameters);
   if (output === 'link') return answer(context, cdx, commaSeparated(type, rowOf));
   const rows = (lines: IndexLine[]): string => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '');
   const translate = isForReplay ? new PackageOffsets(context.lease.finder).translate : undefined;

@@ -114,27 +114,40 @@ export class AutoIndex {
     this.#running = undefined;
   }
 
+  /** What is wrong with an archive that is up to date. */
+  #faultOf(file: string): string | undefined {
+    const { failure, damagedRanges } = this.#outcomes.get(file)!;
+    // The last record of an open archive is often still being written.
+    if (failure !== undefined || damagedRanges === 0 || OPEN_ENDING.test(file)) return failure;
+    return `${plural(damagedRanges, 'damaged range')}; the rest is served`;
+  }
+
+  /** The archives that have left, whose lines are served until an update has dropped them. */
+  #lost(archives: readonly FoundFile[]): string[] {
+    const present = new Set(archives.map(({ path }) => path));
+    return [...this.#outcomes].filter(([path, { isCached }]) => isCached && !present.has(path)).map(([path]) => path);
+  }
+
   stateOf(archives: readonly FoundFile[]): AutoIndexState {
     const hasLines = this.#isCurrent && archives.some(({ path }) => this.#outcomes.get(path)?.isCached);
-    const state: AutoIndexState = { indexes: hasLines ? [this.#folder] : [], problems: [], pending: [] };
+    const indexes = hasLines ? [this.#folder] : [];
+    const pending = hasLines ? this.#lost(archives) : [];
+    const problems: Problem[] = [];
     for (const archive of archives) {
-      const file = archive.path;
-      const { failure, damagedRanges = 0 } = this.#outcomes.get(file) ?? {};
-      if (this.#isCurrent && !this.#isDue(archive)) {
-        if (failure !== undefined) state.problems.push({ file, reason: failure });
-        // The last record of an open archive is often still being written.
-        else if (damagedRanges > 0 && !OPEN_ENDING.test(file))
-          state.problems.push({ file, reason: `${plural(damagedRanges, 'damaged range')}; the rest is served` });
-      } else if (this.#failure === undefined) state.pending.push(file);
-      else state.problems.push({ file, reason: `it could not be indexed: ${this.#failure}`, isStale: true });
+      if (!this.#isCurrent || this.#isDue(archive)) {
+        pending.push(archive.path);
+        continue;
+      }
+      const reason = this.#faultOf(archive.path);
+      if (reason !== undefined) problems.push({ file: archive.path, reason });
     }
-    if (hasLines && this.#failure !== undefined && !state.problems.some(({ isStale }) => isStale))
-      state.problems.push({
-        file: this.#folder,
-        reason: `archives could not be dropped: ${this.#failure}`,
-        isStale: true,
-      });
-    return state;
+    if (this.#failure === undefined) return { indexes, problems, pending };
+    const reason = `its index could not be updated: ${this.#failure}`;
+    return {
+      indexes,
+      problems: [...problems, ...pending.map((file) => ({ file, reason, isStale: true }))],
+      pending: [],
+    };
   }
 
   async stop(): Promise<void> {
