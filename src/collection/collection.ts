@@ -130,7 +130,8 @@ export class Collection {
       const start = `${encodeUtf8(urlkey)} ${timestamp}`;
       for await (const lines of batchesOf(snapshot.scan({ start, end: `${start}!` }, false))) {
         for (const { text, capture } of lines) {
-          const isMeant = (filename ?? capture.filename) === capture.filename && (offset ?? capture.offset) === capture.offset;
+          const isMeant =
+            (filename ?? capture.filename) === capture.filename && (offset ?? capture.offset) === capture.offset;
           if (isMeant) found.add(text);
         }
       }
@@ -173,7 +174,8 @@ export class Collection {
         group = this.#takeGroup();
         const changes: ByteString[] = [];
         const outcomes: BatchOutcome[] = [];
-        for (const { batch } of group) outcomes.push(await this.#addChanges(batch, this.takedownsOf(manifest), changes));
+        for (const { batch } of group)
+          outcomes.push(await this.#addChanges(batch, this.takedownsOf(manifest), changes));
         await transaction.record(changes);
         return { outcomes, segments: manifest.segments.length };
       });

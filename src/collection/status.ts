@@ -29,7 +29,10 @@ function describe(folder: string, { manifest, changes }: CollectionState): Colle
   return {
     segments: segments.length,
     bytes: ownFilesIn(folder).reduce((sum, name) => sum + sizeOf(name), 0),
-    estimatedCaptures: Math.max(0, segments.reduce((sum, segment) => sum + linesOf(segment), added.length - removed.length)),
+    estimatedCaptures: Math.max(
+      0,
+      segments.reduce((sum, segment) => sum + linesOf(segment), added.length - removed.length),
+    ),
     bases: segments.filter(({ kind }) => kind === 'base').map(({ file }) => file),
     archives: readArchiveList(folder, manifest.archives).length,
     aliases: aliasesAfter(manifest.aliases, changes).size,

@@ -38,7 +38,8 @@ export class Takedowns {
     if (!text.startsWith(FIRST_LINE) || lines.length % HASH_LINE !== 0 || /[^0-9a-f\n]/.test(lines)) {
       throw new SurtkitError('unreadable', 'not a list of takedowns', { file });
     }
-    const hashAt = (_: unknown, i: number): bigint => BigInt(`0x${lines.slice(i * HASH_LINE, (i + 1) * HASH_LINE - 1)}`);
+    const hashAt = (_: unknown, i: number): bigint =>
+      BigInt(`0x${lines.slice(i * HASH_LINE, (i + 1) * HASH_LINE - 1)}`);
     return new Takedowns(BigUint64Array.from({ length: lines.length / HASH_LINE }, hashAt));
   }
 

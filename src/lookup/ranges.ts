@@ -152,7 +152,9 @@ export function targetOf(typed: string, query: Query): Target {
 export function withAliases(target: Target, aliasesOf: (key: string) => readonly string[]): Target {
   if (target.match !== 'exact') return target;
   const key = target.ranges[0].start.slice(0, -1);
-  const others = [...new Set(aliasesOf(key))].filter((other) => other !== key).flatMap((other) => RANGES.exact(other, ''));
+  const others = [...new Set(aliasesOf(key))]
+    .filter((other) => other !== key)
+    .flatMap((other) => RANGES.exact(other, ''));
   const own = target.ranges.filter(({ start }) => !others.some((other) => other.start === start));
   return { ...target, ranges: [...own, ...others] };
 }

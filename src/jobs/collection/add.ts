@@ -80,7 +80,11 @@ class Addition {
   async #gather(): Promise<string | undefined> {
     const { threads } = this.options;
     const path = join(this.workshop.path, 'lines.cdxj');
-    const toRead = this.#toRead.map(({ source, filename }) => ({ source, filename, isOptional: this.#optional.has(source) }));
+    const toRead = this.#toRead.map(({ source, filename }) => ({
+      source,
+      filename,
+      isOptional: this.#optional.has(source),
+    }));
     if (toRead.length > 0) {
       const indexing = pickOptions<IndexArchivesOptions>(this.options, INDEX_ARCHIVES_OPTIONS);
       this.#damagedRanges = (await writeIndex(toRead, path, { ...indexing, threads })).damagedRanges;
@@ -129,7 +133,10 @@ class Addition {
   #homes(): string[] {
     const beside = (index: string): string => (isLocalFolder(index) ? index : resolveLocation(index, './'));
     const named = this.options.archives ?? this.#indexes.filter((index) => index !== '-').map(beside);
-    return [...this.#archives.map(({ home }) => home), ...named.map((home) => storedLocation(this.collection.folder, home))];
+    return [
+      ...this.#archives.map(({ home }) => home),
+      ...named.map((home) => storedLocation(this.collection.folder, home)),
+    ];
   }
 
   /** The manifest with the places of the archives. It is the same object if those are all known. */
@@ -138,7 +145,9 @@ class Addition {
     const byName = new Map<string, KnownArchive>(known.map((archive) => [archive.filename, archive]));
     for (const { filename, location, size, modified, state } of this.#archives) {
       if (state === 'new' && (byName.get(filename)?.location ?? location) !== location) {
-        throw new SurtkitError('changed', 'another archive of this name was added meanwhile; try again', { file: location });
+        throw new SurtkitError('changed', 'another archive of this name was added meanwhile; try again', {
+          file: location,
+        });
       }
       byName.set(filename, { filename, location, size, modified });
     }
@@ -203,9 +212,12 @@ async function addBases(collection: Collection, inputs: readonly string[], optio
   const places = options.archives?.map(asFolder) ?? inputs.map((input) => resolveLocation(input, './'));
   await collection.transact(async (transaction) => {
     const { manifest } = transaction.state;
-    const files = [...new Set(inputs.map(stored))].filter((file) => !manifest.segments.some((old) => old.file === file));
+    const files = [...new Set(inputs.map(stored))].filter(
+      (file) => !manifest.segments.some((old) => old.file === file),
+    );
     if (files.length > 0 && collection.takedownsOf(manifest).size > 0 && !options.restore) {
-      const reason = 'a base is not read, so it could bring back captures that were removed; add it as an index instead';
+      const reason =
+        'a base is not read, so it could bring back captures that were removed; add it as an index instead';
       throw new SurtkitError('bad-option', reason, { option: 'restore' });
     }
     const bases = files.map((file): Segment => ({ file, kind: 'base', lines: 0, bytes: 0 }));
@@ -238,7 +250,9 @@ export async function addToCollection(
   const collection = await Collection.open(folder, { ...options, create: true });
   try {
     if (options.base) return await addBases(collection, locations, options);
-    return await Workshop.use(collection.folder, (workshop) => new Addition(collection, workshop, options).run(locations));
+    return await Workshop.use(collection.folder, (workshop) =>
+      new Addition(collection, workshop, options).run(locations),
+    );
   } finally {
     await collection.close();
   }

@@ -66,7 +66,8 @@ class Removal {
     const removed = await Index.open([path], {}, nodeRuntime);
     try {
       const after = stackLayers([{ table: this.snapshot }, { table: removed.table, removes: path }]);
-      for await (const orphan of orphansOf(this.#indexOf(this.snapshot), this.#indexOf(after), signal)) onOrphan(orphan);
+      for await (const orphan of orphansOf(this.#indexOf(this.snapshot), this.#indexOf(after), signal))
+        onOrphan(orphan);
     } finally {
       await removed.close();
     }
@@ -81,7 +82,9 @@ class Removal {
         manifest = { ...manifest, takedowns: await transaction.stage('takedowns', takedowns.toBytes()) };
       }
       if (forgotten !== undefined) {
-        const left = readArchiveList(collection.folder, manifest.archives).filter(({ filename }) => filename !== forgotten);
+        const left = readArchiveList(collection.folder, manifest.archives).filter(
+          ({ filename }) => filename !== forgotten,
+        );
         manifest = { ...manifest, archives: await transaction.stage('archives', archiveListOf(left)) };
       }
       for (const { file } of segments) workshop.deliver(file, collection.folder);

@@ -7,7 +7,7 @@ import { asFolder, isUrl, originOf } from '../../source/location.js';
 import { IndexContext } from '../context.js';
 import { Opener } from '../file-reference.js';
 import { discover } from '../index-files.js';
-import type { OpenOptions } from '../index.js';
+import type { OpenOptions } from '../../lookup/index.js';
 import type { Eager, KeyRange, Scan } from '../scan.js';
 import { joinTables, openTable, type Table } from '../table.js';
 import { aliasGroups, stackLayers, tableOfLines, type Layer } from './layers.js';

@@ -4,7 +4,7 @@ import type { RemoteOptions } from '../../core/remote-options.js';
 import type { Runtime } from '../../core/runtime.js';
 import { asFolder, isUrl, lastSegment, pathOfUrl } from '../../source/location.js';
 import type { IndexLocation } from '../index-files.js';
-import type { OpenOptions } from '../index.js';
+import type { OpenOptions } from '../../lookup/index.js';
 import type { LiveTable } from './live-table.js';
 
 export const MANIFEST = 'collection.json';

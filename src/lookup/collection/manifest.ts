@@ -69,6 +69,7 @@ export function parseManifest(bytes: Uint8Array, file: string): Manifest {
     const reason = `the collection has format version ${String(manifest.version)}, which needs a later surtkit`;
     throw new SurtkitError('unsupported', reason, { file });
   }
-  if (!isSound(manifest)) throw new SurtkitError('unreadable', 'the manifest lacks a field, or has a wrong one', { file });
+  if (!isSound(manifest))
+    throw new SurtkitError('unreadable', 'the manifest lacks a field, or has a wrong one', { file });
   return manifest;
 }
