@@ -19,7 +19,7 @@ const MAX_NEIGHBOURS = 2000;
 /** What a record is taken to measure if the index does not say. */
 const USUAL_LENGTH = 64 << 10;
 const LINES_PER_BATCH = 1000;
-const SORT_MEMORY = 48 << 20;
+const SORT_MEMORY = 24 << 20;
 
 /** A text that sorts as the record's place does. */
 export const placeOf = (capture: Capture): string =>

@@ -37,6 +37,7 @@ async function regularRecord(
   end: number,
   needsOf: NeedsOf,
 ): Promise<ParsedRecord | undefined> {
+  if (!hasBytesAt(await framing.window.view(start, gzip.magic.length), 0, gzip.magic)) return undefined;
   const span = await framing.read(start, needsOf);
   return isDamaged(span) || span.quirk || span.loss || span.next !== end ? undefined : span.record;
 }
@@ -45,21 +46,42 @@ async function regularRecord(
 const isNoKeyedRequest = (record: ParsedRecord | undefined): boolean =>
   record !== undefined && (record.type !== 'request' || record.method === 'GET');
 
-async function isPlain(
-  framing: Framing,
-  bytes: Buffer,
-  { capture, start, isLast }: Placed,
-  verify: boolean,
-): Promise<boolean> {
-  const end = start + capture.length!;
-  const record = await regularRecord(framing, start, end, verify ? () => CHECK_DIGESTS : headersOnly);
+/** Whether a record is sound, is the one that was asked for, and needs no original and no further segment. */
+function standsAlone(record: ParsedRecord | undefined, capture: Capture): record is ParsedRecord {
   if (record?.format !== 'warc' || record.type === 'revisit' || record.type === 'request') return false;
   if (record.headers.raw('warc-segment-number') !== undefined || claimFaultOf(record, capture)) return false;
-  if (verify && (record.watcher as DigestCheck).finish().failing.length > 0) return false;
-  if (!isLast && !isNoKeyedRequest(await framing.peek(end))) return false;
-  if (record.headers.raw('warc-concurrent-to') === undefined) return true;
-  const previous = bytes.lastIndexOf(gzip.magic, start - 1);
-  return previous !== -1 && isNoKeyedRequest(await regularRecord(framing, previous, start, headersOnly));
+  return !record.watcher || (record.watcher as DigestCheck).finish().failing.length === 0;
+}
+
+async function verdictsOn(
+  bytes: Buffer,
+  placed: readonly Placed[],
+  needsOf: NeedsOf,
+  signal?: AbortSignal,
+): Promise<boolean[]> {
+  const framing = new MemberFraming(await Window.open(bytesSource(bytes, 'members'), nodeRuntime, signal), gzip);
+  const read = ({ start, capture }: Placed): Promise<ParsedRecord | undefined> =>
+    regularRecord(framing, start, start + capture.length!, needsOf);
+
+  async function hasPlainPredecessor(record: ParsedRecord): Promise<boolean> {
+    if (record.headers.raw('warc-concurrent-to') === undefined) return true;
+    const start = bytes.lastIndexOf(gzip.magic, record.offset - 1);
+    return start !== -1 && isNoKeyedRequest(await regularRecord(framing, start, record.offset, headersOnly));
+  }
+
+  const verdicts: boolean[] = [];
+  let next = await read(placed[0]);
+  for (const [i, { capture, start, isLast }] of placed.entries()) {
+    const record = next;
+    const end = start + capture.length!;
+    next = i + 1 < placed.length ? await read(placed[i + 1]) : undefined;
+    const isPlain =
+      standsAlone(record, capture) &&
+      (isLast || isNoKeyedRequest(next?.offset === end ? next : await framing.peek(end))) &&
+      (await hasPlainPredecessor(record));
+    verdicts.push(isPlain);
+  }
+  return verdicts;
 }
 
 export const screenTask: Task<
@@ -68,11 +90,8 @@ export const screenTask: Task<
 > = {
   name: 'screen',
   async run({ bytes, placed, verify }, signal) {
-    const buffer = Buffer.from(bytes);
-    const framing = new MemberFraming(await Window.open(bytesSource(buffer, 'members'), nodeRuntime, signal), gzip);
-    const verdicts: boolean[] = [];
-    for (const one of placed) verdicts.push(await isPlain(framing, buffer, one, verify));
-    return { bytes, verdicts };
+    const needsOf = verify ? () => CHECK_DIGESTS : headersOnly;
+    return { bytes, verdicts: await verdictsOn(Buffer.from(bytes), placed, needsOf, signal) };
   },
 };
 
@@ -83,19 +102,28 @@ export async function screen(
   pool: Pool,
   verify: boolean,
 ): Promise<Map<Capture, Uint8Array>> {
+  const { offset: first } = captures[0];
+  if (first === undefined || !hasBytesAt(await source.read(first, gzip.magic.length), 0, gzip.magic)) return new Map();
   // A zero precedes the members, since the one at the very start of a source is read by other rules.
   const parts: Uint8Array[] = [new Uint8Array(1)];
   const placed: Placed[] = [];
   let size = 1;
+  /** Where in the archive the bytes that have been read end. */
+  let readEnd = 0;
   for (const capture of captures) {
     const { offset, length = Infinity } = capture;
     if (offset === undefined || length > MAX_SCREENED) continue;
-    const before = Math.min(offset, USUAL_REQUEST);
-    const part = await source.read(offset - before, before + length + NEXT_HEADERS);
-    if (part.length < before + length || !hasBytesAt(part, before, gzip.magic)) continue;
-    placed.push({ capture, start: size + before, isLast: part.length === before + length });
-    parts.push(part);
-    size += part.length;
+    const from = Math.max(readEnd, offset - USUAL_REQUEST);
+    const wantedEnd = offset + length + NEXT_HEADERS;
+    // Close neighbours share the bytes around them.
+    if (wantedEnd > from) {
+      const part = await source.read(from, wantedEnd - from);
+      parts.push(part);
+      size += part.length;
+      readEnd = from + part.length;
+    }
+    if (readEnd >= offset + length)
+      placed.push({ capture, start: size - (readEnd - offset), isLast: readEnd === offset + length });
   }
   if (placed.length === 0) return new Map();
   const { bytes, verdicts } = await pool.run(screenTask, { bytes: joinBytes(parts), placed, verify });
