@@ -4,6 +4,7 @@ import { IndexLine, unpackaged } from '../../cdx/line.js';
 import type { Block } from '../../cdx/zipnum-summary.js';
 import { decodeUtf8, encodeUtf8 } from '../../core/byte-string.js';
 import { toDate } from '../../core/timestamp.js';
+import type { Judge } from '../../lookup/access/rule-set.js';
 import { compileCollapse } from '../../lookup/filters.js';
 import type { Filter } from '../../lookup/query.js';
 import { filterScan } from '../../lookup/scan.js';
@@ -94,7 +95,12 @@ function commaSeparated(type: string, rowOf: (line: IndexLine) => string): RowFo
 const markedAsBlocked = ({ capture, origin }: IndexLine): IndexLine =>
   IndexLine.of({ ...capture, extra: { ...capture.extra, access: 'block' } }, origin);
 
-function rowWriter(cdx: CdxQuery, write: Writer, parameters: URLSearchParams): (line: IndexLine) => string {
+function rowWriter(
+  cdx: CdxQuery,
+  write: Writer,
+  parameters: URLSearchParams,
+  judge: Judge | undefined,
+): (line: IndexLine) => string {
   const fields = (parameters.get('fields') || parameters.get('fl') || undefined)?.split(',');
   return (stored) => {
     const line = unpackaged(judge?.decideLine(stored) === 'block' ? markedAsBlocked(stored) : stored);
@@ -132,7 +138,7 @@ export async function pywbApi(given: RequestContext, queryString: string): Promi
 
   const { guard } = context.lease.index;
   const judge = guard && (await guard.judge());
-  const rowOf = rowWriter(cdx, write, parameters);
+  const rowOf = rowWriter(cdx, write, parameters, judge);
   if (output === 'link') return answer(context, cdx, commaSeparated(type, rowOf));
   const rows = (lines: IndexLine[]): string => lines.reduce((text, line) => `${text}${rowOf(line)}\n`, '');
   const translate = isForReplay ? new PackageOffsets(context.lease.finder).translate : undefined;
