@@ -1,0 +1,53 @@
+import { peekPieces, type Pieces } from '../../core/bytes.js';
+import { encodingOf } from '../../http/charset.js';
+import { CssRewriter } from './css.js';
+import { Links, type Addresser } from './links.js';
+import { MarkupRewriter } from './markup.js';
+import { unitCodec, type ByteStrings } from './units.js';
+
+/** An archived document, and where its references are to lead. */
+export interface ArchivedDocument {
+  readonly url: string;
+  readonly contentType: string;
+  readonly addressOf: Addresser;
+  readonly strings: ByteStrings;
+}
+
+type Syntax = 'html' | 'xml' | 'css';
+
+/** How much of a document is searched for its encoding, its title and a refresh. */
+export const HEAD_SIZE = 64 << 10;
+/** Short strings die young, which keeps the heap small. */
+const STEP = 32 << 10;
+const SYNTAXES = new Map<string, Syntax>([
+  ['text/html', 'html'],
+  ['application/xhtml+xml', 'xml'],
+  ['image/svg+xml', 'xml'],
+  ['text/css', 'css'],
+]);
+
+/** The syntax of a media type, if it is one that is rewritten. */
+export const syntaxOf = (contentType: string): Syntax | undefined =>
+  SYNTAXES.get(contentType.split(/[;,]/, 1)[0].trim().toLowerCase());
+
+/** A decoded body with its references led into the archive, in its own encoding. */
+export async function* rewriteDocument(body: Pieces, document: ArchivedDocument): AsyncGenerator<Uint8Array, void> {
+  const { url, contentType, addressOf, strings } = document;
+  const { start, pieces } = await peekPieces(body, HEAD_SIZE);
+  const encoding = encodingOf(start.subarray(0, HEAD_SIZE), contentType);
+  const codec = unitCodec(encoding, strings);
+  const textOf = (units: string): string => codec.textOf(units);
+  const syntax = syntaxOf(contentType);
+  const links = new Links(url, syntax === 'css' ? 'utf-8' : encoding, addressOf);
+  const rewriter =
+    syntax === 'css'
+      ? new CssRewriter((reference) => links.rewrite(reference, 'resource'), textOf)
+      : new MarkupRewriter({ url, links, isXml: syntax === 'xml', textOf });
+  for await (const piece of pieces) {
+    for (let at = 0; at < piece.length; at += STEP) {
+      yield codec.write(rewriter.write(codec.read(piece.subarray(at, at + STEP))));
+    }
+  }
+  yield codec.write(rewriter.end());
+  yield codec.rest;
+}

@@ -1,0 +1,55 @@
+import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
+import { isAscii } from '../../core/byte-string.js';
+
+/** How a document uses a URL: as a place to go to, as the content of a frame, or as a part of itself. */
+export type LinkRole = 'navigation' | 'frame' | 'resource';
+
+/** Gives the address in the archive of an absolute URL. It must be ASCII. */
+export type Addresser = (url: string, role: LinkRole) => string;
+
+const ARCHIVED_SCHEMES = new Set(['http:', 'https:', 'ftp:']);
+/** These are left alone without being parsed, since a `data:` URL can be very long. */
+const LOCAL_REFERENCE = /^\s*(?:#|data:)/i;
+const QUERY = /^([^?#]*\?)([^#]*)/;
+const UTF8_QUERIES = /^(?:utf-|replacement)/;
+
+/** Leads the references of one document into the archive. */
+export class Links {
+  #hasBaseElement = false;
+
+  constructor(
+    private base: string,
+    private readonly encoding: string,
+    private readonly addressOf: Addresser,
+  ) {}
+
+  /** The links of a document that is written inside this one. */
+  nested(): Links {
+    return new Links(this.base, 'utf-8', (url, role) => this.addressOf(url, role === 'navigation' ? 'frame' : role));
+  }
+
+  /** Browsers send a query in the encoding of the page, and so that is how it was archived. */
+  #encodeQuery(reference: string): string {
+    if (isAscii(reference) || UTF8_QUERIES.test(this.encoding)) return reference;
+    const encode = (query: string): string => percentEncodeAfterEncoding(this.encoding, query, ' "#\'<>');
+    return reference.trim().replace(QUERY, (_, start: string, query: string) => start + encode(query));
+  }
+
+  #resolve(reference: string): URL | undefined {
+    const url = URL.parse(this.#encodeQuery(reference), this.base);
+    return url && ARCHIVED_SCHEMES.has(url.protocol) ? url : undefined;
+  }
+
+  /** Only the first `<base>` with a URL counts. */
+  setBase(reference: string): void {
+    if (!this.#hasBaseElement) this.base = this.#resolve(reference)?.href ?? this.base;
+    this.#hasBaseElement = true;
+  }
+
+  /** The reference itself, if it names nothing that an archive could hold. */
+  rewrite(reference: string, role: LinkRole): string {
+    if (LOCAL_REFERENCE.test(reference) || (role !== 'navigation' && reference.trim() === '')) return reference;
+    const url = this.#resolve(reference);
+    return url ? this.addressOf(url.href, role) : reference;
+  }
+}
