@@ -66,7 +66,7 @@ test('a memento is the stored response in a sandbox, and none of its headers act
     'Tue, 01 Jan 2019 00:00:00 GMT',
   ]);
   expect(headers['content-security-policy']).toMatch(/^sandbox(?![^;]*(?:scripts|same-origin)).*default-src 'none'/);
-  expect(Object.keys(headers).filter((name) => /cookie|^refresh|^access-control|^vary/.test(name))).toEqual([]);
+  expect(Object.keys(headers).filter((name) => /cookie|^refresh|^access-control/.test(name))).toEqual([]);
   expect(await (await fetch(`${base}/web/2021/https://a.com/?q=1`)).text()).toBe('zipped');
 });
 

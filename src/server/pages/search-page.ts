@@ -8,7 +8,8 @@ import type { MatchType, Query } from '../../lookup/query.js';
 import { completeUrl } from '../../lookup/ranges.js';
 import { batchesOf } from '../../lookup/scan.js';
 import { surt } from '../../url/surt.js';
-import { viewUrl, type RequestContext } from '../request-context.js';
+import { ownUrl } from '../replay/addresses.js';
+import type { RequestContext } from '../request-context.js';
 
 const PAGE_ROWS = 50;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'";
@@ -107,7 +108,7 @@ function table(context: RequestContext, captures: readonly Capture[]): Markup {
     (capture) =>
       html`<tr>
         <td>
-          <a href="${viewUrl(context, capture)}"
+          <a href="${ownUrl(context, capture, captures)}"
             >${toDate(capture.timestamp).toISOString().slice(0, 19).replace('T', ' ')}</a
           >
         </td>

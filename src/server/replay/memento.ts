@@ -1,6 +1,7 @@
 // RFC 7089.
 import type { Capture } from '../../cdx/capture.js';
 import { SurtkitError } from '../../core/errors.js';
+import { loadLate } from '../../core/late-import.js';
 import { parseDate, toDate } from '../../core/timestamp.js';
 import { completeUrl } from '../../lookup/ranges.js';
 import { CaptureChooser } from '../../retrieve/best-capture.js';
@@ -13,9 +14,11 @@ import {
   type Answer,
   type RequestContext,
 } from '../request-context.js';
+import { parseAddress, RAW, tagOf, type MementoAddress } from './addresses.js';
 import { archivedResponse } from './archived-response.js';
 
 const LINK_FORMAT = 'application/link-format';
+const REDIRECTS = [301, 302, 303, 307, 308];
 
 const httpDate = ({ timestamp }: Capture): string => toDate(timestamp).toUTCString();
 const noCapture = (url: string): SurtkitError => new SurtkitError('not-found', `${url} is not in this archive`);
@@ -91,18 +94,74 @@ export async function timeMap(context: RequestContext, given: string): Promise<A
   });
 }
 
-/** `path` is `TIMESTAMP/URL`. With `id_` after the timestamp, it is served here even if there is a replay tool. */
-export async function memento(context: RequestContext, path: string): Promise<Response> {
-  const [, timestamp, modifier = '', given] = /^(\d{1,17})([a-z]{2}_)?\/(.+)$/s.exec(path) ?? [];
-  if (given === undefined) throw badRequest('a memento is at /web/TIMESTAMP/URL');
-  const url = completeUrl(given);
-  const capture = await closestCapture(context, url, timestamp);
+async function captureAt(context: RequestContext, { timestamp, tag, url }: MementoAddress): Promise<Capture> {
+  const { lease, signal } = context;
+  if (tag !== undefined) {
+    const second = timestamp.slice(0, 14);
+    for await (const capture of lease.index.lookup(url, { match: 'exact', from: second, to: second, signal })) {
+      if (tagOf(capture) === tag) return capture;
+    }
+  }
+  return closestCapture(context, url, timestamp);
+}
+
+const isFolder = (url: string): boolean => URL.parse(url)?.pathname.endsWith('/') ?? false;
+
+/** Whether an address is the capture's own. `dir` and `dir/` have one key, but relative links differ between them. */
+function isAddressOf(capture: Capture, { timestamp, tag, modifier, url }: MementoAddress): boolean {
+  const lacksSlash = modifier !== RAW && isFolder(capture.url) && !isFolder(url);
+  return capture.timestamp === timestamp && (tag === undefined || tag === tagOf(capture)) && !lacksSlash;
+}
+
+/** A browser asks for HTML when it opens a page, and not when it loads a part of one. */
+const isForPerson = ({ request }: RequestContext): boolean => request.header('accept')?.includes('text/html') ?? false;
+
+/** Whether a capture is a redirect. The line of a revisit may not tell. */
+async function leadsOn({ lease }: RequestContext, capture: Capture): Promise<boolean> {
+  if (capture.status !== undefined && !REDIRECTS.includes(capture.status)) return false;
+  const { http, close } = await lease.retriever.follow(capture);
+  await close();
+  return REDIRECTS.includes(http?.status ?? 200) && http?.headers.get('location') !== undefined;
+}
+
+async function replay(context: RequestContext, address: MementoAddress): Promise<Response> {
+  const { timestamp, modifier } = address;
+  const capture = await captureAt(context, address);
   const { original, timegate, timemap } = resourceLinks(context, capture.url);
   if (context.replayUrl && !modifier) return redirect(viewUrl(context, capture), { link: original });
-  if (capture.timestamp !== timestamp) {
-    const location = mementoUrl(context, { url: capture.url, timestamp: capture.timestamp + modifier });
-    return redirect(location, { link: original });
-  }
   const headers = { 'memento-datetime': httpDate(capture), link: `${original}, ${timegate}, ${timemap}` };
-  return archivedResponse(context, capture, { modifier, headers });
+  const isOwnAddress = isAddressOf(capture, address);
+  if (!modifier && isForPerson(context) && !(await leadsOn(context, capture))) {
+    const { bannerPage, distanceNote } = await loadLate(import('./banner-page.js'));
+    // A redirect would lose the date that was asked for, which the banner names if it is far.
+    if (isOwnAddress || distanceNote(capture, timestamp))
+      return bannerPage(context, capture, { asked: timestamp, headers });
+  }
+  if (isOwnAddress) {
+    return archivedResponse(context, capture, {
+      modifier,
+      headers: modifier ? headers : { ...headers, vary: 'accept' },
+    });
+  }
+  const location = mementoUrl(context, { url: capture.url, timestamp: capture.timestamp + modifier });
+  return redirect(location, { link: original });
+}
+
+/** `path` is `TIMESTAMP/URL`. With a modifier after the timestamp, it is served here even if there is a replay tool. */
+export async function memento(context: RequestContext, path: string): Promise<Response> {
+  const address = parseAddress(path);
+  try {
+    const response = await replay(context, address);
+    // A sandboxed page needs CORS on each redirect that leads to a font. This lets no one read the redirect itself.
+    const isForFont = context.request.header('origin') === 'null' && address.modifier !== RAW;
+    if (isForFont && REDIRECTS.includes(response.status) && response.headers.has('location')) {
+      response.headers.set('access-control-allow-origin', 'null');
+    }
+    return response;
+  } catch (error) {
+    const isMissing = error instanceof SurtkitError && error.code === 'not-found' && error.file === undefined;
+    if (!isMissing || address.modifier === RAW || !isForPerson(context)) throw error;
+    const { missingPage } = await loadLate(import('./missing-page.js'));
+    return missingPage(context, address, error.reason);
+  }
 }

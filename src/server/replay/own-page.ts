@@ -1,0 +1,49 @@
+// What the server's own pages under /web/ have in common.
+import { createHash } from 'node:crypto';
+import { html, raw } from 'hono/html';
+import { toDate } from '../../core/timestamp.js';
+import type { Markup } from '../../html/page-style.js';
+import type { RequestContext } from '../request-context.js';
+
+/**
+ * An archived page may navigate only its own frame, where our policy keeps it from the live web. So a link loads our
+ * page inside that frame, and this script moves it to the window. It also hands the fragment down to the frame.
+ */
+const SCRIPT = `
+const frame = document.getElementById('archived-page');
+const withoutFragment = ({ href }) => href.split('#')[0];
+const showFragment = (target) => target.location.replace(frame.src + location.hash);
+if (window.frameElement?.id !== 'archived-page') {
+  if (frame && location.hash) showFragment(frame.contentWindow);
+  if (frame) addEventListener('hashchange', () => showFragment(frame.contentWindow));
+} else if (withoutFragment(location) !== withoutFragment(parent.location)) {
+  document.body.replaceChildren();
+  parent.location.replace(location.href);
+} else if (frame) {
+  showFragment(window);
+}
+`;
+
+const POLICY =
+  `default-src 'none'; script-src 'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'; ` +
+  "style-src 'unsafe-inline'; img-src data:; frame-src 'self'; form-action 'none'; base-uri 'none'";
+
+export const FRAME_SCRIPT: Markup = html`${raw(`<script>${SCRIPT}</script>`)}`;
+
+export const formatTime = (timestamp: string): string => toDate(timestamp).toISOString().slice(0, 19).replace('T', ' ');
+
+export const searchUrl = ({ base }: RequestContext, url: string, match = 'exact'): string =>
+  `${base}/?${new URLSearchParams({ url, match })}`;
+
+export async function ownPage(markup: Markup, status: number, headers?: Record<string, string>): Promise<Response> {
+  return new Response(String(await markup), {
+    status,
+    headers: {
+      ...headers,
+      'content-type': 'text/html; charset=utf-8',
+      'content-security-policy': POLICY,
+      'referrer-policy': 'no-referrer',
+      vary: 'accept',
+    },
+  });
+}
