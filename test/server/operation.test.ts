@@ -93,7 +93,7 @@ test.skipIf(process.platform === 'win32').each(['1', '2'])(
     });
     onTestFinished(() => void child.kill('SIGKILL'));
     const base = await eventually(() => /serving at (\S+)/.exec(output.stderr)[1]);
-    expect((await get(base, '/web/20180818180220/https://saved.example/a?x=1&y=2')).body).toBe(FREEZE_DRY);
+    expect((await get(base, '/web/20180818180220id_/https://saved.example/a?x=1&y=2')).body).toBe(FREEZE_DRY);
     writeFileSync(join(folder, 'new.warc'), record());
     await eventually(async () =>
       expect((await get(base, '/web/20200102030405/http://example.com/')).body).toBe('hello'),

@@ -25,11 +25,11 @@ const VIEWABLE = /^\s*(?:text\/(?!csv)|image\/|audio\/|video\/|application\/(?:[
 const STYLE = `
 :root { color-scheme: light dark; --ink: #1b2430; --faint: #55606e; --panel: #f2f5f8; --rule: #d5dbe3; --accent: #1a5fb4; --alert: #a51d2d }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6eaf0; --faint: #a3adba; --panel: #1f252e; --rule: #39424e; --accent: #7db3ff; --alert: #ff9b9b } }
-body { display: flex; flex-direction: column; height: 100dvh; margin: 0; font: .875rem/1.75 system-ui, sans-serif; color: var(--ink); background: var(--panel) }
+body { display: flex; flex-direction: column; height: 100dvh; margin: 0; font: .875rem/1.5rem system-ui, sans-serif; color: var(--ink); background: var(--panel) }
 header { display: flex; flex-wrap: wrap; gap: 0 1rem; padding: .25rem .75rem; border-bottom: 1px solid var(--rule) }
 nav { display: flex; flex-wrap: wrap; gap: 0 .75rem } nav span { color: var(--faint) }
 a { color: var(--accent) } :focus-visible { outline: 2px solid var(--accent) }
-.url { flex: 1 1 10rem; min-width: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
+.url { flex: 1 1 6rem; min-width: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
 time { font-weight: 600 } header p { flex: 1 0 100%; margin: 0; color: var(--alert) } body > p { padding: 1rem; font-size: 1rem; overflow-wrap: anywhere }
 iframe { flex: 1; width: 100%; min-height: 0; border: 0; background: #fff; color-scheme: light }
 `;
@@ -70,13 +70,13 @@ async function banner(context: RequestContext, capture: Capture, notes: readonly
     [previous, next].filter((other) => other !== undefined),
   );
   return html`<header>
-    <a href="${context.base}/">Web archive</a>
     <span class="url" title="${capture.url}">${capture.url}</span>
     <a href="${address}" title="The address of this capture"><time>${formatTime(capture.timestamp)} UTC</time></a>
     <nav aria-label="Captures">
       ${step(previous, 'prev', 'Previous')} ${step(next, 'next', 'Next')}
       <a href="${searchUrl(context, capture.url)}">All captures</a>
       <a href="${taggedUrl(context, capture, RAW)}">Raw</a>
+      <a href="${context.base}/">Search</a>
     </nav>
     ${notes.map((note) => html`<p role="status">${note}</p>`)}
   </header>`;
