@@ -11,7 +11,8 @@ const NODE_PARTS = ['node', 'sort', 'formats', 'collection', 'jobs', 'server', '
 /** These call `require` for Node's modules, which fails once esbuild has put them into a user's ES module. */
 const REQUIRING_PACKAGES = ['proper-lockfile', 'undici', 'fast-csv'];
 /** These have no CommonJS build, or need a package that has none. */
-const MODULE_PACKAGES = /^(?:@csstools|entities|@exodus\/bytes|@noble\/hashes|html-encoding-sniffer|htmlparser2|hyparquet)/;
+const MODULE_PACKAGES =
+  /^(?:@csstools|entities|@exodus\/bytes|@noble\/hashes|html-encoding-sniffer|htmlparser2|hyparquet)/;
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 // The rest is bundled: keys must not change with the installed version of tr46 or punycode.

@@ -75,11 +75,11 @@ test('a person searches by keyboard and opens captures, whose scripts can neithe
   await page.getByRole('link', { name: '2020-01-02 03:04:05' }).click();
   await page.waitForLoadState('networkidle');
   const [archived] = page.mainFrame().childFrames();
-  expect([(await archived.locator('body').innerText()).trim(), await archived.evaluate('origin'), liveRequests]).toEqual([
-    'Archived',
-    'null',
-    0,
-  ]);
+  expect([
+    (await archived.locator('body').innerText()).trim(),
+    await archived.evaluate('origin'),
+    liveRequests,
+  ]).toEqual(['Archived', 'null', 0]);
   expect(await archived.evaluate(`fetch('/cdx?url=*.example').then(() => 'read', () => 'refused')`)).toBe('refused');
   expect(answered.filter((url) => !url.startsWith(base) || url.includes('/cdx'))).toEqual([]);
 

@@ -65,7 +65,9 @@ async function watchedPage(base) {
 /** Edges are smoothed a little differently in a frame, so only a clear difference counts. */
 function differingPixels(page, screenshots) {
   const compare = async (files) => {
-    const bitmaps = await Promise.all(files.map((bytes) => globalThis.createImageBitmap(new Blob([new Uint8Array(bytes)]))));
+    const bitmaps = await Promise.all(
+      files.map((bytes) => globalThis.createImageBitmap(new Blob([new Uint8Array(bytes)]))),
+    );
     const [a, b] = bitmaps.map((bitmap) => {
       const canvas = new globalThis.OffscreenCanvas(bitmap.width, bitmap.height).getContext('2d');
       canvas.drawImage(bitmap, 0, 0);
@@ -73,7 +75,10 @@ function differingPixels(page, screenshots) {
     });
     return a.filter((value, i) => Math.abs(value - b[i]) > 32).length;
   };
-  return page.evaluate(compare, screenshots.map((file) => [...file]));
+  return page.evaluate(
+    compare,
+    screenshots.map((file) => [...file]),
+  );
 }
 
 test('a crawl by wget looks and links as its site did, and nothing leaves the archive', async () => {
@@ -135,7 +140,8 @@ test.skipIf(!existsSync(IANA))('the home page of iana.org loads all that the arc
   expect(links.filter((link) => !link.startsWith(`${base}/web/`))).toEqual([]);
   await archived.getByRole('link', { name: 'Number Resources' }).first().click();
   await page.waitForURL(/\/web\/2014\d+\/http:\/\/www.iana.org\/numbers$/, { waitUntil: 'networkidle' });
-  for (const url of seen.missing) expect((await get(`/cdx?url=${encodeURIComponent(url)}`)).body).not.toContain('"url"');
+  for (const url of seen.missing)
+    expect((await get(`/cdx?url=${encodeURIComponent(url)}`)).body).not.toContain('"url"');
   expect(seen.outside).toEqual([]);
 });
 

@@ -13,11 +13,21 @@ const folder = folderWith({
   'a.warc.gz': gzipped([
     record({ url: 'http://a.com/', http: 'HTTP/1.1 503 Busy\r\nContent-Type: text/html', body: 'busy' }),
     record({ url: 'http://a.com/', body: '<a href=/x>' }),
-    record({ url: 'http://a.com/z', http: typed('text/css', '\r\nContent-Encoding: gzip'), body: gzipSync('a{b:url(c)}') }),
+    record({
+      url: 'http://a.com/z',
+      http: typed('text/css', '\r\nContent-Encoding: gzip'),
+      body: gzipSync('a{b:url(c)}'),
+    }),
     record({ url: 'http://a.com/font', http: typed('text/plain'), body: 'wOF2...' }),
     record({ url: 'http://a.com/secret', http: typed('font/woff2'), body: 'secret' }),
     record({ url: 'http://a.com/js', body: '<meta http-equiv=refresh content="0;url=javascript:1"><title></title>' }),
-    record({ url: 'http://a.com/lost', type: 'revisit', http: typed('text/html'), body: '' , fields: { 'WARC-Payload-Digest': `sha1:${'A'.repeat(32)}` } }),
+    record({
+      url: 'http://a.com/lost',
+      type: 'revisit',
+      http: typed('text/html'),
+      body: '',
+      fields: { 'WARC-Payload-Digest': `sha1:${'A'.repeat(32)}` },
+    }),
   ]),
 });
 const index = join(folder, 'index.cdxj');

@@ -57,7 +57,10 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
 
   constructor(private readonly options: MarkupOptions) {
     // Without `recognizeSelfClosing`, the `<title/>` of an inline SVG would hide the rest of the page.
-    this.#tokenizer = new Tokenizer({ xmlMode: options.isXml, decodeEntities: false, recognizeSelfClosing: true }, this);
+    this.#tokenizer = new Tokenizer(
+      { xmlMode: options.isXml, decodeEntities: false, recognizeSelfClosing: true },
+      this,
+    );
   }
 
   write(units: string): string {

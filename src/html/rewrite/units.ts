@@ -61,7 +61,8 @@ function shiftMasker(): Masker {
 
 function maskerOf(encoding: string): Masker | undefined {
   if (encoding === 'iso-2022-jp') return shiftMasker();
-  if (encoding === 'shift_jis') return trailMasker((byte) => (byte > 0x80 && byte < 0xa0) || (byte >= 0xe0 && byte < 0xfd));
+  if (encoding === 'shift_jis')
+    return trailMasker((byte) => (byte > 0x80 && byte < 0xa0) || (byte >= 0xe0 && byte < 0xfd));
   if (['gbk', 'gb18030', 'big5', 'euc-kr'].includes(encoding)) return trailMasker((byte) => byte > 0x80 && byte < 0xff);
   return undefined;
 }
