@@ -29,7 +29,7 @@ body { display: flex; flex-direction: column; height: 100dvh; margin: 0; font: .
 header { display: flex; flex-wrap: wrap; gap: 0 1rem; padding: .25rem .75rem; border-bottom: 1px solid var(--rule) }
 nav { display: flex; flex-wrap: wrap; gap: 0 .75rem } nav span { color: var(--faint) }
 a { color: var(--accent) } :focus-visible { outline: 2px solid var(--accent) }
-.url { flex: 1 1 6rem; min-width: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
+.url { flex: 1 1 14rem; min-width: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
 time { font-weight: 600 } header p { flex: 1 0 100%; margin: 0; color: var(--alert) } body > p { padding: 1rem; font-size: 1rem; overflow-wrap: anywhere }
 iframe { flex: 1; width: 100%; min-height: 0; border: 0; background: #fff; color-scheme: light }
 `;
