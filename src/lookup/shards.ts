@@ -1,5 +1,5 @@
 import type { Block } from '../cdx/zipnum-summary.js';
-import { readInPieces, type ByteSource } from '../core/byte-source.js';
+import { readInPieces, whenReady, type ByteSource } from '../core/byte-source.js';
 import type { ByteString } from '../core/byte-string.js';
 import { collectBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
@@ -7,6 +7,7 @@ import { isTransientStatus } from '../http/retry.js';
 import { isUrl, lastSegment } from '../source/location.js';
 import type { IndexContext } from './context.js';
 import { LocatedFile, type FileReference } from './file-reference.js';
+import type { Eager } from './scan.js';
 
 const MAX_LOC_SIZE = 64 << 20;
 const MAX_HELD_SHARDS = 500;
@@ -65,13 +66,16 @@ export class Shards {
   /** Opens the local shards now, so that they outlive a replacement of the index. A missing one matters only if it is read. */
   async hold(): Promise<void> {
     for (const [part, locations] of [...this.locations].slice(0, MAX_HELD_SHARDS)) {
-      if (!locations.some(isUrl)) await this.#read(part, 0, 0).catch(() => undefined);
+      if (!locations.some(isUrl)) await this.#find(part, 0, 0).catch(() => undefined);
     }
   }
 
-  async #read(part: string, offset: number, length: number): Promise<Uint8Array> {
-    const found = this.#found.get(part);
-    if (found) return found.read(offset, length);
+  #read(part: string, offset: number, length: number): Eager<Uint8Array> {
+    return this.#found.get(part)?.read(offset, length) ?? this.#find(part, offset, length);
+  }
+
+  /** Reads from the first place of a shard that answers. */
+  async #find(part: string, offset: number, length: number): Promise<Uint8Array> {
     let failure: SurtkitError | undefined;
     for (const place of this.summary.shardFiles(this.locations.get(part) ?? [part, `${part}.gz`], part)) {
       try {
@@ -94,34 +98,37 @@ export class Shards {
     return this.#found.get(part)?.name ?? this.summary.name;
   }
 
-  async #inflate(block: Block, bytes: Uint8Array): Promise<Uint8Array> {
-    try {
-      return await this.context.runtime.gunzip(bytes);
-    } catch {
-      const reason =
-        'not a sound gzip block of at most 256 MiB; the shard is damaged or does not belong to this summary';
+  #inflate(block: Block, bytes: Uint8Array): Eager<Uint8Array> {
+    const fail = (): never => {
+      const reason = 'not a sound gzip block of at most 256 MiB; the shard is damaged or does not belong to this summary';
       throw new SurtkitError('damaged', reason, { file: this.nameOf(block), offset: block.offset });
+    };
+    try {
+      const inflated = this.context.runtime.gunzip(bytes);
+      return inflated instanceof Promise ? inflated.catch(fail) : inflated;
+    } catch {
+      return fail();
     }
   }
 
   /** Gives a loader for each of some adjacent blocks. The first call reads them all, and each call inflates its own. */
-  read(blocks: readonly Block[]): (() => Promise<Uint8Array>)[] {
+  read(blocks: readonly Block[]): (() => Eager<Uint8Array>)[] {
     const start = Math.min(...blocks.map(({ offset }) => offset));
     const length = Math.max(...blocks.map((block) => block.offset + block.length)) - start;
     if (length > MAX_BLOCK_SIZE)
       throw new SurtkitError('too-large', 'a block is larger than the limit of 256 MiB', { file: this.summary.name });
-    let stored: Promise<Uint8Array> | undefined;
-    return blocks.map((block) => async () => {
+    let stored: Eager<Uint8Array> | undefined;
+    return blocks.map((block) => () => {
       stored ??= this.#read(block.part, start, length);
-      const bytes = await stored;
-      return this.#inflate(block, bytes.subarray(block.offset - start, block.offset - start + block.length));
+      const from = block.offset - start;
+      return whenReady(stored, (bytes) => this.#inflate(block, bytes.subarray(from, from + block.length)));
     });
   }
 
-  text(block: Block, load: () => Promise<Uint8Array>): ByteString | Promise<ByteString> {
-    return this.context.blocks.get(`${block.offset} ${block.part} ${this.summary.id}`, async () =>
-      this.context.runtime.toText(await load()),
-    );
+  text(block: Block, load: () => Eager<Uint8Array>): Eager<ByteString> {
+    const { blocks, runtime } = this.context;
+    const loadText = (): Eager<ByteString> => whenReady(load(), (bytes) => runtime.toText(bytes));
+    return blocks.get(`${block.offset} ${block.part} ${this.summary.id}`, loadText);
   }
 }
 

@@ -1,10 +1,11 @@
 import type { IndexLine } from '../cdx/line.js';
 import { parseJsonBlock, parseTabBlock, type Block } from '../cdx/zipnum-summary.js';
+import { whenReady } from '../core/byte-source.js';
 import type { ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import { Pace, type Stop } from '../core/pace.js';
 import { walkLines, type Chunk, type Syntax } from './line-walker.js';
-import { batchesOf, LAST, type KeyRange, type Scan } from './scan.js';
+import { batchesOf, emptyScan, filterScan, LAST, nextFilled, type Eager, type KeyRange, type Scan } from './scan.js';
 import { takeAdjacent, type Shards } from './shards.js';
 import type { SortedFile } from './sorted-file.js';
 
@@ -30,6 +31,46 @@ function withoutRepeat(text: ByteString, neighbour: ByteString, reverse: boolean
   return reverse ? text.slice(0, -line.length) : text.slice(line.length);
 }
 
+/** Gives the text of one block after another. The further it goes, the more adjacent blocks it reads at once. */
+class BlockReader {
+  #listed: Block[] = [];
+  #reading: { readonly block: Block; readonly load: () => Eager<Uint8Array> }[] = [];
+  #readAhead = 0;
+  #previous = '';
+
+  constructor(
+    private readonly blocks: Scan<Block>,
+    private readonly shards: Shards,
+    private readonly reverse: boolean,
+    private readonly pace: Pace,
+  ) {}
+
+  next(): Eager<Chunk | undefined> {
+    if (this.#readAhead > 0 && this.pace.isDue) return this.pace.pause().then(() => this.next());
+    if (this.#reading.length > 0 || this.#listed.length > 0) return this.#read();
+    return whenReady(nextFilled(this.blocks), (listed) => {
+      this.#listed = listed ?? [];
+      return listed && this.#read();
+    });
+  }
+
+  #read(): Eager<Chunk> {
+    if (this.#reading.length === 0) {
+      const adjacent = takeAdjacent(this.#listed, this.#readAhead);
+      this.#reading = this.shards.read(adjacent).map((load, i) => ({ block: adjacent[i], load }));
+    }
+    const { block, load } = this.#reading.shift()!;
+    return whenReady(this.shards.text(block, load), (text) => this.#chunkOf(block, text));
+  }
+
+  #chunkOf(block: Block, whole: ByteString): Chunk {
+    const text = block.position.endsWith(' ') ? withoutRepeat(whole, this.#previous, this.reverse) : whole;
+    this.#previous = whole;
+    this.#readAhead = Math.min(MAX_READ, this.#readAhead + block.length);
+    return { text, file: this.shards.nameOf(block), offset: block.offset, storedLength: block.length };
+  }
+}
+
 /** Sorted lines in gzip blocks, found through a summary that is itself searched by bisection. */
 export class ZipNum {
   constructor(
@@ -43,47 +84,29 @@ export class ZipNum {
   }
 
   /** A key's lines can begin in the last block that surely starts before it. */
-  async #firstBlock(start: ByteString): Promise<ByteString> {
-    for await (const blocks of batchesOf(this.summary.scan({ start: '', end: start }, true))) {
-      const block = blocks.find(({ position }) => !start.startsWith(position));
-      if (block) return block.position;
-    }
-    return '';
+  #firstBlock(start: ByteString): Eager<ByteString> {
+    const before = this.summary.scan({ start: '', end: start }, true);
+    const fitting = nextFilled(filterScan(before, ({ position }) => !start.startsWith(position)));
+    return whenReady(fitting, (blocks) => blocks?.[0].position ?? '');
+  }
+
+  #scanBlocks({ start, end }: KeyRange, reverse: boolean, signal?: Stop): Scan<Block> {
+    if (start >= LAST) return emptyScan;
+    let scan: Scan<Block> | undefined;
+    const begin = (first: ByteString): Eager<Block[] | undefined> => {
+      scan = this.summary.scan({ start: first, end }, reverse, signal);
+      return scan();
+    };
+    return () => (scan ? scan() : whenReady(this.#firstBlock(start), begin));
   }
 
   /** The blocks that may hold lines of `range`. */
-  async *blocks({ start, end }: KeyRange, reverse: boolean, signal?: Stop): AsyncGenerator<Block[]> {
-    if (start < LAST)
-      yield* batchesOf(this.summary.scan({ start: await this.#firstBlock(start), end }, reverse, signal));
-  }
-
-  async *#chunks(range: KeyRange, reverse: boolean, signal?: Stop): AsyncGenerator<Chunk, undefined> {
-    const pace = new Pace(signal);
-    let readAhead = 0;
-    let previous = '';
-    for await (const blocks of this.blocks(range, reverse, signal)) {
-      while (blocks.length > 0) {
-        const adjacent = takeAdjacent(blocks, readAhead);
-        for (const [i, load] of this.shards.read(adjacent).entries()) {
-          const block = adjacent[i];
-          const text = await this.shards.text(block, load);
-          const isRepeating = block.position.endsWith(' ');
-          yield {
-            text: isRepeating ? withoutRepeat(text, previous, reverse) : text,
-            file: this.shards.nameOf(block),
-            offset: block.offset,
-            storedLength: block.length,
-          };
-          previous = text;
-          readAhead = Math.min(MAX_READ, readAhead + block.length);
-          if (pace.isDue) await pace.pause();
-        }
-      }
-    }
+  blocks(range: KeyRange, reverse: boolean, signal?: Stop): AsyncGenerator<Block[]> {
+    return batchesOf(this.#scanBlocks(range, reverse, signal));
   }
 
   scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<IndexLine> {
-    const chunks = this.#chunks(range, reverse, signal);
-    return walkLines(async () => (await chunks.next()).value, this.syntax, range, reverse);
+    const reader = new BlockReader(this.#scanBlocks(range, reverse, signal), this.shards, reverse, new Pace(signal));
+    return walkLines(() => reader.next(), this.syntax, range, reverse);
   }
 }

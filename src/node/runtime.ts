@@ -1,11 +1,12 @@
 import { createReadStream, realpathSync } from 'node:fs';
-import { constants, createBrotliDecompress, gunzipSync } from 'node:zlib';
+import { constants, createBrotliDecompress } from 'node:zlib';
 import { SurtkitError } from '../core/errors.js';
-import { MAX_INFLATED, type Runtime } from '../core/runtime.js';
+import type { Runtime } from '../core/runtime.js';
 import { toASCII } from '../url/uts46-tables.js';
 import { provideUts46 } from '../url/uts46.js';
 import { crc32 } from './crc32.js';
 import { asBuffer, versionOf } from './file.js';
+import { gunzip } from './gunzip.js';
 import { ZlibInflater } from './inflater.js';
 import { listFolder, openSource, resolveLocation, statFile, toLocation } from './locations.js';
 import { through } from './through.js';
@@ -45,10 +46,7 @@ export const nodeRuntime: Runtime = {
   allocate: (size) => Buffer.allocUnsafeSlow(size),
   toText: (bytes, start, end) => asBuffer(bytes).toString('latin1', start, end),
   indexOf: (bytes, needle, from) => asBuffer(bytes).indexOf(needle, from),
-  gunzip(bytes) {
-    const chunkSize = Math.max(1024, Math.min(8 * bytes.length, 4 << 20));
-    return gunzipSync(bytes, { maxOutputLength: MAX_INFLATED, chunkSize });
-  },
+  gunzip,
 
   loadDecoders: async () => undefined,
   crc32,

@@ -18,10 +18,15 @@ export class LoadCache<Value extends { readonly length: number }> {
     return this.#loaded.has(key) || this.#loading.has(key);
   }
 
-  get(key: string, load: () => Promise<Value>): Value | Promise<Value> {
+  get(key: string, load: () => Value | Promise<Value>): Value | Promise<Value> {
     const known = this.#loaded.get(key) ?? this.#loading.get(key);
     if (known !== undefined) return known;
-    const loading = load()
+    const loaded = load();
+    if (!(loaded instanceof Promise)) {
+      this.#loaded.set(key, loaded);
+      return loaded;
+    }
+    const loading = loaded
       .then((value) => {
         this.#loaded.set(key, value);
         return value;

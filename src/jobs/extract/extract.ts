@@ -18,7 +18,6 @@ import { EXTRACT_OPTIONS, type ExtractOptions, type ExtractSummary } from './opt
 import { bestCapturesOf, capturesOf, type UrlList } from './selection.js';
 import { Spool } from './spool.js';
 import { writeFolder } from './to-folder.js';
-import { mayBePage, pageLines } from './to-text.js';
 import { WarcExtractor } from './to-warc.js';
 
 type Format = 'warc' | 'wacz' | 'text' | 'folder';

@@ -46,6 +46,10 @@ export function readBatches(
 
 /** The lines that changes add and remove, each in order. Of two changes to a line, the later counts. */
 export function netChanges(changes: readonly ByteString[]): { added: ByteString[]; removed: ByteString[] } {
+  if (changes.every((change) => change.startsWith('+'))) {
+    const sorted = changes.map((change) => change.slice(1)).sort();
+    return { added: sorted.filter((line, i) => line !== sorted[i - 1]), removed: [] };
+  }
   const isAdded = new Map<ByteString, boolean>();
   for (const change of changes) if (!change.startsWith('@')) isAdded.set(change.slice(1), change.startsWith('+'));
   const lines = [...isAdded.keys()].sort();
