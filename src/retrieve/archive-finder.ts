@@ -9,7 +9,7 @@ import type { Index } from '../lookup/index.js';
 import { baseNameOf } from '../source/input.js';
 import { displayName, lastSegment } from '../source/location.js';
 import { openEntry } from '../source/zip-entry.js';
-import { findZipEntry, type ZipEntry } from '../source/zip.js';
+import { dataOffsetOf, findZipEntry, type ZipEntry } from '../source/zip.js';
 import { ArchiveRoots } from './archive-roots.js';
 
 /** A folder, a file or a URL prefix that holds archives, a path index that lists them, or an archive itself. */
@@ -47,7 +47,6 @@ interface Candidate {
 
 /** For how many milliseconds it is remembered where a name led. */
 const CANDIDATE_LIFETIME = 2000;
-const LOCAL_HEADER = 30;
 
 const isLocation = (root: ArchiveRoot): root is string | URL => typeof root === 'string' || root instanceof URL;
 const isPackageName = (name: string): boolean => /\.wacz$/i.test(baseNameOf(name));
@@ -70,13 +69,6 @@ function spellingsOf(filename: string): string[] {
   const choices = parts.map((part, i) => (i % 2 === 0 ? [part] : [part, decodeURIComponent(part)]));
   if (parts.length > 2 * MAX_MIXED_BLANKS + 1) return [filename, choices.map((choice) => choice.at(-1)).join('')];
   return choices.reduce((starts, choice) => starts.flatMap((start) => choice.map((part) => start + part)));
-}
-
-/** An entry's bytes follow its local header, which ends with the lengths of a name and of extra fields. */
-async function dataOffsetOf(zip: ByteSource, { offset }: ZipEntry): Promise<number> {
-  const header = await zip.read(offset, LOCAL_HEADER);
-  const view = new DataView(header.buffer, header.byteOffset, header.length);
-  return offset + LOCAL_HEADER + view.getUint16(LOCAL_HEADER - 4, true) + view.getUint16(LOCAL_HEADER - 2, true);
 }
 
 /** Finds the archives that index lines name. */

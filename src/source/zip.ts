@@ -45,7 +45,7 @@ export function toZipEntry({ method, isEncrypted, ...entry }: DirectoryEntry, zi
 }
 
 /** Where the bytes of an entry start, after its local header. */
-async function dataOffsetOf(source: ByteSource, { path, offset }: ZipEntry): Promise<number> {
+export async function dataOffsetOf(source: ByteSource, { path, offset }: ZipEntry): Promise<number> {
   const header = await source.read(offset, LOCAL_HEADER);
   if (header.length < LOCAL_HEADER || !isZip(header)) {
     throw new SurtkitError('damaged', 'the ZIP entry is not where it should be; try `zip -FF`', {

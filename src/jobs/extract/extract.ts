@@ -115,12 +115,18 @@ class ExtractJob {
     await stagePackage(publication, target, [{ source: file.path, filename }], { signal, threads, memory, tempDir });
   }
 
+  async #stageText(publication: Publication, target: string): Promise<void> {
+    const { extraction } = this;
+    const { mayBePage, pageLines } = await import('./to-text.js');
+    await publication.stage(target, pageLines(extraction, extraction.select(only(this.#captures, mayBePage))));
+  }
+
   async toFile(target: string, format: Format): Promise<void> {
     const { extraction } = this;
     const publishing = { ...extraction.options, isContent: format !== 'text' };
     await publish(target, publishing, async (publication) => {
       if (format !== 'text') await this.#stageWarc(publication, target, format === 'wacz');
-      else await publication.stage(target, pageLines(extraction, extraction.select(only(this.#captures, mayBePage))));
+      else await this.#stageText(publication, target);
       if (extraction.summary.selected === 0) await publication.discard();
       else if (format !== 'text') commitNewFile(publication, target);
     });
