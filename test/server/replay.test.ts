@@ -70,4 +70,6 @@ test('a sandboxed page may read fonts, and nothing else', async () => {
   const answers = ['font', 'secret', 'z', ''].map((path) => get(`${NOW}/http://a.com/${path}`, { origin: 'null' }));
   const allowed = (await Promise.all(answers)).map(({ headers }) => headers['access-control-allow-origin']);
   expect(allowed).toEqual(['null', undefined, undefined, undefined]);
+  const forScript = await get(`${NOW}/http://a.com/font`, { origin: 'null', 'sec-fetch-dest': 'empty' });
+  expect(forScript.headers['access-control-allow-origin']).toBeUndefined();
 });

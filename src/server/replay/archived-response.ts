@@ -166,8 +166,11 @@ async function addReplayBody(
   const addressOf = addresserOf(context, capture, modifier);
   const rewritten = rewrittenBody(memento.body, capture, draft.headers['content-type'], addressOf);
   if (rewritten && draft.status !== 206) return addRewrittenBody(draft, rewritten);
-  // A sandboxed page needs CORS for its fonts. Any site can ask as such a page does, so nothing else is shared.
-  if (context.request.header('origin') === 'null' && (await isFont(memento))) {
+  // A sandboxed page needs CORS for its fonts. Any site can ask as such a page does, so nothing else is shared,
+  // and neither is a font with a script, where the browser tells that one asks.
+  const isForPage = (context.request.header('sec-fetch-dest') ?? 'font') === 'font';
+  if (context.request.header('origin') === 'null' && isForPage && (await isFont(memento))) {
+    draft.headers.vary = 'origin, sec-fetch-dest';
     draft.headers['access-control-allow-origin'] = 'null';
   }
   return addBody(draft, memento, context.request);
