@@ -72,9 +72,11 @@ export const damageError = ({ cause, file, offset }: Damage): SurtkitError =>
 
 /** Names the file in an error of the operating system, whose own message repeats the code and the system call. */
 export function explainSystemError(error: unknown, code: ErrorCode, file: string): Error {
-  if (!(error instanceof Error) || !('syscall' in error)) return error as Error;
-  const reason = /^\w+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
-  const isMissing = code === 'unreadable' && 'code' in error && error.code === 'ENOENT';
+  // Under Jest, Node's errors come from another realm, and are no instances of this one's `Error`.
+  const { syscall, message, code: systemCode } = (error ?? {}) as { syscall?: string; message: string; code?: string };
+  if (syscall === undefined) return error as Error;
+  const reason = /^\w+: ([^,]+)/.exec(message)?.[1] ?? message;
+  const isMissing = code === 'unreadable' && systemCode === 'ENOENT';
   return Object.assign(new SurtkitError(isMissing ? 'not-found' : code, reason, { file }), { cause: error });
 }
 
