@@ -100,7 +100,8 @@ export class Shards {
 
   #inflate(block: Block, bytes: Uint8Array): Eager<Uint8Array> {
     const fail = (): never => {
-      const reason = 'not a sound gzip block of at most 256 MiB; the shard is damaged or does not belong to this summary';
+      const reason =
+        'not a sound gzip block of at most 256 MiB; the shard is damaged or does not belong to this summary';
       throw new SurtkitError('damaged', reason, { file: this.nameOf(block), offset: block.offset });
     };
     try {
