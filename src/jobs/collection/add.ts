@@ -26,6 +26,9 @@ import { ArchivePlanner, storedLocation, type PlannedArchive } from './archive-p
 import { ADD_OPTIONS, type AddOptions, type AddSummary } from './options.js';
 import { isOfArchives, stageSegment } from './staging.js';
 
+/** Adding often runs beside a server, so it sorts in less memory than `merge` does. */
+const SORT_MEMORY = 128 << 20;
+
 const isLocalFolder = (location: string): boolean => !isUrl(location) && statFile(location).isDirectory();
 
 /** A folder that holds archives stands for those, and any other for its indexes. */
@@ -79,6 +82,7 @@ class Addition {
   /** Sorts all new lines into one file. An index with a line that is none is refused, so that nothing is half added. */
   async #gather(): Promise<string | undefined> {
     const { threads } = this.options;
+    const memory = SORT_MEMORY;
     const path = join(this.workshop.path, 'lines.cdxj');
     const toRead = this.#toRead.map(({ source, filename }) => ({
       source,
@@ -87,7 +91,7 @@ class Addition {
     }));
     if (toRead.length > 0) {
       const indexing = pickOptions<IndexArchivesOptions>(this.options, INDEX_ARCHIVES_OPTIONS);
-      this.#damagedRanges = (await writeIndex(toRead, path, { ...indexing, threads })).damagedRanges;
+      this.#damagedRanges = (await writeIndex(toRead, path, { ...indexing, threads, memory })).damagedRanges;
     }
     if (this.#indexes.length === 0) return toRead.length > 0 ? path : undefined;
     const indexes = this.#indexes.map((index) => (index === '-' ? process.stdin : index));
@@ -95,7 +99,7 @@ class Addition {
       if (!/metadata or a comment/.test(damage.cause)) throw damageError(damage);
     };
     const { onWarning, onProgress } = this.options;
-    const merging = { ...this.#remote, format: 'cdxj' as const, threads, onDamage, onWarning, onProgress };
+    const merging = { ...this.#remote, format: 'cdxj' as const, threads, memory, onDamage, onWarning, onProgress };
     await mergeIndexes(toRead.length > 0 ? [path, ...indexes] : indexes, path, merging);
     return path;
   }
