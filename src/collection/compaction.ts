@@ -36,8 +36,9 @@ const sum = (segments: readonly Segment[], field: 'lines' | 'bytes'): number =>
 
 /** Whether merging would give the same segments again. Removals must stay for as long as segments lie below them. */
 function isMerged(segments: readonly Segment[], { start, end }: Run): boolean {
-  const kinds = segments.slice(start, end).map(({ kind }) => kind);
-  return ['', 'added', ...(start > 0 ? ['removed', 'removed,added'] : [])].includes(kinds.join());
+  const keepsRemovals = start > 0 && segments[start].kind === 'removed';
+  const others = segments.slice(keepsRemovals ? start + 1 : start, end);
+  return others.length <= 1 && others.every(({ kind }) => kind === 'added');
 }
 
 /** The segments to merge next, if any. With `isWhole`, they are all but the bases, which come first. */
@@ -48,9 +49,17 @@ export function chooseRun(segments: readonly Segment[], isWhole: boolean): Run |
   return start === -1 || isMerged(segments, run) ? undefined : run;
 }
 
-/** Sorts lines into a new segment in a workshop, and returns its name. `runs` are plain segments to merge them with. */
+/** The lines that a segment is made of. */
+interface SegmentContent {
+  /** These are whole lines in any order. */
+  readonly chunks: AsyncIterable<Uint8Array>;
+  /** These are the paths of plain segments, which need only be merged. */
+  readonly runs?: readonly string[];
+}
+
+/** Sorts lines into a new segment in a workshop, and returns its name. */
 export async function writeSegment(
-  { chunks, runs = [] }: { readonly chunks: AsyncIterable<Uint8Array>; readonly runs?: readonly string[] },
+  { chunks, runs = [] }: SegmentContent,
   bytes: number,
   workshop: Workshop,
   threads?: number,
@@ -97,33 +106,22 @@ export async function mergeRun(
   const run = snapshot.state.manifest.segments.slice(start, end);
   const removals = run.filter(({ kind }) => kind === 'removed');
   const additions = run.filter(({ kind }) => kind === 'added');
-  function contentOf(segments: Segment[]): Parameters<typeof writeSegment>[0] {
+
+  async function mergeOfKind(kind: Segment['kind'], segments: readonly Segment[]): Promise<Segment> {
     const paths = segments.map(({ file }) => join(folder, file));
-    const isPlain = (path: string): boolean => path.endsWith('.cdxj');
-    return { runs: paths.filter(isPlain), chunks: chunksOfZipNums(paths.filter((path) => !isPlain(path))) };
-  }
-  const merged: Segment[] = [];
-  async function add(
-    kind: Segment['kind'],
-    parts: Segment[],
-    inputs: Parameters<typeof writeSegment>[0],
-  ): Promise<void> {
-    const bytes = sum(parts, 'bytes');
-    merged.push({
-      file: await writeSegment(inputs, bytes, workshop, threads),
-      kind,
-      lines: sum(parts, 'lines'),
-      bytes,
-    });
+    const runs = paths.filter((path) => path.endsWith('.cdxj'));
+    const chunks = chunksOfZipNums(paths.filter((path) => !runs.includes(path)));
+    const bytes = sum(segments, 'bytes');
+    const file = await writeSegment({ runs, chunks }, bytes, workshop, threads);
+    return { file, kind, lines: sum(segments, 'lines'), bytes };
   }
 
-  if (start > 0 && removals.length > 0) await add('removed', removals, contentOf(removals));
-  if (removals.length === 0) {
-    await add('added', additions, contentOf(additions));
-    return merged;
-  }
+  if (removals.length === 0) return [await mergeOfKind('added', additions)];
+  const merged = start > 0 ? [await mergeOfKind('removed', removals)] : [];
   const left = await linesAsStream(stackLayers(snapshot.layers.slice(start, end)).scan(EVERYTHING, false));
-  if (!left) return merged;
-  await add('added', additions, left);
-  return [...merged.slice(0, -1), { ...merged.at(-1)!, ...left.counted }];
+  if (left) {
+    const file = await writeSegment(left, sum(additions, 'bytes'), workshop, threads);
+    merged.push({ file, kind: 'added', ...left.counted });
+  }
+  return merged;
 }

@@ -32,6 +32,11 @@ export const TEXT_INPUT: Kind = {
   accepts: (value) => isText(value) || hasMethod(value, Symbol.asyncIterator),
 };
 
+export const URL_TEXT: Kind = {
+  description: 'a string or a URL',
+  accepts: (value) => isText(value) || value instanceof URL,
+};
+
 const SORT_OPTIONS: OptionTable<SortOptions> = { memory: NUMBER, tempDir: TEXT };
 
 export const INDEX_OPTIONS: OptionTable<IndexOptions> = {
@@ -73,7 +78,7 @@ const SELECTION_OPTIONS: OptionTable<Selection> = {
   ...QUERY_OPTIONS,
   ...SORT_OPTIONS,
   threads: NUMBER,
-  url: { description: 'a string or a URL', accepts: (value) => isText(value) || value instanceof URL },
+  url: URL_TEXT,
 };
 
 export const STATS_OPTIONS: OptionTable<StatsOptions> = { ...SELECTION_OPTIONS, by: TEXTS };

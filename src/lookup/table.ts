@@ -27,14 +27,14 @@ export interface Table {
   readonly aliasesOf?: (key: ByteString) => readonly ByteString[];
 }
 
-const withAliases = (table: Table, { aliasesOf }: Table): Table => ({
+const withAliasesOf = (table: Table, { aliasesOf }: Table): Table => ({
   scan: (...range) => table.scan(...range),
   aliasesOf,
 });
 
 /** A table that is made of another, and changes as that one does. */
 export function wrapTable(table: Table, wrap: (inner: Table) => Table): Table {
-  const wrapWhole = (inner: Table): Table => (inner.aliasesOf ? withAliases(wrap(inner), inner) : wrap(inner));
+  const wrapWhole = (inner: Table): Table => (inner.aliasesOf ? withAliasesOf(wrap(inner), inner) : wrap(inner));
   const whole = wrapWhole(table);
   if (!table.pinned) return whole;
   let latest: { readonly inner: Table; readonly wrapped: Table } | undefined;

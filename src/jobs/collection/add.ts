@@ -52,7 +52,7 @@ class Addition {
   readonly #remote: RemoteOptions;
   readonly #archives: PlannedArchive[] = [];
   readonly #indexes: string[] = [];
-  #optional = new Set<string>();
+  readonly #optional = new Set<string>();
   #damagedRanges = 0;
 
   constructor(
@@ -70,7 +70,10 @@ class Addition {
   async #plan(inputs: readonly string[]): Promise<void> {
     const { folder } = this.collection;
     const archives: string[] = [];
-    for (const input of inputs) ((await isArchiveInput(input, this.#remote)) ? archives : this.#indexes).push(input);
+    for (const input of inputs) {
+      if (await isArchiveInput(input, this.#remote)) archives.push(input);
+      else this.#indexes.push(input);
+    }
     const known = await this.collection.transact(async ({ state }) => readArchiveList(folder, state.manifest.archives));
     const planner = new ArchivePlanner(folder, known);
     for (const { source, isOptional } of await resolveInputs(archives, this.options)) {
@@ -79,7 +82,7 @@ class Addition {
     }
   }
 
-  /** Sorts all new lines into one file. An index with a line that is none is refused, so that nothing is half added. */
+  /** Sorts all new lines into one file. An index with a malformed line is refused, so that nothing is half added. */
   async #gather(): Promise<string | undefined> {
     const { threads } = this.options;
     const memory = SORT_MEMORY;

@@ -1,4 +1,4 @@
-import { BOOLEAN, FUNCTION, isText, NUMBER, TEXT, TEXTS, type Kind, type OptionTable } from '../../core/options.js';
+import { BOOLEAN, FUNCTION, NUMBER, TEXT, TEXTS, type OptionTable } from '../../core/options.js';
 import type { Capture } from '../../cdx/capture.js';
 import { REMOTE_OPTIONS } from '../../http/option-tables.js';
 import type { IndexArchivesOptions } from '../../indexer/index-inputs.js';
@@ -6,6 +6,7 @@ import { INDEX_ARCHIVES_OPTIONS } from '../../indexer/option-tables.js';
 import { QUERY_OPTIONS } from '../../lookup/option-tables.js';
 import type { Query } from '../../lookup/query.js';
 import type { ThreadOptions } from '../../node/threads/pool.js';
+import { URL_TEXT } from '../option-tables.js';
 
 /** Options of {@link addToCollection}. */
 export interface AddOptions extends IndexArchivesOptions, ThreadOptions {
@@ -62,7 +63,6 @@ export const ADD_OPTIONS: OptionTable<AddOptions> = {
 
 const UNFIT = ['fields', 'cursor', 'resolveRevisits'];
 const selecting = Object.fromEntries(Object.entries(QUERY_OPTIONS).filter(([name]) => !UNFIT.includes(name)));
-const URL_TEXT: Kind = { description: 'a string or a URL', accepts: (value) => isText(value) || value instanceof URL };
 
 export const REMOVE_OPTIONS: OptionTable<RemoveOptions> = {
   ...(selecting as typeof QUERY_OPTIONS),

@@ -71,6 +71,11 @@ function spooledSource(source: ByteSource, pieces: readonly Piece[], spool: Spoo
   return { name: source.name, size, remote: true, modified: source.modified, read };
 }
 
+function liesWithin({ archive, start, end }: Neighbours, capture: Capture): boolean {
+  const { offset } = capture;
+  return archive === archiveNameOf(capture) && offset !== undefined && offset >= start && offset < end;
+}
+
 /** Finds archives as any finder does, but answers for the present group from what has been fetched for it. */
 export class Fetcher extends ArchiveFinder {
   /** The archive of the latest group stays open for the next, since opening a packaged one costs requests. */
@@ -88,10 +93,9 @@ export class Fetcher extends ArchiveFinder {
   }
 
   override withArchive<Result>(capture: Capture, read: (archive: OpenedArchive) => Promise<Result>): Promise<Result> {
-    const { group, file } = this.#present ?? {};
-    const { offset = -1 } = capture;
-    const isPresent = group?.archive === archiveNameOf(capture) && offset >= group!.start && offset < group!.end;
-    return file && isPresent ? read({ file, close: async () => undefined }) : super.withArchive(capture, read);
+    const present = this.#present;
+    if (!present || !liesWithin(present.group, capture)) return super.withArchive(capture, read);
+    return read({ file: present.file, close: async () => undefined });
   }
 
   #slotsFor({ start, end }: Neighbours): { start: number; slot: Slot }[] {
