@@ -109,6 +109,7 @@ class Addition {
 
   async #stage(gathered: string | undefined): Promise<Staged> {
     const { collection, workshop } = this;
+    const { threads } = this.options;
     const { takedownsFile, takedowns } = await collection.transact(async ({ state: { manifest } }) => ({
       takedownsFile: manifest.takedowns,
       takedowns: collection.takedownsOf(manifest),
@@ -117,7 +118,7 @@ class Addition {
     const changed = new Set(this.#archives.filter(({ state }) => state === 'changed').map(({ filename }) => filename));
     if (changed.size > 0) {
       const outdated = filterScan((await collection.snapshot()).scan(EVERYTHING, false), isOfArchives(changed));
-      staged.segments.push(...(await stageSegment('removed', outdated, workshop)));
+      staged.segments.push(...(await stageSegment('removed', outdated, workshop, { threads })));
     }
     if (gathered === undefined) return staged;
     const isAllowed = (line: IndexLine): boolean => {
@@ -130,7 +131,9 @@ class Addition {
     const index = await Index.open([gathered], {}, nodeRuntime);
     try {
       const lines = takedowns.size === 0 ? index.lines() : filterScan(index.lines(), isAllowed);
-      staged.segments.push(...(await stageSegment('added', lines, workshop, statSync(gathered).size)));
+      staged.segments.push(
+        ...(await stageSegment('added', lines, workshop, { bytes: statSync(gathered).size, threads })),
+      );
     } finally {
       await index.close();
     }

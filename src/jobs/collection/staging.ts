@@ -11,11 +11,11 @@ export async function stageSegment(
   kind: Segment['kind'],
   scan: Scan<IndexLine>,
   workshop: Workshop,
-  bytes = 0,
+  { bytes = 0, threads }: { readonly bytes?: number; readonly threads?: number } = {},
 ): Promise<Segment[]> {
   const stream = await linesAsStream(scan);
   if (!stream) return [];
-  const file = await writeSegment(stream, bytes, workshop);
+  const file = await writeSegment(stream, bytes, workshop, threads);
   return [{ file, kind, ...stream.counted }];
 }
 
