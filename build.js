@@ -1,6 +1,7 @@
 // Builds the source once for each kind of loader. `exports` in package.json picks among them; see docs/platforms.md.
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { writeBytecode } from './build/bytecode.js';
 import * as plugins from './build/plugins.js';
 
 /** The commands that have a bundle of their own, and the plugins that keep more out of it. */
@@ -13,6 +14,8 @@ const REQUIRING_PACKAGES = ['proper-lockfile', 'undici', 'fast-csv'];
 /** These have no CommonJS build, or need a package that has none. */
 const MODULE_PACKAGES =
   /^(?:@csstools|entities|@exodus\/bytes|@noble\/hashes|html-encoding-sniffer|htmlparser2|hyparquet)/;
+/** This one's `exports` answer only to `import`, so programs reach it through a module of ours. */
+const ZSTD_PACKAGE = '@structured-world/structured-zstd';
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 // The rest is bundled: keys must not change with the installed version of tr46 or punycode.
@@ -37,9 +40,11 @@ const buildPrograms = (entryPoints, ...morePlugins) =>
     ...commonJs,
     entryPoints,
     // Loading the lock library's files, and its patched copy of `fs`, would add a tenth to a short command.
-    external: ['./*.cjs', ...packagesBut(['proper-lockfile'])],
+    external: ['./*.cjs', './zstd.js', ...packagesBut(['proper-lockfile'])],
     alias: { 'graceful-fs': 'node:fs' },
-    plugins: [lateTr46, plugins.lateSpawn, ...morePlugins],
+    // A script that is run from its bytecode has no `import()`.
+    supported: { 'dynamic-import': false },
+    plugins: [lateTr46, plugins.lateSpawn, plugins.requiredThrough(ZSTD_PACKAGE, './zstd.js'), ...morePlugins],
   });
 
 /** Node pays for each file that it loads, so it gets few. The entry points share one copy of the code. */
@@ -129,4 +134,6 @@ const results = await Promise.all([
 ]);
 chmodSync('dist/cli.cjs', 0o755);
 copyFileSync('src/cluster/driver.py', 'dist/driver.py');
+writeFileSync('dist/zstd.js', `export * from '${ZSTD_PACKAGE}';\n`);
 writeLicences(results);
+writeBytecode(['all', ...Object.keys(QUICK_COMMANDS)].map((name) => `dist/cli-${name}.cjs`));

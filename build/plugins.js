@@ -51,6 +51,10 @@ export const lateSpawn = standIn('late spawn', /^node:child_process$/, ({ import
   return importer.includes('commander') && `exports.spawn = (...args) => require('child_process').spawn(...args);`;
 });
 
+/** Takes a package from a file beside the bundle. */
+export const requiredThrough = (name, file) =>
+  standIn(`through ${file}`, new RegExp(`^${name}$`), () => `module.exports = require('${file}');`);
+
 /** Leaves the other commands out of the bundle of one. */
 export const onlyCommand = (name) => ({
   name: 'one command',

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { gzipped, pages } from '../support/archives.js';
-import { awkward, CLI, fileWith, folderWith, linesOf, surtkit } from '../support/files.js';
+import { awkward, CLI, fileWith, folderWith, linesOf, ROOT, surtkit } from '../support/files.js';
 import { indexOf, line, manyLines } from '../support/indexes.js';
 
 const COMMANDS = [
@@ -147,4 +147,17 @@ test('cluster says what to install if Spark is missing', () => {
     env: { PATH: folderWith() },
   });
   expect([status, stderr]).toEqual([2, expect.stringContaining('install Apache Spark')]);
+});
+
+test('the command runs alike when the bytecode of its bundle is from another Node', () => {
+  const copy = folderWith({ 'package.json': readFileSync(join(ROOT, 'package.json')) });
+  cpSync(join(ROOT, 'dist/cli.cjs'), join(copy, 'cli.cjs'));
+  cpSync(join(ROOT, 'dist/cli-surt.cjs'), join(copy, 'cli-surt.cjs'));
+  // V8's header holds a hash of its version in bytes 4 to 7.
+  writeFileSync(
+    join(copy, 'cli-surt.cjs.bytecode'),
+    readFileSync(join(ROOT, 'dist/cli-surt.cjs.bytecode')).fill(1, 4, 8),
+  );
+  const { stdout } = spawnSync(process.execPath, [join(copy, 'cli.cjs'), 'surt', 'http://www.example.org/A']);
+  expect(String(stdout)).toBe('org,example)/a\n');
 });
