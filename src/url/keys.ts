@@ -53,6 +53,6 @@ export function canonicalParts(url: string, dialect: Dialect): UrlParts | string
 /** The key of a URL. A dialect other than the default may need the tables; see uts46.ts. */
 export function surt(url: string, options?: SurtOptions): string {
   const dialect = options ? resolveDialect(options) : dialects.pywb;
-  const key = dialect === dialects.pywb ? ordinaryKey(url) : quickRouteOf(dialect)?.cleanKey(url);
+  const key = dialect === dialects.pywb ? ordinaryKey(url) : quickRouteOf(dialect)?.quickKey(url);
   return key ?? keyOfParts(canonicalParts(url, dialect), dialect.layout);
 }

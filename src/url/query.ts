@@ -1,4 +1,5 @@
 const EQUALS = 0x3d;
+const EMPTY_ARGUMENT = /^&|&&|&$/;
 /** For the few arguments of a usual query, `split`, `sort` and `join` cost more to start than to run. */
 const MAX_INSERTION_SORT_LENGTH = 512;
 
@@ -40,8 +41,12 @@ export const sortWholeArguments = (query: string): string => sortArguments(query
 export const keepArguments = (query: string, keep: (argument: string) => boolean): string =>
   query.split('&').filter(keep).join('&');
 
+export const stripEmptyArguments = (query: string): string =>
+  EMPTY_ARGUMENT.test(query) ? keepArguments(query, Boolean) : query;
+
 /** Sorts as if each `?` were an `&`, and then uses as many `?` for the last joins. Empty arguments go. */
 export function sortAcrossQuestionMarks(query: string): string {
+  if (!query.includes('?')) return sortArgumentsByName(stripEmptyArguments(query));
   const sorted = query.split(/[&?]/).filter(Boolean).sort(compareByName);
   const firstMark = sorted.length - (query.split('?').length - 1);
   const separatorAt = (i: number): string => (i < firstMark ? '&' : '?');

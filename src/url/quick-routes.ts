@@ -1,7 +1,7 @@
 // The quick routes of the built-in dialects. Each dialect leaves most parts of most URLs as they are, but for their case.
 import { dialects, type Dialect, type DialectName } from './dialects.js';
 import { reverseLabels } from './host.js';
-import type { UrlParts } from './parts.js';
+import { splitUrl, type UrlParts } from './parts.js';
 import { sortArgumentsByName, sortWholeArguments } from './query.js';
 import { codeAt, matchEnd, MAX_LENGTH, SMALL_SEGMENTS } from './shortcut.js';
 import { partRewrites, type Rewrite } from './step.js';
@@ -15,6 +15,8 @@ interface Traits {
   readonly sortArguments: (query: string) => string;
   readonly keepsSlash?: boolean;
   readonly keepsFragment?: boolean;
+  /** Whether the parser itself changes a path or query of printable ASCII. */
+  readonly parserRewrites?: boolean;
 }
 
 const TAIL = String.raw`%[89ab][\da-f]`;
@@ -32,7 +34,13 @@ const TRAITS: Record<DialectName, Traits> = {
   wayback: AS_BYTES,
   jwarc: { ...AS_TEXT, pathEscape: SMALL_TEXT_ESCAPE, keepsFragment: true },
   outbackcdx: AS_TEXT,
-  warcio: { pathEscape: '%(?!2e)', queryEscape: '%', sortArguments: sortWholeArguments, keepsSlash: true },
+  warcio: {
+    pathEscape: '%(?!2e)',
+    queryEscape: '%',
+    sortArguments: sortWholeArguments,
+    keepsSlash: true,
+    parserRewrites: true,
+  },
   cobalt: { ...AS_BYTES, keepsSlash: true },
 };
 
@@ -43,8 +51,13 @@ const CLEAN_ORIGIN = /* @__PURE__ */ new RegExp(String.raw`https?://(?:www\d*\.)
 const PATH_CHARACTER = String.raw`[!$&-.:=@\w~]`;
 const QUERY_CHARACTER = String.raw`[!$(-;=@-\]_a-~]`;
 const CLEAN_FRAGMENT = /#[!$&-/:;=@\w~]+/y;
+/** Matches a path and query without a fragment, which a parser only cuts at the first `?`. */
+const PRINTABLE_RESOURCE = /\/[ -"$-~]*(?<! )/y;
 const SESSION_HINT = /sid=|session|cfid=/;
 const WWW = /www\d*\./y;
+
+/** Of the other parts, the steps of a path or query ask only whether there is a host. */
+const WEB_URL = /* @__PURE__ */ splitUrl('http://example.org/');
 
 const HASH = 0x23;
 const SLASH = 0x2f;
@@ -105,17 +118,30 @@ export class QuickRoute {
   }
 
   #resourceKey(url: string, start: number): string | undefined {
-    if (matchEnd(SMALL_SEGMENTS, url, start) === url.length) return start === url.length ? '/' : url.slice(start);
-    const segmentsEnd = matchEnd(this.#cleanSegments, url, start);
+    const smallEnd = matchEnd(SMALL_SEGMENTS, url, start);
+    if (smallEnd === url.length) return start === url.length ? '/' : url.slice(start);
+    const after = url.charCodeAt(smallEnd);
+    const isSmall = after === QUESTION_MARK || (after === SLASH && smallEnd + 1 === url.length);
+    const segmentsEnd = isSmall ? smallEnd : matchEnd(this.#cleanSegments, url, start);
     const pathEnd = codeAt(url, segmentsEnd) === SLASH ? segmentsEnd + 1 : segmentsEnd;
     const ending = this.#endingKey(url, pathEnd);
-    if (ending === undefined) return undefined;
+    if (ending === undefined) return this.#rewrittenResourceKey(url, start);
     const path = url.slice(start, this.#traits.keepsSlash ? pathEnd : segmentsEnd);
-    return (path === '' ? '/' : path.toLowerCase()) + ending;
+    if (path === '') return `/${ending}`;
+    return (isSmall ? path : path.toLowerCase()) + ending;
   }
 
-  /** The key of an http(s) URL whose parts are all clean. */
-  cleanKey(url: string): string | undefined {
+  /** The key of a path and query that need the dialect's steps, but not its parser. */
+  #rewrittenResourceKey(url: string, start: number): string | undefined {
+    if (this.#traits.parserRewrites || matchEnd(PRINTABLE_RESOURCE, url, start) !== url.length) return undefined;
+    const mark = url.indexOf('?', start);
+    const path = this.#canonicalPath(url.slice(start, mark === -1 ? url.length : mark), WEB_URL);
+    const query = mark === -1 ? undefined : rewritten(url.slice(mark + 1), this.#rewrites.query, WEB_URL);
+    return query === undefined ? path : `${path}?${query}`;
+  }
+
+  /** The key of an http(s) URL with a clean host and no port of its own. */
+  quickKey(url: string): string | undefined {
     const hostEnd = url.length <= MAX_LENGTH ? matchEnd(CLEAN_ORIGIN, url, 0) : -1;
     if (hostEnd === -1) return undefined;
     const isSecure = url.charCodeAt(4) !== COLON;
@@ -128,8 +154,7 @@ export class QuickRoute {
     return `${reverseLabels(url.slice(hostStart, hostEnd))})${resource}`;
   }
 
-  #canonicalPath(url: UrlParts): string {
-    const { path } = url;
+  #canonicalPath(path: string, url: UrlParts): string {
     const isClean = path !== '' && path.length <= MAX_LENGTH && matchEnd(SMALL_SEGMENTS, path, 0) === path.length;
     return isClean || path === '/' ? path : rewritten(path, this.#rewrites.path, url)!;
   }
@@ -142,7 +167,7 @@ export class QuickRoute {
     if (host !== undefined && (host.length > MAX_LENGTH || !CLEAN_HOST.test(host)))
       url.host = rewritten(host, rewrites.host, url);
     url.port = rewritten(port, rewrites.port, url);
-    url.path = this.#canonicalPath(url);
+    url.path = this.#canonicalPath(path, url);
     url.query = rewritten(query, rewrites.query, url);
     url.fragment = rewritten(fragment, rewrites.fragment, url);
     return url;

@@ -60,10 +60,12 @@ export const steps = {
   stripEveryQuerySessionId: onQuery(sessionIds.stripEverySessionId),
   stripSessionIdArguments: onQuery(sessionIds.stripWholeSessionIds),
   stripLongSessionIdArguments: onQuery((query) =>
-    queries.keepArguments(query, (argument) => !sessionIds.isLongSessionId(argument)),
+    sessionIds.mayHoldSessionId(query)
+      ? queries.keepArguments(query, (argument) => !sessionIds.isLongSessionId(argument))
+      : query,
   ),
   stripColdFusionPair: onQuery(sessionIds.stripNumericColdFusionPair),
-  stripEmptyArguments: onQuery((query) => queries.keepArguments(query, Boolean)),
+  stripEmptyArguments: onQuery(queries.stripEmptyArguments),
   lowercaseQueryText: onQuery(lowercaseUtf8),
   lowercaseQueryEscapes: onQuery(lowercaseEscapes),
   sortWholeArguments: onQuery(queries.sortWholeArguments),

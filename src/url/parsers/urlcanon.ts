@@ -21,6 +21,7 @@ function normalizeHost(host: ByteString): string {
 }
 
 function normalizeQuery(query: ByteString): string {
+  if (query === '') return query;
   const args = query.split('&').map((argument) => {
     const [name, value] = cut(argument, '=');
     return value === undefined
