@@ -119,7 +119,7 @@ export const others = {
   'jobs/stats-3-ways': on('sorted', (index) => [surtkit(`stats ${index} --by year,domain,mime --format csv`)]),
   'jobs/sample': on('sorted', (index) => [surtkit(`sample ${index} --per-year 1000`, countLines)]),
   'jobs/audit': on('sorted', (index) => [surtkit(`audit ${index}`)]),
-  'jobs/formats': on('sorted2m', (index, { scratch }) =>
+  formats: on('sorted2m', (index, { scratch }) =>
     ['cdxj', 'cdx', 'zipnum'].map((format) =>
       named(format, surtkit(`merge ${index} --format ${format} -o ${quote(join(scratch, `index.${format}`))}`)),
     ),
