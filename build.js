@@ -117,7 +117,8 @@ function writeLicences(results) {
 
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
-  buildPrograms({ cli: 'src/cli/bin.ts', 'cli-all': 'src/cli/main.ts', worker: 'src/worker.ts' }),
+  buildPrograms({ cli: 'src/cli/bin.ts', 'cli-all': 'src/cli/main.ts' }),
+  buildPrograms({ worker: 'src/node/threads/worker-start.ts', 'worker-tasks': 'src/worker.ts' }),
   ...Object.entries(QUICK_COMMANDS).map(([name, morePlugins]) =>
     buildPrograms({ [`cli-${name}`]: 'src/cli/main.ts' }, plugins.onlyCommand(name), ...morePlugins),
   ),
@@ -136,4 +137,4 @@ chmodSync('dist/cli.cjs', 0o755);
 copyFileSync('src/cluster/driver.py', 'dist/driver.py');
 writeFileSync('dist/zstd.js', `export * from '${ZSTD_PACKAGE}';\n`);
 writeLicences(results);
-writeBytecode(['all', ...Object.keys(QUICK_COMMANDS)].map((name) => `dist/cli-${name}.cjs`));
+await writeBytecode();

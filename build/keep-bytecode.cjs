@@ -1,7 +1,8 @@
-// Preloaded into a run of the command, this keeps the bytecode of each function that the run compiled.
-const { writeFileSync } = require('node:fs');
-const v8 = require('node:v8');
-const vm = require('node:vm');
+// Preloaded into a command or a worker, this keeps the bytecode of each function that the run compiled.
+const { writeFileSync } = process.getBuiltinModule('node:fs');
+const v8 = process.getBuiltinModule('node:v8');
+const vm = process.getBuiltinModule('node:vm');
+const { isMainThread } = process.getBuiltinModule('node:worker_threads');
 
 // V8 takes bytecode only under the flags that it was kept with, and a command starts with none.
 v8.setFlagsFromString = () => {};
@@ -10,5 +11,7 @@ vm.Script = class extends vm.Script {
   constructor(source, options) {
     super(source, options);
     process.on('exit', () => writeFileSync(`${options.filename}.bytecode`, this.createCachedData()));
+    // A worker would wait for tasks.
+    if (!isMainThread) setImmediate(process.exit);
   }
 };
