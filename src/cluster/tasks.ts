@@ -65,8 +65,10 @@ export const CLUSTER_TASKS: Record<string, ClusterTask> = {
     };
     // Many tasks write at once, and none replaces what another needs, so they take no lock.
     const publication = new Publication(false, {});
-    const shards = await publication.run(() => stageShards(publication, lines, layout));
-    return shards.map(({ name, blocks }) => ({ name, blocks }));
+    return publication.run(async () => {
+      const shards = await stageShards(publication, lines, layout);
+      return shards.map(({ name, blocks }) => ({ name, blocks: Array.from(blocks) }));
+    });
   },
 
   async publish({ folder, shards, damage }: { folder: string; shards: Shard[]; damage: Damage[] }) {

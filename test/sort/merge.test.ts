@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -7,6 +7,7 @@ import { mergeIndexes } from '../../src/node.js';
 import { zip } from '../support/archives.js';
 import { fileWith, folderWith, inByteOrder, linesOf, readLines, textOf, written } from '../support/files.js';
 import { indexOf, line, manyLines } from '../support/indexes.js';
+import { zipNumText } from '../support/outputs.js';
 
 const merged = async (inputs, options = {}) =>
   linesOf(await written((stream) => mergeIndexes(inputs, stream, options)));
@@ -220,4 +221,12 @@ test('Parquet makes no date of a timestamp that is none', async () => {
   });
   expect(warnings.join()).toContain('timestamps that are no dates');
   expect(await written((stream) => mergeIndexes(table, stream))).toContain(' 00000000000000 ');
+});
+
+test('a ZipNum with more blocks than are kept in memory lists them all', async () => {
+  const lines = inByteOrder(manyLines(18_000));
+  const folder = folderWith();
+  await mergeIndexes(indexOf(lines), join(folder, 'a.idx'), { linesPerBlock: 1, shardSize: 2 << 20 });
+  expect(zipNumText(join(folder, 'a.idx'))).toBe(textOf(lines));
+  expect(readdirSync(folder).filter((name) => name.endsWith('.tmp'))).toEqual([]);
 });

@@ -8,23 +8,17 @@ import { compress, COMPRESSED_AT_ONCE } from '../../node/output/gzip.js';
 import type { Publication } from '../../node/output/publication.js';
 import type { Chunks } from '../../node/output/stream.js';
 import type { TemporaryFile } from '../../node/output/temporary-file.js';
+import { BlockStore, type StoredBlock } from './block-store.js';
 
 /** A block ends early rather than grow past this, so that a reader can always inflate it. */
 const MAX_BLOCK_SIZE = 32 << 20;
+const BLOCKS_PER_BATCH = 1024;
 
-/** A gzip member of a shard. */
-export interface StoredBlock {
-  /** The key and timestamp of its first line. */
-  readonly position: ByteString;
-  readonly offset: number;
-  readonly length: number;
-  readonly sha256: string;
-}
-
-/** A file of a ZipNum that has been written, as plain data. */
+/** A file of a ZipNum that has been written. */
 export interface Shard {
   readonly name: string;
-  readonly blocks: StoredBlock[];
+  /** They come in batches. */
+  readonly blocks: Iterable<StoredBlock[]>;
 }
 
 async function* cutIntoBlocks(chunks: Chunks, linesPerBlock: number): AsyncGenerator<Buffer> {
@@ -76,6 +70,41 @@ export interface StagedShard extends Shard {
   readonly temporaryPath: string;
 }
 
+/** A shard that is being written. */
+class OpenShard {
+  readonly #hasher = createHash('sha256');
+  readonly #batches: (() => StoredBlock[])[] = [];
+  #blocks: StoredBlock[] = [];
+
+  constructor(
+    readonly file: TemporaryFile,
+    private readonly store: BlockStore,
+  ) {}
+
+  async #storeBlocks(): Promise<void> {
+    if (this.#blocks.length > 0) this.#batches.push(await this.store.keep(this.#blocks));
+    this.#blocks = [];
+  }
+
+  async append(position: ByteString, bytes: Uint8Array): Promise<void> {
+    const sha256 = createHash('sha256').update(bytes).digest('hex');
+    this.#hasher.update(sha256);
+    this.#blocks.push({ position: detach(position), offset: this.file.size, length: bytes.length, sha256 });
+    await this.file.write(bytes);
+    if (this.#blocks.length === BLOCKS_PER_BATCH) await this.#storeBlocks();
+  }
+
+  async finish(stem: string, number: number): Promise<StagedShard> {
+    await this.#storeBlocks();
+    const batches = this.#batches;
+    function* loadBatches(): Generator<StoredBlock[]> {
+      for (const load of batches) yield load();
+    }
+    const name = `${stem}-${String(number).padStart(5, '0')}-${this.#hasher.digest('hex').slice(0, 12)}.cdx.gz`;
+    return { name, blocks: { [Symbol.iterator]: loadBatches }, temporaryPath: this.file.path };
+  }
+}
+
 /**
  * Stages sorted lines as shards. A shard is named after its content, so writing it twice is harmless, and it never
  * takes the place of one that an older summary needs.
@@ -87,31 +116,27 @@ export async function stageShards(
 ): Promise<StagedShard[]> {
   const { summary, stem } = layout;
   const shards: StagedShard[] = [];
-  async function finish(file: TemporaryFile, blocks: StoredBlock[]): Promise<void> {
-    const hasher = createHash('sha256');
-    for (const { sha256 } of blocks) hasher.update(sha256);
-    const hash = hasher.digest('hex');
-    const number = String(layout.firstNumber + shards.length).padStart(5, '0');
-    const name = `${stem}-${number}-${hash.slice(0, 12)}.cdx.gz`;
-    await publication.place(file, join(dirname(summary), name));
-    shards.push({ name, blocks, temporaryPath: file.path });
+  const store = new BlockStore(() => publication.create(summary));
+  async function finish(open: OpenShard): Promise<void> {
+    const shard = await open.finish(stem, layout.firstNumber + shards.length);
+    await publication.place(open.file, join(dirname(summary), shard.name));
+    shards.push(shard);
   }
   const stored = mapInOrder(cutIntoBlocks(chunks, layout.linesPerBlock), COMPRESSED_AT_ONCE, async (block) => ({
     first: firstPosition(block),
-    bytes: await compress(block, { chunkSize: 256 << 10 }),
+    // The output mostly fits into one chunk of this size, and a small block takes no large one.
+    bytes: await compress(block, { chunkSize: Math.min(1024 + (block.length >> 1), 256 << 10) }),
   }));
-  let open: { file: TemporaryFile; blocks: StoredBlock[] } | undefined;
+  let open: OpenShard | undefined;
   let position = '! 0000';
   for await (const { first, bytes } of stored) {
-    open ??= { file: publication.create(summary), blocks: [] };
+    open ??= new OpenShard(publication.create(summary), store);
     position = first ?? position;
-    const sha256 = createHash('sha256').update(bytes).digest('hex');
-    open.blocks.push({ position: detach(position), offset: open.file.size, length: bytes.length, sha256 });
-    await open.file.write(bytes);
+    await open.append(position, bytes);
     if (open.file.size < layout.shardSize) continue;
-    await finish(open.file, open.blocks);
+    await finish(open);
     open = undefined;
   }
-  if (open) await finish(open.file, open.blocks);
+  if (open) await finish(open);
   return shards;
 }

@@ -8,6 +8,7 @@ import type { Publication } from '../../node/output/publication.js';
 import type { Chunks } from '../../node/output/stream.js';
 import { escapeBlanks } from '../../url/percent.js';
 import { toChunk } from '../lines.js';
+import type { StoredBlock } from './block-store.js';
 import { obsoleteShards } from './obsolete-shards.js';
 import { stageShards, type Shard, type StagedShard } from './shards.js';
 
@@ -31,9 +32,10 @@ const stemOf = (path: string): string => basename(path, extname(path));
 function* tabSummary(shards: readonly Shard[]): Generator<Buffer> {
   let number = 0;
   for (const { name, blocks } of shards) {
-    yield toChunk(
-      blocks.map(({ position, offset, length }) => [position, encodeUtf8(name), offset, length, ++number].join('\t')),
-    );
+    const part = encodeUtf8(name);
+    for (const batch of blocks) {
+      yield toChunk(batch.map(({ position, offset, length }) => [position, part, offset, length, ++number].join('\t')));
+    }
   }
 }
 
@@ -41,11 +43,11 @@ function* metaSummary(shards: readonly Shard[], hasDigests: boolean): Generator<
   yield toChunk([`!meta 0 {"format": "cdxj-gzip-1.0", "filename": ${toJson(shards[0]?.name ?? '')}}`]);
   for (const { name, blocks } of shards) {
     const filename = shards.length > 1 ? `, "filename": ${toJson(name)}` : '';
-    const lines = blocks.map(({ position, offset, length, sha256 }): ByteString => {
+    const lineOf = ({ position, offset, length, sha256 }: StoredBlock): ByteString => {
       const digest = hasDigests ? `, "digest": "sha256:${sha256}"` : '';
       return `${position} {"offset": ${offset}, "length": ${length}${digest}${filename}}`;
-    });
-    yield toChunk(lines);
+    };
+    for (const batch of blocks) yield toChunk(batch.map(lineOf));
   }
 }
 

@@ -36,10 +36,12 @@ export async function addCompressedIndex(
     await zip.add(`indexes/${BLOCKS_NAME}`, file).finally(() => file.close());
     const summary = toChunk([
       `!meta 0 ${JSON.stringify({ format: 'cdxj-gzip-1.0', filename: BLOCKS_NAME })}`,
-      ...blocks.map(
-        ({ position, offset, length, sha256 }) =>
-          `${position} ${JSON.stringify({ offset, length, digest: `sha256:${sha256}` })}`,
-      ),
+      ...Array.from(blocks)
+        .flat()
+        .map(
+          ({ position, offset, length, sha256 }) =>
+            `${position} ${JSON.stringify({ offset, length, digest: `sha256:${sha256}` })}`,
+        ),
     ]);
     await zip.add('indexes/index.idx', bytesSource(summary, 'the summary'));
   } finally {
