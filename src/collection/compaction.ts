@@ -55,11 +55,13 @@ interface SegmentContent {
   readonly chunks: AsyncIterable<Uint8Array>;
   /** These are the paths of plain segments, which need only be merged. */
   readonly runs?: readonly string[];
+  /** Whether the chunks are in strictly ascending order already. There are no runs then. */
+  readonly isSorted?: boolean;
 }
 
 /** Sorts lines into a new segment in a workshop, and returns its name. */
 export async function writeSegment(
-  { chunks, runs = [] }: SegmentContent,
+  { chunks, runs = [], isSorted }: SegmentContent,
   bytes: number,
   workshop: Workshop,
   threads?: number,
@@ -75,7 +77,7 @@ export async function writeSegment(
   try {
     for (const run of runs) sources.push(new FileSource(run));
     for (const source of sources) sorter.addRun(source);
-    await publication.run(() => output.stage(publication, sorter.sort(chunks), pool));
+    await publication.run(() => output.stage(publication, isSorted ? chunks : sorter.sort(chunks), pool));
     return file;
   } finally {
     for (const source of sources) source.close();

@@ -131,9 +131,8 @@ class Addition {
     const index = await Index.open([gathered], {}, nodeRuntime);
     try {
       const lines = takedowns.size === 0 ? index.lines() : filterScan(index.lines(), isAllowed);
-      staged.segments.push(
-        ...(await stageSegment('added', lines, workshop, { bytes: statSync(gathered).size, threads })),
-      );
+      const content = { bytes: statSync(gathered).size, isSorted: true };
+      staged.segments.push(...(await stageSegment('added', lines, workshop, content)));
     } finally {
       await index.close();
     }

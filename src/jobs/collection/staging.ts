@@ -6,16 +6,23 @@ import { linesAsStream } from '../../formats/line-stream.js';
 import type { Segment } from '../../lookup/collection/manifest.js';
 import type { Scan } from '../../lookup/scan.js';
 
-/** The segment of some lines, or none if there are no lines. `bytes` is about their size, if that is known. */
+interface StagingOptions {
+  /** About the size of the lines, if that is known. */
+  readonly bytes?: number;
+  readonly isSorted?: boolean;
+  readonly threads?: number;
+}
+
+/** The segment of some lines, or none if there are no lines. */
 export async function stageSegment(
   kind: Segment['kind'],
   scan: Scan<IndexLine>,
   workshop: Workshop,
-  { bytes = 0, threads }: { readonly bytes?: number; readonly threads?: number } = {},
+  { bytes = 0, isSorted, threads }: StagingOptions = {},
 ): Promise<Segment[]> {
   const stream = await linesAsStream(scan);
   if (!stream) return [];
-  const file = await writeSegment(stream, bytes, workshop, threads);
+  const file = await writeSegment({ chunks: stream.chunks, isSorted }, bytes, workshop, threads);
   return [{ file, kind, ...stream.counted }];
 }
 
