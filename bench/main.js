@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import * as additions from './additions.js';
 import * as browser from './browser.js';
 import * as extracting from './extracting.js';
 import * as indexing from './indexing.js';
@@ -21,6 +22,7 @@ const WITH_GOALS = {
   ...queries.withGoals,
   ...keys.withGoals,
   ...serving.withGoals,
+  ...additions.withGoals,
   ...browser.withGoals,
   ...extracting.withGoals,
   ...verifying.withGoals,

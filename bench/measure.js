@@ -12,7 +12,8 @@ export const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 export const NODE = quote(process.execPath);
 export const SURTKIT = `${NODE} ${quote(resolve('dist/cli.cjs'))}`;
 
-export const shell = (command) => execFileSync('sh', ['-c', command], { encoding: 'utf8', stdio: 'pipe' }).trim();
+export const shell = (command) =>
+  execFileSync('sh', ['-c', command], { encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 30 }).trim();
 export const readLines = (path) => readFileSync(path, 'utf8').trim().split('\n');
 export const countLines = (path) => ({ count: Number(shell(`wc -l < ${quote(path)}`)) });
 export const readFigures = (path) => JSON.parse(readFileSync(path, 'utf8'));

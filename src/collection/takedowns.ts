@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Capture } from '../cdx/capture.js';
+import { countBefore } from '../core/bisection.js';
 import { comparableDigest } from '../core/digest.js';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
 import { lastSegment } from '../source/location.js';
@@ -48,14 +49,7 @@ export class Takedowns {
   }
 
   #has(hash: bigint): boolean {
-    let low = 0;
-    let high = this.hashes.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.hashes[middle] < hash) low = middle + 1;
-      else high = middle;
-    }
-    return this.hashes[low] === hash;
+    return this.hashes[countBefore(this.hashes, (listed) => listed < hash)] === hash;
   }
 
   /** The hashes under which a capture is listed. */

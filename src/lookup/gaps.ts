@@ -1,3 +1,4 @@
+import { countBefore } from '../core/bisection.js';
 import { whenReady } from '../core/byte-source.js';
 import { detach } from '../core/byte-string.js';
 import { LAST, nextFilled, type Eager, type KeyRange } from './scan.js';
@@ -16,13 +17,7 @@ export class Gaps {
   constructor(private readonly table: Table) {}
 
   #countBefore(position: string): number {
-    let low = 0;
-    for (let high = this.#gaps.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.#gaps[middle].start < position) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countBefore(this.#gaps, ({ start }) => start < position);
   }
 
   covers({ start, end }: KeyRange): boolean {

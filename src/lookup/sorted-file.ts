@@ -165,24 +165,37 @@ export class SortedFile<Line extends Positioned> {
     return new ChunkReader(this.source, this.context, offset, high - low + PROBE_SIZE, signal);
   }
 
+  /** The lines from the search's `low` on. `reader` goes on after them. */
+  #leafOf(search: Bisection, reader: ChunkReader): Eager<Chunk | undefined> {
+    if (search.leaf) return reader.skip(search.leaf);
+    const leaf = reader.forwards(true);
+    if (!(leaf instanceof Promise) && this.context.fileCount <= MAX_KEPT_LEAVES) search.leaf = leaf;
+    return leaf;
+  }
+
   #chunksFrom(start: ByteString, signal: Stop | undefined): NextChunk {
     let reader: ChunkReader | undefined;
     const readLeaf = (search: Bisection): Eager<Chunk | undefined> => {
       reader = this.#readerAt(search.low, search, signal);
-      if (search.leaf) return reader.skip(search.leaf);
-      const leaf = reader.forwards(true);
-      if (!(leaf instanceof Promise) && this.context.fileCount <= MAX_KEPT_LEAVES) search.leaf = leaf;
-      return leaf;
+      return this.#leafOf(search, reader);
     };
     return () => (reader ? reader.forwards(false) : whenReady(this.#bisect(start), readLeaf));
   }
 
   #chunksBefore(end: ByteString, signal: Stop | undefined): NextChunk {
     let reader: ChunkReader | undefined;
-    const readLeaf = (search: Bisection): Eager<Chunk | undefined> =>
+    const readFromProbe = (search: Bisection): Eager<Chunk | undefined> =>
       whenReady(this.#probe(search.high), ({ offset }) => {
         reader = this.#readerAt(offset, search, signal);
         return reader.backwards(true);
+      });
+    // A scan forwards from about the same place often follows, and then finds the leaf read.
+    const readLeaf = (search: Bisection): Eager<Chunk | undefined> =>
+      whenReady(this.#leafOf(search, this.#readerAt(search.low, search, signal)), (leaf) => {
+        const reachesHigh = leaf && leaf.offset + leaf.text.length >= Math.min(search.high + 1, this.source.size);
+        if (!reachesHigh) return readFromProbe(search);
+        reader = this.#readerAt(leaf.offset, search, signal);
+        return leaf;
       });
     return () => (reader ? reader.backwards(false) : whenReady(this.#bisect(end), readLeaf));
   }

@@ -89,7 +89,7 @@ export class FileSource implements ByteSource {
 
   isStale(): boolean {
     const stats = statSync(this.name, { throwIfNoEntry: false });
-    return !stats || identityOf(stats) !== this.version;
+    return stats?.ino !== this.inode || stats.size !== this.size || stats.mtimeMs !== this.modified;
   }
 
   release(): void {

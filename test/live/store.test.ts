@@ -204,3 +204,29 @@ test('neither a kill nor a full disk loses an acknowledged batch, or leaves half
   });
   await fc.assert(property, { ...runs(4), endOnFailure: true });
 });
+
+test('a segment is passed over only for the keys that it lacks', async () => {
+  const pages = fc.uniqueArray(fc.nat(400), { minLength: 1, maxLength: 120, size: 'max' });
+  const property = fc.asyncProperty(fc.array(pages, { minLength: 2, maxLength: 4 }), async (additions) => {
+    const folder = folderWith();
+    const collection = await Collection.open(folder, { create: true });
+    const all = [];
+    for (const [age, added] of additions.entries()) {
+      // One long line makes each addition a segment, and one too small to be merged into the one before.
+      const padding = line(urlOf('padding'), timeOf(age), {
+        filename: 'x'.repeat(270_000 * 5 ** (2 - Math.min(2, age))),
+      });
+      const lines = added.map((page) => line(urlOf(page), timeOf(age)));
+      await collection.write({ add: [padding, ...lines] });
+      all.push(...lines);
+    }
+    await collection.close();
+    const index = await openIndex(folder);
+    for (let page = 0; page <= 400; page++) {
+      const expected = all.filter((text) => text.startsWith(`example,a)/${page} `));
+      expect(await linesOf(index.lookup(urlOf(page)))).toEqual(expected);
+    }
+    await index.close();
+  });
+  await fc.assert(property, runs(3));
+});

@@ -1,3 +1,4 @@
+import { countBefore } from '../../core/bisection.js';
 import type { IndexLine } from '../../cdx/line.js';
 import { decodeUtf8 } from '../../core/byte-string.js';
 import { surt } from '../../url/keys.js';
@@ -85,15 +86,10 @@ export class RuleSet {
 
   /** The groups that cover a key, the narrowest first. */
   #covering(key: string): RuleGroup[] {
-    let low = 0;
-    for (let high = this.#prefixes.length; low < high;) {
-      const middle = (low + high) >>> 1;
-      if (this.#prefixes[middle].key <= key) low = middle + 1;
-      else high = middle;
-    }
+    const count = countBefore(this.#prefixes, (group) => group.key <= key);
     const exact = this.#groups.get(key + EXACT);
     const groups = exact ? [exact] : [];
-    for (let group: RuleGroup | undefined = this.#prefixes[low - 1]; group; group = group.wider) {
+    for (let group: RuleGroup | undefined = this.#prefixes[count - 1]; group; group = group.wider) {
       if (key.startsWith(group.key)) groups.push(group);
     }
     return groups;

@@ -1,9 +1,11 @@
 // A collection's segments and log as one table.
 import { IndexLine, type LineOrigin } from '../../cdx/line.js';
 import { compareText } from '../../cdx/order.js';
+import { countBefore } from '../../core/bisection.js';
 import type { ByteString } from '../../core/byte-string.js';
-import { emptyScan, filterScan, mergeScans } from '../scan.js';
+import { emptyScan, filterScan, mergeScans, type Scan } from '../scan.js';
 import type { Table } from '../table.js';
+import { hashOfOnlyKey, type KeyFilter } from './key-filter.js';
 
 /** No chain of aliases is followed for more steps than this. */
 const MAX_HOPS = 32;
@@ -13,17 +15,7 @@ export interface Layer {
   readonly table: Table;
   /** For removed lines, the name of their origin. */
   readonly removes?: string;
-}
-
-function countBefore(lines: readonly IndexLine[], position: ByteString): number {
-  let low = 0;
-  let high = lines.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (lines[middle].position < position) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  readonly keys?: KeyFilter;
 }
 
 /** Sorted lines in memory. */
@@ -31,8 +23,12 @@ export function tableOfLines(texts: readonly ByteString[], origin: LineOrigin): 
   const lines = texts.flatMap((text) => IndexLine.parse(text, origin) ?? []);
   return {
     scan({ start, end }, reverse) {
-      const found = lines.slice(countBefore(lines, start), countBefore(lines, end));
-      if (found.length === 0) return emptyScan;
+      const first = countBefore(lines, ({ position }) => position < start);
+      if (first === lines.length || lines[first].position >= end) return emptyScan;
+      const found = lines.slice(
+        first,
+        countBefore(lines, ({ position }) => position < end),
+      );
       // A reader may change the capture of a line that it is given, so each gets its own.
       const batches = [(reverse ? found.reverse() : found).map(({ text }) => IndexLine.parse(text, origin)!)];
       return () => batches.pop();
@@ -45,12 +41,19 @@ const backwards = (a: IndexLine, b: IndexLine): number => compareText(b.text, a.
 
 /** Layers, the oldest first, as one table. The newest layer that has a line decides whether it is there. */
 export function stackLayers(layers: readonly Layer[]): Table {
-  const tables = layers.map(({ table }) => table).reverse();
+  const newestFirst = layers.toReversed();
   const removing = new Set(layers.flatMap(({ removes }) => removes ?? []));
   const isThere = (line: IndexLine): boolean => !removing.has(line.origin.name);
   return {
     scan(range, reverse, signal) {
-      const scans = tables.map((table) => table.scan(range, reverse, signal)).filter((scan) => scan !== emptyScan);
+      const hash = layers.length > 2 ? hashOfOnlyKey(range) : undefined;
+      const scans: Scan<IndexLine>[] = [];
+      for (const { table, keys } of newestFirst) {
+        // Most keys are in the oldest layer, which is the largest, so its filter would not repay reading it.
+        const isPassedOver = hash !== undefined && table !== layers[0].table && keys?.mayHold(hash) === false;
+        const scan = isPassedOver ? emptyScan : table.scan(range, reverse, signal);
+        if (scan !== emptyScan) scans.push(scan);
+      }
       const merged = mergeScans(scans, reverse ? backwards : forwards, true);
       return removing.size === 0 ? merged : filterScan(merged, isThere);
     },

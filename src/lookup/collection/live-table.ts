@@ -10,6 +10,7 @@ import { discover } from '../index-files.js';
 import type { OpenOptions } from '../../lookup/index.js';
 import type { Eager, KeyRange, Scan } from '../scan.js';
 import { joinTables, openTable, type Table } from '../table.js';
+import { KeyFilter } from './key-filter.js';
 import { aliasGroups, stackLayers, tableOfLines, type Layer } from './layers.js';
 import { aliasesAfter, netChanges } from './log.js';
 import type { Segment } from './manifest.js';
@@ -70,7 +71,7 @@ export class LiveTable implements Table {
     return !isUrl(this.location) || originOf(location) === originOf(this.location) ? location : undefined;
   }
 
-  async #openSegment({ file, kind }: Segment): Promise<OpenSegment> {
+  async #openSegment({ file, kind, lines }: Segment): Promise<OpenSegment> {
     const location = this.#resolve(file);
     if (location === undefined) {
       throw new SurtkitError('unreadable', 'its base is on another origin', { file: this.location });
@@ -84,7 +85,10 @@ export class LiveTable implements Table {
     try {
       const files = await discover([location], opener, context);
       const table = joinTables(await Promise.all(files.map((found) => openTable(found, context))));
-      return { table, opener, removes: kind === 'removed' ? files.at(0)?.source.name : undefined };
+      const source = files.at(0)?.source;
+      const isPlainAndLocal = kind !== 'base' && files.at(0)?.head.kind === 'lines' && !source!.remote;
+      const keys = isPlainAndLocal ? new KeyFilter(source!, lines, context) : undefined;
+      return { table, opener, keys, removes: kind === 'removed' ? source?.name : undefined };
     } catch (error) {
       await this.#closeOpener(opener);
       throw error;
