@@ -77,6 +77,7 @@ const REQUEST_URL = /^(\w+:\/\/([^/]*?)(?::\d+)?)(\/(?:web|timegate|timemap\/lin
 
 /** Matches the target of a CDX query that a URL parser would not change, but for escapes that mean the same. */
 const PLAIN_CDX_QUERY = /^(\/cdx(?:\/search\/cdx|\/outback)?)\?[!-~]*$/;
+const CORS_ORIGIN = /^(?:\*|null|[a-z][-+.a-z\d]*:\/\/[^\s/]+)$/;
 const PLAIN_HOST = /^([\da-z.-]+|\[[\da-f:]+\])(?::\d{1,5})?$/;
 
 function toResponse(answer: Answer): Response {
@@ -124,6 +125,8 @@ export async function openHandler(
 ): Promise<Handler> {
   const { maxResults = 100_000, cors, hosts, onWarning } = options;
   requireInteger('the cap on results', maxResults, 1, 1_000_000);
+  if (cors !== undefined && !CORS_ORIGIN.test(cors))
+    throw new SurtkitError('bad-option', `the CORS origin must be * or one such as https://app.example, not "${cors}"`);
   const replayUrl = options.replayUrl === undefined ? undefined : replayUrls(options.replayUrl);
   const baseUrl = options.baseUrl?.replace(/\/$/, '');
   const userHeader = checkUserHeader(options.userHeader);

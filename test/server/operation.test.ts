@@ -105,3 +105,7 @@ test.skipIf(process.platform === 'win32').each(['1', '2'])(
     });
   },
 );
+
+test.each(['--no-log', 'app.example', 'https://app.example/'])('%s is refused as a CORS origin', async (cors) => {
+  await expect(serving(indexOf(manyLines(1)), { cors })).rejects.toThrow(/CORS origin/);
+});
