@@ -1,7 +1,7 @@
 // Reads the body of a POST into one write.
 import { parseLegend } from '../../cdx/legend.js';
 import { IndexLine, isHeaderOrBlank, lineBetween, lineEnd, type LineOrigin } from '../../cdx/line.js';
-import type { Deletion } from '../../collection/collection.js';
+import type { Deletion } from '../../collection/batch-writer.js';
 import { decodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { SurtkitError } from '../../core/errors.js';
 import { completeUrl } from '../../lookup/ranges.js';
