@@ -12,6 +12,10 @@ const MAX_UNPREPARED_LABEL = 8 * MAX_LABEL;
 
 const foldable = lazyPattern(() => String.raw`[\p{Changes_When_NFKC_Casefolded}\p{Lu}]`, 'gu');
 
+/** Matches the commonest labels that need no preparation: small Latin and Cyrillic letters, kana, Han and Hangul. */
+export const PREPARED =
+  /^[-\d_a-z\xe0-\xf6\xf8-\xff\u0430-\u045f\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fa5\uac00-\ud7a3]{1,63}$/;
+
 const oneOf = (table: string, flags = 'u'): (() => RegExp) => lazyPattern(() => `[${characterClass(table)}]`, flags);
 const unassigned = oneOf(UNASSIGNED_IN_3_2);
 const ignorable = oneOf(MAPPED_TO_NOTHING, 'gu');
@@ -31,7 +35,7 @@ function foldCase(character: string, flavour: IdnaFlavour): string {
 }
 
 /** RFC 3491. Folding a second time gives table B.2, which is closed under normalization. */
-function nameprep(label: string, flavour: IdnaFlavour): string | undefined {
+export function nameprep(label: string, flavour: IdnaFlavour): string | undefined {
   const visible = label.replace(ignorable(), '');
   if (visible.length > MAX_UNPREPARED_LABEL || (flavour === 'java' && unassigned().test(visible))) return undefined;
   const fold = (text: string): string => text.replace(foldable(), (character) => foldCase(character, flavour));
@@ -43,7 +47,7 @@ function nameprep(label: string, flavour: IdnaFlavour): string | undefined {
 }
 
 function labelToAscii(label: string, flavour: IdnaFlavour): string | undefined {
-  let ascii = isAscii(label) ? label : nameprep(label, flavour);
+  let ascii = isAscii(label) || PREPARED.test(label) ? label : nameprep(label, flavour);
   if (ascii !== undefined && !isAscii(ascii)) {
     ascii = ascii.startsWith('xn--') ? undefined : `xn--${punycode.encode(ascii)}`;
   }

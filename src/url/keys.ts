@@ -1,6 +1,7 @@
 // Keys in every dialect, without the tables of UTS 46. A bundle that needs no more than this can load those late.
 import { choose } from '../core/errors.js';
 import { dialects, type Dialect, type DialectName, type ParserName } from './dialects.js';
+import { internationalKey } from './international.js';
 import { keyOfParts } from './layout.js';
 import { parseJwarc } from './parsers/jwarc.js';
 import { parseOutbackcdx } from './parsers/outbackcdx.js';
@@ -53,6 +54,7 @@ export function canonicalParts(url: string, dialect: Dialect): UrlParts | string
 /** The key of a URL. A dialect other than the default may need the tables; see uts46.ts. */
 export function surt(url: string, options?: SurtOptions): string {
   const dialect = options ? resolveDialect(options) : dialects.pywb;
-  const key = dialect === dialects.pywb ? ordinaryKey(url) : quickRouteOf(dialect)?.quickKey(url);
+  const key =
+    dialect === dialects.pywb ? (ordinaryKey(url) ?? internationalKey(url)) : quickRouteOf(dialect)?.quickKey(url);
   return key ?? keyOfParts(canonicalParts(url, dialect), dialect.layout);
 }
