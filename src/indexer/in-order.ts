@@ -2,22 +2,15 @@
 import { archivesInPackage } from '../archive/package.js';
 import type { Legend } from '../cdx/legend.js';
 import type { ByteSource } from '../core/byte-source.js';
-import { concatBytes } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Runtime } from '../core/runtime.js';
 import { Window } from '../core/window.js';
 import { entryName } from '../source/entry-name.js';
 import { openEntry, type EntrySource } from '../source/zip-entry.js';
-import { RangeReader, type IndexingOptions, type RangeSummary } from './range-reader.js';
+import { RangeReader, type IndexedRange, type IndexingOptions } from './range-reader.js';
 
 /** Lines are handed on after this many bytes of the archive. */
 const RANGE_SIZE = 2 << 20;
-
-/** The lines of a range, with what else it holds. */
-export interface IndexedRange {
-  readonly summary: RangeSummary;
-  readonly lines: Uint8Array;
-}
 
 /** A range, and how many bytes of its input it accounts for. */
 export interface CountedRange extends IndexedRange {
@@ -53,8 +46,7 @@ async function readRange(reader: RangeReader, position: number, readAhead?: Read
     reader.skipTo(run.summary.next);
     return run;
   }
-  const { summary, lines } = await reader.read(run?.summary.start ?? position + RANGE_SIZE);
-  return { summary, lines: concatBytes(lines) };
+  return reader.read(run?.summary.start ?? position + RANGE_SIZE);
 }
 
 export async function* indexInOrder(

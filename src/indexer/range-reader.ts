@@ -9,15 +9,13 @@ import { toHex } from '../core/digest.js';
 import type { Damage } from '../core/errors.js';
 import type { Window } from '../core/window.js';
 import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
+import { LineBuffer } from './line-buffer.js';
 import { Shortcut } from './regular/shortcut.js';
 
 /** A range ends early once it has made this many bytes of lines. */
 const MAX_OUTPUT = 24 << 20;
 /** A range ends early once it has this many reports to make. */
 const MAX_EVENTS = 100_000;
-const TEXT_PIECE = 32 << 10;
-
-const encoder = new TextEncoder();
 
 /** How the records of an archive become lines. */
 export interface IndexingOptions extends CaptureOptions {
@@ -52,10 +50,10 @@ export interface RangeSummary {
   readonly quirks: Quirk[];
 }
 
-/** A range, with its lines in pieces. */
-export interface ReadRange {
+/** The lines of a range, with what else it holds. */
+export interface IndexedRange {
   readonly summary: RangeSummary;
-  readonly lines: Uint8Array[];
+  readonly lines: Uint8Array;
 }
 
 const isAnswer = ({ type }: ParsedRecord): boolean => type === 'response' || type === 'revisit';
@@ -78,9 +76,7 @@ export class RangeReader {
   #quirks: Quirk[] = [];
   /** The record after the range, which had to be read to see that it is not paired with the one before it. */
   #ahead: { record: ParsedRecord; from: number } | undefined;
-  #text = '';
-  #lines: Uint8Array[] = [];
-  #size = 0;
+  readonly #lines: LineBuffer;
   #captures = 0;
 
   private constructor(
@@ -89,6 +85,7 @@ export class RangeReader {
     private readonly options: IndexingOptions & { readonly legend?: Legend },
   ) {
     this.#builder = new CaptureBuilder(options);
+    this.#lines = new LineBuffer(framing.window.runtime);
     this.#file = framing.window.source.name;
     const listener = {
       onDamage: (damage: Damage) => this.#damage.push(damage),
@@ -115,7 +112,7 @@ export class RangeReader {
 
   get #isFull(): boolean {
     const isStopped = this.options.strict === true && this.#damage.length > 0;
-    return isStopped || this.#size > MAX_OUTPUT || this.#damage.length + this.#quirks.length > MAX_EVENTS;
+    return isStopped || this.#lines.size > MAX_OUTPUT || this.#damage.length + this.#quirks.length > MAX_EVENTS;
   }
 
   #noteQuirk(cause: string, offset: number): void {
@@ -143,14 +140,7 @@ export class RangeReader {
 
   #take(capture: Capture): void {
     this.#captures++;
-    this.#text += `${this.#builder.lineOf(capture, this.options.legend)}\n`;
-    if (this.#text.length > TEXT_PIECE) this.#flushText();
-  }
-
-  #flushText(): void {
-    this.#lines.push(encoder.encode(this.#text));
-    this.#size += this.#text.length;
-    this.#text = '';
+    this.#lines.add(this.#builder.lineOf(capture, this.options.legend));
   }
 
   async #readAlone(end: number): Promise<void> {
@@ -221,15 +211,15 @@ export class RangeReader {
     return { damage, quirks: counter.quirks };
   }
 
-  /** Reads the records that start before `end`, or fewer if they make too much output. */
-  async read(end: number): Promise<ReadRange> {
+  /** Reads the records that start before `end`, or fewer if they make too much output. Their lines share no memory. */
+  async read(end: number): Promise<IndexedRange> {
     const start = this.#position;
     if (start < end) await (this.#builder.pairsRequests ? this.#readPairs(end, true) : this.#readAlone(end));
     return this.#finishRange(start);
   }
 
   /** As `read`, but it ends before the first record that is not regular. */
-  async readRegular(end: number): Promise<ReadRange> {
+  async readRegular(end: number): Promise<IndexedRange> {
     const start = this.#position;
     if (this.#shortcut) this.#reader.position = await this.#shortcut.run(start, end);
     return this.#finishRange(start);
@@ -245,12 +235,10 @@ export class RangeReader {
     this.#reader.position = offset;
   }
 
-  #finishRange(start: number): ReadRange {
-    this.#flushText();
+  #finishRange(start: number): IndexedRange {
     const isAtEnd = !this.#ahead && this.#reader.isAtEnd;
     const summary = { start, next: this.#position, isAtEnd, captures: this.#captures, ...this.#takeEvents() };
-    this.#size = 0;
     this.#captures = 0;
-    return { summary, lines: this.#lines.splice(0) };
+    return { summary, lines: this.#lines.take() };
   }
 }

@@ -1,5 +1,6 @@
 import type { ByteSource } from '../../core/byte-source.js';
-import { indexInOrder, type IndexedRange, type ReadAhead, type SequentialArchive } from '../../indexer/in-order.js';
+import { indexInOrder, type ReadAhead, type SequentialArchive } from '../../indexer/in-order.js';
+import type { IndexedRange } from '../../indexer/range-reader.js';
 import { Tally } from '../../indexer/tally.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import type { Pool } from '../../node/threads/pool.js';

@@ -46,13 +46,13 @@ export const rangeTask: Task<
     for (const range of ranges) {
       try {
         const { summary, lines } = await readRange(range, job, signal);
-        outcomes.push({ summary, size: lines.reduce((size, piece) => size + piece.length, 0) });
-        allLines.push(...lines);
+        outcomes.push({ summary, size: lines.length });
+        allLines.push(lines);
       } catch (error) {
         if (!(error instanceof SurtkitError)) throw error;
         outcomes.push({ error: describeError(error) });
       }
     }
-    return { outcomes, lines: joinBytes(allLines) };
+    return { outcomes, lines: allLines.length === 1 ? (allLines[0].buffer as ArrayBuffer) : joinBytes(allLines) };
   },
 };

@@ -2,11 +2,11 @@
 // regular records in its block. A run counts only if the one reader of the stream arrives at its very start.
 import type { ByteSource } from '../../core/byte-source.js';
 import { Window } from '../../core/window.js';
-import type { IndexedRange, ReadAhead } from '../../indexer/in-order.js';
-import { RangeReader, type RangeSummary } from '../../indexer/range-reader.js';
+import type { ReadAhead } from '../../indexer/in-order.js';
+import { RangeReader, type IndexedRange, type RangeSummary } from '../../indexer/range-reader.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import type { Pool } from '../../node/threads/pool.js';
-import { joinBytes, type Task } from '../../node/threads/task.js';
+import type { Task } from '../../node/threads/task.js';
 import type { IndexJob } from './range-task.js';
 
 const BLOCK_SIZE = 1 << 20;
@@ -14,15 +14,17 @@ const BLOCK_SIZE = 1 << 20;
 const MAX_BLOCKS = 8;
 
 interface Block {
+  /** Its memory comes back with the lines, since a thread that dropped it would free it late. */
   readonly bytes: ArrayBuffer;
   readonly start: number;
+  readonly end: number;
   readonly filename: string;
   readonly job: IndexJob;
 }
 
 /** Zeros follow the block. They are no record, and keep its end from passing for the end of the archive. */
-function sourceOf({ bytes, start, filename }: Block): ByteSource {
-  const block = new Uint8Array(bytes);
+function sourceOf({ bytes, start, end, filename }: Block): ByteSource {
+  const block = Buffer.from(bytes, 0, end - start);
   function read(offset: number, length: number): Uint8Array {
     const part = block.subarray(offset - start, offset - start + length);
     return part.length === length ? part : Buffer.concat([part], length);
@@ -30,32 +32,40 @@ function sourceOf({ bytes, start, filename }: Block): ByteSource {
   return { name: filename, size: Infinity, earliest: start, read };
 }
 
-export const blockTask: Task<Block, { summary: RangeSummary; lines: ArrayBuffer }> = {
+export const blockTask: Task<Block, { summary: RangeSummary; lines: ArrayBuffer; bytes: ArrayBuffer }> = {
   name: 'index block',
   async run(block, signal) {
-    const { start, filename, job } = block;
-    const end = start + block.bytes.byteLength;
+    const { bytes, start, end, filename, job } = block;
     const window = await Window.open(sourceOf(block), nodeRuntime, signal);
     const reader = await RangeReader.open(window, { filename, container: 'gzip', start }, job);
     await reader.guessStart(end);
     const { summary, lines } = await reader.readRegular(end);
-    return { summary, lines: joinBytes(lines) };
+    return { summary, lines: lines.buffer as ArrayBuffer, bytes };
   },
 };
 
 export function readAheadOn(pool: Pool, source: ByteSource, filename: string, job: IndexJob): ReadAhead {
   const started: Promise<IndexedRange>[] = [];
+  const idleBlocks: ArrayBuffer[] = [];
   let nextBlock = 0;
+
+  async function listBlock(block: Block): Promise<IndexedRange> {
+    const { summary, lines, bytes } = await pool.run(blockTask, block);
+    idleBlocks.push(bytes);
+    return { summary, lines: new Uint8Array(lines) };
+  }
 
   async function startBlocks(position: number): Promise<void> {
     nextBlock = Math.max(nextBlock, position);
     while (started.length < Math.min(MAX_BLOCKS, pool.capacity) && nextBlock < source.size) {
-      const bytes = joinBytes([await source.read(nextBlock, BLOCK_SIZE)]);
+      const bytes = idleBlocks.pop() ?? new ArrayBuffer(BLOCK_SIZE);
+      const block = new Uint8Array(bytes);
       const start = nextBlock;
-      nextBlock += bytes.byteLength;
+      const read = await source.read(start, BLOCK_SIZE, block);
+      if (read.buffer !== bytes) block.set(read);
+      nextBlock += read.length;
       if (nextBlock === start) return;
-      const running = pool.run(blockTask, { bytes, start, filename, job });
-      const run = running.then(({ summary, lines }) => ({ summary, lines: new Uint8Array(lines) }));
+      const run = listBlock({ bytes, start, end: nextBlock, filename, job });
       run.catch(() => undefined);
       started.push(run);
     }

@@ -1,0 +1,54 @@
+import type { Runtime } from '../core/runtime.js';
+
+/** Text that waits longer than this survives garbage collections, which makes the engine grow its young generation. */
+const MAX_WAITING = 4 << 10;
+const PAGE_SIZE = 256 << 10;
+const MAX_IDLE_PAGES = 64;
+
+const encoder = new TextEncoder();
+/** Pages outlive many collections, so those that were dropped would be freed late. All buffers of a thread share them. */
+const idlePages: Uint8Array[] = [];
+
+/** Gathers lines as UTF-8. */
+export class LineBuffer {
+  /** How many bytes have been encoded since the last `take`. */
+  size = 0;
+  #waiting = '';
+  readonly #pages: { readonly bytes: Uint8Array; filled: number }[] = [];
+
+  constructor(private readonly runtime: Runtime) {}
+
+  add(line: string): void {
+    this.#waiting += `${line}\n`;
+    if (this.#waiting.length > MAX_WAITING) this.#encode();
+  }
+
+  #encode(): void {
+    let text = this.#waiting;
+    this.#waiting = '';
+    for (let page = this.#pages.at(-1); text !== ''; page = undefined) {
+      if (!page) {
+        page = { bytes: idlePages.pop() ?? new Uint8Array(PAGE_SIZE), filled: 0 };
+        this.#pages.push(page);
+      }
+      const { read, written } = encoder.encodeInto(text, page.bytes.subarray(page.filled));
+      page.filled += written;
+      this.size += written;
+      text = text.slice(read);
+    }
+  }
+
+  /** Empties the buffer into memory that holds nothing else. */
+  take(): Uint8Array {
+    this.#encode();
+    const lines = this.runtime.allocate(this.size);
+    let end = 0;
+    for (const { bytes, filled } of this.#pages.splice(0)) {
+      lines.set(bytes.subarray(0, filled), end);
+      end += filled;
+      if (idlePages.length < MAX_IDLE_PAGES) idlePages.push(bytes);
+    }
+    this.size = 0;
+    return lines;
+  }
+}
