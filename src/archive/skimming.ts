@@ -1,13 +1,16 @@
 // Finds where large gzip members end without inflating them: a trailer holds the uncompressed size, which the record's
 // headers predict. A remote server can plant such a trailer in a payload, with forged records after it. So a trailer
 // counts only if it precedes the first thing that looks like a member, and a clean chain of records with no other trailer
-// of about that size runs on past the farthest point that the member could reach.
-import { gzip } from '../compression/gzip.js';
+// of about that size runs on past the farthest point that the member could reach. The search starts after any
+// stored blocks that provably belong to the member, since it cannot end inside those.
+import { gzip, skipStoredBlocks } from '../compression/gzip.js';
 import { uint32At } from '../core/bytes.js';
 import type { Window } from '../core/window.js';
 
 /** Inflating a payload of less than this costs no more than looking for its end. */
-const MIN_SKIPPED = 3072;
+const MIN_SKIPPED = 1024;
+/** Finding a member's stored blocks costs about as much as searching half of this many bytes. */
+const MIN_WITH_BLOCKS = 512 << 10;
 /** A wrong Content-Length moves the size in the true trailer by about this much at most. */
 const SIZE_SLACK = 64;
 /** A record that could reach further than this past its trailer is inflated instead, since it is small as stored. */
@@ -33,13 +36,16 @@ const isNear = (a: number, b: number): boolean => Math.abs((a - b) | 0) <= SIZE_
 const isUsualHeader = (bytes: Uint8Array, at: number): boolean =>
   bytes[at + 3] < 0x20 && (bytes[at + 8] & ~6) === 0 && (bytes[at + 9] < 20 || bytes[at + 9] === 0xff);
 
+type TrailerSearch = number | undefined | Promise<number | undefined>;
+
 /** The offset after the trailer that fits a record of some size, or `undefined` if anything doubtful comes first. */
-export function findTrailer(
-  window: Window,
-  offset: number,
-  size: number,
-  from = offset + MIN_MEMBER,
-): number | undefined | Promise<number | undefined> {
+export function findTrailer(window: Window, offset: number, size: number): TrailerSearch {
+  if (size < MIN_WITH_BLOCKS) return searchTrailer(window, offset, size);
+  const skipping = skipStoredBlocks(window, offset, reachOfMember(offset, size));
+  return skipping.then((reached) => searchTrailer(window, offset, size, reached));
+}
+
+function searchTrailer(window: Window, offset: number, size: number, from = offset + MIN_MEMBER): TrailerSearch {
   const { bytes, start, end } = window;
   const reach = reachOfMember(offset, size);
   while (from < reach && window.covers(from - SIZE_FIELD, SIZE_FIELD + GZIP_HEADER)) {
@@ -55,7 +61,7 @@ export function findTrailer(
     from = at + 1;
   }
   if (from >= reach) return undefined;
-  return window.load(from - SIZE_FIELD, SIZE_FIELD + GZIP_HEADER).then(() => findTrailer(window, offset, size, from));
+  return window.load(from - SIZE_FIELD, SIZE_FIELD + GZIP_HEADER).then(() => searchTrailer(window, offset, size, from));
 }
 
 /** A sound record in a chain of members. */

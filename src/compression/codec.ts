@@ -8,6 +8,8 @@ export interface Sink {
   push(bytes: Uint8Array, length: number): boolean;
   /** How many bytes are worth decoding next, up to {@link OUTPUT_SIZE}. */
   readonly room: number;
+  /** Whether it takes stored blocks as they lie in the window, whatever its `room`. That saves copying them. */
+  readonly takesStoredBlocks?: boolean;
   /** Holds decoding up while a reader of the bytes is behind. */
   readonly drain?: () => Promise<void>;
 }

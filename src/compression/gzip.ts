@@ -4,6 +4,7 @@ import { uint32At } from '../core/bytes.js';
 import type { Inflater, Runtime } from '../core/runtime.js';
 import { READ_ALIGNMENT, type Window } from '../core/window.js';
 import { OUTPUT_SIZE, type Codec, type MemberEnd, type MemberFault, type Sink } from './codec.js';
+import { knowsBlocks, skipRun, StoredRun } from './stored-blocks.js';
 
 const MAGIC = new Uint8Array([0x1f, 0x8b, 0x08]);
 const FIXED_HEADER = 10;
@@ -15,6 +16,11 @@ const HAS_COMMENT = 0x10;
 const RESERVED_FLAGS = 0xe0;
 const MAX_TEXT_FIELD = 8192;
 const MAX_HEADER = FIXED_HEADER + 0x10002 + 2 * MAX_TEXT_FIELD + 2;
+/** This much of a member's content shows whether it is compressible. A record's headers always are. */
+const SAMPLE = 4096;
+const INCOMPRESSIBLE_RATIO = 0.7;
+/** This holds a header and four of zlib's largest blocks of incompressible data. */
+const FIRST_BLOCKS = 144 << 10;
 
 const cutShort = (soundUntil: number): MemberFault => ({ kind: 'cut', cause: 'gzip member is cut short', soundUntil });
 
@@ -39,6 +45,7 @@ class MemberDecoder {
   readonly #output: Uint8Array;
   readonly #outputMemory: ArrayBufferLike;
   #stage: 'header' | 'data' | 'trailer' = 'header';
+  #start = 0;
   #at = 0;
   #checksum = 0;
   #size = 0;
@@ -54,6 +61,7 @@ class MemberDecoder {
   start(offset: number): void {
     this.#inflater.reset();
     this.#stage = 'header';
+    this.#start = offset;
     this.#at = offset;
     this.#checksum = 0;
     this.#size = 0;
@@ -104,14 +112,47 @@ class MemberDecoder {
       const { read, written, error } = inflater;
       if (error) return { kind: 'corrupt', cause: `corrupt gzip member (${error})`, soundUntil: stepStart };
       this.#at += read;
-      this.#size += written;
       if (read < available && written < room) this.#stage = 'trailer';
       if (written === 0) continue;
       if (sink.push(this.#output, written)) return this.#at;
-      this.#checksum = this.runtime.crc32(new Uint8Array(this.#outputMemory, 0, written), this.#checksum);
+      this.#count(new Uint8Array(this.#outputMemory, 0, written));
       if (sink.drain || (written === OUTPUT_SIZE && window.pace.isDue)) break;
     }
     return undefined;
+  }
+
+  #count(content: Uint8Array): void {
+    this.#size += content.length;
+    this.#checksum = this.runtime.crc32(content, this.#checksum);
+  }
+
+  /** The run of stored blocks that may lie ahead, if the member has been incompressible so far. */
+  #expectedRun(window: Window, take: (content: Uint8Array) => boolean): StoredRun | undefined {
+    const inflater = this.#inflater;
+    const isIncompressible = this.#size >= SAMPLE && this.#at - this.#start > INCOMPRESSIBLE_RATIO * this.#size;
+    if (this.#stage !== 'data' || !isIncompressible || !knowsBlocks(inflater)) return undefined;
+    return new StoredRun(window, inflater, this.#output, this.#at, take);
+  }
+
+  #runInto(window: Window, sink: Sink): StoredRun | undefined {
+    if (!sink.takesStoredBlocks || this.#at >= window.end) return undefined;
+    return this.#expectedRun(window, (content) => {
+      this.#count(content);
+      return sink.push(content, content.length);
+    });
+  }
+
+  /** See {@link skipStoredBlocks}. */
+  async skipStoredBlocks(window: Window, limit: number): Promise<number | undefined> {
+    await window.load(this.#start, FIRST_BLOCKS);
+    const end = Math.min(window.end, this.#start + FIRST_BLOCKS);
+    this.#readHeader(window);
+    if (this.#stage !== 'data' || this.#at >= end) return undefined;
+    this.#inflater.step(window.bytes, this.#at - window.start, end - this.#at, this.#output, SAMPLE);
+    this.#at += this.#inflater.read;
+    this.#size += this.#inflater.written;
+    const run = this.#expectedRun(window, () => false);
+    return run?.enter(end) ? skipRun(window, run.at, limit) : undefined;
   }
 
   #checkTrailer({ bytes, start, end }: Window): MemberEnd {
@@ -131,6 +172,12 @@ class MemberDecoder {
         if (sink.drain) await sink.drain();
         if (window.pace.isDue) await window.pace.pause();
         await window.load(this.#at, this.#wanted);
+        const run = this.#runInto(window, sink);
+        if (run) {
+          if (run.enter(window.end)) await run.read();
+          this.#at = run.at;
+          if (run.isStopped) return run.at;
+        }
         const end = this.advance(window, sink);
         if (end !== undefined) return end;
       }
@@ -143,14 +190,32 @@ class MemberDecoder {
 /** Making an inflater costs more than reading a small file does, so readers share the idle ones. */
 const idleDecoders: MemberDecoder[] = [];
 
-function decode(window: Window, offset: number, sink: Sink): MemberEnd | Promise<MemberEnd> {
+function startDecoder(window: Window, offset: number): MemberDecoder {
   const idle = idleDecoders.pop();
   const decoder = idle?.runtime === window.runtime ? idle : new MemberDecoder(window.runtime);
   decoder.start(offset);
+  return decoder;
+}
+
+function decode(window: Window, offset: number, sink: Sink): MemberEnd | Promise<MemberEnd> {
+  const decoder = startDecoder(window, offset);
   const end = decoder.advance(window, sink);
   if (end === undefined) return decoder.finish(window, sink);
   idleDecoders.push(decoder);
   return end;
+}
+
+/**
+ * Follows the stored blocks near the start of a member without reading their content. Returns an offset before `limit` that
+ * the member certainly reaches, or `undefined` if it has no such blocks.
+ */
+export async function skipStoredBlocks(window: Window, offset: number, limit: number): Promise<number | undefined> {
+  const decoder = startDecoder(window, offset);
+  try {
+    return await decoder.skipStoredBlocks(window, limit);
+  } finally {
+    idleDecoders.push(decoder);
+  }
 }
 
 export const gzip: Codec = {

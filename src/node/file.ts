@@ -34,6 +34,11 @@ function openDescriptor(path: string): number {
   }
 }
 
+function roomFor(length: number, scratch: Uint8Array | undefined): Uint8Array {
+  if (!scratch || scratch.length < length) return Buffer.allocUnsafe(length);
+  return scratch.length === length ? asBuffer(scratch) : Buffer.from(scratch.buffer, scratch.byteOffset, length);
+}
+
 /** A local file, read synchronously: an awaited read costs forty times as much. Any number can be open at once. */
 export class FileSource implements ByteSource {
   readonly remote = false;
@@ -77,11 +82,7 @@ export class FileSource implements ByteSource {
   read(offset: number, length: number, scratch?: Uint8Array): Uint8Array {
     const wanted = Math.max(0, Math.min(length, this.size - offset));
     try {
-      const bytes =
-        scratch && scratch.length >= wanted
-          ? Buffer.from(scratch.buffer, scratch.byteOffset, wanted)
-          : Buffer.allocUnsafe(wanted);
-      return readFully(this.#descriptor ?? this.#reopen(), bytes, offset, this.name);
+      return readFully(this.#descriptor ?? this.#reopen(), roomFor(wanted, scratch), offset, this.name);
     } catch (error) {
       throw explainSystemError(error, 'unreadable', this.name);
     }

@@ -1,5 +1,6 @@
 import { constants, createInflate, createInflateRaw } from 'node:zlib';
-import type { DeflateFormat, Inflater } from '../core/runtime.js';
+import type { BlockInflater } from '../compression/stored-blocks.js';
+import type { DeflateFormat } from '../core/runtime.js';
 
 interface ZlibHandle {
   writeSync(
@@ -25,7 +26,7 @@ interface ZlibStream {
  * `node:zlib` has no public call that inflates into a given buffer and says where the input ended, and a new stream for
  * each gzip member would double the time. So this file, and no other, drives a stream's private handle.
  */
-export class ZlibInflater implements Inflater {
+export class ZlibInflater implements BlockInflater {
   read = 0;
   written = 0;
   error: string | undefined;
@@ -44,8 +45,16 @@ export class ZlibInflater implements Inflater {
   }
 
   step(input: Uint8Array, start: number, length: number, output: Uint8Array, room: number): void {
+    this.#write(constants.Z_NO_FLUSH, input, start, length, output, room);
+  }
+
+  stepInBlock(input: Uint8Array, start: number, length: number, output: Uint8Array, room: number): void {
+    this.#write(constants.Z_BLOCK, input, start, length, output, room);
+  }
+
+  #write(flush: number, input: Uint8Array, start: number, length: number, output: Uint8Array, room: number): void {
     const { _handle: handle, _writeState: left } = this.#stream;
-    handle.writeSync(constants.Z_NO_FLUSH, input, start, length, output, 0, room);
+    handle.writeSync(flush, input, start, length, output, 0, room);
     this.written = this.error ? 0 : room - left[0];
     this.read = this.error ? 0 : length - left[1];
   }

@@ -7,12 +7,12 @@ import type { RegularHead } from './head.js';
 
 /** Headers that are longer than this are left to the general reader. */
 export const LAST_LOOK = 8 * FIRST_LOOK;
-const SMALL_RUN = 24;
 /** CRLF twice, as a big-endian number. */
 const SEPARATOR = 0x0d0a0d0a;
 
 /** Takes the content of one member after another, and stops at whatever is not a regular record. */
 export class RegularMemberSink implements Sink {
+  readonly takesStoredBlocks = true;
   room = OUTPUT_SIZE;
   /** Whether decoding was stopped after the headers, so that the member's end can be searched for. */
   isSkipped = false;
@@ -21,8 +21,6 @@ export class RegularMemberSink implements Sink {
   #text: ByteString = '';
   #size = 0;
   #lastBytes = 0;
-  /** How many records have been inflated whole since one was skipped. */
-  #sinceSkipping = 0;
 
   constructor(
     private readonly head: RegularHead,
@@ -31,10 +29,7 @@ export class RegularMemberSink implements Sink {
   ) {}
 
   start(): void {
-    this.#sinceSkipping = this.isSkipped ? 0 : this.#sinceSkipping + 1;
-    // Among small records, a short first step would only add a second one.
-    const firstStep = this.#sinceSkipping < SMALL_RUN ? FIRST_LOOK : LAST_LOOK;
-    this.room = this.skims ? firstStep : OUTPUT_SIZE;
+    this.room = this.skims ? FIRST_LOOK : OUTPUT_SIZE;
     this.isSkipped = false;
     this.hasher = undefined;
     this.#hasHead = false;
