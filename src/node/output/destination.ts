@@ -16,11 +16,11 @@ import { explainSystemError, SurtkitError } from '../../core/errors.js';
 import { asBuffer, FileSource } from '../file.js';
 import { isDescriptorPath } from './stream.js';
 
-/** A path, whose file is replaced whole or not at all, or a stream, which is left open. */
+/** Where an output goes. A file at a path is replaced atomically, and a stream is left open after writing. */
 export type Destination = string | Writable;
 
 export interface DestinationOptions {
-  /** Whether the bytes come out of an archive. Only then may a new file have the name of one. */
+  /** Whether the output is archived content rather than an index. Only then may it be named like an archive. */
   readonly isContent?: boolean;
 }
 
@@ -41,7 +41,7 @@ export function holdsArchive(path: string): boolean {
   return startsArchive(start.toString('latin1'));
 }
 
-/** Follows links one at a time, so as to stop at a descriptor, and to find the name that a dangling link waits for. */
+/** Follows symlinks one at a time, to stop at a path such as `/dev/fd/1` and to find a dangling link's target. */
 function followLinks(path: string): string {
   for (;;) {
     const target = join(realpathSync(dirname(path)), basename(path));
@@ -50,14 +50,14 @@ function followLinks(path: string): string {
   }
 }
 
-/** Why an output may not have a name, if that is or suggests an archive. `target` is where a link of that name leads. */
+/** Refuses to overwrite an archive, or to name other output like one. `target` is `path` with symlinks resolved. */
 function archiveRefusal(path: string, target: string, exists: boolean, isContent: boolean): string | undefined {
   const isNamedArchive = ARCHIVE_NAME.test(path) || ARCHIVE_NAME.test(target);
   if (exists && (isNamedArchive || holdsArchive(path))) return 'is an archive, and will not be overwritten';
   return isNamedArchive && !isContent ? NOT_AN_ARCHIVE : undefined;
 }
 
-/** Fails before the work starts if `path` cannot or must not be written. If it is a link, returns where that leads. */
+/** Throws if `path` cannot or must not be written, so that a job fails early. Returns `path` or its link target. */
 export function checkOutput(path: string, { isContent = false }: DestinationOptions = {}): string {
   const refuse = (reason: string): SurtkitError => new SurtkitError('unwritable', reason, { file: path });
   try {
@@ -89,7 +89,7 @@ export function refuseOverwriting(destination: Destination | undefined, inputs: 
     throw new SurtkitError('unwritable', 'is an input, and will not be overwritten', { file: destination });
 }
 
-/** Whether a destination is a regular file, or will be one. `/dev/stdout` is none, wherever it leads. */
+/** Whether a destination is a regular file, or will be one. `/dev/stdout` is not, even if redirected to a file. */
 export function isFile(destination: Destination): destination is string {
   if (typeof destination !== 'string') return false;
   const stats = statSync(destination, { throwIfNoEntry: false });

@@ -6,7 +6,7 @@ import type { Chunks } from './stream.js';
 export const compress = promisify(gzip);
 export const COMPRESSED_AT_ONCE = 8;
 
-/** A gzip member for each chunk. No chunks give one empty member, since a file of no bytes is not valid gzip. */
+/** Gzips each chunk as its own member. Empty input gives one empty member, since a 0-byte file is not valid gzip. */
 export async function* gzipChunks(chunks: Chunks): AsyncGenerator<Uint8Array> {
   let isEmpty = true;
   for await (const member of mapInOrder(chunks, COMPRESSED_AT_ONCE, (chunk) => compress(Buffer.from(chunk)))) {

@@ -4,13 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import { explainSystemError, SurtkitError } from '../../core/errors.js';
 
-/** Whom to tell of waiting for a lock, and when to give up. */
+/** `onWarning` is called if the wait for a lock is long, and `signal` cancels the wait. */
 export interface LockOptions {
   readonly onWarning?: (message: string) => void;
   readonly signal?: AbortSignal;
 }
 
-/** A holder renews its lock every second. One that has not for this many milliseconds is taken to be dead. */
+/** A lock that has not been renewed for this many milliseconds is stale, and another writer may take it. */
 const STALE_AFTER = 5000;
 const RENEWAL_INTERVAL = 1000;
 const POLL_INTERVAL = 40;
@@ -31,7 +31,7 @@ async function tryLocking(lockPath: string): Promise<(() => Promise<void>) | und
       realpath: false,
       stale: STALE_AFTER,
       update: RENEWAL_INTERVAL,
-      // The holder checks for itself, just before it replaces anything.
+      // A lost lock is detected by `Lock.check`, just before any file is replaced.
       onCompromised: () => undefined,
     });
   } catch (error) {
@@ -40,9 +40,9 @@ async function tryLocking(lockPath: string): Promise<(() => Promise<void>) | und
   }
 }
 
-/** The right to replace a file, or the files of a folder. One writer has it at a time, in any process. */
+/** An exclusive lock, across processes, on replacing a file or the files of a folder. */
 export class Lock {
-  /** While the lock's folder is open, no later one can get its inode. */
+  /** Keeps the lock's folder open, so that its inode is not reused and can identify this lock. */
   readonly #descriptor: number;
 
   private constructor(
@@ -71,7 +71,7 @@ export class Lock {
     }
   }
 
-  /** The lock, unless another writer has it. */
+  /** Takes the lock without waiting. Returns `undefined` if another writer has it. */
   static async tryAcquire(path: string): Promise<Lock | undefined> {
     const lockPath = lockPathOf(path);
     const unlock = await tryLocking(lockPath);

@@ -14,8 +14,9 @@ function claim(path: string): void {
 }
 
 /**
- * Commits a publication of one archive, whose `path` has its links followed. A rename would replace a file that has
- * appeared since the work began, so the name is claimed first. Unlike a hard link, that works on every file system.
+ * Commits a publication of one archive, without overwriting a file that has appeared since the work began. It first
+ * creates `path` exclusively, which works on every file system, unlike a hard link. `path` must have its symlinks
+ * resolved.
  */
 export function commitNewFile(publication: Publication, path: string): void {
   claim(path);

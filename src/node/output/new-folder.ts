@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { explainSystemError, SurtkitError } from '../../core/errors.js';
 import { forgetTemporary, registerTemporary } from './temporary-file.js';
 
-/** The real path of a folder that is to be made. It may exist if it is empty. */
+/** Returns the real path of an output folder. Throws if anything but an empty folder is there already. */
 export function checkNewFolder(folder: string): string {
   try {
     const path = resolve(folder);
@@ -16,7 +16,7 @@ export function checkNewFolder(folder: string): string {
   }
 }
 
-/** Lets `fill` write into a hidden folder, which then takes the place of `target` as a whole, unless `fill` says no. */
+/** Lets `fill` write into a temporary folder, and renames that to `target` if `fill` returns true. */
 export async function publishNewFolder(target: string, fill: (folder: string) => Promise<boolean>): Promise<void> {
   let temporary: string | undefined;
   try {

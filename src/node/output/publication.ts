@@ -28,8 +28,8 @@ function syncFolder(folder: string): void {
 const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /**
- * The files of one output on their way into place. All are written and flushed under temporary names before the first is
- * renamed, so a failure while writing changes nothing.
+ * Writes the files of one output. All are written and flushed under temporary names before the first is renamed, so a
+ * failure while writing changes nothing.
  */
 export class Publication {
   readonly #locks: Lock[] = [];
@@ -45,7 +45,7 @@ export class Publication {
     private readonly options: PublishOptions,
   ) {}
 
-  /** Keeps other writers from `path` until the publication ends. The lock of a folder covers its files. */
+  /** Locks `path` until the publication ends. A folder needs only one lock, which covers all its files. */
   async lock(path: string): Promise<void> {
     if (this.isFolder && this.#locks.length > 0) return;
     if (!this.#locks.some((lock) => lock.path === path)) this.#locks.push(await Lock.acquire(path, this.options));
@@ -64,7 +64,7 @@ export class Publication {
     this.#steps.push({ file, path });
   }
 
-  /** Queues a file with just these bytes. It is made only when the first come, so a kill during a long sort leaves nothing. */
+  /** Writes a file and queues its rename. It is created at the first chunk, so a job killed earlier leaves nothing. */
   async stageFile(path: string, chunks: Chunks, model = path): Promise<void> {
     let file: TemporaryFile | undefined;
     for await (const chunk of chunks) {
@@ -82,7 +82,7 @@ export class Publication {
     return isFile(target) ? this.stageFile(target, stored) : writeToDevice(target, stored);
   }
 
-  /** Makes the renames that are queued so far reach the disk before any later one, which may depend on them. */
+  /** Queues a sync, so that earlier renames reach the disk before later ones. The folder `alsoIn` is synced too. */
   barrier(alsoIn?: string): void {
     if (alsoIn !== undefined) this.#unsyncedFolders.add(alsoIn);
     this.#steps.push('sync');
@@ -93,7 +93,7 @@ export class Publication {
     this.#removals.push(path);
   }
 
-  /** For a job that has read no capture: throws if what it staged would take the place of something larger. */
+  /** Throws if a staged file is smaller than the one it would replace. Jobs call this if their input had no capture. */
   refuseEmptying(): void {
     for (const step of this.#steps) {
       if (step === 'sync' || step.file.size >= sizeOf(step.path)) continue;
@@ -112,7 +112,7 @@ export class Publication {
     for (const lock of this.#locks) lock.check();
   }
 
-  /** Renames and deletes what is queued. It never waits, so a signal's handler cannot stop it halfway. */
+  /** Does the queued renames and deletions. It is synchronous, so a signal handler cannot stop it halfway. */
   commit(): void {
     this.options.signal?.throwIfAborted();
     this.checkLocks();
@@ -142,7 +142,7 @@ export class Publication {
     for (const file of this.#files.splice(0)) await file.discard();
   }
 
-  /** Runs `work`, commits, and lets go of everything whether that succeeded or not. */
+  /** Runs `work` and commits. Locks and leftover temporary files are released even if that fails. */
   async run<Result>(work: () => Promise<Result>): Promise<Result> {
     try {
       const result = await work();

@@ -10,14 +10,14 @@ export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 /** How messages name a destination that is a stream. */
 export const STREAM_NAME = 'output';
 
-/** The descriptor of stdout or stderr, if that leads to a file. Node's stream would not notice a write that falls short. */
+/** The descriptor of stdout or stderr, if redirected to a file. Node's stream would not notice a partial write. */
 function redirectedDescriptor(stream: Writable): number | undefined {
   const { fd } = stream as { fd?: unknown };
   return (fd === 1 || fd === 2) && fstatSync(fd).isFile() ? fd : undefined;
 }
 
 function writeChunk(stream: Writable, chunk: Uint8Array): Promise<void> {
-  // A stream that only queues what it is given calls back at once, and so needs a copy.
+  // The chunk's memory is reused, and a stream without a descriptor may keep it after calling back, so it gets a copy.
   const bytes = 'fd' in stream ? chunk : Buffer.from(chunk);
   return new Promise((resolve, reject) => {
     const onClose = (): void => reject(stream.errored ?? new Error('the stream was closed before all was written'));
@@ -32,7 +32,7 @@ function writeChunk(stream: Writable, chunk: Uint8Array): Promise<void> {
 
 /** Waits for each chunk to be taken, and leaves the stream open. */
 export async function writeToStream(stream: Writable, chunks: Chunks, name = STREAM_NAME): Promise<void> {
-  // A failure reaches us through the write. It is also emitted later, so the listener stays then.
+  // A failed write also emits `error` later. The listener stays after a failure, so that cannot crash the process.
   const ignore = (): void => undefined;
   stream.on('error', ignore);
   const descriptor = redirectedDescriptor(stream);
@@ -51,7 +51,7 @@ export async function writeToStream(stream: Writable, chunks: Chunks, name = STR
 export const isDescriptorPath = (target: string): boolean =>
   /^\/(?:dev|proc\/\d+(?:\/task\/\d+)?)\/fd\/\d+$/.test(target);
 
-/** Writes to a device, a named pipe or an open descriptor. What a descriptor's file holds already stays. */
+/** Writes to a device, a named pipe or an open descriptor. A file behind a descriptor is appended to. */
 export async function writeToDevice(target: string, chunks: Chunks): Promise<void> {
   const isOwn = isDescriptorPath(target) && (target.startsWith('/dev/') || target.startsWith(`/proc/${process.pid}/`));
   if (isOwn && basename(target) === '1') return writeToStream(process.stdout, chunks);

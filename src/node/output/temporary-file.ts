@@ -7,7 +7,7 @@ import { explainSystemError } from '../../core/errors.js';
 const writeSome = promisify(fs.write);
 const flush = promisify(fs.fdatasync);
 
-/** Flushing starts while writing goes on, so that little is left to wait for at the end. */
+/** A background flush starts after every so many bytes, so that the final flush has little left to do. */
 const FLUSH_INTERVAL = 64 << 20;
 const PREFIX = `.surtkit-${hostname().replace(/\W/g, '_')}-`;
 
@@ -29,7 +29,7 @@ function isRunning(pid: number): boolean {
   }
 }
 
-/** Removes what killed processes of this machine left behind. */
+/** Deletes the temporary files that killed processes on this machine left in a folder. */
 function sweep(folder: string): void {
   if (sweptFolders.has(folder)) return;
   sweptFolders.add(folder);
@@ -44,7 +44,7 @@ function sweep(folder: string): void {
   }
 }
 
-/** A new name in a folder. What is put there is removed when the process ends, or else by the next writer. */
+/** Returns a new temporary path in a folder. It is deleted at exit or, if the process is killed, by the next writer. */
 export function registerTemporary(folder: string): string {
   sweep(folder);
   const path = temporaryPathIn(folder);
@@ -58,7 +58,7 @@ export function forgetTemporary(path: string): void {
   if (unfinished.size === 0) process.off('exit', removeUnfinished);
 }
 
-/** Only root may give a file away, and others only to a group of their own. */
+/** Returns false if the change is refused. Only root may set another owner, or a group that it is not in. */
 function tryChangingOwner(descriptor: number, uid: number, gid: number): boolean {
   try {
     fs.fchownSync(descriptor, uid, gid);
@@ -80,7 +80,7 @@ export class TemporaryFile {
   readonly path: string;
   size = 0;
   #descriptor: number | undefined;
-  /** A failure stays in this chain, since the system reports it only once. */
+  /** The chain of background flushes. It keeps any failure for `finish`, since the system reports that only once. */
   #flushing = Promise.resolve();
 
   /** The file gets the owner and mode of `model`, if that exists. */
@@ -140,7 +140,7 @@ export class TemporaryFile {
     forgetTemporary(this.path);
   }
 
-  /** Does nothing after a rename. */
+  /** Closes and deletes the file, unless it has been renamed. */
   async discard(): Promise<void> {
     if (!unfinished.has(this.path)) return;
     await this.#flushing.catch(() => undefined);

@@ -6,7 +6,7 @@ import type { Chunks } from './stream.js';
 /** Control characters as UTF-8, apart from the tab and the line feed. */
 const CONTROL = /[\0-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]/g;
 
-/** This spelling leaves JSON and CDXJ valid. */
+/** Writes a character as `\uXXXX`, which keeps JSON and CDXJ valid. */
 const escapeControl = (bytes: string): string =>
   `\\u${bytes
     .charCodeAt(bytes.length - 1)
@@ -25,6 +25,6 @@ async function* escaped(lines: Chunks): AsyncGenerator<Buffer> {
   }
 }
 
-/** Escapes what would steer a terminal, if the destination is one. Any other gets the lines as they are. */
+/** Escapes control characters if the destination is a terminal. Any other destination gets the lines unchanged. */
 export const printableOn = (destination: Destination, lines: Chunks): Chunks =>
   isTerminal(destination) ? escaped(lines) : lines;
