@@ -5,7 +5,7 @@ import { displayName } from '../../source/location.js';
 import { listS3, s3Object } from './s3.js';
 import { nodeTransport } from './transport.js';
 
-/** The client as Node has it: with proxies, and with bodies as they were sent. */
+/** An HTTP client for Node, which obeys proxy settings and does not decompress response bodies. */
 export const nodeClient = (options: RemoteOptions): HttpClient => new HttpClient(options, nodeTransport);
 
 export function openRemote(location: string, options: RemoteOptions): HttpSource {

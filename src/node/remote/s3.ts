@@ -37,7 +37,7 @@ class S3Resource implements Resource {
   readonly #bucketId: string;
   /** The bucket and what follows it in a URL. */
   readonly #path: string;
-  /** The region that each request was meant for, since another request may learn a better one meanwhile. */
+  /** The region that each request was signed for. A concurrent request may change the bucket's known region. */
   readonly #regionsAsked = new WeakMap<URL, string>();
 
   constructor(
@@ -123,10 +123,10 @@ async function readPage(reply: HttpReply, folder: string): Promise<{ keys: strin
   return { keys: valuesOf('Key', xml), token };
 }
 
-/** The order of a walk through local folders, in which a slash comes before every other character. */
+/** Sorts keys in the order of a walk through local folders, where a slash comes before every other character. */
 const inFolderOrder = (a: string, b: string): number => (a.replaceAll('/', '\0') < b.replaceAll('/', '\0') ? -1 : 1);
 
-/** The objects below a bucket or a prefix that ends in `/`, as a local folder would list them: without the hidden ones. */
+/** Lists the objects under a bucket, or under a prefix that ends in `/`. Hidden files are skipped, as on disk. */
 export async function listS3(folder: string, client: HttpClient): Promise<string[]> {
   const { bucket, key: prefix } = splitLocation(folder);
   const keys: string[] = [];

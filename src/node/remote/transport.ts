@@ -3,7 +3,7 @@ import { SurtkitError } from '../../core/errors.js';
 import { isTransientStatus, TransientFailure } from '../../http/retry.js';
 import type { Transport } from '../../http/transport.js';
 
-/** The client watches for stalls itself. */
+/** undici's timeouts are off, since `HttpClient` detects stalled requests itself. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
 /** The pools of connections: one for each proxy, and one under `undefined` for direct requests. */
@@ -19,7 +19,7 @@ async function proxyAgent(uri: string): Promise<Dispatcher> {
   const clientFactory = (origin: URL, options: object): Dispatcher => {
     const pool = new Pool(origin, options);
     const openTunnel = pool.connect.bind(pool);
-    // If a proxy hangs up, undici would connect again at once and for ever. Under another code, the request fails.
+    // If a proxy hangs up, undici reconnects at once and endlessly. Changing the error's code makes the request fail.
     pool.connect = (tunnel: Dispatcher.ConnectOptions) =>
       openTunnel(tunnel).catch((error: Error) => {
         throw error instanceof errors.SocketError
@@ -41,7 +41,7 @@ function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
   return dispatcher;
 }
 
-/** Says that it was the proxy that failed. undici gives a proxy's status only in the text of its error. */
+/** Rewords an error to name the proxy as its cause. undici gives the proxy's status only in the error's message. */
 function proxyFailure(error: NodeJS.ErrnoException): Error {
   const answer = /^Proxy .*\((\d{3})\)/.exec(error.message);
   if (!answer) return new TransientFailure(`the connection through the proxy failed (${error.code ?? error.name})`);
@@ -68,7 +68,7 @@ export const nodeTransport: Transport = async ({ url, method, headers, signal })
     .catch((error: Error) => {
       throw proxy ? proxyFailure(error) : error;
     });
-  // A body that is dropped unread ends in an error that nobody waits for.
+  // Discarding an unread body emits an error, which would crash the process without a listener.
   response.body.on('error', () => undefined);
   const header = (name: string): string | undefined => {
     const value = response.headers[name];
