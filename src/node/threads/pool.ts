@@ -21,15 +21,15 @@ interface Lane {
   isReady: boolean;
 }
 
-/** A worker holds its next job already, because this thread may be too busy to send one when it is wanted. */
+/** Each worker is sent its next job in advance, since this thread may be busy when the worker finishes one. */
 const JOBS_PER_WORKER = 2;
-/** A worker must compile everything anew, which light jobs repay only if they go on for this many milliseconds. */
+/** Light jobs start workers only after this many milliseconds, since a new worker must compile all code again. */
 const LIGHT_WORK = 500;
 const MAX_THREADS = 256;
 
 /** How many cores to use. */
 export interface ThreadOptions {
-  /** Default: all. The result is the same for any number. With steps or a `fetch` of your own, one is used. */
+  /** Default: all. The result is the same for any number. Custom dialect steps or a custom `fetch` force one thread. */
   readonly threads?: number;
 }
 
@@ -38,7 +38,7 @@ interface PoolOptions extends ThreadOptions, SurtOptions {
   readonly fetch?: unknown;
 }
 
-/** Runs tasks on this thread and, once they queue up, on workers too. Small jobs never pay for starting one. */
+/** Runs tasks on this thread, and starts worker threads only once tasks queue up. */
 export class Pool {
   readonly threads: number;
   readonly #closing = new AbortController();
@@ -58,7 +58,7 @@ export class Pool {
     this.#signal.addEventListener('abort', () => this.#rejectAll(this.#signal.reason));
   }
 
-  /** A job whose options hold functions runs on this thread, since those cannot cross to a worker. */
+  /** Makes a pool for a job. Options that hold functions cannot be sent to a worker, so they force one thread. */
   static for({ threads, signal, dialect, fetch }: PoolOptions): Pool {
     const hasOwnSteps = typeof dialect === 'object' && dialect.steps.some((step) => typeof step === 'function');
     return new Pool(hasOwnSteps || fetch ? 1 : threads, signal);
@@ -85,8 +85,8 @@ export class Pool {
   }
 
   /**
-   * Lets this thread take jobs until `result` is there. At other times it is needed to keep the workers supplied, so a
-   * result that is awaited in any other way may never come.
+   * Awaits `result`, and runs queued jobs on this thread meanwhile. At other times this thread only feeds the workers,
+   * so a result that is awaited without this method may never come.
    */
   async wait<Result>(result: Promise<Result>): Promise<Result> {
     this.#waiters++;
@@ -110,7 +110,7 @@ export class Pool {
   #supplyWorkers(): void {
     for (let load = 0; load < JOBS_PER_WORKER; load++) {
       for (const lane of this.#lanes) {
-        // The last job is not queued behind another while this thread could take it.
+        // The last job in the queue is not sent to a busy worker, since this thread could run it sooner.
         const isSpare = this.#queue.length > (load === 0 ? 0 : 1);
         if (lane.isReady && lane.jobs.length === load && isSpare) this.#send(lane, this.#queue.shift()!);
       }
@@ -127,7 +127,7 @@ export class Pool {
   }
 
   async #runHere(): Promise<void> {
-    // Workers' replies come first, so that none of them runs dry while this thread is busy.
+    // Workers' replies are handled first, so that each worker has a job while this thread is busy.
     await new Promise(setImmediate);
     const job = this.#waiters > 0 ? this.#queue.shift() : undefined;
     try {
@@ -169,7 +169,7 @@ export class Pool {
   }
 
   #receive(lane: Lane, reply: Reply): void {
-    // A late reply must not let go of a worker whose end is being awaited: the process would just stop.
+    // A late reply must not unref a worker while `close` waits for it, or the process would exit early.
     if (this.#signal.aborted) return;
     if (reply === 'ready') lane.isReady = true;
     else if ('error' in reply) lane.jobs.shift()?.reject(reviveError(reply.error));
@@ -179,7 +179,7 @@ export class Pool {
     this.#dispatch();
   }
 
-  /** The jobs of a worker that dies fail, since their input has moved to it. An idle one costs nothing. */
+  /** Drops a dead worker. If it had jobs, the pool fails: their input was transferred, so they cannot be retried. */
   #lose(lane: Lane, cause: string): void {
     if (!this.#lanes.includes(lane)) return;
     this.#lanes.splice(this.#lanes.indexOf(lane), 1);

@@ -1,12 +1,12 @@
 import { SurtkitError, type ErrorCode, type ErrorDetails } from '../../core/errors.js';
 
-/** Work that any thread can do. Input and output are plain data; an `ArrayBuffer` among their properties is moved. */
+/** Work that any thread can do. Input and output are plain data, whose top-level `ArrayBuffer`s are transferred. */
 export interface Task<Input extends object, Output extends object> {
   readonly name: string;
   run(input: Input, signal?: AbortSignal): Output | Promise<Output>;
 }
 
-/** An error as it crosses threads. It is taken apart, since cloning would drop its class and its own properties. */
+/** An error as sent between threads. It is taken apart, since cloning would drop its class and its own properties. */
 export type SentError =
   { readonly code: ErrorCode; readonly reason: string; readonly place: ErrorDetails } | { readonly other: unknown };
 
@@ -31,7 +31,7 @@ export function describeError(error: unknown): SentError {
 export const reviveError = (sent: SentError): unknown =>
   'other' in sent ? sent.other : new SurtkitError(sent.code, sent.reason, sent.place);
 
-/** Bytes in memory of their own, which can be moved to another thread. */
+/** Concatenates bytes into an unshared `ArrayBuffer`, which can be transferred to another thread. */
 export function joinBytes(pieces: readonly Uint8Array[]): ArrayBuffer {
   const whole = Buffer.allocUnsafeSlow(pieces.reduce((size, piece) => size + piece.length, 0));
   let filled = 0;
