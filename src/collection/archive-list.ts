@@ -1,4 +1,4 @@
-// The archives that have been added to a collection: a first line, and then one line of JSON for each.
+// The file that lists the archives added to a collection: a header line, and then one line of JSON per archive.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
@@ -6,7 +6,7 @@ import { explainSystemError, SurtkitError } from '../core/errors.js';
 const FIRST_LINE = '#surtkit archives 1';
 
 export interface KnownArchive {
-  /** Its name in the collection's lines. */
+  /** The archive's name in the collection's index lines. */
   readonly filename: string;
   /** A URL, a path below the collection's folder, or else an absolute path. */
   readonly location: string;

@@ -8,7 +8,7 @@ import type { Takedowns } from './takedowns.js';
 
 /** With more segments than this, writers wait for compaction to catch up. */
 const MAX_SEGMENTS = 64;
-/** Writes that wait share a commit, up to this many lines. */
+/** Queued writes are committed together, up to this many added lines. */
 const MAX_GROUP = 200_000;
 
 /** Which captures to delete: those of a key and time, and with this file name and offset where they are given. */
@@ -41,9 +41,9 @@ interface Waiting {
   readonly reject: (error: unknown) => void;
 }
 
-/** Commits small writes. Those that come while one is being flushed share the next flush. */
+/** Commits small writes in groups: those that arrive during one commit share the next. */
 export class BatchWriter {
-  /** It ends once no write is waiting. */
+  /** The loop that commits queued writes. It resolves once the queue is empty. */
   running: Promise<void> | undefined;
   readonly #waiting: Waiting[] = [];
 
@@ -68,7 +68,7 @@ export class BatchWriter {
     return [...found];
   }
 
-  /** Appends a batch's changes to a list, as the log has them. */
+  /** Appends a batch to `changes` in the log's format: `+` adds a line, `-` deletes one, and `@` changes an alias. */
   async #addChanges(batch: Batch, takedowns: Takedowns, changes: ByteString[]): Promise<BatchOutcome> {
     const { add = [], alias = [], unalias = [] } = batch;
     const deleted = batch.delete?.length ? await this.#linesOf(batch.delete) : [];
@@ -84,7 +84,7 @@ export class BatchWriter {
     return { added: added.length, deleted: deleted.length, withheld: add.length - added.length };
   }
 
-  /** The next writes that can share a commit. One that deletes must see those before it, so it starts a group. */
+  /** Takes the next writes that can share a commit. A deletion must see earlier writes, so it starts a new group. */
   #takeGroup(): Waiting[] {
     let lines = 0;
     const end = this.#waiting.findIndex(({ batch }, i) => {

@@ -18,7 +18,7 @@ import { Transaction } from './transaction.js';
 
 export interface OpenCollectionOptions extends LockOptions {
   readonly create?: boolean;
-  /** For compaction. */
+  /** How many threads compaction uses. */
   readonly threads?: number;
 }
 
@@ -29,7 +29,7 @@ export class Collection {
   readonly #reader: StateReader;
   readonly #compactor: Compactor;
   readonly #writer: BatchWriter;
-  /** This process's transactions take turns in this chain. */
+  /** A promise chain that runs this process's transactions one at a time. */
   #turn: Promise<unknown> = Promise.resolve();
   #table: Promise<LiveTable> | undefined;
   #takedowns: { readonly file: string | undefined; readonly list: Takedowns } | undefined;

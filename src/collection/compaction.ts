@@ -1,5 +1,5 @@
-// Merges the newest segments into one, so that each is several times as large as all that follow it. Their number then
-// grows with the logarithm of the collection's size.
+// Compaction merges the newest segments into one, so that each is several times as large as all later ones together.
+// The number of segments then grows with the logarithm of the collection's size.
 import { join } from 'node:path';
 import { linesAsStream } from '../formats/line-stream.js';
 import { chunksOfFile } from '../formats/index-chunks.js';
@@ -34,14 +34,14 @@ export interface Run {
 const sum = (segments: readonly Segment[], field: 'lines' | 'bytes'): number =>
   segments.reduce((total, segment) => total + segment[field], 0);
 
-/** Whether merging would give the same segments again. Removals must stay for as long as segments lie below them. */
+/** Whether merging a run would change nothing. Its segment of removed lines must stay if older segments exist. */
 function isMerged(segments: readonly Segment[], { start, end }: Run): boolean {
   const keepsRemovals = start > 0 && segments[start].kind === 'removed';
   const others = segments.slice(keepsRemovals ? start + 1 : start, end);
   return others.length <= 1 && others.every(({ kind }) => kind === 'added');
 }
 
-/** The segments to merge next, if any. With `isWhole`, they are all but the bases, which come first. */
+/** Picks the segments to merge next, if any. `isWhole` picks all except the bases, which are never rewritten. */
 export function chooseRun(segments: readonly Segment[], isWhole: boolean): Run | undefined {
   const isOutgrown = ({ bytes }: Segment, i: number): boolean => bytes < GROWTH * sum(segments.slice(i + 1), 'bytes');
   const start = segments.findIndex((segment, i) => segment.kind !== 'base' && (isWhole || isOutgrown(segment, i)));
@@ -51,15 +51,15 @@ export function chooseRun(segments: readonly Segment[], isWhole: boolean): Run |
 
 /** The lines that a segment is made of. */
 interface SegmentContent {
-  /** These are whole lines in any order. */
+  /** Whole lines, in any order. */
   readonly chunks: AsyncIterable<Uint8Array>;
-  /** These are the paths of plain segments, which need only be merged. */
+  /** The paths of uncompressed segments, which are sorted already and need only be merged. */
   readonly runs?: readonly string[];
-  /** Whether the chunks are in strictly ascending order already. There are no runs then. */
+  /** Whether the chunks are sorted and free of duplicates already. If so, `runs` must be empty. */
   readonly isSorted?: boolean;
 }
 
-/** Sorts lines into a new segment in a workshop, and returns its name. */
+/** Sorts lines into a new segment in the workshop's folder, and returns its name. `bytes` is its expected size. */
 export async function writeSegment(
   { chunks, runs = [], isSorted }: SegmentContent,
   bytes: number,
@@ -97,7 +97,7 @@ async function* chunksOfZipNums(paths: readonly string[]): AsyncGenerator<Uint8A
   }
 }
 
-/** Makes the segments that are to take the place of a run. */
+/** Merges a run of segments, and returns the new segments that are to replace it. */
 export async function mergeRun(
   folder: string,
   snapshot: Snapshot,

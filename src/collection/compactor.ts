@@ -5,9 +5,9 @@ import type { Collection, OpenCollectionOptions } from './collection.js';
 import { chooseRun, mergeRun, type Run } from './compaction.js';
 import { Workshop } from './workshop.js';
 
-/** Runs the compactions of a collection, one at a time in all processes, while writers go on. */
+/** Compacts a collection while writers go on. Only one compaction runs at a time, across all processes. */
 export class Compactor {
-  /** The compaction that has started by itself, while it lasts. */
+  /** The automatic compaction that is in progress, if any. */
   running: Promise<void> | undefined;
 
   constructor(
@@ -15,7 +15,10 @@ export class Compactor {
     private readonly options: OpenCollectionOptions,
   ) {}
 
-  /** Only a compaction takes segments out of a manifest, and only one runs at a time. So its run is still there. */
+  /**
+   * Merges a run of segments, and swaps the result into the manifest. No other compaction runs meanwhile, and nothing
+   * else removes segments, so the run is normally still there.
+   */
   async #replace(snapshot: Snapshot, run: Run): Promise<void> {
     const old = snapshot.state.manifest.segments.slice(run.start, run.end);
     await Workshop.use(this.collection.folder, async (workshop) => {
@@ -24,7 +27,7 @@ export class Compactor {
         const { manifest } = transaction.state;
         const start = manifest.segments.findIndex(({ file }) => file === old[0].file);
         const isIntact = start === run.start && old.every(({ file }, i) => manifest.segments[start + i]?.file === file);
-        // The collection has gained a base meanwhile, or a compaction that was held up has lost its lock.
+        // The run has moved if a base was added meanwhile, or if this process stalled and another took its lock.
         if (!isIntact) return;
         for (const { file } of merged) workshop.deliver(file, this.collection.folder);
         await transaction.publish({ ...manifest, segments: manifest.segments.toSpliced(start, old.length, ...merged) });
@@ -37,7 +40,7 @@ export class Compactor {
     try {
       if (isWhole)
         await this.collection.transact(async (transaction) => transaction.publish(await transaction.flushLog()));
-      // Under a stream of writes, merging everything again and again would never end.
+      // Only the first round merges everything, since with constant writes such rounds would never end.
       for (let mergesAll = isWhole; ; mergesAll = false) {
         const snapshot = await this.collection.snapshot();
         const run = chooseRun(snapshot.state.manifest.segments, mergesAll);
@@ -53,7 +56,7 @@ export class Compactor {
     return join(this.collection.folder, 'compaction');
   }
 
-  /** A failure costs nothing that was written, so it is only told. If another process is compacting, that one goes on. */
+  /** Starts a background compaction if one is due and none is running. A failure loses no data, so it only warns. */
   startIfDue(): void {
     const compact = async (): Promise<void> => {
       if (!chooseRun((await this.collection.manifest()).segments, false)) return;

@@ -10,14 +10,14 @@ import { Takedowns } from './takedowns.js';
 /** How large a collection is. */
 export interface CollectionStatus {
   readonly segments: number;
-  /** What its own files take on disk. */
+  /** The size on disk of the collection's own files. */
   readonly bytes: number;
   /** A line that was added twice may count twice, and those of a base do not count. */
   readonly estimatedCaptures: number;
   readonly bases: readonly string[];
   readonly archives: number;
   readonly aliases: number;
-  /** How many removed captures are kept from coming back. */
+  /** How many removed captures are blocked from being added again. */
   readonly takedowns: number;
 }
 
@@ -40,7 +40,7 @@ function describe(folder: string, { manifest, changes }: CollectionState): Colle
   };
 }
 
-/** It takes no lock, so a list may be gone by the time that it is read. */
+/** Reads the status without a lock. It tries again if a writer has replaced the manifest and its files meanwhile. */
 export async function statusOf(folder: string, reader: StateReader): Promise<CollectionStatus> {
   for (;;) {
     const state = await reader.read();

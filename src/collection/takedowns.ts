@@ -1,5 +1,5 @@
-// The captures that were taken down, and are not to come back with their archive. Only hashes are kept, so that a URL
-// which was removed is not on disk. The file is a first line, and then one hash to a line in order.
+// Lists the captures that were taken down, so that adding their archive again does not restore them. Only hashes are
+// kept, so that a removed URL is not on disk. The file holds a header line, then sorted hashes, one per line.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,8 +14,8 @@ const FIRST_LINE = '#surtkit takedowns 1\n';
 const HASH_LINE = 17;
 
 /**
- * A capture is known by its URL, time and content, so that neither another dialect nor a renamed archive brings it back.
- * One that went with its archive is known by that archive too, since a copy elsewhere may be meant to take its place.
+ * Hashes a capture's URL, time and digest, so that neither another dialect nor a renamed archive brings it back. If the
+ * capture was removed by naming its archive, that name is hashed too, so that a copy in another archive can be added.
  */
 export function takedownOf({ url, urlkey, timestamp, digest, filename }: Capture, isOfArchive: boolean): bigint {
   const archive = isOfArchive ? lastSegment(filename ?? '') : '';
@@ -52,7 +52,7 @@ export class Takedowns {
     return this.hashes[countBefore(this.hashes, (listed) => listed < hash)] === hash;
   }
 
-  /** The hashes under which a capture is listed. */
+  /** The hashes of a capture that are in the list. There are none unless it was taken down. */
   hashesOf(capture: Capture): bigint[] {
     return [takedownOf(capture, false), takedownOf(capture, true)].filter((hash) => this.#has(hash));
   }

@@ -14,7 +14,7 @@ import { deleteUnlisted, newName } from './files.js';
 
 const flush = promisify(fdatasync);
 
-/** Every reader holds the log in memory, so past this many bytes its changes become a segment. */
+/** Every reader holds the log in memory, so past this many bytes its changes are moved into segments. */
 const MAX_LOG = 256 << 10;
 
 /** One change to a collection, made under its lock. */
@@ -41,7 +41,10 @@ export class Transaction {
     return [{ file: await this.stage('cdxj', content), kind, lines: lines.length, bytes: content.length }];
   }
 
-  /** The manifest in which the log's changes, and `more`, have become segments. A later segment must come after those. */
+  /**
+   * Stages the log's changes and `more` as segments, and returns a manifest with those and an empty log. Call this
+   * before appending a segment, which must come after the logged changes.
+   */
   async flushLog(more: readonly ByteString[] = []): Promise<Manifest> {
     const { manifest } = this.state;
     const changes = this.state.changes.concat(more);
@@ -56,7 +59,10 @@ export class Transaction {
     };
   }
 
-  /** Makes a manifest the collection's, once all that it names is on disk. Then it deletes what it does not name. */
+  /**
+   * Makes `manifest` the current one, once all files that it names are on disk. Then deletes the files it does not
+   * name.
+   */
   async publish(manifest: Manifest): Promise<void> {
     const { folder, publication } = this;
     publication.barrier(folder);
@@ -85,7 +91,7 @@ export class Transaction {
     }
   }
 
-  /** Puts changes on disk, all or none. They are written as in the log. */
+  /** Puts changes on disk, all or none. Each change is a line in the log's format. */
   async record(changes: readonly ByteString[]): Promise<void> {
     const size = changes.reduce((sum, change) => sum + change.length + 1, 0);
     if (size === 0) return;

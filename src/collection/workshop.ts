@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { explainSystemError } from '../core/errors.js';
 import { forgetTemporary, registerTemporary } from '../node/output/temporary-file.js';
 
-/** A hidden folder in a collection, where segments are made while others go on writing. */
+/** A temporary folder inside a collection, where new segments are built without blocking other writers. */
 export class Workshop {
   private constructor(readonly path: string) {}
 
@@ -23,7 +23,7 @@ export class Workshop {
     }
   }
 
-  /** Moves a finished segment, with any shards, into the collection. It counts once a manifest names it. */
+  /** Moves a finished segment, with any shards, into the collection. Readers see it once a manifest names it. */
   deliver(file: string, folder: string): void {
     const id = file.slice(0, file.indexOf('.'));
     for (const name of readdirSync(this.path)) {
