@@ -1,4 +1,4 @@
-// Puts captures in the order of their records, in bounded memory, and groups the neighbours.
+// Sorts captures by archive and offset in bounded memory, and groups those whose records lie close together.
 import { archiveNameOf, type Capture } from '../../cdx/capture.js';
 import { toJson } from '../../cdx/cdxj.js';
 import type { SortOptions } from '../../sort/sorter.js';
@@ -16,16 +16,16 @@ export interface Neighbours {
 const MAX_GAP = 128 << 10;
 const MAX_SPAN = 4 << 20;
 const MAX_NEIGHBOURS = 2000;
-/** What a record is taken to measure if the index does not say. */
+/** The length in bytes assumed for a record whose index line gives none. */
 const USUAL_LENGTH = 64 << 10;
 const LINES_PER_BATCH = 1000;
 const SORT_MEMORY = 24 << 20;
 
-/** A text that sorts as the record's place does. */
+/** A capture's place: its archive's name and its offset, as a string that sorts in that order. */
 export const placeOf = (capture: Capture): string =>
   `${toJson(archiveNameOf(capture) ?? '')} ${String(capture.offset ?? 0).padStart(16, '0')}`;
 
-/** A line that asks for a capture's record. */
+/** The line to sort for a capture whose record is to be read: its place, a tab, and the capture as JSON. */
 export const wanting = (capture: Capture): string => `${placeOf(capture)}\t${toJson(capture)}`;
 
 export async function* inBatches(lines: AsyncIterable<string>): AsyncGenerator<string[]> {
@@ -38,8 +38,8 @@ export async function* inBatches(lines: AsyncIterable<string>): AsyncGenerator<s
 }
 
 /**
- * Sorts the lines of `wanting`, and gives one capture for each place. A line of just a place sorts before those, and
- * says that its record is not wanted again.
+ * Sorts lines made by `wanting`, and yields one capture for each place. A line that holds only a place marks a record
+ * that has been written already, and suppresses the captures at that place.
  */
 export async function* inArchiveOrder(
   lines: AsyncIterable<string>,
@@ -50,7 +50,7 @@ export async function* inArchiveOrder(
     for (const line of sorted) {
       const [place, json] = line.split('\t') as [string, string?];
       const capture = json === undefined ? undefined : (JSON.parse(json) as Capture);
-      // Captures that the index does not place are all given, so that each is reported.
+      // Captures without a file name or an offset are never deduplicated, so that each is reported.
       const isUnplaced = capture !== undefined && (capture.offset === undefined || capture.filename === undefined);
       if (capture && (place !== previous || isUnplaced)) yield capture;
       previous = place;

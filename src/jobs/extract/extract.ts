@@ -134,9 +134,9 @@ class ExtractJob {
 }
 
 /**
- * Writes captures out: as a WARC that stands alone (`.warc.gz`), as a package of that (`.wacz`), as the text of pages
- * (`.jsonl`), or as files in a new folder (a path that ends in `/`). An interrupted download goes on when the call is
- * repeated. Damage is told to `onDamage`; without that, it is thrown once the rest has been written.
+ * Writes captures out: as a self-contained WARC (`.warc.gz`), as a WACZ (`.wacz`), as the text of pages (`.jsonl`), or
+ * as files in a new folder (a path that ends in `/`). Repeating the call resumes an interrupted download. Damage is
+ * reported to `onDamage`; without that, it is thrown once the rest has been written.
  *
  * @example
  * ```ts

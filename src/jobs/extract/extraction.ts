@@ -1,4 +1,4 @@
-// What the writers of all formats share: records in archive order, the check of their digests, and the reports.
+// What the writers of all output formats share: reading records in archive order, checking digests, and reporting.
 import type { ArchiveRecord } from '../../archive/record.js';
 import { digestFaultsOf } from '../../archive/digest-faults.js';
 import { archiveNameOf, type Capture } from '../../cdx/capture.js';
@@ -13,7 +13,7 @@ import { Fetcher, type BroughtCapture, type Screener } from './fetcher.js';
 import type { ExtractOptions } from './options.js';
 import type { Spool } from './spool.js';
 
-/** Whether an error is of one record. Any other, such as an archive that cannot be reached, ends the extraction. */
+/** Whether an error concerns only one record. Any other, such as an unreachable archive, ends the extraction. */
 function isOfRecord(error: unknown): error is SurtkitError {
   if (!(error instanceof SurtkitError) || error.status !== undefined) return false;
   if (error.code === 'damaged' || error.code === 'blocked' || error.code === 'too-large') return true;
@@ -43,7 +43,7 @@ export class Extraction {
     this.#pace = new Pace(signal);
   }
 
-  /** The line that asks for a capture's record, which from now on counts as work to do. */
+  /** Adds a capture to the total for progress reports, and returns its line for `inOrder`. */
   want(capture: Capture): string {
     this.#totalBytes += capture.length ?? 0;
     return wanting(capture);
@@ -56,7 +56,7 @@ export class Extraction {
     }
   }
 
-  /** The wanted captures in archive order. While one is being worked on, its record is at hand. */
+  /** Yields the wanted captures in archive order. Each one's record has been fetched by the time it is yielded. */
   async *inOrder(lines: AsyncIterable<string>, screener?: Screener): AsyncGenerator<BroughtCapture> {
     for await (const brought of this.fetcher.bring(groupNeighbours(inArchiveOrder(lines, this.options)), screener)) {
       if (!this.index.guard || (await this.isAdmitted(brought.capture))) yield brought;
@@ -75,13 +75,13 @@ export class Extraction {
     this.options.onDamage?.({ file, offset, length, cause: cause.includes(url) ? cause : `${url}: ${cause}` });
   }
 
-  /** Reports the failure of one record, and throws any other. */
+  /** Reports an error that concerns only one record, and rethrows any other. */
   excuse(capture: Capture, error: unknown): void {
     if (!isOfRecord(error)) throw error;
     this.report(capture, error.reason);
   }
 
-  /** Whether access rules let a capture be written, or a record that was found through it. Reports it if they do not. */
+  /** Whether access rules allow a capture, or a related `record` such as its request. A refusal is reported. */
   async isAdmitted(capture: Capture, record?: ArchiveRecord): Promise<boolean> {
     try {
       await this.retriever.admit(capture, record);
@@ -92,7 +92,7 @@ export class Extraction {
     }
   }
 
-  /** Lets `use` read a capture as it was served, or reports why that cannot be done. */
+  /** Calls `use` with a capture's archived response, or reports why that cannot be read. */
   async withMemento(capture: Capture, use: (memento: Memento) => Promise<void>): Promise<void> {
     try {
       const memento = await this.retriever.follow(capture, this.resolver);
@@ -102,7 +102,7 @@ export class Extraction {
     }
   }
 
-  /** Reports a record that does not fit its own digests. Its bytes are written all the same. */
+  /** Reports a record that does not match its own digests. The record is still written. */
   async checkDigests(capture: Capture, record: ArchiveRecord): Promise<void> {
     if (this.options.verify === false) return;
     for (const cause of await digestFaultsOf(record)) this.report(capture, cause);

@@ -1,4 +1,4 @@
-// Brings the records of neighbouring captures to hand with one read, and keeps a few such reads under way.
+// Fetches the records of neighbouring captures with one read, and keeps a few such reads in flight.
 import { ArchiveFile, NEXT_RECORD_SLACK } from '../../archive/archive-file.js';
 import { archiveNameOf, type Capture } from '../../cdx/capture.js';
 import type { ByteSource } from '../../core/byte-source.js';
@@ -13,11 +13,11 @@ import type { Neighbours } from './archive-order.js';
 import type { Slot, Spool } from './spool.js';
 
 const IN_FLIGHT = 6;
-/** The most that one request asks for. */
+/** The most bytes that one HTTP request asks for. */
 const PIECE = 8 << 20;
-/** The bytes after a group show that its last record ends, and hold a request that follows it. */
+/** Extra bytes read after a group, to confirm where its last record ends and to get a request record that follows. */
 const MARGIN_AFTER = NEXT_RECORD_SLACK + 16;
-/** So many captures of a group are tried, to tell the right archive from a namesake although a record may be damaged. */
+/** This many captures of a group are tried, as one may be damaged, to tell its archive from others of that name. */
 const CLAIMS_TRIED = 3;
 
 /** A group with its archive, unless none was found that holds it. */
@@ -31,16 +31,16 @@ interface ScreenedGroup extends FetchedGroup {
   readonly members?: Map<Capture, Uint8Array>;
 }
 
-/** Picks, ahead of their turn, the captures whose members can be copied as they are. */
+/** Picks in advance the captures whose gzip members can be copied unchanged. */
 export interface Screener {
   screen(file: ArchiveFile, captures: readonly Capture[]): Promise<Map<Capture, Uint8Array>>;
-  /** Lets this thread help while it waits for a result. */
+  /** Awaits a result, and runs the thread pool's jobs on this thread meanwhile. */
   readonly wait: <Result>(result: Promise<Result>) => Promise<Result>;
 }
 
 export interface BroughtCapture {
   readonly capture: Capture;
-  /** Its stored gzip member, if the screener has passed it. */
+  /** The capture's stored gzip member, if the screener found that it can be copied unchanged. */
   readonly member: Uint8Array | undefined;
 }
 
@@ -55,7 +55,7 @@ interface Piece {
 function spooledSource(source: ByteSource, pieces: readonly Piece[], spool: Spool): ByteSource {
   const start = pieces[0].start;
   const last = pieces.at(-1)!;
-  // A short piece shows where the archive ends, which a resumed run has not been told by the server.
+  // A short piece shows where the archive ends. A resumed run may not have learned the size from the server.
   const size = last.end - last.start < last.slot.capacity ? last.end : source.size;
   function read(offset: number, length: number): Uint8Array | Promise<Uint8Array> {
     const end = Math.min(offset + length, size);
@@ -76,13 +76,13 @@ function liesWithin({ archive, start, end }: Neighbours, capture: Capture): bool
   return archive === archiveNameOf(capture) && offset !== undefined && offset >= start && offset < end;
 }
 
-/** Finds archives as any finder does, but answers for the present group from what has been fetched for it. */
+/** An `ArchiveFinder` that prefetches groups of records, and reads the current group from the prefetched bytes. */
 export class Fetcher extends ArchiveFinder {
-  /** The archive of the latest group stays open for the next, since opening a packaged one costs requests. */
+  /** The latest group's archive stays open for the next group, since opening one inside a WACZ costs requests. */
   #latest: { readonly name: string; readonly opening: Promise<OpenedArchive | undefined> } | undefined;
   #present: { readonly group: Neighbours; readonly file: ArchiveFile } | undefined;
   readonly #open = new Set<OpenedArchive>();
-  /** A deflated entry of a package can only be read forwards, so its groups take turns in this chain. */
+  /** A deflated ZIP entry can only be read forwards, so this promise chain reads its groups one at a time. */
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -117,7 +117,7 @@ export class Fetcher extends ArchiveFinder {
     return spooledSource(source, pieces, this.spool);
   }
 
-  /** A local file is read in place. */
+  /** Downloads a group's bytes to the spool, and returns a file that reads them. Local files are read in place. */
   async #fileFor({ file }: OpenedArchive, slots: readonly { start: number; slot: Slot }[]): Promise<ArchiveFile> {
     const { source, filename } = file;
     const isStream = source.earliest !== undefined;
@@ -161,7 +161,7 @@ export class Fetcher extends ArchiveFinder {
     return archive ? { group, archive, file: file ?? (await load(archive)) } : { group };
   }
 
-  /** The captures of the groups in order. While one is being worked on, its record is at hand. */
+  /** Yields the captures of the groups in order. Each one's record has been fetched by the time it is yielded. */
   async *bring(groups: AsyncIterable<Neighbours>, screener?: Screener): AsyncGenerator<BroughtCapture> {
     const fetching = new Set<Promise<unknown>>();
     const start = async (group: Neighbours): Promise<ScreenedGroup> => {
@@ -178,7 +178,7 @@ export class Fetcher extends ArchiveFinder {
         for (const capture of group.captures) yield { capture, member: members?.get(capture) };
       }
     } finally {
-      // What is still under way is kept for the next run.
+      // Downloads in flight are allowed to finish, so that the spool has them for the next run.
       await Promise.allSettled(fetching);
       for (const archive of this.#open) await archive.close();
       this.#open.clear();

@@ -1,15 +1,15 @@
-// Gives each URL a path below a folder. No URL can lead out of it, and no two get the same file on any file system.
+// Maps each URL to a path in the output folder. No path escapes the folder, and no two collide on any file system.
 import { createHash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import { decodeUtf8, encodeUtf8, isUtf8 } from '../../core/byte-string.js';
 import { decodeOnce } from '../../url/percent.js';
 
-/** In bytes. File systems allow 255, and a name may still get a time, a hash and an extension. */
+/** The longest name, in bytes. File systems allow 255, and a timestamp, a hash and an extension may still be added. */
 const MAX_NAME = 150;
-/** In bytes. Folders that would make a path longer than this are left out, since macOS allows only 1,024. */
+/** Once a path has more bytes than this, deeper folders are left out, since macOS allows only 1,024. */
 const MAX_FOLDERS = 500;
 const URL_PARTS = /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/(?:[^/?#]*@)?([^/?#]*))?([^?#]*)(?:\?([^#]*))?/is;
-/** Besides what some file system forbids, this matches what would hide or reorder the rest of a name. */
+/** Matches characters that some file system forbids, and those that would hide or reorder the rest of a name. */
 const UNSAFE = /[<>:"/\\|?*~\p{C}\p{Zl}\p{Zp}]/gu;
 const DEVICE_NAME = /^(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)/i;
 const EXTENSION = /(?<=.)\.[a-z\d]{1,8}$/i;
@@ -20,7 +20,7 @@ function shortened(name: string): string {
   return start.slice(0, read).toWellFormed();
 }
 
-/** A part of a URL as a name that every system takes as it stands. It is never hidden, and so never `.` or `..`. */
+/** Turns a part of a URL into a file name that is valid on every system. It is never hidden, `.` or `..`. */
 function safeName(part: string): string {
   const bytes = decodeOnce(encodeUtf8(part));
   const name = shortened((isUtf8(bytes) ? decodeUtf8(bytes) : part).normalize().replace(UNSAFE, '_'));
@@ -30,27 +30,27 @@ function safeName(part: string): string {
 
 const hashOf = (text: string): string => createHash('sha1').update(text).digest('hex').slice(0, 8);
 
-/** What a capture's file is named by. */
+/** The facts about a capture that its file name is made from. */
 export interface FileOrigin {
   readonly url: string;
   readonly isHtml: boolean;
-  /** It becomes a part of the name, where several captures of a URL are written. */
+  /** Added to the name if several captures of a URL are written. */
   readonly timestamp?: string;
 }
 
 export class FileNames {
   /**
-   * What has each path, whatever its letter case: the checksum of a folder's exact path, or 0 for a file. Checksums keep
-   * this small, and two that are equal by chance only cost a name a needless suffix.
+   * The paths in use. A key is the checksum of a case-folded path, and its value is the checksum of a folder's exact
+   * path, or 0 for a file. Checksums keep the map small, and a collision of keys only gives a name a needless suffix.
    */
   readonly #taken = new Map<number, number>();
 
-  /** `reserved` names a file at the top. */
+  /** `reserved` is a top-level file name that no URL may get. */
   constructor(reserved: string) {
     this.#claim(reserved, false);
   }
 
-  /** Takes a path if it is free, or if it is this very folder. */
+  /** Marks a path as used. Returns false if it is in use already, other than by this same folder. */
   #claim(path: string, isFolder: boolean): boolean {
     const key = crc32(path.normalize('NFKC').toUpperCase().toLowerCase()) | 0;
     const owner = isFolder ? crc32(path) | 1 : 0;
@@ -59,7 +59,7 @@ export class FileNames {
     return present === undefined || (isFolder && present === owner);
   }
 
-  /** The first free path of `stem` and `extension`. One that is taken gets a hash of `identity` between them. */
+  /** Claims `stem + extension` or, if that is in use, the same with a hash of `identity` before the extension. */
   #freePath(stem: string, extension: string, identity: string, isFolder: boolean): string {
     let path = stem + extension;
     for (let attempt = 0; !this.#claim(path, isFolder); attempt++) {
@@ -81,7 +81,7 @@ export class FileNames {
       folder = `${this.#freePath(name, '', name, true)}/`;
     }
     const own = EXTENSION.exec(last)?.[0] ?? '';
-    // A page opens in a browser only under such a name.
+    // A browser opens a file as a page only if it has an HTML extension.
     const gainsExtension = isHtml && !/^\.x?html?$/i.test(own);
     const base = gainsExtension ? last : last.slice(0, last.length - own.length);
     const stem =

@@ -29,7 +29,7 @@ export interface ExtractOptions
   /** Check each record against its own digests, and report a mismatch as damage. Default: true. */
   readonly verify?: boolean;
   /**
-   * With false, the general path takes plain records too.
+   * False turns off the fast path that copies gzip members after checking them in threads.
    * @internal
    */
   readonly shortcut?: boolean;
@@ -41,7 +41,7 @@ export interface ExtractSummary {
   readonly selected: number;
   /** How many records, files or pages were written. */
   readonly written: number;
-  /** How many damaged records and lost originals were reported. */
+  /** How many damaged records, and revisits without an original, were reported. */
   readonly damaged: number;
 }
 

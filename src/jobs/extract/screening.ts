@@ -1,5 +1,5 @@
-// The shortcut for WARC output. Threads check the gzip members of a group, and name those that can be copied with no more
-// ado: sound, of the right URL and time, true to their digests, and in need of no other record.
+// The fast path for WARC output. Threads check the gzip members of a group, and pick those that can be copied
+// unchanged: undamaged, with the right URL, time and digests, and needing no other record.
 import { NEXT_RECORD_SLACK, type ArchiveFile } from '../../archive/archive-file.js';
 import { CHECK_DIGESTS, type DigestCheck } from '../../archive/digest-check.js';
 import { isDamaged, type Framing } from '../../archive/framing.js';
@@ -30,7 +30,7 @@ interface Placed {
   readonly isLast: boolean;
 }
 
-/** The record that fills just the bytes from `start` to `end`, with neither fault nor quirk. */
+/** The record in the gzip member that spans exactly `start` to `end`, unless it has damage or a quirk. */
 async function regularRecord(
   framing: Framing,
   start: number,
@@ -42,7 +42,7 @@ async function regularRecord(
   return isDamaged(span) || span.quirk || span.loss || span.next !== end ? undefined : span.record;
 }
 
-/** Whether a neighbouring record is known not to be a request that would have to be copied. */
+/** Whether a neighbouring record was read, and is not a request other than GET, which would have to be copied too. */
 const isNoKeyedRequest = (record: ParsedRecord | undefined): boolean =>
   record !== undefined && (record.type !== 'request' || record.method === 'GET');
 
@@ -104,18 +104,18 @@ export async function screen(
 ): Promise<Map<Capture, Uint8Array>> {
   const { offset: first } = captures[0];
   if (first === undefined || !hasBytesAt(await source.read(first, gzip.magic.length), 0, gzip.magic)) return new Map();
-  // A zero precedes the members, since the one at the very start of a source is read by other rules.
+  // A padding byte precedes the members, since a member at offset 0 of a source is parsed by other rules.
   const parts: Uint8Array[] = [new Uint8Array(1)];
   const placed: Placed[] = [];
   let size = 1;
-  /** Where in the archive the bytes that have been read end. */
+  /** The offset in the archive up to which bytes have been read. */
   let readEnd = 0;
   for (const capture of captures) {
     const { offset, length = Infinity } = capture;
     if (offset === undefined || length > MAX_SCREENED) continue;
     const from = Math.max(readEnd, offset - USUAL_REQUEST);
     const wantedEnd = offset + length + NEXT_HEADERS;
-    // Close neighbours share the bytes around them.
+    // The ranges of close records overlap, and the overlap is read only once.
     if (wantedEnd > from) {
       const part = await source.read(from, wantedEnd - from);
       parts.push(part);

@@ -33,10 +33,10 @@ function resourceOf(capture: Capture): string {
   return isKeyedByRequest ? `${capture.url} ${capture.urlkey}` : exactUrl(capture.url);
 }
 
-/** The captures of each resource that a URL or pattern finds, in the order of preference. */
+/** Yields the captures that a URL or pattern finds, in one array for each distinct resource, best first. */
 async function* rivalsOf(index: Index, url: string, query: Query): AsyncGenerator<Capture[]> {
   const preference = preferenceOf(query);
-  // Over many URLs, a lookup takes `closest` only with a limit. Here it is for each URL, so it needs none.
+  // A lookup over many URLs accepts `closest` only with a limit. Without one, `preference` applies it to each URL.
   const closest = query.limit === undefined ? undefined : query.closest;
   const isByKey = closest === undefined && targetOf(url, query).match !== 'exact';
   const rivals = new Map<string, Capture[]>();

@@ -1,5 +1,5 @@
-// What an extraction downloads is kept in a hidden file beside its output until that is whole. The same job asks for the
-// same ranges in the same order, so a second run finds each where the first one put it.
+// An extraction keeps its downloads in a hidden file beside the output until the output is complete. The same job asks
+// for the same ranges in the same order, so a second run finds each where the first one put it.
 //
 // The file is a row of slots, one for each range. A slot holds a SHA-1, the number of bytes, and then the bytes. The hash
 // covers this format's version, the range's name and the bytes, so a stale or half-written slot is fetched again.
@@ -75,7 +75,7 @@ export class Spool {
     }
   }
 
-  /** Fills a slot with a range, unless it has it. Returns how many bytes that is. */
+  /** Downloads a range into a slot, unless an earlier run left it there. Returns the number of bytes in the slot. */
   async fill(slot: Slot, name: string, download: () => Uint8Array | Promise<Uint8Array>): Promise<number> {
     const kept = this.#explained(() => this.#kept(slot, name));
     if (kept !== undefined) return kept;
@@ -84,7 +84,7 @@ export class Spool {
     return bytes.length;
   }
 
-  /** Returns whether downloads are left for a later run. */
+  /** Closes the file, and deletes it if the job is done. Returns whether downloads are kept for a later run. */
   close(isDone: boolean): boolean {
     const isWorthKeeping = !isDone && (this.#descriptor === undefined || fstatSync(this.#descriptor).size > 0);
     const wasUsed = this.#descriptor !== undefined;

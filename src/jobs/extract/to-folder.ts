@@ -1,4 +1,4 @@
-// Decoded payloads as files in a tree by host and path, with a manifest that says which capture each is.
+// Writes decoded payloads as files in a tree by host and path, with a manifest that gives each file's capture.
 import { appendFileSync, closeSync, futimesSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Capture } from '../../cdx/capture.js';
@@ -36,7 +36,7 @@ async function writePayload(path: string, memento: Memento, timestamp: string): 
   }
 }
 
-/** Writes into `folder`, which is new and empty. Messages call it `name`. */
+/** Writes into `folder`, which is new and empty. `name` is the folder's name in error messages. */
 export async function writeFolder(
   extraction: Extraction,
   selected: AsyncIterable<string>,
@@ -48,7 +48,7 @@ export async function writeFolder(
   let manifest = '';
 
   async function writeFile(capture: Capture, memento: Memento): Promise<void> {
-    // A crawler's notes have the URL of a page, and must not pass for it.
+    // A crawler's metadata record has the URL of the page it describes, and must not be saved as that page.
     if (!all && !isContent(memento.holder)) return;
     await extraction.checkDigests(memento.original ?? capture, memento.holder);
     const { timestamp } = capture;

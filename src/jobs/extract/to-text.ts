@@ -11,11 +11,11 @@ import type { Memento } from '../../retrieve/retriever.js';
 import type { Extraction } from './extraction.js';
 
 const PAGE_TYPES = ['text/html', 'application/xhtml+xml', 'text/plain'];
-/** An index has these for a capture whose type only its record tells. */
+/** Media types in an index that leave a capture's real type unknown until its record is read. */
 const UNKNOWN_TYPES = [REVISIT_TYPE, 'unk', 'unknown', 'application/http', '-', ''];
 const BATCH = 256 << 10;
 
-/** Whether a capture's line leaves it open that it is a page. The others are not fetched. */
+/** Whether a capture could be a page, going by its index line. Other captures are not fetched. */
 export function mayBePage({ mime = '', status = 200 }: Capture): boolean {
   const type = mime.toLowerCase();
   return (isSuccess(status) || status === 304) && (PAGE_TYPES.includes(type) || UNKNOWN_TYPES.includes(type));

@@ -1,4 +1,4 @@
-// A WARC that stands alone: the selected records, the requests of those that answer a POST, and the originals of revisits.
+// Writes a self-contained WARC: the selected records, their requests if not GET, and the originals of revisits.
 import { createGzip, gzipSync } from 'node:zlib';
 import type { ArchiveFile } from '../../archive/archive-file.js';
 import type { ArchiveRecord } from '../../archive/record.js';
@@ -32,7 +32,10 @@ export class WarcExtractor {
   #pending: Uint8Array[] = [];
   #pendingSize = 0;
   #writing = Promise.resolve();
-  /** A request may have been selected too, and then comes up twice in a row. */
+  /**
+   * The places of the last three records written. A request may be selected itself and also accompany its response, but
+   * must be written once.
+   */
   #latestPlaces: string[] = [];
 
   constructor(
@@ -48,7 +51,7 @@ export class WarcExtractor {
         : { screen: (file, captures) => screen(file, captures, pool, verify), wait: (result) => pool.wait(result) };
   }
 
-  /** The next records are read while the last are written. */
+  /** Starts writing the pending bytes. It waits only for the previous write, so that reading overlaps writing. */
   async #flush(): Promise<void> {
     const bytes = Buffer.concat(this.#pending.splice(0));
     this.#pendingSize = 0;
@@ -65,21 +68,21 @@ export class WarcExtractor {
     }
   }
 
-  /** A record's gzip member is copied as it is stored. Any other record gets one. */
+  /** A record as a gzip member. One that is stored as such is copied unchanged, and any other is compressed. */
   async #memberOf(record: ArchiveRecord, length: number, file: ArchiveFile, capture: Capture): Promise<Pieces> {
     if (record.format !== 'warc') return gzipMember(asWarcRecord(record, capture.timestamp));
     const isGzip = hasBytesAt(await file.source.read(record.offset, gzip.magic.length), 0, gzip.magic);
     return isGzip ? file.storedRange(record.offset, length) : gzipMember(record.bytes());
   }
 
-  /** The stored length of a record. A large one is read through for that, so that no part of a damaged one is written. */
+  /** The stored length of a record. A large one is read through first, so that no part of a damaged one is written. */
   async #lengthOf(record: ArchiveRecord, file: ArchiveFile, { offset, length }: Capture): Promise<number> {
     return (
       record.length ?? (await file.check(record.offset, record.offset === offset ? length : undefined)).record.length
     );
   }
 
-  /** A record with its request, if that has a say in its key, and with its further segments. All are found sound. */
+  /** A capture's record, its request unless that is a GET, and its continuation records. Throws if any is damaged. */
   async #recordsOf(capture: Capture, file: ArchiveFile): Promise<{ record: ArchiveRecord; length: number }[]> {
     const answer = await file.recordAt(capture.offset!, capture.length);
     checkClaim(answer.parsed, capture, file.source.name);
@@ -96,10 +99,10 @@ export class WarcExtractor {
     return records;
   }
 
-  /** Writes the records of a capture or reports why they cannot be read. Returns its own if it may be a revisit. */
+  /** Writes a capture's records, or reports why it cannot. Returns its main record, except on the fast path. */
   async #copy({ capture, member }: BroughtCapture): Promise<ArchiveRecord | undefined> {
     const { extraction } = this;
-    // Access rules have judged the capture, which stands for its record only if it gives the URL and the whole time.
+    // Access rules were checked against the index line, which is enough only if it has the URL and a full timestamp.
     if (member && capture.url !== '' && capture.timestamp.length >= 14) {
       await this.#append([member]);
       extraction.summary.written++;
@@ -126,7 +129,7 @@ export class WarcExtractor {
     return records[0].record;
   }
 
-  /** Copies the selected records. Yields the place of each, and the wishes for their originals. */
+  /** Copies the selected records. Yields lines for a second pass: each copied place, and the originals of revisits. */
   async *#copySelected(selected: AsyncIterable<string>): AsyncGenerator<string> {
     const { extraction } = this;
     for await (const brought of extraction.inOrder(selected, this.#screener)) {
