@@ -17,7 +17,7 @@ export async function addPlainIndex(zip: PackageZip, sortedLines: AsyncIterable<
   await zip.add('indexes/index.cdx', bytesSource(Buffer.concat(chunks), 'the index'));
 }
 
-/** Adds the index as a ZipNum in the `!meta` layout. Its blocks wait in a file in `tempDir` that is never published. */
+/** Adds the index as a ZipNum in the `!meta` layout. Its blocks are first written to a temporary file in `tempDir`. */
 export async function addCompressedIndex(
   zip: PackageZip,
   sortedLines: AsyncIterable<Uint8Array>,

@@ -3,7 +3,7 @@ import { ZipWriter } from '@zip.js/zip.js';
 import { bytesSource, readInPieces, type ByteSource } from '../../core/byte-source.js';
 import type { TemporaryFile } from '../../node/output/temporary-file.js';
 
-/** What a WACZ says of itself. */
+/** The descriptive metadata of a WACZ. */
 export interface PackageMetadata {
   /** The collection's name, in one line. */
   readonly title?: string;

@@ -11,7 +11,7 @@ export interface LocalArchive {
   readonly filename: string;
 }
 
-/** A WARC on its way into a package. */
+/** A WARC that has been checked, and given its name in the package. */
 export interface PackagedArchive {
   readonly file: FileSource;
   /** Its name under `archive/`. */
@@ -34,7 +34,7 @@ async function checkWarc(file: FileSource): Promise<boolean> {
   return container === 'gzip';
 }
 
-/** A name without folders that can be unpacked on any system, with the extension that WACZ demands. */
+/** Makes a unique file name, without folders, that can be unpacked on any system and has the extension WACZ demands. */
 function freeName(filename: string, isGzipped: boolean, taken: Set<string>): string {
   const stem = filename
     .replace(ARCHIVE_NAME, '')
@@ -47,7 +47,7 @@ function freeName(filename: string, isGzipped: boolean, taken: Set<string>): str
   return name;
 }
 
-/** Checks and names the archives. No descriptor stays open: a file opens one again when it is read. */
+/** Checks and names the archives. Each file is closed afterwards, and reopens itself when it is next read. */
 export async function checkArchives(archives: readonly LocalArchive[]): Promise<PackagedArchive[]> {
   const packaged: PackagedArchive[] = [];
   const taken = new Set<string>();

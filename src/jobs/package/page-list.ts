@@ -15,7 +15,10 @@ interface PageBatch {
   readonly revisits: readonly Capture[];
 }
 
-/** A line that is sorted to bring revisits after their originals: what they share, their order, and what is known. */
+/**
+ * A row that is sorted to bring each revisit after its original. It holds the join key (a URL or a digest), the order
+ * within that key, and either a page's title or a revisit's URL and time.
+ */
 type JoinRow = [shared: string, order: string, known: { title: string } | { url: string; timestamp: string }];
 
 const HEADER = { format: 'json-pages-1.0', id: 'pages', title: 'All Pages' };
@@ -25,7 +28,7 @@ const NOT_MODIFIED = 304;
 const toJsonLines = (values: readonly object[]): Buffer =>
   Buffer.from(values.map((value) => `${JSON.stringify(value)}\n`).join(''));
 
-/** The answer to a POST cannot be opened by its URL. */
+/** Whether a capture can be replayed from its URL alone, which the response to a POST cannot. */
 const canBeOpened = ({ url, extra }: Capture): boolean => /^https?:/i.test(url) && (extra?.method ?? 'GET') === 'GET';
 
 const isPage = ({ mime = '', status = 200 }: Capture): boolean => status === 200 && HTML_TYPE.test(mime);
@@ -41,7 +44,7 @@ function rowsOfPage({ url, timestamp, digest }: Capture, title: string): JoinRow
   return rows;
 }
 
-/** A revisit repeats the page with its digest. Without one, it repeats the last earlier page at its URL. */
+/** A revisit joins the page with its digest. A 304, or one with no digest, joins the previous page at its URL. */
 function rowOfRevisit({ url, timestamp, digest, status }: Capture): JoinRow {
   const shared = digest === undefined || status === NOT_MODIFIED ? url : digestKey(digest);
   return [shared, `${timestamp} revisit`, { url, timestamp }];
@@ -100,7 +103,7 @@ export class PageList {
     }
   }
 
-  /** Revisits find their titles by a sort, since a table of all titles would not fit in memory for a large crawl. */
+  /** Revisits get their titles through a sort, since a large crawl's titles would not fit in memory. */
   async write(indexLines: Pieces, sorter: Sorter): Promise<void> {
     await this.append(toJsonLines([HEADER]));
     await this.#listRevisits(sorter.sort(this.#listPages(indexLines)));

@@ -15,7 +15,7 @@ import { PageList } from './page-list.js';
 
 export interface StagePackageOptions extends IndexOptions, SortOptions, PackageMetadata {}
 
-/** ReplayWeb.page finds the block of a URL by warcio.js's key, and the answer to a POST by its method and body. */
+/** ReplayWeb.page looks up a URL by warcio.js's key, and the response to a POST by its method and body. */
 export const REPLAY_KEYS = { dialect: 'warcio', postAppend: true } as const;
 
 async function* readEach(sources: readonly ByteSource[]): AsyncGenerator<Uint8Array> {
@@ -26,7 +26,7 @@ async function addArchives(zip: PackageZip, archives: readonly PackagedArchive[]
   for (const { file, filename } of archives) await zip.add(`archive/${filename}`, file).finally(() => file.close());
 }
 
-/** Adds the index and the page list. The index's lines are needed twice, and wait in `spill`. */
+/** Adds the index and the page list. Both are made from the index lines, which are kept in `spill` meanwhile. */
 async function addListings(
   zip: PackageZip,
   archives: readonly PackagedArchive[],
@@ -52,7 +52,7 @@ async function addListings(
   return tally.summary;
 }
 
-/** The index would not match the copy of a file that a crawler is still writing. */
+/** Throws if an archive has changed, as when a crawler is still writing it. The index would not match its copy. */
 function refuseChanged(archives: readonly PackagedArchive[]): void {
   const changed = archives.find(({ file }) => file.isStale());
   if (changed) throw new SurtkitError('changed', 'the file changed while it was packaged', { file: changed.file.name });

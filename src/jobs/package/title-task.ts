@@ -10,7 +10,7 @@ export interface PageRecords {
 export const titleTask: Task<{ batch: readonly PageRecords[] }, { titles: string[] }> = {
   name: 'titles',
   async run({ batch }, signal) {
-    // Threads that only index are spared the HTML parser and the tables of charsets.
+    // The import is deferred, so that threads that only index do not load the HTML parser and the charset tables.
     const { readTitles } = await import('./titles.js');
     const titles: string[] = [];
     for (const records of batch) titles.push(...(await readTitles(records, signal)));

@@ -12,7 +12,7 @@ import { FileSource } from '../../node/file.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import type { PageRecords } from './title-task.js';
 
-/** Nearly every title ends within this many bytes of its record. */
+/** Nearly every title ends within this many bytes of the start of its record. */
 const FIRST_READ = 8 << 10;
 /** No title is looked for beyond this many bytes of a page. */
 const MAX_HEAD = 1 << 20;
@@ -34,7 +34,7 @@ async function readStart(window: Window, offset: number, isGzipped: boolean): Pr
   return parser.finish();
 }
 
-/** The first bytes of a page as text. A payload that cannot be decoded has none, and is packaged all the same. */
+/** The first bytes of a page as text, or `''` if they cannot be decoded. Such a page is still packaged. */
 async function headOf(payload: Pieces, contentType: string | undefined): Promise<string> {
   try {
     return decodeText(await collectBytes(slicePieces(payload, 0, MAX_HEAD), Infinity, 'the page'), contentType);
@@ -44,7 +44,7 @@ async function headOf(payload: Pieces, contentType: string | undefined): Promise
   }
 }
 
-/** The title, if the start of a record settles it. */
+/** Finds a page's title in the first bytes of its record. Returns `undefined` if more must be read to tell. */
 async function titleInStart({
   http,
   headers,
@@ -57,7 +57,7 @@ async function titleInStart({
   const payload = decodeBody({ name: url, headers: http, isTruncated: true, read: () => asPieces(body) }, nodeRuntime);
   const head = await headOf(payload, (http ?? headers).get('content-type'));
   if (body.length === blockEnd - payloadStart) return titleOf(head);
-  // A title that the end of these bytes cuts short would take in what is added to them.
+  // A NUL is appended as a marker: a title that ends with it was cut off by the end of these bytes.
   const title = titleOf(`${head}\0`);
   if (title === '') return reachesBody(head) ? '' : undefined;
   return title.endsWith('\0') ? undefined : title;
@@ -68,7 +68,7 @@ async function titleInRecord(file: ArchiveFile, offset: number): Promise<string>
     const record = await file.recordAt(offset);
     return titleOf(await headOf(record.payload(), record.contentType));
   } catch (error) {
-    // Only a skimmed index lists a damaged record, and skimming is asked not to look for such damage.
+    // A damaged record is listed only with the `skim` option, which asks not to look for such damage.
     if (error instanceof SurtkitError && error.code === 'damaged') return '';
     throw error;
   }

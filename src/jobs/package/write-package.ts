@@ -22,7 +22,7 @@ const WRITE_PACKAGE_OPTIONS: OptionTable<WritePackageOptions> = {
   description: TEXT,
 };
 
-/** The options that a package leaves no choice in, each with the one value that it may be given, if any. */
+/** The options that cannot be chosen for a WACZ, each with its only allowed value, or `undefined` if it has none. */
 const FIXED_OPTIONS: { readonly [Name in keyof WriteIndexOptions]: WriteIndexOptions[Name] } = {
   ...REPLAY_KEYS,
   sort: true,
