@@ -3,23 +3,23 @@ import { escapeBlanks } from '../../url/percent.js';
 
 /** An archive that has been read. */
 export interface KnownArchive {
-  /** Its place among the archives of the job. */
+  /** Its position in the job's list of archives. */
   readonly number: number;
   /** Its name in messages. */
   readonly file: string;
-  /** As much as is known of where it lies, with its path in any package. */
+  /** Its location, as far as that is known, followed by its path inside a package if it is in one. */
   readonly path: string;
   /** Whether an error kept a part of it from being read. */
   isUnread: boolean;
 }
 
-/** An archive that a file name may mean, and how many segments of their paths agree. */
+/** An archive that a file name may refer to. `fit` counts the path segments that agree, from the end. */
 export interface ArchiveMatch {
   readonly archive: KnownArchive;
   readonly fit: number;
 }
 
-/** The fit of a name that agrees with a path in every segment that it has. */
+/** The `fit` of a file name whose segments all agree with the end of an archive's path. */
 const FULL_FIT = 10_000;
 
 /** The segments of a path, from the last to the first. Classic CDX escapes the blanks in them. */
@@ -29,7 +29,7 @@ const segmentsOf = (path: string): string[] =>
     .filter((segment) => segment !== '' && segment !== '.')
     .reverse();
 
-/** Finds the archive that an index means, though it may have been made in another folder or on another machine. */
+/** Finds the archive that a file name in an index refers to, even if the index was made in another folder. */
 export class ArchiveMatcher {
   readonly #byBaseName = new Map<string, KnownArchive[]>();
   readonly #matches = new RecentCache<ArchiveMatch[]>({ maxSize: 100_000 });

@@ -14,7 +14,7 @@ export interface VerifyFinding {
   readonly cause: string;
 }
 
-/** Things of one kind that could not be checked, and where the first was. */
+/** A count of things of one kind that could not be checked, and the file that had the first. */
 export interface Unchecked {
   /** The kind in words, such as `a signature`. */
   readonly what: string;

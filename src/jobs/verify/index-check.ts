@@ -15,7 +15,7 @@ import {
   type RecordFacts,
 } from './places.js';
 
-/** A record, with the indexes that are to list it and have not been seen to. */
+/** The current record, with the indexes that should list it and have not yet shown a line for it. */
 interface Awaited {
   readonly archive: number;
   readonly facts: RecordFacts;
@@ -25,7 +25,7 @@ interface Awaited {
 /** What is kept of a record that an index lacks. */
 type Unlisted = Pick<RecordFacts, 'url' | 'kind'> & Pick<LineFacts, 'index'>;
 
-/** That an index lists none of these may be a choice, but is worth saying. */
+/** If an index lists no record of such a kind, that may be deliberate, so it is noted as unchecked, not as a fault. */
 const USUAL_KINDS = new Set(['revisit', 'resource']);
 
 function unlistedLines({ archive, facts: { offset, url, kind }, lacking }: Awaited): string {
@@ -37,11 +37,11 @@ function unlistedLines({ archive, facts: { offset, url, kind }, lacking }: Await
   return lines;
 }
 
-/** Holds indexes against records in bounded memory, by sorting both by archive and offset. Keys play no part. */
+/** Compares indexes with records in bounded memory, by sorting both by archive and offset. Keys are not checked. */
 export class IndexCheck {
   readonly #indexes: CheckedIndex[] = [];
   readonly #indexesOf = new Map<KnownArchive, CheckedIndex[]>();
-  /** The pairs of an index and an archive that it lacks altogether, which have been reported. */
+  /** The index and archive numbers of each "lacks this archive" finding, so that it is reported only once. */
   readonly #lackedArchives = new Set<string>();
 
   constructor(
@@ -116,7 +116,7 @@ export class IndexCheck {
     }
   }
 
-  /** Takes the placed lines of all records and indexes. Indexes may be added until the last of them has come. */
+  /** Checks `formatPlaced` lines of all records and indexes. `addIndex` may still be called while `lines` is read. */
   async run(lines: Pieces, pool: Pool, options: SortOptions): Promise<void> {
     const unlisted = this.#match(new Sorter(pool, options).sort(lines));
     // Which kinds of record an index lists is known only at the end, so the unlisted ones wait in a second sorter.

@@ -9,21 +9,21 @@ import { formatPlaced, INDEX_LINE, type LineFacts } from './places.js';
 
 export const OF_OTHER_ARCHIVES = 'an index line of an archive that was not given';
 
-/** An index that is held against some archives: the one that the user gave, or that of a package. */
+/** An index that is checked against some archives: the one that the user gave, or that of a package. */
 export class CheckedIndex {
-  /** For each archive that lines name, how well the best of those names fits. Names that fit less are of namesakes. */
+  /** The best `fit` of any file name for each archive. A worse fit means another archive of that base name. */
   readonly bestFits = new Map<KnownArchive, number>();
-  /** Archives that no line can be told to be of, since others have the same name. */
+  /** Archives whose lines cannot be identified, since other archives have the same name. */
   readonly ambiguous = new Set<KnownArchive>();
-  /** The kinds of record that it has been seen to list. */
+  /** The kinds of record that the index has been seen to list. */
   readonly kinds = new Set<string>();
-  /** Whether it has been read to its end. */
+  /** Whether the index has been read to its end. */
   isWhole = false;
   readonly #matcher: ArchiveMatcher;
   readonly #missingNames = new Set<string>();
 
   constructor(
-    /** Its place among the indexes of the job. */
+    /** Its position in the job's list of indexes. */
     readonly number: number,
     readonly archives: readonly KnownArchive[],
     /** A package's index must name no other archives than its own. */
@@ -67,7 +67,7 @@ export class CheckedIndex {
     return formatPlaced({ archive: archive.number, offset, tag: INDEX_LINE, json: JSON.stringify(facts) });
   }
 
-  /** Turns the index into lines that sort by their place in the archives. */
+  /** Turns the index into lines that sort by archive and offset. */
   async *placedLines(chunks: AsyncIterable<IndexChunk>): AsyncGenerator<Uint8Array> {
     let linesBefore = 0;
     for await (const chunk of toMovable(chunks)) {

@@ -1,7 +1,7 @@
 // The fields that a record "shall" have, which are the same in WARC 1.0 and 1.1 (sections 5 and 6 of both).
 import type { ParsedRecord } from '../../archive/parsed-record.js';
 
-/** Each name is given with its lower case, which is what a lookup takes. */
+/** Pairs each header name with its lowercase form, which `headers.raw` needs. */
 const fields = (...names: string[]): [name: string, lowerCase: string][] =>
   names.map((name) => [name, name.toLowerCase()]);
 

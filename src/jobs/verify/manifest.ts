@@ -1,4 +1,4 @@
-// Holds the files of a WACZ against its datapackage.json, and that against datapackage-digest.json (WACZ 1.1.1, 5.2.4).
+// Checks the files of a WACZ against datapackage.json, and that against datapackage-digest.json (WACZ 1.1.1, 5.2.4).
 import { readDigest, spellsHash } from '../../archive/stated-digest.js';
 import { readInPieces, type ByteSource } from '../../core/byte-source.js';
 import { collectBytes } from '../../core/bytes.js';
@@ -25,7 +25,10 @@ interface Listing {
 
 const fieldsOf = (value: unknown): JsonFields => (isObject(value) ? (value as JsonFields) : {});
 
-/** Packages from before WACZ 1.1 have `stats`, and name the algorithm apart. A hash without either is MD5. */
+/**
+ * Reads a file's size and hash. Packages from before WACZ 1.1 keep them under `stats`, and name the algorithm in
+ * `hashing`. A hash with no named algorithm is SHA-256 if it has 64 characters, and otherwise MD5.
+ */
 function listingOf(resource: JsonFields): Listing {
   const { hash, bytes } = { ...fieldsOf(resource.stats), ...resource };
   if (!isText(hash) || hash === '') return { bytes };
@@ -72,7 +75,7 @@ class ManifestCheck {
     }
   }
 
-  /** Reads a file once, for the checksum of the ZIP and for the hash that `lister` gives. */
+  /** Checks a file's ZIP checksum, size and hash in one read. `lister` names the file that states the size and hash. */
   async #checkFile(entry: ZipEntry, { hash, bytes }: Listing, lister: string): Promise<void> {
     const { path, size } = entry;
     const digest = readDigest('block', hash);
@@ -119,7 +122,7 @@ class ManifestCheck {
     return listings;
   }
 
-  /** What is said of the manifest itself. */
+  /** Reads the manifest's own hash from datapackage-digest.json. */
   async #readManifestListing(): Promise<Listing> {
     const entry = this.#entries.get(MANIFEST_DIGEST);
     const digest = entry && (await this.#readJson(entry));
@@ -147,8 +150,8 @@ class ManifestCheck {
 }
 
 /**
- * Checks the files of a ZIP and of the packages within it, whose depth a listing of its archives has bounded. Returns
- * whether it is a WACZ.
+ * Checks the files of a ZIP and of the packages nested in it. Returns whether it is a WACZ. The depth of nesting was
+ * already limited when its archives were listed.
  */
 export async function checkManifest(zip: ByteSource, verdicts: Verdicts, signal?: AbortSignal): Promise<boolean> {
   const entries = (await readDirectory(zip)).map((entry) => toZipEntry(entry, zip.name));

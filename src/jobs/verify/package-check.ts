@@ -28,13 +28,13 @@ async function* placedLinesIn(
   try {
     yield* index.placedLines(indexChunksIn(zip, options));
   } catch (error) {
-    // A server that fails says nothing about the package.
+    // A server's failure is thrown, since it is no fault of the package.
     if (!(error instanceof SurtkitError) || (zip.remote && error.code === 'unreadable')) throw error;
     await verdicts.report({ kind: 'index', file: error.file ?? zip.name, offset: error.offset, cause: error.reason });
   }
 }
 
-/** Checks a package against its manifest, and yields the placed lines of its index. Any other ZIP needs neither. */
+/** Checks a WACZ against its manifest, and yields its index as `formatPlaced` lines. Any other ZIP yields none. */
 export async function* checkPackage(
   input: Input,
   index: CheckedIndex,
@@ -43,7 +43,7 @@ export async function* checkPackage(
 ): AsyncGenerator<Uint8Array> {
   const zip = await openInput(input.source, nodeRuntime, options, input.filename);
   try {
-    // A remote package learns its size with its first read.
+    // The size of a remote file is known only after a first read.
     await zip.read(0, 1);
     if (await checkManifest(zip, verdicts, options.signal)) yield* placedLinesIn(zip, index, verdicts, options);
   } finally {

@@ -2,11 +2,11 @@
 import type { ParsedRecord } from '../../archive/parsed-record.js';
 import type { ClaimedRecord } from '../../retrieve/captured-record.js';
 
-/** What is kept of a record to hold index lines against it. */
+/** The facts about a record that index lines are checked against. */
 export interface RecordFacts extends ClaimedRecord {
   /** Where the next record starts. */
   readonly next: number;
-  /** Indexers list all records of one kind or none, as their options say. */
+  /** The record's type, refined by URL scheme or content type. An indexer lists all records of one kind, or none. */
   readonly kind: string;
 }
 
@@ -17,7 +17,7 @@ export interface LineFacts {
   readonly length?: number;
   /** The number of its index, among those of the job. */
   readonly index: number;
-  /** How much of the line's file name agrees with the archive's path. Lines that agree less than others mean a namesake. */
+  /** How much of the line's file name agrees with the archive's path. See `CheckedIndex.bestFits`. */
   readonly fit: number;
   /** The file and the number of the line. */
   readonly source: string;

@@ -13,17 +13,17 @@ import { UncheckedCounter, type FindingKind, type Unchecked, type VerifyFinding 
 import { headerFaultsOf } from './mandatory-headers.js';
 import { factsOf } from './places.js';
 
-/** A range ends early once it has this many findings and listed records. */
+/** A range ends early once its findings and listed records add up to this many. */
 const MAX_OUTPUT = 20_000;
 
-/** What a range of an archive was found to be. */
+/** The result of checking one byte range of an archive. */
 export interface VerifiedRange {
   readonly summary: RangeBounds;
-  /** The archive's name in messages, and in an index. */
+  /** `file` is the archive's name in messages, and `filename` its name in an index. */
   readonly file: string;
   readonly filename: string;
   readonly records: number;
-  /** How many digests fit. */
+  /** How many digests matched. */
   readonly digests: number;
   readonly findings: VerifyFinding[];
   readonly unchecked: Unchecked[];
@@ -42,7 +42,7 @@ export const damageFinding = ({ file, offset, length, cause }: Damage): VerifyFi
 export class RangeVerifier {
   readonly #reader: RecordReader;
   readonly #file: string;
-  /** What the reader has reported of its last step. */
+  /** The damage and quirks that the reader reported during its last step. */
   readonly #events: VerifyFinding[] = [];
   readonly #findings: VerifyFinding[] = [];
   readonly #listed: VerifiedRange['listed'] = [];
@@ -69,7 +69,7 @@ export class RangeVerifier {
     return new RangeVerifier(framing, range, listsRecords);
   }
 
-  /** Moves to where a range that ends at the present position probably leaves off. */
+  /** Moves the reader to the likely start of the first record at or after its position, searching up to `limit`. */
   guessStart(limit: number): Promise<void> {
     return this.#reader.guessStart(limit);
   }
@@ -78,7 +78,7 @@ export class RangeVerifier {
     for (const cause of causes) this.#findings.push({ kind, file: this.#file, offset, url: url || undefined, cause });
   }
 
-  /** The headers of a damaged record can often still be read. */
+  /** Turns the reader's reports into findings. They get the record's URL, which is often readable despite damage. */
   async #noteEvents(offset: number, record: ParsedRecord | undefined): Promise<void> {
     const known = record ?? (offset < this.framing.window.earliest ? undefined : await this.framing.peek(offset));
     for (const { cause, ...place } of this.#events.splice(0))

@@ -11,10 +11,10 @@ import type { ArchiveRange } from '../index/range-task.js';
 import type { RangeWork, SettledPart } from '../index/settle.js';
 import { damageFinding, RangeVerifier, type VerifiedRange } from './range-verifier.js';
 
-/** The findings in a stream are handed on after this many bytes. */
+/** A stream is checked in ranges of this many bytes, and findings are reported after each. */
 const STREAM_RANGE = 2 << 20;
 
-/** What every range of a job shares. It crosses to workers. */
+/** The settings that all ranges of a job share. They are sent to worker threads. */
 export interface VerifyJob extends Omit<RemoteOptions, 'signal'> {
   /** Whether an index is to be checked. The records of a package are listed in any case, for its own index. */
   readonly hasIndex: boolean;

@@ -26,11 +26,11 @@ const KEPT_FINDINGS = 1000;
 
 /** Options of {@link verifyArchives}. */
 export interface VerifyOptions extends ReachOptions, Omit<ReportOptions, 'onDamage'>, SortOptions, ThreadOptions {
-  /** Indexes, in any format, that are to list these archives. */
+  /** Indexes, in any format, to check against the archives. */
   readonly index?: IndexInput | readonly IndexInput[];
-  /** Told of every finding. If it returns a promise, the work waits for that. */
+  /** Called for every finding. If it returns a promise, the work waits for that. */
   readonly onFinding?: (finding: VerifyFinding) => unknown;
-  /** Told of each input that cannot be read, after which the others are checked. Without it, that is thrown. */
+  /** Called for each input that cannot be read; the others are still checked. Without it, the error is thrown. */
   readonly onError?: (error: SurtkitError) => void;
   /**
    * The bytes that one task reads.
@@ -43,7 +43,7 @@ export interface VerifyOptions extends ReachOptions, Omit<ReportOptions, 'onDama
 export interface Verification {
   readonly archives: number;
   readonly records: number;
-  /** How many block and payload digests fit their records. */
+  /** How many block and payload digests matched their records. */
   readonly digests: number;
   /** How many findings there were in all. */
   readonly findingCount: number;
@@ -81,7 +81,7 @@ class Verifier implements Verdicts {
 
   async #noteFailure(input: Input, error: unknown): Promise<void> {
     if (!(error instanceof SurtkitError) || error.code === 'interrupted') throw error;
-    // A page in a folder need not be a snapshot.
+    // An HTML file found in a folder is skipped if it turns out not to be a saved page.
     if (input.isOptional && error.code === 'unsupported') return;
     const { file = input.filename, offset, reason: cause } = error;
     const isEmptyPackage = cause === NO_ARCHIVE_IN_ZIP && /\.wacz$/i.test(input.filename);
@@ -100,7 +100,7 @@ class Verifier implements Verdicts {
     this.#packages.get(input)!.push(archive);
   }
 
-  /** Counts and reports what a range holds, and returns the placed lines of its records. */
+  /** Counts and reports what a range holds, and returns the `formatPlaced` lines of its records. */
   async #takeRange(input: Input, range: VerifiedRange): Promise<Uint8Array> {
     const { start, next, isAtEnd } = range.summary;
     if (start === 0) this.#addArchive(input, range);
@@ -131,7 +131,7 @@ class Verifier implements Verdicts {
     }
   }
 
-  /** Makes all other checks on the way to the lines that the check of indexes sorts. */
+  /** Checks the archives and packages, and yields the lines of records and indexes for `IndexCheck` to sort. */
   async *#placedLines(inputs: readonly Input[], reader: IndexReader | undefined): AsyncGenerator<Uint8Array> {
     yield* this.#checkArchives(inputs);
     for (const [input, archives] of this.#packages) {
