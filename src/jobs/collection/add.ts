@@ -31,7 +31,7 @@ const SORT_MEMORY = 128 << 20;
 
 const isLocalFolder = (location: string): boolean => !isUrl(location) && statFile(location).isDirectory();
 
-/** A folder that holds archives stands for those, and any other for its indexes. */
+/** Whether an input is archives rather than indexes. A folder counts as archives if it holds any. */
 async function isArchiveInput(location: string, options: RemoteOptions): Promise<boolean> {
   if (location === '-' || (!isUrl(location) && isCollection(location))) return false;
   const listed = await listFolder(location, options);
@@ -40,7 +40,7 @@ async function isArchiveInput(location: string, options: RemoteOptions): Promise
   return isArchiveName(location) || (statFile(location).isFile() && holdsArchive(location));
 }
 
-/** What is ready to join a collection, given the takedowns that were in force. */
+/** New segments that are ready to commit. They are valid only while `takedownsFile` is the current takedown list. */
 interface Staged {
   readonly segments: Segment[];
   readonly takedownsFile: string | undefined;
@@ -148,7 +148,7 @@ class Addition {
     ];
   }
 
-  /** The manifest with the places of the archives. It is the same object if those are all known. */
+  /** Adds the archives and their folders to a manifest. Returns the same object if it has them all already. */
   async #withArchives(transaction: Transaction, manifest: Manifest): Promise<Manifest> {
     const known = readArchiveList(this.collection.folder, manifest.archives);
     const byName = new Map<string, KnownArchive>(known.map((archive) => [archive.filename, archive]));
@@ -201,7 +201,7 @@ class Addition {
   }
 }
 
-/** A removed line must be spelt just as the line that it removes, so a base must be CDXJ as the segments are. */
+/** Throws unless a base is CDXJ, like the segments. A removal hides a line only if their text is identical. */
 async function checkBase(location: string, options: RemoteOptions): Promise<void> {
   const index = await Index.open([location], options, nodeRuntime);
   try {
@@ -237,8 +237,8 @@ async function addBases(collection: Collection, inputs: readonly string[], optio
 }
 
 /**
- * Adds archives and indexes to a collection, all or none, and makes the collection if there is none. An archive that it
- * has is passed over, and one that has changed replaces its earlier lines.
+ * Adds archives and indexes to a collection, all or none, and creates the collection if needed. An archive that was
+ * added before is skipped, unless it has changed; then its new lines replace the old ones.
  *
  * @example
  * ```ts

@@ -11,12 +11,12 @@ import { displayName, isUrl, pathOfUrl } from '../../source/location.js';
 export interface PlannedArchive extends KnownArchive {
   /** Where it is read from. A URL may hold credentials here, which are not stored. */
   readonly source: string;
-  /** The folder below which its `filename` leads to it. */
+  /** The folder that its `filename` is relative to. */
   readonly home: string;
   readonly state: 'new' | 'changed' | 'unchanged';
 }
 
-/** A location as a collection stores it. What lies in its folder can then move with it. */
+/** A location as a collection stores it. A path inside the collection is relative, so that the folder can be moved. */
 export function storedLocation(folder: string, location: string): string {
   if (isUrl(location)) return displayName(location);
   const below = relative(folder, resolve(location));
@@ -32,7 +32,7 @@ const homeOf = (location: string, filename: string): string =>
 async function describe(source: string, options: RemoteOptions): Promise<{ size: number; modified: number }> {
   const file = await openSource(source, options);
   try {
-    // A remote file tells its size with its first read.
+    // The size of a remote file is known only after a first read.
     if (file.remote) await file.read(0, 1);
     return { size: file.size, modified: Math.floor(file.modified ?? 0) };
   } finally {
@@ -52,12 +52,12 @@ export class ArchivePlanner {
     this.#byName = new Map(known.map((archive) => [archive.filename, archive]));
   }
 
-  /** Whether an archive has left its place, and one of this size may be it. */
+  /** Whether a known archive is gone from its location, and has the same size as the one being added. */
   #mayHaveMoved({ location, size }: KnownArchive, presentSize: number): boolean {
     return size === presentSize && !isUrl(location) && !existsSync(resolve(this.folder, location));
   }
 
-  /** An archive is called by its base name, or by as much of its path as tells it from those that are there. */
+  /** Names an archive by its base name, with as many parent folders as it takes to make the name unique. */
   #nameFor(location: string, size: number, modified: number): string {
     const segments = segmentsOf(location);
     for (let count = 1; count <= segments.length; count++) {

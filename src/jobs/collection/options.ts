@@ -20,12 +20,12 @@ export interface AddOptions extends IndexArchivesOptions, ThreadOptions {
 
 /** What was added to a collection. */
 export interface AddSummary {
-  /** Some of them may have been there already. */
+  /** How many captures were added, including any that the collection had already. */
   readonly captures: number;
-  /** How many archives were read, and how many were passed over since the collection has them. */
+  /** `archives` counts the archives that were read, and `skipped` those that the collection had already. */
   readonly archives: number;
   readonly skipped: number;
-  /** How many captures were left out, since they have been removed. */
+  /** How many captures were left out, since they were removed earlier. */
   readonly withheld: number;
   readonly damagedRanges: number;
 }
@@ -40,9 +40,9 @@ export interface RemoveOptions extends Omit<Query, 'fields' | 'cursor' | 'resolv
   readonly dryRun?: boolean;
   /** Keep the captures from coming back when their archive is added again. Default: true. */
   readonly remember?: boolean;
-  /** Is told of each capture that goes. */
+  /** Called for each capture that is removed. */
   readonly onCapture?: (capture: Capture) => void;
-  /** Is told of each revisit that loses its original. Looking for those reads the whole index. */
+  /** Called for each revisit that loses its original. Looking for those reads the whole index. */
   readonly onOrphan?: (revisit: Capture) => void;
   readonly onWarning?: (message: string) => void;
   readonly signal?: AbortSignal;

@@ -104,8 +104,8 @@ class Removal {
 }
 
 /**
- * Removes the captures that are in a collection now and that the options select. They stay out when their archive is
- * added again. Their lines are on disk until the collection is compacted.
+ * Removes the captures that the options select from those now in a collection. Adding their archive again does not
+ * restore them. Their lines stay on disk until the collection is compacted.
  */
 export async function removeFromCollection(folder: string, options: RemoveOptions): Promise<RemoveSummary> {
   checkArgument('the folder', folder, TEXT);

@@ -1,4 +1,4 @@
-// Segments that are made in a workshop, before they join a collection.
+// Builds segments in a temporary folder, before they are committed to a collection.
 import { writeSegment } from '../../collection/compaction.js';
 import type { Workshop } from '../../collection/workshop.js';
 import type { IndexLine } from '../../cdx/line.js';
@@ -7,13 +7,13 @@ import type { Segment } from '../../lookup/collection/manifest.js';
 import type { Scan } from '../../lookup/scan.js';
 
 interface StagingOptions {
-  /** About the size of the lines, if that is known. */
+  /** The approximate size of the lines in bytes, if known. */
   readonly bytes?: number;
   readonly isSorted?: boolean;
   readonly threads?: number;
 }
 
-/** The segment of some lines, or none if there are no lines. */
+/** Writes lines as a new segment. Returns that segment, or an empty array if there are no lines. */
 export async function stageSegment(
   kind: Segment['kind'],
   scan: Scan<IndexLine>,
@@ -26,7 +26,7 @@ export async function stageSegment(
   return [{ file, kind, ...stream.counted }];
 }
 
-/** Makes a test of whether a line is of one of some archives, or of an archive inside one of them. */
+/** Makes a test of whether a line points into one of these archives, or into a WARC inside a WACZ among them. */
 export function isOfArchives(filenames: ReadonlySet<string>): (line: IndexLine) => boolean {
   return (line) => {
     const filename = line.field('filename') ?? '';
