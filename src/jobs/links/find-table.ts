@@ -48,7 +48,7 @@ function splitSample(lines: readonly string[], delimiter: string, wanted: string
   return { delimiter, lines, firstUrlAt, namingAt, headingAt, heading: rows[headingAt] ?? [], data };
 }
 
-/** Whether the rows show by themselves that the delimiter parts cells, and is not just a character in their URLs. */
+/** Whether the data rows alone show that the delimiter separates cells, and is not just a character in their URLs. */
 function showsCells({ delimiter, lines, firstUrlAt, data }: SplitSample): boolean {
   return (
     delimiter === '\t' ||
@@ -58,7 +58,10 @@ function showsCells({ delimiter, lines, firstUrlAt, data }: SplitSample): boolea
   );
 }
 
-/** A title or comment may hold the delimiter too. A real heading is no wider than any row, and spaced as they are. */
+/**
+ * Whether the heading is real, and not a title or comment that happens to hold the delimiter. A real one names a URL
+ * column, or is spaced like the rows and has no more cells than they do.
+ */
 function fitsHeading({ delimiter, lines, firstUrlAt, headingAt, heading, data }: SplitSample): boolean {
   if (heading.some((cell) => /^[#\s]*(?:url|uri|link|href)s?$/i.test(cell))) return true;
   const isSpaced = (at: number): boolean => lines[at].includes(`${delimiter} `);
@@ -75,7 +78,7 @@ function isTable(sample: SplitSample, wanted: string | undefined): boolean {
   return isWide && (showsCells(sample) || (heading.length > 1 && fitsHeading(sample)));
 }
 
-/** The columns that hold URLs. Those with a scheme come before those without, and those headed as URLs before others. */
+/** The columns that hold URLs. It prefers those whose URLs have a scheme, and then those with a URL-like heading. */
 function urlColumns({ heading, data }: SplitSample): number[] {
   for (const isUrl of [isFullUrl, looksLikeUrl]) {
     const columns = [...new Set(data.flatMap((row) => row.flatMap((cell, column) => (isUrl(cell) ? [column] : []))))];
@@ -102,7 +105,7 @@ function chooseColumn(table: SplitSample, file: string, wanted: string | undefin
   });
 }
 
-/** Tells from its first lines whether a list is a table, and where its URLs are. `wanted` is the heading of their column. */
+/** Tells from its first lines whether a list is a table, and where its URLs are. `wanted` is their column's heading. */
 export function findTable(lines: readonly string[], file: string, wanted: string | undefined): CsvLayout | undefined {
   const samples = DELIMITERS.map((delimiter) => splitSample(lines, delimiter, wanted));
   const tables = samples.filter((sample) => isTable(sample, wanted));

@@ -7,19 +7,25 @@ const HERITRIX_PREFIX = /^(?:[a-z][a-z\d+.-]*:\/\/)?\(/i;
 /** The start of an index key, such as `com,example)/docs`. */
 const KEY_PREFIX = /^[a-z\d-]+,(?:[\w-]+,)*(?:[\w-]+(?::\d+)?\).*)?$/i;
 
-/** A URL as Heritrix's prefixes see it, with a blank to mark its end. User info is removed, so that it cannot get a URL past a rule. */
+/**
+ * A URL in the form that Heritrix's SURT prefixes match, with a space to mark its end. User info is removed, so that it
+ * cannot get a URL past a rule.
+ */
 export const heritrixForm = (url: string): string =>
   soundSurt(url, ' ') ?? `${comparableSurt(completeUrl(url).replace(/^(\w+:\/\/)[^/?#]*@/, '$1'))} `;
 
 export const keyOf = (url: string): string => surt(completeUrl(url));
 
-/** What rules stand for: starts of URLs in Heritrix's form, and starts of keys, which cover every spelling of a URL. */
+/** What rules compile to: Heritrix SURT prefixes, and key prefixes, which cover every spelling of a URL. */
 export interface Prefixes {
   readonly heritrix: string[];
   readonly keys: string[];
 }
 
-/** The key prefixes of a host with its ports and subdomains. The subdomains of `www.example.com` are not those of `example.com`. */
+/**
+ * The key prefixes of a host with its ports and subdomains. Keys drop a leading `www`, so it is put back for
+ * subdomains: a rule for `www.example.com` must not cover `mail.example.com`.
+ */
 function hostPrefixes(url: string, labels: string): string[] {
   if (/:\d+$/.test(labels)) return [`${labels})`];
   const www = /^(?:\w+:\/\/)?(www\d*)\./i.exec(url)?.[1].toLowerCase();
@@ -32,7 +38,7 @@ function urlPrefixes(url: string, isOpen: boolean): Prefixes {
     const isPrefix = key.endsWith('/') || (isOpen && !url.endsWith('/'));
     return { heritrix: [], keys: isPrefix ? [key] : [`${key} `, `${key}/`, `${key}?`] };
   }
-  // A key has its arguments sorted, so further ones may come before the rule's.
+  // A key sorts its query arguments, so extra ones may come before the rule's. Heritrix's form keeps their order.
   const bare = heritrixForm(url)
     .trimEnd()
     .replace(/(?<=,.*,)www\d*,(?=[:)])/, '');

@@ -73,7 +73,10 @@ export class Scope {
   #heritrix: PrefixSet | undefined;
   #keys: PrefixSet | undefined;
 
-  /** A rule is `example.com`, `https://example.com/docs` or `http://(com,example,`. The first two cover all URLs with such a key. */
+  /**
+   * A rule is `example.com`, `https://example.com/docs` or `http://(com,example,`. The first two kinds match by key,
+   * and so cover every spelling of a URL.
+   */
   constructor(rules: Iterable<string>) {
     const all: Prefixes = { heritrix: [], keys: [] };
     checkArgument('the rules', rules, ITERABLE);
@@ -90,7 +93,7 @@ export class Scope {
     return this;
   }
 
-  /** Reads files with one rule to a line. A title above the first rule is passed over; any other stray line is an error. */
+  /** Reads files with one rule per line. A title above the first rule is skipped; any other stray line is an error. */
   static async read(inputs: TextInput | readonly TextInput[], onWarning?: (message: string) => void): Promise<Scope> {
     const all: Prefixes = { heritrix: [], keys: [] };
     if (onWarning !== undefined) checkArgument('onWarning', onWarning, FUNCTION);

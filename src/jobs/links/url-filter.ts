@@ -9,14 +9,14 @@ import { surt } from '../../url/surt.js';
 import { URL_FILTER_OPTIONS } from '../option-tables.js';
 import type { Scope } from './scope.js';
 
-/** Which URLs a {@link UrlFilter} keeps. The query says which captures count for `missingFrom`: `from` for those since a date. */
+/** Which URLs a {@link UrlFilter} keeps. Query options such as `from` limit which captures count for `missingFrom`. */
 export interface UrlFilterOptions extends Query {
   readonly allow?: Scope;
-  /** It outranks `allow`. */
+  /** Drop the URLs in this scope, even if `allow` covers them. */
   readonly deny?: Scope;
   /** Keep only the first URL with each key. The keys are held in memory. */
   readonly unique?: boolean;
-  /** Keep only URLs that have no capture here. */
+  /** Keep only URLs that have no capture in this index. */
   readonly missingFrom?: Index;
 }
 
@@ -47,7 +47,7 @@ export class UrlFilter {
     return true;
   }
 
-  /** Those of the next URLs that are kept, as they were given. */
+  /** Filters the next batch of URLs, and returns those that are kept, unchanged. */
   async keep(urls: readonly string[]): Promise<string[]> {
     checkArgument('the URLs', urls, TEXTS);
     const { counts, options } = this;

@@ -8,9 +8,9 @@ import { isFullUrl, looksLikeUrl } from './url-shape.js';
 
 /** Options of {@link readUrlList}. */
 export interface UrlListOptions {
-  /** The heading of the CSV column that holds the URLs. Default: the one column that holds any, or the one named `url`. */
+  /** The heading of the CSV column that holds the URLs. Default: `url`, or else the only column that holds any. */
   readonly column?: string;
-  /** Told, in a sentence, of lines that hold no URL. */
+  /** Called with a message if some lines hold no URL. */
   readonly onWarning?: (message: string) => void;
 }
 
@@ -18,7 +18,7 @@ const SAMPLE_LINES = 50;
 const WEB_URL = /^https?:\/\//;
 const CELLS_PER_BATCH = 1000;
 
-/** Most programs that write tabs quote nothing, so a cell may just happen to start with a quotation. */
+/** Matches a cell such as `"Hi" she said`, which only looks quoted. Most programs that write TSV do not quote cells. */
 const UNQUOTED_CELL = /(?<=^|\t)"[^"\t\n]+"[^"\t\n]+[^\t\n]*/gm;
 const quote = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
 
@@ -66,7 +66,7 @@ const unquote = (text: string): string =>
 /** Picks the URLs out of lines or cells, and counts those that hold something else. */
 class UrlPicker {
   passedOver = 0;
-  /** The place and the text of the first that was passed over. */
+  /** The number and the text of the first line or row that was skipped. */
   example = '';
 
   constructor(
@@ -96,8 +96,8 @@ class UrlPicker {
 }
 
 /**
- * The URLs of a text with one to a line, or of a CSV export with a URL column, in batches and as they are written.
- * Blank lines and `#` comments are passed over, and so, with a warning, is whatever else is no URL.
+ * Yields, in batches and unchanged, the URLs of a text with one per line, or of a CSV export with a URL column. Blank
+ * lines and `#` comments are skipped. So is any other line that is not a URL, with a warning.
  */
 export async function* readUrlList(input: TextInput, options: UrlListOptions = {}): AsyncGenerator<string[]> {
   checkArgument('the input', input, TEXT_INPUT);
