@@ -10,7 +10,7 @@ const MAX_FILTERS = 32;
 const SORT_ORDERS = ['regular', 'reverse', 'closest'];
 const NOWHERE: KeyRange = { start: '', end: '' };
 
-/** What both CDX APIs ask alike. */
+/** The part of a request that the pywb and Wayback CDX APIs have in common. */
 export interface CdxQuery {
   readonly url: string;
   readonly query: { -readonly [Name in keyof Query]: Query[Name] };
@@ -58,7 +58,7 @@ export function run({ lease: { index } }: RequestContext, { url, query, range }:
   return range ? index.lookupWithin(range, url, query) : index.lookup(url, query);
 }
 
-/** Moves a query on past its first rows, and says whether any may be left. */
+/** Advances a query past its first `count` rows. Returns whether any rows may be left. */
 export async function skipRows(context: RequestContext, cdx: CdxQuery, count: number): Promise<boolean> {
   if (count === 0) return true;
   const skipped = run(context, { ...cdx, query: { ...cdx.query, limit: count } });
@@ -68,17 +68,17 @@ export async function skipRows(context: RequestContext, cdx: CdxQuery, count: nu
   return cdx.query.cursor !== undefined;
 }
 
-/** How one API writes rows. All text is a string of bytes. */
+/** How one API writes rows. All text is a byte string, with one character per byte. */
 export interface RowFormat {
   readonly type: string;
   rows(lines: IndexLine[]): string;
-  /** Changes lines before they are written, where that needs reading. */
+  /** Rewrites lines before they are written, for changes that need to read files. */
   readonly translate?: (lines: IndexLine[]) => Promise<IndexLine[]>;
   /** Writes what follows the last row. `isCut` says that the server's cap, not the client's limit, ended the rows. */
   end?(cursor: () => Promise<string | undefined>, isCut: boolean): Promise<string>;
 }
 
-/** Runs a query under the server's cap. An answer that the cap cuts has a `Link` header to the rest. */
+/** Answers a query with at most `maxResults` rows. If there are more, a `Link` header points to the rest. */
 export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat): Promise<Answer> {
   if (cdx.maxRows !== undefined) cdx.query.limit = Math.min(cdx.maxRows, cdx.query.limit ?? Infinity);
   const isCapped = (cdx.query.limit ?? Infinity) > context.maxResults;
@@ -98,7 +98,7 @@ export function answer(context: RequestContext, cdx: CdxQuery, format: RowFormat
   };
   const next = (): Eager<string | undefined> => (isDone ? undefined : whenReady(results.nextLines(), textOf));
   const linkToRest = async (isWhole: boolean): Promise<Record<string, string> | undefined> => {
-    // Headers go first, so a long answer is looked through once before it is sent.
+    // The header must be sent before the body, so for a long answer the query is run an extra time to find its end.
     const ahead = isWhole ? undefined : run(context, cdx);
     while (await ahead?.nextLines());
     const rest = await (ahead ? ahead.nextCursor() : nextCursor());

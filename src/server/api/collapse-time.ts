@@ -2,7 +2,10 @@ import type { IndexLine } from '../../cdx/line.js';
 import { compileCollapse, type LineTest } from '../../lookup/filters.js';
 import type { Scan } from '../../lookup/scan.js';
 
-/** The Wayback Machine's rule: a period's first capture passes, and each later one with a lower status than all before. */
+/**
+ * The Wayback Machine's `collapseTime`. Among captures whose timestamps share their first `digits`, it keeps the first,
+ * and each later one whose status is lower than all before it.
+ */
 export function improvesOnPeriod(digits: number): LineTest {
   let period: string | undefined;
   let bestStatus = Infinity;

@@ -16,7 +16,10 @@ interface PageRequest {
   readonly countsPages: boolean;
 }
 
-/** `blocks` and `pages` are totals only if the request asks for the count, or for a page beyond the last. */
+/**
+ * Counting stops once the page is found, so `blocks` and `pages` may be too low. They are exact if the request asks for
+ * the count, or for a page beyond the last.
+ */
 export interface Paging extends PageRequest {
   readonly blocks: number;
   readonly pages: number;
@@ -41,7 +44,7 @@ async function pageByBlocks(
     }
     if (shown.length > pageSize && !countsPages) break;
   }
-  // A lone block is only where the URL would be, so a lookup must tell whether it is there.
+  // A single block is returned even for a URL that has no captures, so a lookup must check that it has any.
   if (blocks === 1 && !(await context.lease.index.lookup(cdx.url, { match: cdx.query.match }).first())) {
     blocks = 0;
     shown = [];
@@ -51,7 +54,7 @@ async function pageByBlocks(
 }
 
 async function countRows(context: RequestContext, cdx: CdxQuery): Promise<number> {
-  // Order changes the number of rows only through collapsing.
+  // Sorting by `closest` changes the number of rows only if they are collapsed, so it is otherwise skipped.
   const closest = cdx.query.collapse === undefined ? undefined : cdx.query.closest;
   const results = run(context, { ...cdx, query: { ...cdx.query, closest, limit: undefined } });
   let count = 0;
@@ -59,7 +62,7 @@ async function countRows(context: RequestContext, cdx: CdxQuery): Promise<number
   return count;
 }
 
-/** Cuts the answer itself into pages, none of which is longer than the server's cap. */
+/** Pages by counting rows, for an index without blocks. No page is longer than `maxResults`. */
 async function pageByRows(context: RequestContext, cdx: CdxQuery, request: PageRequest): Promise<Paging> {
   if (isSet(context, 'showPagedIndex')) throw badRequest('showPagedIndex needs an index that is one ZipNum');
   if (cdx.query.cursor !== undefined) throw badRequest('a resume key goes with page only on one ZipNum');

@@ -27,8 +27,8 @@ const SPELLINGS = new Map(
 );
 
 /**
- * Refuses what a client may take for a part of its query, but would have no effect: a second value, a name in the wrong
- * case, or another CDX API's parameter. A name that no such API knows, such as a cache buster's, is let pass.
+ * Refuses parameters that would silently have no effect: a second value, a name in the wrong case, or another CDX API's
+ * parameter. A name that no CDX API knows, such as a cache buster, is ignored.
  */
 export function checkParameters(parameters: URLSearchParams, taken: ReadonlySet<string>): void {
   for (const [name, value] of parameters) {

@@ -91,7 +91,7 @@ function commaSeparated(type: string, rowOf: (line: IndexLine) => string): RowFo
   };
 }
 
-/** A pywb that has this server as its index reads archives by itself, and refuses the captures that have this field. */
+/** Adds `access: block` to a line. A pywb that uses this server as its index then refuses to replay the capture. */
 const markedAsBlocked = ({ capture, origin }: IndexLine): IndexLine =>
   IndexLine.of({ ...capture, extra: { ...capture.extra, access: 'block' } }, origin);
 

@@ -1,4 +1,4 @@
-// pywb as a client, with `api_url: …/cdx?url={url}&closest={closest}&sort=closest&alt={alt_url}`.
+// Supports pywb as a client, set up with `api_url: …/cdx?url={url}&closest={closest}&sort=closest&alt={alt_url}`.
 import { IndexLine, unpackaged } from '../../cdx/line.js';
 import { decodeUtf8, encodeUtf8 } from '../../core/byte-string.js';
 import { SurtkitError } from '../../core/errors.js';
@@ -7,7 +7,7 @@ import { decodeOnce } from '../../url/percent.js';
 import type { KeyedRequest } from '../../url/request.js';
 import type { RequestContext } from '../request-context.js';
 
-/** pywb does not escape the URL in `alt`, so it runs to the parameters that pywb itself appends. */
+/** pywb does not escape the URL in `alt`, so the value extends to the `limit` and `matchType` that pywb appends. */
 const ALT_URL = /&alt=([^&/?]*[/?].*?)((?:&limit=\d+)?(?:&matchType=\w+)?)$/s;
 const METHOD_AND_BODY = /[?&]__wb_method=(\w+)(?:&(.*))?$/s;
 const FORM = 'application/x-www-form-urlencoded';
@@ -19,15 +19,16 @@ export function splitAltUrl(context: RequestContext, queryString: string): { con
   const [, alt, appended] = found;
   const parameters = new URLSearchParams(queryString.slice(0, found.index) + appended);
   parameters.append('alt', '');
-  // For one stray percent sign in `alt`, pywb's HTTP library escapes every one in the query, and so `url` twice.
+  // If `alt` has a stray percent sign, pywb's HTTP library escapes every one in the query, so `url` is escaped twice.
   const url = parameters.get('url') ?? '';
   if (/^\w+%3A/.test(url)) parameters.set('url', decodeUtf8(decodeOnce(encodeUtf8(url))));
   return { context: { ...context, parameters }, alt };
 }
 
 /**
- * The method and body that `alt` holds, if any. pywb has written the body as arguments. It leaves those of a form
- * unescaped, so that escapes in them were added on the way; those of other bodies have escapes of their own.
+ * The request method and body that pywb has appended to the URL in `alt` as query arguments, if any. Percent escapes
+ * there are ambiguous. pywb leaves a form's body unescaped, so its escapes were added in transit, while other bodies
+ * have escapes of their own. A lookup tells which reading the index has.
  */
 export async function requestInAlt({ lease, signal }: RequestContext, url: string, alt: string): Promise<KeyedRequest> {
   const found = METHOD_AND_BODY.exec(alt);
@@ -40,7 +41,7 @@ export async function requestInAlt({ lease, signal }: RequestContext, url: strin
   return isFiled ? withOwnEscapes : asForm(written);
 }
 
-/** pywb cannot open a WACZ, but it can read a record from one as from any file, at its offset in the whole package. */
+/** Rewrites lines to give a record's offset in the whole WACZ. pywb cannot open a WACZ, but can read at an offset. */
 export class PackageOffsets {
   readonly #entries = new Map<string, PackageEntry | undefined>();
 

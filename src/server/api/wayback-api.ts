@@ -24,7 +24,7 @@ import { cellReader, compileWaybackFilter, waybackCollapseRule, waybackField } f
 const DEFAULT_FIELDS = ['urlkey', 'timestamp', 'original', 'mimetype', 'statuscode', 'digest', 'length'];
 const OUTPUTS = ['text', 'txt', 'json'];
 
-/** Adds filters, collapsing and counters in the Wayback Machine's order, which sorts by distance only after them. */
+/** Adds filters, collapsing and counters to a query. As in the Wayback Machine, they apply before `closest` sorts. */
 async function addSelection(cdx: CdxQuery, counters: CounterColumn[]): Promise<void> {
   const { query, collapseTime } = cdx;
   const filters = await Promise.all(cdx.filters.map(compileWaybackFilter));
@@ -36,7 +36,7 @@ async function addSelection(cdx: CdxQuery, counters: CounterColumn[]): Promise<v
     if (rules.length > 0) query.collapse = rules;
     return;
   }
-  // Each run of the query needs tests that remember nothing yet.
+  // The tests keep state, so each run of the query needs new ones.
   function newRowTest(): LineTest {
     const tests = [...filters, compileCollapse(rules)];
     if (collapseTime !== undefined) tests.push(improvesOnPeriod(collapseTime));
@@ -88,7 +88,7 @@ function formatOf(context: RequestContext, fields: readonly string[]): RowFormat
 /** A negative limit asks for the last rows, in their usual order. */
 async function lastRows(context: RequestContext, cdx: CdxQuery, count: number, format: RowFormat): Promise<Answer> {
   let lines: IndexLine[] = [];
-  // Collapsing keeps the first of a run, which cannot be known from its end.
+  // Reading backwards is quicker, but not possible with collapsing, paging or a cursor, which depend on earlier rows.
   const isBackwards =
     (cdx.query.collapse ?? cdx.query.cursor ?? cdx.maxRows) === undefined && !cdx.query.stage?.hasMemory;
   const query = isBackwards
@@ -109,7 +109,7 @@ async function lastRows(context: RequestContext, cdx: CdxQuery, count: number, f
 function limitOf(context: RequestContext, { url, query }: CdxQuery): number | undefined {
   const limit = integerParameter(context, 'limit', -context.maxResults) || undefined;
   if (isSet(context, 'last')) return -1;
-  // Beside closest, fastLatest is only a hint on where to start reading.
+  // Together with `closest`, `fastLatest` is only a hint on where to start reading.
   if (!isSet(context, 'fastLatest') || query.closest !== undefined) return limit;
   if (targetOf(url, query).match !== 'exact') throw badRequest('fastLatest needs an exact URL');
   return -Math.min(Math.abs(limit ?? 1), context.maxResults);
@@ -124,7 +124,7 @@ export async function waybackApi(context: RequestContext): Promise<Answer> {
   const isFromEnd = limit !== undefined && limit < 0;
   if (cdx.query.closest !== undefined && (isFromEnd || cdx.query.reverse))
     throw badRequest('closest does not go with sort=reverse, last or a negative limit; for earlier captures use to');
-  // The Wayback Machine takes this for the latest capture in either order.
+  // For the Wayback Machine, a limit of -1 means the latest capture, whatever the sort order.
   if (limit === -1) cdx.query.reverse = false;
   await addSelection(cdx, counters);
 

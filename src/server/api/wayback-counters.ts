@@ -56,7 +56,7 @@ function countedRow({ row, earlierDuplicates, digests, last, size }: RowGroup, c
   return IndexLine.of(capture, row.origin);
 }
 
-/** Gives the lines that `isRow` passes, with the counters as fields. A row waits for the next, which ends its group. */
+/** Yields the lines that `isRow` accepts, with counters added. Each waits for the next, which ends its group. */
 export function withCounters(scan: Scan<IndexLine>, isRow: LineTest, columns: CounterColumn[]): Scan<IndexLine> {
   const rowsByDigest = new Map<string, number>();
   let group: RowGroup | undefined;

@@ -4,7 +4,7 @@ import { compileMatcher, fieldName, fieldReader, type LineTest } from '../../loo
 import { escapeBlanks } from '../../url/percent.js';
 import { badRequest } from '../request-context.js';
 
-/** The line that the Wayback Machine stores. Filters without a field match it, and fields are numbered by it. */
+/** The fields of the Wayback Machine's stored lines, in order. A filter that names no field matches such a line. */
 const STORED_FIELDS = [
   ...['urlkey', 'timestamp', 'original', 'mimetype', 'statuscode', 'digest'],
   ...['redirect', 'robotflags', 'length', 'offset', 'filename'],
@@ -21,7 +21,7 @@ export function waybackField(text: string): string {
   throw badRequest(`there is no field "${text}"; choose from ${STORED_FIELDS.join(', ')}`);
 }
 
-/** Reads a field as this API shows it: a digest has no label, and what is missing is a dash. */
+/** Reads a field as this API shows it: a digest has no algorithm prefix, and a missing value is a dash. */
 export function cellReader(name: string): (line: IndexLine) => string {
   const read = fieldReader(name);
   return name === 'digest' ? (line) => withoutAlgorithm(read(line)) || '-' : (line) => read(line) || '-';
