@@ -1,4 +1,4 @@
-// Reads the body of a POST into one write.
+// Parses the body of a POST into one batch of changes.
 import { parseLegend } from '../../cdx/legend.js';
 import { IndexLine, isHeaderOrBlank, lineBetween, lineEnd, type LineOrigin } from '../../cdx/line.js';
 import type { Deletion } from '../../collection/batch-writer.js';

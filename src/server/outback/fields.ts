@@ -1,4 +1,4 @@
-// A capture's fields under OutbackCDX's names, and with its marks for what is missing.
+// Reads a capture's fields under OutbackCDX's names, and with its placeholders for missing values.
 import { getField, type Capture } from '../../cdx/capture.js';
 
 /** Gives text, a number, `null` for a missing number, or any JSON value of a field that only some indexes have. */
@@ -20,7 +20,7 @@ export const STORED_NAMES: ReadonlyMap<string, string> = new Map([
   ['originalFilename', 'orig.filename'],
 ]);
 
-/** Crawlers and replay tools compare the digest with a bare SHA-1. Any other keeps its label. */
+/** Strips `sha1:`, since crawlers and replay tools expect a bare SHA-1. Other algorithms keep their prefix. */
 export const bareDigest = (digest: string): string => (digest.startsWith('sha1:') ? digest.slice(5) : digest);
 
 function readRange({ offset, length }: Capture): string | null {

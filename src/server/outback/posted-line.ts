@@ -18,7 +18,7 @@ const MAX_TIMESTAMP_LENGTH = 17;
 
 const argumentsOf = (key: string): string[] => cut(key, '?')[1]?.split('&') ?? [];
 
-/** The arguments that a key has beyond those of its URL: a request's method and body. */
+/** The query arguments that a key has and its URL lacks, which encode the request's method and body. */
 function requestIn({ urlkey, url }: Capture): string[] {
   const request = argumentsOf(urlkey);
   // The poster may have sorted, lowercased and escaped the URL's own arguments, or left them as they were.
@@ -32,7 +32,7 @@ function requestIn({ urlkey, url }: Capture): string[] {
   });
 }
 
-/** The URL that a capture is filed under. Its request is taken from its fields, or else from the posted key. */
+/** The URL to make a capture's key from, with any method and body appended. They come from its fields or key. */
 function keyedUrlOf(capture: Capture): string {
   const [url] = cut(capture.url, '#');
   const { method, requestBody } = capture.extra ?? {};
@@ -54,7 +54,7 @@ function withStoredNames({ extra = {}, ...standard }: Capture): Capture {
   return capture;
 }
 
-/** An index is read leniently, by joining words into one column. Here that could pass a line that was cut short. */
+/** Checks the number of columns strictly. The index parser joins extra words, and so could accept a truncated line. */
 function hasKnownColumns(text: ByteString): boolean {
   const count = text.split(' ').length;
   return COLUMN_COUNTS.includes(count) && columnsOf(text, undefined)?.[0].length === count;

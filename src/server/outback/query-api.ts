@@ -25,14 +25,14 @@ import { xmlApi } from './xml-api.js';
 const PARAMETERS = [
   ...['url', 'limit', 'closest', 'sort', 'matchType', 'urlkey', 'from', 'to', 'filter', 'fl', 'output'],
   ...['method', 'requestBody', 'omitSelfRedirects', ...COLLAPSE_PARAMETERS],
-  // jwarc sends `rows`. OutbackCDX gives it every row all the same, among which it finds more duplicates.
+  // jwarc sends `rows`. OutbackCDX ignores it and returns every row, which lets jwarc find more duplicates.
   'rows',
 ];
 const SORT_ORDERS = ['default', 'reverse', 'closest'];
 
 const hostOf = (key: ByteString): ByteString => key.split(')', 1)[0];
 
-/** The positions that a key stands for. After a host, a comma starts a subdomain, and a hyphen sorts next. */
+/** The key range for each `matchType`. A domain's range ends at `-`, which sorts just after the `,` of subdomains. */
 const KEY_RANGES: Record<string, (key: ByteString) => KeyRange> = {
   exact: (key) => ({ start: `${key} `, end: `${key}!` }),
   prefix: (key) => ({ start: key, end: key + LAST }),
@@ -47,7 +47,7 @@ interface Subject {
   run(query: Query): Results;
 }
 
-/** Unlike our other APIs, this one takes a body as it stands in a key, and not as it was sent. */
+/** Appends the method and body to a URL. Unlike our other APIs, this one takes the body already encoded as in a key. */
 function withRequest(url: string, parameters: URLSearchParams): string {
   const method = parameters.get('method')?.toUpperCase() || 'GET';
   const body = parameters.get('requestBody') ?? '';
@@ -100,7 +100,7 @@ async function lastRows(context: RequestContext, subject: Subject, query: Query)
   return () => batches.pop();
 }
 
-/** This protocol cannot say that an answer was cut, so one that passes the cap is refused. */
+/** Throws if an answer would have more than `cap` rows, since this protocol cannot say that one was cut short. */
 async function refuseMoreThan(cap: number, subject: Subject, query: Query): Promise<void> {
   let count = 0;
   for await (const batch of batchesOf(subject.run({ ...query, limit: cap + 1 }).nextLines)) count += batch.length;

@@ -1,4 +1,4 @@
-// The four outputs of OutbackCDX's CDX query.
+// The four output formats of OutbackCDX's CDX query.
 import type { Capture } from '../../cdx/capture.js';
 import type { IndexLine } from '../../cdx/line.js';
 import { encodeUtf8, type ByteString } from '../../core/byte-string.js';

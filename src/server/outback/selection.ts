@@ -77,7 +77,8 @@ async function compileStage(filters: string[], omitsSelfRedirects: boolean, coll
     const filtered = filterScan(scan, allOf(tests));
     return valueOf ? collapseRuns(filtered, valueOf) : filtered;
   }
-  // This API has no cursors, so the stage always sees the rows from their start, in the order that was asked for.
+  // The stage keeps state, but need not say so: this API has no cursors, so the stage always sees the rows from their
+  // start, in the order that was asked for.
   return { hasMemory: false, apply };
 }
 

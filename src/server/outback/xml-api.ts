@@ -13,7 +13,7 @@ import { refuseOthers } from './parameters.js';
 const DEFAULT_COUNT = 10_000;
 /** Results after the page are counted up to this total. */
 const MAX_COUNTED = 10_000;
-/** OpenWayback knows an empty answer by this title. */
+/** OpenWayback recognizes an empty answer by this title. */
 const NOT_FOUND = { title: 'Resource Not In Archive', message: 'No capture matches the query.' };
 
 /** The children of an element, by name. One that is `null` is left out. */
@@ -145,7 +145,7 @@ async function* documentOf(
   yield '</wayback>';
 }
 
-/** Terms that are not read here pass, since OpenWayback forwards all that it knows of its own request. */
+/** Answers an XML query. Unknown terms in `q` are ignored, since OpenWayback forwards all of its own request. */
 export function xmlApi(context: RequestContext): Promise<Answer> {
   const { parameters, signal } = context;
   refuseOthers(parameters, ['q', 'count', 'start_page']);
