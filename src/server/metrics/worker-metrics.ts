@@ -13,10 +13,10 @@ type MetricsMessage =
   | { readonly kind: 'metrics-wanted' | 'measure' }
   | { readonly kind: 'measured' | 'metrics'; readonly measurements: Measurements };
 
-/** A worker that is silent for this many milliseconds is counted as it last reported. */
+/** If a worker does not reply within this many milliseconds, its previous report is used. */
 const PATIENCE = 2000;
 
-/** The other process may have died, which is handled where its end is noticed. */
+/** Ignores a failure to send. It means that the other process has died, which is handled where it exits. */
 function send(worker: Worker, message: MetricsMessage): void {
   worker.send(message, () => undefined);
 }
@@ -45,7 +45,7 @@ export function shareMeasurements(counts: RequestCounts): () => Promise<Measurem
 
 class MetricsCollector {
   readonly #latest = new Map<Worker, Measurements>();
-  /** What dead workers last reported is kept, since Prometheus takes a counter that falls for a restart. */
+  /** The last counts of dead workers are kept, since Prometheus takes a falling counter to mean a restart. */
   readonly #ofDead = new RequestCounts();
   readonly #askers = new Set<Worker>();
   readonly #awaited = new Set<Worker>();
