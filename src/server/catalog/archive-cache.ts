@@ -1,5 +1,5 @@
-// The collection in the user's cache that holds the captures of a served folder's archives. Unlike `collection add`, an
-// update goes on without the archives that cannot be read, and names each by its path in the folder.
+// Indexes a served folder's archives into a collection in the user's cache. Unlike `collection add`, an update skips
+// archives that cannot be read, and names each archive by its path in the folder.
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { archiveListOf, readArchiveList, type KnownArchive } from '../../collection/archive-list.js';
@@ -32,7 +32,7 @@ interface CachedArchive extends ServedArchive {
   isPartial?: boolean;
 }
 
-/** What became of one archive. A page that turns out to be no snapshot has neither lines nor a failure. */
+/** The result of indexing one archive. An HTML file that is not a saved page is neither cached nor a failure. */
 export interface CacheOutcome {
   readonly isCached: boolean;
   readonly damagedRanges: number;
@@ -47,7 +47,7 @@ export interface CacheOptions extends ReportOptions {
 const isUpToDate = (cached: CachedArchive | undefined, { size, modified, inode }: ServedArchive): boolean =>
   cached?.size === size && cached.modified === modified && cached.inode === inode && !cached.isPartial;
 
-/** The first batch starts with `first`, which may be empty. */
+/** Splits `others` into batches of about `BATCH_SIZE` bytes. All of `first` is added to the first batch. */
 function batchesOf(first: readonly ServedArchive[], others: readonly ServedArchive[]): ServedArchive[][] {
   const batches = [[...first]];
   let size = 0;
@@ -69,7 +69,7 @@ class CacheUpdate {
 
   private constructor(
     readonly collection: Collection,
-    /** By location. */
+    /** The archives in the collection, by location. */
     private readonly cached: Map<string, CachedArchive>,
     private readonly options: CacheOptions,
   ) {}
@@ -145,7 +145,7 @@ class CacheUpdate {
     return stageSegment('removed', filterScan(lines, isOutdated), workshop);
   }
 
-  /** Takes some archives out and reads others, in one change, so that no query misses an archive that has grown. */
+  /** Drops outdated archives and indexes others in one commit, so that no query misses an archive being reindexed. */
   async #replace(outdated: readonly CachedArchive[], archives: readonly ServedArchive[]): Promise<void> {
     const { collection } = this;
     await Workshop.use(collection.folder, async (workshop) => {
@@ -208,8 +208,8 @@ async function openAnyway(folder: string, options: CacheOptions): Promise<CacheU
 }
 
 /**
- * Reads those of the `due` archives that the cache lacks or has in another version, and drops all that are not at one of
- * the `present` locations. Several servers of one folder take turns.
+ * Indexes those of the `due` archives that are new or changed, and drops cached archives whose location is not in
+ * `present`. A lock makes several servers of one folder take turns.
  */
 export async function updateCache(
   folder: string,

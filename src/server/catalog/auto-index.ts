@@ -14,13 +14,13 @@ import type { Problem } from './listing.js';
 const MIN_PAUSE = 1000;
 
 export interface AutoIndexState {
-  /** The collection, unless it has nothing to serve. */
+  /** The collection's folder, or an empty array if it has nothing to serve. */
   readonly indexes: string[];
   readonly problems: Problem[];
   readonly pending: string[];
 }
 
-/** Indexes archives that came without an index, into a collection in the user's cache, so that their folder stays untouched. */
+/** Indexes archives that have no index. The result goes in the user's cache, so that their folder stays untouched. */
 export class AutoIndex {
   readonly #folder: string;
   readonly #outcomes = new Map<string, CacheOutcome & { readonly version: string }>();
@@ -30,13 +30,13 @@ export class AutoIndex {
   /** Why the last update failed as a whole. */
   #failure: string | undefined;
   #pausedUntil = 0;
-  /** Until one update has ended, the collection may have archives that left the folder while it was not served. */
+  /** Whether an update has succeeded. Until then, the cache may list archives deleted since the server last ran. */
   #isCurrent = false;
 
   constructor(
-    /** All that is served, since the indexes among it decide which archives the collection has. */
+    /** All served locations, which name the cache. Indexes count too, as they decide which archives it holds. */
     locations: readonly string[],
-    /** What the file names in the lines are relative to. */
+    /** The folder that file names in index lines are relative to. */
     private readonly root: string,
     private readonly options: ReportOptions,
   ) {
@@ -122,7 +122,7 @@ export class AutoIndex {
     return `${plural(damagedRanges, 'damaged range')}; the rest is served`;
   }
 
-  /** The archives that have left, whose lines are served until an update has dropped them. */
+  /** The archives that are gone from the folder, whose lines are served until an update drops them. */
   #lost(archives: readonly FoundFile[]): string[] {
     const present = new Set(archives.map(({ path }) => path));
     return [...this.#outcomes].filter(([path, { isCached }]) => isCached && !present.has(path)).map(([path]) => path);

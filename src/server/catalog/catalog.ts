@@ -16,7 +16,7 @@ import type { Listing, ListingFeed, Problem } from './listing.js';
 import { findNamedArchives, type NamedArchives } from './named-archives.js';
 
 const CHECK_INTERVAL = 1000;
-/** This many bytes of new indexes are checked before they are served. The rest are checked while they are. */
+/** Up to this many bytes of new indexes are checked before they are served. The rest are checked in the background. */
 const CHECKED_FIRST = 8 << 20;
 
 const isIndexName = (path: string): boolean => pickIndexFiles([path]).length > 0;
@@ -36,7 +36,7 @@ function usableIndexes(paths: readonly string[], unnamed: readonly FoundFile[], 
   return paths.filter((path) => (isPackage(path) ? unnamedPaths.has(path) : !(mayBeShard(path) && shards.has(path))));
 }
 
-/** Leaves out the collections in a folder. Their segments alone would bring back what has been removed from them. */
+/** Leaves out any collection inside a folder. Read as plain indexes, its segments would show removed captures. */
 function withoutCollections(files: readonly FoundFile[], onFailure: OnFailure): FoundFile[] {
   const folders = files.filter(({ path }) => isManifest(path)).map(({ path }) => dirname(path));
   for (const file of folders) {
@@ -54,19 +54,19 @@ function problemsOf(given: readonly Inspection[], found: readonly Inspection[]):
   return problems;
 }
 
-/** Follows the served files, and decides for each whether it is served as it is, indexed first, or left out. */
+/** Watches the served files, and decides for each whether it is served as it is, indexed first, or left out. */
 export class Catalog implements ListingFeed {
   listing!: Listing;
   onChange: (() => void) | undefined;
   readonly #folders: string[] = [];
   readonly #givenArchives: string[] = [];
   readonly #givenIndexes: string[] = [];
-  /** The local ones of those that are checked. A collection is not, unless its lines must tell which archives it covers. */
+  /** The local `#givenIndexes`, to be inspected. A collection is included only if archives are served too. */
   readonly #givenPaths: string[];
   readonly #auto: AutoIndex;
   #inspections = new Map<string, Inspection>();
   #background = Promise.resolve();
-  /** Which archives the indexes named when all had last been read, and which were there then. */
+  /** The archives that the indexes named when last read in full. `known` holds all archives that were present then. */
   #decision: NamedArchives & { stamp: string; known: Set<string> } = {
     paths: new Set(),
     shadowed: new Set(),
@@ -101,7 +101,7 @@ export class Catalog implements ListingFeed {
     );
   }
 
-  /** Resolves once all is ready, but for the check of large indexes and what depends on it. */
+  /** Resolves once serving can start. The check of large indexes, and what depends on it, continues afterwards. */
   static async open(locations: readonly string[], options: OpenOptions & ReportOptions): Promise<Catalog> {
     if (locations.length === 0) throw new SurtkitError('bad-option', 'no index was given');
     const catalog = new Catalog(locations, options);
@@ -114,7 +114,10 @@ export class Catalog implements ListingFeed {
     return catalog;
   }
 
-  /** Plans the next look for changes. The pause grows with the last look, so that looking takes about a tenth of the time. */
+  /**
+   * Schedules the next check for changes. The pause grows with the last check, so checks take about a tenth of the
+   * time.
+   */
   #schedule(pause: number): void {
     const run = async (): Promise<void> => {
       const start = Date.now();
@@ -163,7 +166,7 @@ export class Catalog implements ListingFeed {
     this.#inspections = inspections;
   }
 
-  /** Decides which archives the indexes name. Until every index has been read, the last decision stands and new archives wait. */
+  /** Finds which archives the indexes name. Until every index is read, the last result stands and new archives wait. */
   async #decide(archives: readonly FoundFile[], indexes: readonly Inspection[]): Promise<void> {
     const naming = indexes.filter(({ path, refusal }) => !isPackage(path) && !refusal);
     const paths = archives.map(({ path }) => path);
@@ -172,7 +175,7 @@ export class Catalog implements ListingFeed {
     this.#decision = { ...(await findNamedArchives(paths, naming)), stamp, known: new Set(paths) };
   }
 
-  /** The archives that no index line names. One that links give several names counts once. */
+  /** The archives that no index line names. A file that has several paths through links counts once. */
   #unnamed(archives: readonly FoundFile[]): FoundFile[] {
     const identityOf = ({ path, stats }: FoundFile): string => (stats.ino ? `${stats.dev} ${stats.ino}` : path);
     const seen = new Set(archives.filter(({ path }) => this.#decision.paths.has(path)).map(identityOf));
@@ -234,7 +237,7 @@ export class Catalog implements ListingFeed {
     return archives.map(({ path }) => path).filter((path) => !this.#decision.known.has(path));
   }
 
-  /** The last listing stays in force after a look for changes has failed. */
+  /** Reports a failed check for changes as a problem. The last listing is still served. */
   #publishFailure({ message }: Error): void {
     const others = this.listing.problems.filter(({ file }) => file !== '');
     const problem = { file: '', reason: `changes cannot be followed: ${message}`, isStale: true };

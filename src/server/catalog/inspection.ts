@@ -13,15 +13,15 @@ import { isUrl } from '../../source/location.js';
 export const versionOf = (stats: Stats | undefined): string =>
   stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` : '';
 
-/** One pass over a local index, which checks its order wholly and finds the archives that it names. */
+/** One pass over a whole local index, which checks that it is sorted and finds the archives that it names. */
 export class Inspection {
-  /** The version of each file that the index is made of, or was looked for. */
+  /** The `versionOf` each file that was opened or looked for, by path, to detect when the index changes. */
   readonly versions = new Map<string, string>();
-  /** One line for each archive that it names. */
+  /** One index line for each archive that the index names, by file name. */
   readonly samples = new Map<string, IndexLine>();
-  /** Why it cannot be served. */
+  /** Why the index cannot be served. */
   refusal: SurtkitError | undefined;
-  /** Why a part of it cannot be read. The queries that meet that part fail by themselves. */
+  /** Why part of the index is unreadable. The index is still served, and only queries that reach that part fail. */
   fault: SurtkitError | undefined;
   isDone = false;
   size = 0;
@@ -30,7 +30,7 @@ export class Inspection {
 
   constructor(
     readonly path: string,
-    /** Finding the archives takes longer than the check, and is of no use unless archives are served too. */
+    /** Whether to fill `samples`. That is slower than checking the order, and needed only to serve archives. */
     private readonly findsArchives: boolean,
   ) {
     this.versions.set(path, versionOf(tryStat(path)));
@@ -65,7 +65,7 @@ export class Inspection {
     this.isDone = true;
   }
 
-  /** Makes the quick checks that every lookup makes, and learns the size. */
+  /** Opens the index, which makes the same quick checks as a lookup does, and measures its size. */
   async begin(options: OpenOptions): Promise<void> {
     try {
       await (await this.#open(options)).close();

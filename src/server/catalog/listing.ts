@@ -5,14 +5,14 @@ import { displayName, lastSegment } from '../../source/location.js';
 export interface Problem {
   readonly file: string;
   readonly reason: string;
-  /** Whether it keeps the server from following changes. A file that is merely bad does not. */
+  /** Whether the problem keeps the server from picking up changes, so that answers may be out of date. */
   readonly isStale?: boolean;
 }
 
 /** Index files that are opened together. */
 export interface IndexGroup {
   readonly locations: readonly string[];
-  /** It changes whenever one of the files does. */
+  /** A hash that changes whenever one of the files does. */
   readonly stamp: string;
 }
 
@@ -20,21 +20,21 @@ export interface IndexGroup {
 export interface Listing {
   /** The indexes that the user named. */
   readonly named: IndexGroup;
-  /** It is set if one of the named indexes is out of order. */
+  /** Set if one of the indexes that the user named is not sorted. */
   readonly disorder?: Problem & { readonly offset?: number };
   /** The indexes in the served folders, and those that were made for their archives. */
   readonly found: IndexGroup;
-  /** The `.open` archives that have been closed, whose old lines are hidden. */
+  /** The old names of `.open` archives that have been finished and renamed. Lines with these names are hidden. */
   readonly closedNames: readonly string[];
   readonly folders: readonly string[];
-  /** The served folders that hold archives, and the archives that would not be found in those. */
+  /** Where to look for archives: the served folders that hold any, and single archives that a search would miss. */
   readonly archiveRoots: readonly string[];
   readonly problems: readonly Problem[];
   /** The files that are still being checked or indexed. */
   readonly pending: readonly string[];
 }
 
-/** Gives the current listing, and tells its one user of each new one. */
+/** Holds the current listing, and calls `onChange` whenever it changes. */
 export interface ListingFeed {
   readonly listing: Listing;
   onChange?: () => void;
@@ -44,7 +44,7 @@ export interface ListingFeed {
 /** The answer of `/health`. */
 export interface Health {
   readonly status: 'ok' | 'checking' | 'degraded';
-  /** It is set if answers may be stale. */
+  /** Set if answers may be out of date. */
   readonly stale?: true;
   readonly problems?: readonly Problem[];
   readonly pending?: readonly string[];
@@ -52,7 +52,7 @@ export interface Health {
 
 const ABSOLUTE_FOLDER = /(?<=^|[\s"])(?:[A-Z]:)?[/\\][^"]*[/\\]/g;
 
-/** Clients are told the names of files, but not where the server keeps them. */
+/** Builds the answer of `/health`. It names files without revealing where the server keeps them. */
 export function healthOf({ folders, pending }: Listing, problems: readonly Problem[]): Health {
   function publicName(file: string): string {
     const below = folders.map((folder) => relative(folder, file)).find((path) => /^(?!\.\.|\w:)./.test(path));
@@ -71,5 +71,5 @@ export function healthOf({ folders, pending }: Listing, problems: readonly Probl
   };
 }
 
-/** The status tells a load balancer to send clients to another server. */
+/** A stale server answers 503, which tells a load balancer to send clients to another. */
 export const healthAnswer = (health: Health): Response => Response.json(health, { status: health.stale ? 503 : 200 });

@@ -7,13 +7,13 @@ import type { Inspection } from './inspection.js';
 
 export interface NamedArchives {
   readonly paths: Set<string>;
-  /** Those of them that a search of the folder could miss, because it would stop at a namesake. */
+  /** The archives in `paths` that a search of the folder could miss, because another file has the same name. */
   readonly shadowed: Set<string>;
-  /** The names of `.open` archives that are now there without that ending. */
+  /** The names of `.open` archives that have since been renamed without that ending. */
   readonly closedNames: string[];
 }
 
-/** Namesakes are told apart by their paths, and failing that by the record that a line describes. */
+/** Picks the archive that a line means among files of one name: by path, or else by which holds the line's record. */
 async function meantBy(name: string, line: IndexLine, index: string, namesakes: string[]): Promise<string[]> {
   if (namesakes.length <= 1) return namesakes;
   const beside = resolve(dirname(index), name);
@@ -24,7 +24,7 @@ async function meantBy(name: string, line: IndexLine, index: string, namesakes: 
   return [];
 }
 
-/** Finds those of some archives that the lines of some indexes name. */
+/** Finds which of the archives are named by a line of any of the indexes. */
 export async function findNamedArchives(
   archives: readonly string[],
   indexes: readonly Inspection[],
