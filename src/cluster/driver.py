@@ -67,13 +67,13 @@ def run(spark, options, work):
     with tempfile.TemporaryDirectory() as local:
         ship(context, plan, Path(local))
 
-        # Lines go to files, so that neither the sampling for ranges nor a lost executor makes Spark read an archive again.
+        # Lines go to files, so that Spark need not read an archive again to sample ranges or after losing an executor.
         unsorted, ordered = work / "lines", work / "sorted"
         unsorted.mkdir()
         unsorted.chmod(0o777)
         news = each(plan["batches"], lambda number, batch: there("lines", {"batch": batch, "job": job, "path": str(unsorted / f"{number}.cdxj")}))
 
-        # Spark compares strings by their bytes. Equal lines meet in one range, so dropping them takes no second shuffle.
+        # Spark compares strings by bytes. Equal lines land in one partition, so deduplicating takes no second shuffle.
         lines = spark.read.text("file:" + re.sub(r"[\\*?{}\[\]]", r"\\\g<0>", str(unsorted)), lineSep="\n")
         lines.repartitionByRange(plan["shards"], "value").distinct().sortWithinPartitions("value").write.text(f"file:{ordered}", lineSep="\n", compression="none")
 

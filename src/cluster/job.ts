@@ -17,7 +17,7 @@ export interface ClusterJob extends Omit<IndexJob, 'dialect' | 'legend'> {
 /** The inputs of one task. */
 export interface InputBatch {
   readonly inputs: { readonly source: string; readonly filename: string }[];
-  /** For a large index: which of how many parts of it. */
+  /** For a large index that is split among tasks: the number of this task's part, and the number of parts. */
   readonly share?: [number, number];
 }
 

@@ -7,7 +7,7 @@ const UNSHIPPED = new Set(['warcio', 'hono', '@hono/node-server', 're2js', 'cli-
 
 export const packageRoot = (): string => dirname(createRequire(import.meta.url).resolve('#package'));
 
-/** Each folder that a task needs, and its place in a copy of the package that stands alone. */
+/** Lists the folders that a task needs, each with its relative path in a self-contained copy of the package. */
 export function packageFolders(
   folder = packageRoot(),
   place = '',

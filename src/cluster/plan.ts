@@ -10,7 +10,7 @@ import type { InputBatch, ClusterJob } from './job.js';
 const GIGABYTE = 1e9;
 const MAX_BATCH = 4 * 2 ** 30;
 const TASKS_PER_CORE = 3;
-/** The size that a remote archive is taken to have, since asking half a million of them would take too long. */
+/** The size assumed for a remote archive, since asking for the sizes of half a million would take too long. */
 const REMOTE_ARCHIVE = GIGABYTE;
 /** About how many bytes of lines one byte of a ZipNum summary stands for. */
 const LINES_PER_SUMMARY_BYTE = 5000;

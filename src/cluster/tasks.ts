@@ -11,7 +11,7 @@ import { DAMAGE_NAME, SUMMARY_NAME, type InputBatch, type ClusterJob } from './j
 import { packageFolders, packageRoot } from './package-files.js';
 import { planJob } from './plan.js';
 
-/** What a batch has to tell besides its lines. */
+/** What a task reports about its batch, besides the lines that it writes. */
 interface News {
   readonly damage: Damage[];
   readonly warnings: string[];
@@ -20,8 +20,8 @@ interface News {
 type ClusterTask = (request: never, lines: AsyncIterable<Uint8Array>) => Promise<unknown>;
 
 /**
- * What the Spark driver asks of surtkit, each as a process with JSON in and out. Every file appears whole and has the
- * same content whoever writes it, so a task can be run twice.
+ * The tasks that the Spark driver runs, each as a process with JSON in and out. Every file is written atomically and
+ * has the same content on every attempt, so a task can safely be run twice.
  */
 export const CLUSTER_TASKS: Record<string, ClusterTask> = {
   async plan({ list, job, cores }: { list: string; job: ClusterJob; cores: number }) {
@@ -75,7 +75,7 @@ export const CLUSTER_TASKS: Record<string, ClusterTask> = {
     const summary = join(folder, SUMMARY_NAME);
     const report = join(folder, DAMAGE_NAME);
     await publish(summary, {}, async (publication) => {
-      // Another job may have removed a shard meanwhile, if the index that it replaced had the same one.
+      // A shard may be gone: another job deletes it if the index that job replaced had the same shard.
       for (const { name } of shards) statFile(join(folder, name));
       await stageSummary(publication, summary, shards, 'tab');
       if (shards.length === 0) publication.refuseEmptying();
