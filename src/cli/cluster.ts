@@ -25,7 +25,7 @@ async function run(list: string, sparkOptions: string[], flags: ClusterFlags, co
     ...captureOptionsOf(flags),
     linesPerBlock: lines,
   };
-  // The builder refuses bad options here, before Spark has been started.
+  // Constructing a builder validates the options, so that bad ones fail before Spark starts.
   new CaptureBuilder(job);
   const stopping = new AbortController();
   process.on('exit', () => stopping.abort());

@@ -1,12 +1,12 @@
-/** A job that ends within this many milliseconds is spared loading `node:v8`. */
+/** A job that ends within this many milliseconds never sets the flag, and so does not load `node:v8`. */
 const SHORT_JOB = 50;
 
-/** Every thread compiles the record reader anew. With less inlining that takes half as long, and the code is no slower. */
+/** Makes V8 inline less. That halves the time each thread takes to compile the record reader, which runs no slower. */
 export function inlineLess(): void {
   const setFlag = (): void =>
     process.getBuiltinModule('node:v8').setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
   const timer = setTimeout(setFlag, SHORT_JOB).unref();
-  // A changed flag voids all kept bytecode, Node's too, so a worker that is starting gets ready first.
+  // Changing a flag invalidates all cached bytecode, including Node's, so the change waits until a worker has started.
   process.once('worker', (worker) => {
     clearTimeout(timer);
     worker.once('message', setFlag);

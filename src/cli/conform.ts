@@ -15,7 +15,7 @@ interface CorpusCase {
   readonly exceptions?: Partial<Record<string, string>>;
 }
 
-/** The URLs of the corpus, but for those on which a dialect departs on purpose from the program that it follows. */
+/** The URLs of the corpus, except those where a dialect deliberately differs from the program that it imitates. */
 function corpusUrls(dialect = 'pywb'): string[] {
   const text = readFileSync(join(packageRoot(), 'corpus', 'cases.jsonl'), 'utf8');
   const cases = text

@@ -48,7 +48,7 @@ async function* checkedPayloadOf({ holder, file }: Memento): AsyncGenerator<Uint
   try {
     yield* decodeBody(body, nodeRuntime);
   } catch (error) {
-    // A mismatch explains why a payload cannot be decoded. If the record cannot be read either, the first error stands.
+    // A digest mismatch may explain why decoding failed. If checking the digests fails too, the first error is thrown.
     const isDamage = error instanceof SurtkitError && error.code === 'damaged';
     if (isDamage) (await mismatches().catch(() => [])).forEach(reportMismatch);
     throw error;

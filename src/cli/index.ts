@@ -40,7 +40,7 @@ const CDXJ_INDEXER_FLAGS = new Map([
   ['-9', '--cdx09'],
 ]);
 
-/** cdxj-indexer has short flags that commander cannot have. */
+/** Rewrites cdxj-indexer's short flags, such as `-rf`, which commander cannot parse, to their long forms. */
 export const rewrite = (args: string[]): string[] =>
   args.map((arg) => CDXJ_INDEXER_FLAGS.get(arg) ?? arg.replace(/^-rf=/, '--replace-fields='));
 

@@ -68,7 +68,7 @@ async function run(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: 'user' });
 }
 
-/** A reader such as `head` has had enough, which is no failure. */
+/** Whether a reader of stdout, such as `head`, has closed the pipe. That is not a failure. */
 function isClosedPipe(error: SurtkitError): boolean {
   return error.file === STREAM_NAME && (error.cause as NodeJS.ErrnoException | undefined)?.code === 'EPIPE';
 }

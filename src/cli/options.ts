@@ -9,7 +9,7 @@ import type { SortOptions } from '../sort/sorter.js';
 import { dialects } from '../url/dialects.js';
 import { isTerminal } from './terminal.js';
 
-/** Those of the named flags that are set. It serves for flags that have the name and the value of a library option. */
+/** Picks those of the named flags that are set, for passing on as library options of the same names. */
 export function pick<Flags, Name extends keyof Flags>(flags: Flags, ...names: Name[]): Pick<Flags, Name> {
   const given = names.filter((name) => flags[name] !== undefined);
   return Object.fromEntries(given.map((name) => [name, flags[name]])) as Pick<Flags, Name>;
@@ -44,13 +44,13 @@ export const dialectOption = (description: string): Option =>
 export const withExamples = (command: Command, ...examples: string[]): Command =>
   command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
 
-/** Makes a flag arrive under another name than its own. */
+/** Makes commander store an option's value under `name`, instead of the name derived from its flag. */
 export function storedAs(name: string, option: Option): Option {
   option.attributeName = () => name;
   return option;
 }
 
-/** Parses one `--header`. It throws no error of commander's, since that would print the argument with its secret. */
+/** Parses one `--header`. It avoids commander's own errors, which would print the argument and any secret in it. */
 function addHeader(text: string, earlier: HeaderFields = {}): HeaderFields {
   const colon = text.indexOf(':');
   if (colon === -1) throw new SurtkitError('bad-option', "write --header as 'Name: value'");

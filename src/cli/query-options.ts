@@ -22,7 +22,7 @@ import {
 } from './options.js';
 import { Reporter } from './reporter.js';
 
-/** No flag gives a signal. */
+/** A query as flags can express it, which is without an abort signal. */
 type FlagQuery = Omit<Query, 'signal'>;
 
 export interface AccessFlags {
@@ -83,7 +83,7 @@ export const addQueryOptions = (command: Command): Command =>
 export const addArchivesOption = (command: Command, description: string): Command =>
   command.option('--archives <folder|url>', `${description}; may be repeated`, repeatable);
 
-/** Refuses any of the named options that was typed. `reason` follows its name, and says why it would have no effect. */
+/** Throws if any of the named options was given on the command line. The message is the flag, followed by `reason`. */
 export function refuseOptions(command: Command, names: readonly string[], reason: string): void {
   const typed = command.options.find(
     (option) => names.includes(option.name()) && command.getOptionValueSource(option.attributeName()) === 'cli',
@@ -94,7 +94,7 @@ export function refuseOptions(command: Command, names: readonly string[], reason
 /** The options that say how a URL is turned into keys, and so mean nothing for a whole index. */
 export const URL_OPTIONS = ['match', 'method', 'body', 'body-file', 'content-type'];
 
-/** Refuses the parts of a request that would not reach its key. */
+/** Refuses `--content-type` without a body, and a body with a method whose key does not include one. */
 function checkRequest({ method, body, bodyFile, contentType }: QueryFlags): void {
   const hasBody = body !== undefined || bodyFile !== undefined;
   if (contentType !== undefined && !hasBody)
@@ -111,7 +111,7 @@ function readBody(path: string): Uint8Array {
   }
 }
 
-/** The library's query among a command's flags. */
+/** Builds the library's query from a command's flags. */
 export function queryOf(flags: QueryFlags): FlagQuery {
   checkRequest(flags);
   return {
@@ -122,7 +122,7 @@ export function queryOf(flags: QueryFlags): FlagQuery {
   };
 }
 
-/** The record reader is loaded only by the commands that use it. */
+/** Makes a retriever. The import is deferred, so that only commands that read records load the record reader. */
 export async function retrieverOf(index: Index, flags: QueryFlags): Promise<Retriever> {
   const { Retriever } = await import('../retrieve/retriever.js');
   return new Retriever({ ...remoteOptionsOf(flags), archives: flags.archives, index }, nodeRuntime);

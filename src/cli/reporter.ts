@@ -16,7 +16,7 @@ function describeDamage({ file, offset, length, cause, uncertain }: Damage): str
   return `${file}, offset ${offset}: ${cause} (${length} bytes)${doubt}`;
 }
 
-/** Tells a person on stderr what a job reports. */
+/** Prints a job's progress, warnings and damage on stderr. */
 export class Reporter implements ReportOptions {
   readonly #start = Date.now();
   #bar: SingleBar | undefined;
@@ -61,7 +61,7 @@ export class Reporter implements ReportOptions {
     else this.#bar.start(totalBytes ?? Infinity, bytes, payload);
   };
 
-  /** Runs a job with a bar, and on a terminal ends with a line on what it did. */
+  /** Awaits a job and stops the progress bar. If progress is shown, it then prints a summary made by `describe`. */
   async watch<Result>(job: Promise<Result>, describe?: (result: Result) => string): Promise<Result> {
     const result = await job.finally(() => this.#bar?.stop());
     if (describe && this.showsProgress)

@@ -1,4 +1,4 @@
-// The processes of `surtkit serve`. The primary follows the files and speaks to the user; the workers only answer.
+// The processes of `surtkit serve`. The primary watches the files and prints messages; the workers answer requests.
 import cluster, { type Worker } from 'node:cluster';
 import type { Damage } from '../core/errors.js';
 import type { Listing, ListingFeed } from '../server/catalog/listing.js';
@@ -7,7 +7,7 @@ import { Reporter } from './reporter.js';
 import { EXIT, noteStatus, stopRequested } from './status.js';
 import { say } from './terminal.js';
 
-/** Whom a process that answers requests reports to. */
+/** What a serving process reports to: the primary if it is a worker, and otherwise the terminal. */
 export interface Supervisor {
   /** The port to listen on, in the place of the one that the user gave. */
   readonly port?: number;
@@ -30,7 +30,7 @@ type PrimaryMessage =
 const ECHO_TIME = 60_000;
 const MAX_REMEMBERED = 10_000;
 
-/** The other process may have died, which is handled where its end is noticed. */
+/** A failure to send means that the other process has died, which is handled where it exits. */
 const ignoreFailure = (): void => undefined;
 
 /** Runs a worker: it asks for the listing, is then sent each new one, and serves until it is told to stop. */
@@ -70,9 +70,9 @@ export async function joinPrimary(serve: (feed: ListingFeed, supervisor: Supervi
   }).finally(() => worker.disconnect());
 }
 
-/** Starts workers, replaces those that die, and passes on once what several of them report. */
+/** Starts workers and replaces those that die. A message that several of them report is printed once. */
 class WorkerGroup {
-  /** The workers that can be sent messages, which they are from their first one on. */
+  /** The workers that have sent `ready`, and so can receive messages. */
   readonly #ready = new Set<Worker>();
   readonly #listening = new Set<Worker>();
   readonly #reporter = new Reporter();
@@ -126,13 +126,13 @@ class WorkerGroup {
     this.#reporter.onDamage(damage);
   }
 
-  /** A worker that never came to listen has said why, and is not replaced, since the next would fail alike. */
+  /** Replaces a worker that has ended. One that failed to start has said why, and a replacement would fail too. */
   #replace(worker: Worker, url: string | undefined): void {
     this.#running--;
     this.#ready.delete(worker);
     this.#listening.delete(worker);
     if (url !== undefined && !this.#isStopping) {
-      // The port is given up with its last worker, and asking for any free one again would move the server.
+      // The port is released with the last worker. The new one must ask for it by number, or port 0 would pick another.
       if (this.#listening.size === 0) this.#port = Number(new URL(url).port || 80);
       say('a worker has died; starting another');
       void this.start();

@@ -32,7 +32,7 @@ type ServeFlags = Omit<ServeOptions, 'archives'> & {
 
 /** Lines of the request log are collected for this many milliseconds, since a write for each would slow the server. */
 const LOG_INTERVAL = 100;
-/** A pipe takes 4096 bytes in one piece, so that the lines of several workers are not mixed up. */
+/** A write of up to 4096 bytes to a pipe is atomic, so the log lines of several workers are not interleaved. */
 const MAX_LOG_WRITE = 4000;
 const MAX_WORKERS = 256;
 

@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 
 export const EXIT = { done: 0, nothing: 1, error: 2, damaged: 3 };
 
-/** When a command meets several outcomes, the one that stands last here is its exit status. */
+/** The exit statuses from least to most severe. A command exits with the most severe one that was noted. */
 const BY_SEVERITY = [EXIT.done, EXIT.nothing, EXIT.damaged, EXIT.error];
 
 let worst = EXIT.done;
@@ -16,7 +16,7 @@ export const notedStatus = (): number => worst;
 
 let onStop: (() => void) | undefined;
 
-/** Makes a signal end the process by exiting, which removes unfinished files and locks. Dying of it would not. */
+/** Turns signals into `process.exit`, so that exit handlers remove unfinished files and locks. */
 export function exitOnSignals(): void {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(signal, () => {
@@ -25,7 +25,8 @@ export function exitOnSignals(): void {
       onStop = undefined;
     });
   }
-  // Node ignores this signal, so that the write fails instead. The lock library would die of it if nobody else listened.
+  // Node ignores SIGXFSZ, so that a write past the size limit just fails. Without this listener, the lock library's own
+  // handler would kill the process.
   process.on('SIGXFSZ', () => undefined);
 }
 

@@ -1,10 +1,10 @@
 import { fstatSync } from 'node:fs';
 
-/** The descriptor is looked at first, since Node's making of the stream takes a tenth of a short command's time. */
+/** Checks the descriptor first, since creating Node's stream for it takes a tenth of a short command's time. */
 export const isTerminal = (stream: 'stdin' | 'stdout' | 'stderr'): boolean =>
   fstatSync(['stdin', 'stdout', 'stderr'].indexOf(stream)).isCharacterDevice() && process[stream].isTTY === true;
 
-/** Escapes control characters, since text from archives and indexes must neither break the line nor steer the terminal. */
+/** Escapes control characters, so that text from archives and indexes cannot break the line or control the terminal. */
 export const printable = (text: string): string =>
   text.replace(/[\0-\x1f\x7f-\x9f]/g, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
