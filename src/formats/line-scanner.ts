@@ -5,6 +5,7 @@ import type { LineFields } from '../lookup/filters.js';
 import { LAST, type KeyRange } from '../lookup/scan.js';
 import { MAX_RUN_SIZE, runBytes, runsOf, unusual, type IndexPart } from './index-parts.js';
 import { LineLayout, plainEscapeLength, wordEnd } from './line-layout.js';
+import type { Literal } from './literal.js';
 
 const BLANK = 0x20;
 const BACKSLASH = 0x5c;
@@ -112,6 +113,14 @@ export class LineScanner implements LineFields {
     if (!isCdxj && value === '-') return undefined;
     const text = this.#isAscii ? value : decodeUtf8(value);
     return this.#hasEscapes && text.includes('\\') ? (JSON.parse(`"${text}"`) as string) : text;
+  }
+
+  /** Whether the line has a literal, or `undefined` if its bytes do not tell. */
+  has(literal: Literal): boolean | undefined {
+    if (this.parsed || this.#hasEscapes) return undefined;
+    const { names, bounds } = this.#layout!;
+    const field = names.indexOf(literal.field);
+    return field !== -1 && literal.isIn(runBytes, bounds[2 * field], bounds[2 * field + 1]);
   }
 
   /** A field as `Number` reads it. */

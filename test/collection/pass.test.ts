@@ -20,7 +20,20 @@ const capture = fc.record({
   mime: one('text/html', 'Text/HTML', 'warc/revisit', 'a!b', '\xc3\xa9', '-', undefined),
   status: one('200', '404', '4040', '-', '', undefined),
   length: one('1', '250', '007', 'x', undefined),
-  spelling: one('usual', 'usual', 'usual', 'tight', 'number', 'escape', 'quote', 'twice', 'blank', 'padded', 'classic'),
+  spelling: one(
+    'usual',
+    'usual',
+    'usual',
+    'tight',
+    'number',
+    'escape',
+    'quote',
+    'twice',
+    'blank',
+    'padded',
+    'power',
+    'classic',
+  ),
 });
 
 function lineOf({ host, path, time, mime, status, length, spelling }, isClassic) {
@@ -35,6 +48,7 @@ function lineOf({ host, path, time, mime, status, length, spelling }, isClassic)
     tight: object.replaceAll(' ', ''),
     number: object.replace(/"([1-9]\d*)"/g, '$1'),
     escape: object.replace('"404"', '"4\\u00304"').replaceAll('/', '\\/').replace('\xc3\xa9', '\\u00E9'),
+    power: object.replace('"404"', '4.04e2'),
     quote: object.replace('a.com', 'a\\".com'),
     twice: object.replace('}', ', "status": "404", "revisit": "x"}'),
     blank: object.replace('a.com', 'a .com'),
@@ -54,6 +68,12 @@ const selection = fc.record({
   url: one(undefined, '*', '*.a.com', 'a.com/x*', 'a.com/x/*'),
   filter: one(undefined, 'status=404', '!status=200', 'mime:é', 'url~x$', ['urlkey:x', 'status='], 'timestamp:2014'),
   from: one(undefined, undefined, '2015'),
+});
+const literalFilter = fc.record({
+  field: one('status', 'statuscode', 'mime', 'url', 'length', 'digest', 'urlkey', 'revisit', undefined),
+  operator: one('equals', 'contains', undefined),
+  value: one('404', '40', '7', '-', '', 'x', '/x', 'a .com', 'a"', 'text/html', 'é', 'http://a.com/x', 'sha1:aaaa'),
+  negate: fc.boolean(),
 });
 const dimensions = fc.subarray(['year', 'month', 'host', 'domain', 'mime', 'status']);
 const draw = fc.record({ size: one(1, 5), seed: fc.nat(), perYear: fc.boolean(), distinctUrls: fc.boolean() });
@@ -135,6 +155,25 @@ test('a pass gives what the index itself does, and needs no help with sound line
       expect(total.part[0]).toBe(stored.captures.length);
     }),
     { seed: 1, ...runs(60) },
+  );
+});
+
+test('a filter with a literal takes the same lines on bytes as on text', async () => {
+  const filters = fc.array(fc.array(literalFilter, { minLength: 1, maxLength: 2 }), { minLength: 12, maxLength: 12 });
+  await fc.assert(
+    fc.asyncProperty(index, filters, async (stored, filterLists) => {
+      write(stored);
+      const opened = await openIndex(path);
+      for (const filter of filterLists) {
+        const pass = await Pass.plan(opened, { filter }, { files: opened.files, partSize: 500, threads: 1 });
+        let text = '';
+        for await (const chunk of selectBytes(pass, () => expect.unreachable())) text += chunk.toString('latin1');
+        const expected = (await toArray(batchesOf(lookUp(opened, { filter })))).flat();
+        expect(text).toBe(expected.map((line) => `${line.text}\n`).join(''));
+      }
+      await opened.close();
+    }),
+    { seed: 4, ...runs(60) },
   );
 });
 

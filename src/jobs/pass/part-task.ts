@@ -1,9 +1,9 @@
 import type { LineOrigin } from '../../cdx/line.js';
 import type { IndexPart } from '../../formats/index-parts.js';
 import { LineScanner, type Edges } from '../../formats/line-scanner.js';
-import { compileFilters, type LineFields } from '../../lookup/filters.js';
 import type { Query } from '../../lookup/query.js';
 import type { KeyRange } from '../../lookup/scan.js';
+import { compileScannerTest, type ScannerTest } from './line-test.js';
 
 /** A part of an index, and which of its lines are meant. */
 export interface PartQuery extends IndexPart, Pick<Query, 'filter'> {
@@ -15,7 +15,7 @@ export interface PartQuery extends IndexPart, Pick<Query, 'filter'> {
 type Scan = (visit: (line: LineScanner) => void, endRun?: () => void) => Edges;
 
 /** The test of the last part. The next is mostly of the same query, and a regular expression is slow to compile. */
-let compiled: { readonly filters: string; readonly test: (line: LineFields) => boolean } | undefined;
+let compiled: { readonly filters: string; readonly test: ScannerTest } | undefined;
 
 /** The scanner of the last part, which knows the layouts of its index already. */
 let scanner: LineScanner | undefined;
@@ -25,9 +25,9 @@ function scannerOf(origin: LineOrigin): LineScanner {
   return scanner;
 }
 
-async function testOf(filter: NonNullable<Query['filter']>): Promise<(line: LineFields) => boolean> {
+async function testOf(filter: NonNullable<Query['filter']>): Promise<ScannerTest> {
   const filters = JSON.stringify(filter);
-  if (compiled?.filters !== filters) compiled = { filters, test: await compileFilters(filter) };
+  if (compiled?.filters !== filters) compiled = { filters, test: await compileScannerTest(filter) };
   return compiled.test;
 }
 

@@ -1,0 +1,31 @@
+import type { LineScanner } from '../../formats/line-scanner.js';
+import { Literal } from '../../formats/literal.js';
+import { allOf, compileFilters, fieldName, parseFilter } from '../../lookup/filters.js';
+import type { Filter, Query } from '../../lookup/query.js';
+
+export type ScannerTest = (line: LineScanner) => boolean;
+
+/** The first two are not among a layout's fields, and a digest has several spellings. */
+const FIELDS_WITHOUT_LITERALS = ['urlkey', 'timestamp', 'digest'];
+
+function literalOf({ field, operator = 'equals', value }: Filter): Literal | undefined {
+  if (operator === 'regex' || field === undefined || FIELDS_WITHOUT_LITERALS.includes(field)) return undefined;
+  return Literal.of(fieldName(field), String(value), operator === 'equals');
+}
+
+async function compileTest(filter: Filter): Promise<ScannerTest> {
+  const passes = await compileFilters(filter);
+  const literal = literalOf(filter);
+  if (!literal) return passes;
+  const negate = filter.negate ?? false;
+  return (line) => {
+    const isFound = line.has(literal);
+    return isFound === undefined ? passes(line) : isFound !== negate;
+  };
+}
+
+/** As `compileFilters`, but a filter with a literal is decided on a line's bytes, without any text being made of them. */
+export async function compileScannerTest(filters: NonNullable<Query['filter']>): Promise<ScannerTest> {
+  const parsed = [filters].flat().map((filter) => (typeof filter === 'string' ? parseFilter(filter) : filter));
+  return allOf(await Promise.all(parsed.map(compileTest)));
+}
