@@ -6,7 +6,7 @@ import { decodeUtf8, type ByteString } from '../core/byte-string.js';
 import { escapeBlanks } from '../url/percent.js';
 import { surt } from '../url/surt.js';
 import { CHUNK_SIZE, type IndexChunk } from './index-chunks.js';
-import { textPieces } from './lines.js';
+import { pieceEnd } from './lines.js';
 
 /** Lines of one file that can be moved to a worker. */
 export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {
@@ -75,30 +75,51 @@ export function parseLine(text: ByteString, origin: LineOrigin, isJson = false):
   return origin.legend && !isKeyed(origin.legend) ? parseUnkeyedLine(text, origin) : IndexLine.parse(text, origin);
 }
 
+/** Ways to take some lines before they are parsed. A line that one of them takes is not visited. */
+export interface LineTakers {
+  /** Is offered the line at `start` in the chunk's buffer. Returns where the next starts, or 0 if it does not take it. */
+  readonly takeStored?: (start: number) => number;
+  readonly takeUnparsed?: (text: ByteString, offset: number) => boolean;
+  /** Gets metadata and comments. */
+  readonly takeMetadata?: (text: ByteString, offset: number) => void;
+}
+
 /**
  * Calls `visit` for each line that is no header and not blank, with `undefined` for one that is malformed. Returns the
- * number of all lines. A line that `takeUnparsed` takes is not visited. Metadata and comments go to `takeMetadata`.
+ * number of all lines.
  */
 export function visitLines(
   { buffer, length, origin, offset, isJson, isCut, mend }: MovableChunk,
   visit: (line: IndexLine | undefined, text: ByteString, offset: number, number: number) => void,
-  takeUnparsed?: (text: ByteString, offset: number) => boolean,
-  takeMetadata?: (text: ByteString, offset: number) => void,
+  takers: LineTakers = {},
 ): number {
+  const { takeStored, takeUnparsed, takeMetadata } = isCut ? { takeMetadata: takers.takeMetadata } : takers;
+  function takeText(text: ByteString, lineOffset: number, number: number): void {
+    if (takeUnparsed?.(text, lineOffset)) return;
+    const line = isCut ? undefined : parseLine(text, origin, isJson);
+    if (line) visit(line, text, lineOffset, number);
+    else if (!isHeaderOrBlank(text)) visit(isCut ? undefined : mend?.(text, origin), text, lineOffset, number);
+    else if (text.startsWith('CDX')) origin = { ...origin, legend: parseLegend(text) };
+    else if (text !== '') takeMetadata?.(text, lineOffset);
+  }
+
+  const bytes = Buffer.from(buffer, 0, length);
+  let piece: ByteString = '';
+  let pieceStart = 0;
   let number = 0;
-  for (const { text: piece, from } of textPieces(Buffer.from(buffer, 0, length))) {
-    for (let start = 0; start < piece.length; number++) {
-      const end = lineEnd(piece, start);
-      const text = lineBetween(piece, start, end);
-      const lineOffset = offset + from + start;
-      start = end + 1;
-      if (!isCut && takeUnparsed?.(text, lineOffset)) continue;
-      const line = isCut ? undefined : parseLine(text, origin, isJson);
-      if (line) visit(line, text, lineOffset, number);
-      else if (!isHeaderOrBlank(text)) visit(isCut ? undefined : mend?.(text, origin), text, lineOffset, number);
-      else if (text.startsWith('CDX')) origin = { ...origin, legend: parseLegend(text) };
-      else if (text !== '') takeMetadata?.(text, lineOffset);
+  for (let start = 0; start < length; number++) {
+    const next = takeStored?.(start);
+    if (next) {
+      start = next;
+      continue;
     }
+    if (start >= pieceStart + piece.length) {
+      piece = bytes.toString('latin1', start, pieceEnd(bytes, start));
+      pieceStart = start;
+    }
+    const end = lineEnd(piece, start - pieceStart);
+    takeText(lineBetween(piece, start - pieceStart, end), offset + start, number);
+    start = pieceStart + end + 1;
   }
   return number;
 }

@@ -12,13 +12,17 @@ import { SHA1_LABEL } from './parquet/fields.js';
 /** Strings of this size die in the garbage collector's young generation, at next to no cost. */
 const TEXT_PIECE = 64 << 10;
 
+/** Where a piece of whole lines that starts at `from` ends. */
+export const pieceEnd = (lines: Buffer, from: number): number =>
+  lines.indexOf(LF, Math.min(lines.length - 1, from + TEXT_PIECE)) + 1 || lines.length;
+
 /** Whole lines as text, a little at a time. */
 export function* textPieces(
   lines: Buffer,
   encoding: BufferEncoding = 'latin1',
 ): Generator<{ text: string; from: number }> {
   for (let from = 0, to; from < lines.length; from = to) {
-    to = lines.indexOf(LF, Math.min(lines.length - 1, from + TEXT_PIECE)) + 1 || lines.length;
+    to = pieceEnd(lines, from);
     yield { text: lines.toString(encoding, from, to), from };
   }
 }

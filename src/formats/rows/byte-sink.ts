@@ -1,6 +1,7 @@
 import { viewOf } from './line-fields.js';
 
 const WORD = 4;
+const DOUBLE = 8;
 
 /** Bytes that are written one after another, in memory that can be moved to another thread. */
 export class ByteSink {
@@ -30,16 +31,22 @@ export class ByteSink {
     this.view.setUint8(this.size++, value);
   }
 
-  /** For a value as short as a field, this loop is several times as fast as a call of `Buffer.copy`. */
+  /**
+   * For a value as short as a field, this is several times as fast as a call of `Buffer.copy`. The value must be UTF-8
+   * without control characters, since only then are no eight of its bytes NaN, whose bits might change on the way.
+   */
   copy(source: DataView, start: number, end: number): void {
     const { view } = this;
     const shift = this.size - start;
     if (end - start < WORD) {
       for (let at = start; at < end; at++) view.setUint8(at + shift, source.getUint8(at));
+    } else if (end - start < DOUBLE) {
+      view.setInt32(start + shift, source.getInt32(start, true), true);
+      view.setInt32(end - WORD + shift, source.getInt32(end - WORD, true), true);
     } else {
-      const last = end - WORD;
-      for (let at = start; at < last; at += WORD) view.setInt32(at + shift, source.getInt32(at, true), true);
-      view.setInt32(last + shift, source.getInt32(last, true), true);
+      const last = end - DOUBLE;
+      for (let at = start; at < last; at += DOUBLE) view.setFloat64(at + shift, source.getFloat64(at, true), true);
+      view.setFloat64(last + shift, source.getFloat64(last, true), true);
     }
     this.size = end + shift;
   }

@@ -57,7 +57,8 @@ export class LineFields {
   readonly nameLengths = new Int32Array(MAX_FIELDS);
   /** One more than the number of the last field. */
   count = 0;
-  /** Where the next line starts. */
+  /** Where the line's text ends, and where the next line starts. */
+  end = 0;
   next = 0;
   readonly view: DataView;
   /** What holds the URL as UTF-8. It is not the line's own memory if the URL had to be decoded. */
@@ -126,6 +127,7 @@ export class LineFields {
       at = this.#readMember(bytes[at + 1] === SPACE ? at + 2 : at + 1, likely);
     }
     if (at === 0 || bytes[at] !== CLOSE_BRACE) return false;
+    this.end = at + 1;
     this.next = bytes[at + 1] === CR ? at + 3 : at + 2;
     return bytes[this.next - 1] === LF && this.has(URL_FIELD);
   }

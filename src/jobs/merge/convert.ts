@@ -5,7 +5,7 @@ import { IndexLine, LF, unpackaged } from '../../cdx/line.js';
 import { parseMeta } from '../../cdx/zipnum-summary.js';
 import { decodeUtf8, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import type { Damage } from '../../core/errors.js';
-import { parseLine, visitLines, type MovableChunk } from '../../formats/chunk-lines.js';
+import { parseLine, visitLines, type LineTakers, type MovableChunk } from '../../formats/chunk-lines.js';
 import { cdxjToClassic, classicToCdxj } from '../../formats/classic-shortcuts.js';
 import { decodeLine, hasStrayBytes, LineFormat, type DecodedLine } from '../../formats/lines.js';
 import { isWholeKey, type TableFormat } from '../../formats/losses.js';
@@ -53,8 +53,8 @@ export interface Converted extends ConversionReport {
 export interface LineSink {
   /** Adds `text` for the line that was read as `old`, at `start`. */
   add(text: ByteString, old: ByteString, start: number): void;
-  /** Adds the CDXJ line at `start` if it sees for itself that nothing of it is lost. Says whether it did. */
-  addUnchecked?(text: ByteString, start: number): boolean;
+  /** Adds the CDXJ line at `start` if it sees for itself that nothing of it is lost. Returns its end, or else 0. */
+  readonly addStored?: (start: number) => number;
 }
 
 const SPACE = 0x20;
@@ -170,18 +170,18 @@ export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineR
     return chunk.legend ? encodeUtf8(format.ofCapture(parseCdxj(text))) : text;
   };
   const takeOrdinary = (text: ByteString, offset: number): boolean => {
-    if (output.addUnchecked?.(text, offset - chunk.offset)) return true;
     // The lines that follow another legend take the general path.
     if (text.startsWith('CDX') && parseLegend(text).join() !== chunk.origin.legend?.join()) fromClassic = undefined;
     const converted = convertOrdinary(text);
     if (converted !== undefined) add(converted, text, offset);
     return converted !== undefined;
   };
-  let takeUnparsed: typeof takeOrdinary | undefined;
-  if (rewrite && chunk.keepsUnparsed) takeUnparsed = takeRewritten;
-  if (!rewrite && !isDropped && !isWithheld && !(chunk.isJson && chunk.keepsUnparsed)) takeUnparsed = takeOrdinary;
+  let shortcuts: LineTakers = {};
+  if (rewrite && chunk.keepsUnparsed) shortcuts = { takeUnparsed: takeRewritten };
+  if (!rewrite && !isDropped && !isWithheld && !(chunk.isJson && chunk.keepsUnparsed))
+    shortcuts = { takeStored: output.addStored, takeUnparsed: takeOrdinary };
 
-  visitLines(chunk, visit, chunk.origin.package ? undefined : takeUnparsed, takeMetadata);
+  visitLines(chunk, visit, chunk.origin.package ? { takeMetadata } : { ...shortcuts, takeMetadata });
   return { ...counts, damage, droppedFields: [...format.droppedFields] };
 }
 

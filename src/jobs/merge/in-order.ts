@@ -34,22 +34,19 @@ class LineOrder {
       if (text === this.last) return false;
       throw new OutOfOrder();
     }
-    this.note(text);
-    return true;
-  }
-
-  note(text: ByteString): void {
     this.first ??= text;
     this.last = text;
     this.size += text.length + 1;
+    return true;
   }
 }
 
 /** Turns lines into rows at once. */
 class RowSink implements LineSink {
   readonly #stored: LineFields;
-  /** Where the last line starts, if it was added as it is stored. */
+  /** Where the last line lies, if it was added as it is stored. `order` is told of it only when that has to know. */
   #lastStart = -1;
+  #lastEnd = 0;
   /** Holds a line that was changed. */
   #changed = new LineFields(Buffer.alloc(0));
 
@@ -61,28 +58,41 @@ class RowSink implements LineSink {
     this.#stored = new LineFields(Buffer.from(buffer, 0, length));
   }
 
-  addUnchecked(text: ByteString, start: number): boolean {
-    if (!this.#stored.read(start) || !this.#ascends(text, start) || !this.encoder.addLine(this.#stored)) return false;
-    this.order.note(text);
+  readonly addStored = (start: number): number => {
+    const line = this.#stored;
+    if (!line.read(start) || !this.#ascends(start, line.end) || !this.encoder.addLine(line)) return 0;
+    this.order.first ??= this.#text(start, line.end);
+    this.order.size += line.end - start + 1;
     this.#lastStart = start;
-    return true;
+    this.#lastEnd = line.end;
+    return line.next;
+  };
+
+  #text(start: number, end: number): ByteString {
+    return this.#stored.bytes.toString('latin1', start, end);
   }
 
-  /** Words are compared several times as fast as strings that are slices. */
-  #ascends(text: ByteString, start: number): boolean {
+  #updateOrder(): void {
+    if (this.#lastStart !== -1) this.order.last = this.#text(this.#lastStart, this.#lastEnd);
+    this.#lastStart = -1;
+  }
+
+  /** Words are compared where they lie, so that no text has to be made of most lines. */
+  #ascends(start: number, end: number): boolean {
     const { view } = this.#stored;
     const last = this.#lastStart;
-    const length = last === -1 ? 0 : Math.min(text.length, this.order.last.length);
+    const length = last === -1 ? 0 : Math.min(end - start, this.#lastEnd - last);
     for (let at = 0; at + 4 <= length; at += 4) {
       const word = view.getInt32(start + at);
       const lastWord = view.getInt32(last + at);
       if (word !== lastWord) return word >>> 0 > lastWord >>> 0;
     }
-    return text > this.order.last;
+    this.#updateOrder();
+    return this.#text(start, end) > this.order.last;
   }
 
   add(text: ByteString): void {
-    this.#lastStart = -1;
+    this.#updateOrder();
     if (!this.order.admit(text)) return;
     if (text.length >= this.#changed.bytes.length) this.#changed = new LineFields(Buffer.alloc(2 * text.length));
     this.#changed.bytes.write(`${text}\n`, 'latin1');
@@ -90,6 +100,7 @@ class RowSink implements LineSink {
   }
 
   finish(): EncodedRows {
+    this.#updateOrder();
     return this.encoder.finish();
   }
 }
