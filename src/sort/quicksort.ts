@@ -1,6 +1,6 @@
 import { LineTable } from './line-table.js';
 
-const SMALL_GROUP = 12;
+const SMALL_GROUP = 8;
 
 /** Sorts a few lines whose keys at `depth` are known. */
 function insertionSort(
@@ -50,15 +50,33 @@ function choosePivot(keys: Float64Array, start: number, end: number): number {
   return Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
 }
 
+/** Loads the keys of some lines at the first depth from `from` on at which they differ or end, and returns that depth. */
+function loadKeys(
+  lines: LineTable,
+  order: Int32Array,
+  keys: Float64Array,
+  start: number,
+  end: number,
+  from: number,
+): number {
+  for (let depth = from; ;) {
+    const first = lines.keyAt(order[start], depth);
+    let differences = 0;
+    keys[start] = first;
+    for (let i = start + 1; i < end; i++) {
+      keys[i] = lines.keyAt(order[i], depth);
+      differences += +(keys[i] !== first);
+    }
+    const deeper = LineTable.depthAfter(first, depth);
+    if (differences > 0 || deeper === -1) return depth;
+    depth = deeper;
+  }
+}
+
 /** Multikey quicksort. Keys are cached beside the line numbers, so the long prefixes of an index are read only once. */
 export function quicksort(lines: LineTable, order: Int32Array): Int32Array {
   const keys = new Float64Array(order.length);
-  const loadKeys = (start: number, end: number, depth: number): void => {
-    for (let i = start; i < end; i++) keys[i] = lines.keyAt(order[i], depth);
-  };
-  loadKeys(0, order.length, 0);
-
-  const groups = [0, order.length, 0];
+  const groups = [0, order.length, loadKeys(lines, order, keys, 0, order.length, 0)];
   while (groups.length > 0) {
     const depth = groups.pop()!;
     const end = groups.pop()!;
@@ -73,10 +91,8 @@ export function quicksort(lines: LineTable, order: Int32Array): Int32Array {
     if (equalStart - start > 1) groups.push(start, equalStart, depth);
     if (end - equalEnd > 1) groups.push(equalEnd, end, depth);
     const deeper = LineTable.depthAfter(pivot, depth);
-    if (deeper !== -1 && equalEnd - equalStart > 1) {
-      loadKeys(equalStart, equalEnd, deeper);
-      groups.push(equalStart, equalEnd, deeper);
-    }
+    if (deeper !== -1 && equalEnd - equalStart > 1)
+      groups.push(equalStart, equalEnd, loadKeys(lines, order, keys, equalStart, equalEnd, deeper));
   }
   return order;
 }

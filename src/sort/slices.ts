@@ -76,12 +76,14 @@ class RunBuffer {
   }
 }
 
+export const sizeOfRuns = (runs: readonly ByteSource[]): number => runs.reduce((sum, run) => sum + run.size, 0);
+
 /**
  * Cuts runs at common keys into slices of at most about `size` bytes. Every line of a slice sorts before those of the
  * next, so slices can be merged on different threads. A slice is valid until the next is asked for.
  */
 export async function* sliceRuns(runs: readonly ByteSource[], size: number): AsyncGenerator<Buffer[]> {
-  const total = runs.reduce((sum, run) => sum + run.size, 0);
+  const total = sizeOfRuns(runs);
   // Half of the room is shared evenly and half by the runs' sizes, since a long run is used up faster.
   const roomFor = (run: ByteSource): number => Math.ceil((size / runs.length + (size * run.size) / (total || 1)) / 2);
   let buffers = runs.filter((run) => run.size > 0).map((run) => new RunBuffer(run, roomFor(run)));

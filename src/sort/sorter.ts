@@ -4,9 +4,9 @@ import { bytesSource, type ByteSource } from '../core/byte-source.js';
 import { requireInteger } from '../core/errors.js';
 import { asBuffer } from '../node/file.js';
 import type { Pool } from '../node/threads/pool.js';
-import { sliceRuns } from './slices.js';
+import { sizeOfRuns, sliceRuns } from './slices.js';
 import { roomToSort, sortTask, type LineBatch } from './sort-task.js';
-import { SpillFile } from './spill.js';
+import { SpilledRuns } from './spilled-runs.js';
 
 /** Limits on sorting. */
 export interface SortOptions {
@@ -19,16 +19,16 @@ export interface SortOptions {
 const DEFAULT_MEMORY = 512 << 20;
 const FIRST_BATCH = 1 << 20;
 const MAX_BATCH = 64 << 20;
-/** An input of up to this many first batches is small, and goes on being sorted in batches of that size. */
-const SMALL_INPUT = 40;
+/** So many runs are merged at once however small the batches are. */
+const MIN_MERGED_RUNS = 41;
 /** The fewest bytes that are read of a run at a time. It limits how many runs are merged at once. */
-const MIN_READ = 32 << 10;
+const MIN_READ = 16 << 10;
 
 const linesOf = ({ buffer, start, end }: LineBatch): Buffer => Buffer.from(buffer, start, end - start);
 
 /** Sorts any amount of lines in byte order, in bounded memory, on all threads of a pool. Repeated lines are dropped. */
 export class Sorter {
-  /** How many bytes are sorted at a time. It grows with the input, so that a small one is sorted while it comes. */
+  /** How many bytes are sorted at a time. Small batches stay in the processor's cache, but make more runs. */
   #batchSize: number;
   readonly #maxBatchSize: number;
   #inputSize = 0;
@@ -36,7 +36,7 @@ export class Sorter {
   readonly #tempDir: string;
   /** Buffers are reused, because the first touch of new memory costs more than sorting what it holds. */
   readonly #spareBuffers: ArrayBuffer[] = [];
-  readonly #spills: SpillFile[] = [];
+  readonly #spills: SpilledRuns[] = [];
   #runs: ByteSource[] = [];
   #memoryForRuns: number;
 
@@ -53,22 +53,20 @@ export class Sorter {
   addRun(run: ByteSource): void {
     this.#runs.push(run);
     this.#inputSize += run.size;
-    if (this.#inputSize > SMALL_INPUT * FIRST_BATCH) this.#grow();
+    // Batches grow well before there are too many runs to merge at once. A long run counts for as many as it could fill.
+    const runCount = Math.max(this.#runs.length, this.#inputSize / this.#batchSize);
+    if (2 * runCount > this.#maxRuns) this.#batchSize = Math.min(2 * this.#batchSize, this.#maxBatchSize);
   }
 
-  #grow(): void {
-    if (this.#batchSize === this.#maxBatchSize) return;
-    this.#batchSize = this.#maxBatchSize;
-    this.#spareBuffers.length = 0;
+  get #maxRuns(): number {
+    return Math.max(MIN_MERGED_RUNS, Math.floor(this.#batchSize / MIN_READ));
   }
 
   /** Sorts chunks of whole lines together with the added runs. Each chunk of the result is valid until the next. */
   async *sort(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     try {
       for await (const lines of this.#sortBatches(this.#gather(chunks))) this.addRun(await this.#store(lines));
-      if (this.#runs.length > SMALL_INPUT + 1) this.#grow();
-      const maxRuns = Math.max(SMALL_INPUT + 1, Math.floor(this.#batchSize / MIN_READ));
-      while (this.#runs.length > maxRuns) await this.#mergeInGroups(maxRuns);
+      while (this.#runs.length > this.#maxRuns) await this.#mergeInGroups(this.#maxRuns);
       yield* this.#merge(this.#runs);
     } finally {
       await Promise.all(this.#spills.splice(0).map((spill) => spill.close()));
@@ -76,8 +74,9 @@ export class Sorter {
   }
 
   #allocate(length: number): Buffer {
-    const spare = length <= this.#batchSize ? this.#spareBuffers.pop() : undefined;
-    return Buffer.from(spare ?? Buffer.allocUnsafeSlow(roomToSort(Math.max(length, this.#batchSize))).buffer);
+    const size = roomToSort(Math.max(length, this.#batchSize));
+    const spare = this.#spareBuffers.pop();
+    return spare?.byteLength === size ? Buffer.from(spare) : Buffer.allocUnsafeSlow(size);
   }
 
   /** Copies chunks into batches of whole lines. A line that is longer than a batch gets one to itself. */
@@ -114,8 +113,8 @@ export class Sorter {
   async #store(lines: Buffer): Promise<ByteSource> {
     this.#memoryForRuns -= lines.length;
     if (this.#memoryForRuns >= 0) return bytesSource(Buffer.from(lines), 'sorted lines');
-    this.#spills[0] ??= await SpillFile.create(this.#tempDir);
-    return this.#spills[0].append([lines]);
+    this.#spills[0] ??= new SpilledRuns(this.#tempDir);
+    return this.#spills[0].add([lines], lines.length);
   }
 
   async *#slices(runs: readonly ByteSource[]): AsyncGenerator<LineBatch> {
@@ -137,10 +136,13 @@ export class Sorter {
   }
 
   async #mergeInGroups(size: number): Promise<void> {
-    const spill = await SpillFile.create(this.#tempDir);
+    const spill = new SpilledRuns(this.#tempDir);
     this.#spills.push(spill);
     const merged: ByteSource[] = [];
-    while (this.#runs.length > 0) merged.push(await spill.append(this.#merge(this.#runs.splice(0, size))));
+    while (this.#runs.length > 0) {
+      const group = this.#runs.splice(0, size);
+      merged.push(await spill.add(this.#merge(group), sizeOfRuns(group)));
+    }
     this.#runs = merged;
     await Promise.all(this.#spills.splice(0, this.#spills.length - 1).map((used) => used.close()));
   }

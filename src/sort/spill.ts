@@ -29,20 +29,22 @@ export class SpillFile implements ByteSource {
     }
   }
 
+  async write(bytes: Uint8Array, offset: number): Promise<void> {
+    try {
+      for (let written = 0; written < bytes.length;) {
+        const { bytesWritten } = await this.#handle.write(bytes, written, bytes.length - written, offset + written);
+        written += bytesWritten;
+      }
+    } catch (error) {
+      throw explainSystemError(error, 'unwritable', this.name);
+    }
+    this.size = Math.max(this.size, offset + bytes.length);
+  }
+
   /** Appends chunks, and returns them as a source. */
   async append(chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<ByteSource> {
     const start = this.size;
-    for await (const chunk of chunks) {
-      for (let written = 0; written < chunk.length;) {
-        const { bytesWritten } = await this.#handle
-          .write(chunk, written, chunk.length - written, this.size)
-          .catch((error: unknown) => {
-            throw explainSystemError(error, 'unwritable', this.name);
-          });
-        written += bytesWritten;
-        this.size += bytesWritten;
-      }
-    }
+    for await (const chunk of chunks) await this.write(chunk, this.size);
     return sliceSource(this, start, this.size - start);
   }
 

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Sorter } from '../../src/sort/sorter.js';
+import { SpilledRuns } from '../../src/sort/spilled-runs.js';
 import { bytesSource } from '../../src/core/byte-source.js';
 import { Pool } from '../../src/node/threads/pool.js';
 import { folderWith, runs } from '../support/files.js';
@@ -37,6 +38,25 @@ test('any lines come out in byte order, once each, in any memory', async () => {
   );
   await fc.assert(property, runs(150));
   expect(readdirSync(tempDir)).toEqual([]);
+});
+
+test('a spilled run comes back whole, however it is written and read', async () => {
+  const run = fc.record({ chunks: fc.array(fc.uint8Array({ maxLength: 40 }), { maxLength: 4 }), slack: fc.nat(50) });
+  const folder = folderWith();
+  const property = fc.asyncProperty(fc.array(run), fc.integer({ min: 1, max: 60 }), async (given, step) => {
+    const spill = new SpilledRuns(folder);
+    const expected = given.map(({ chunks }) => Buffer.concat(chunks));
+    const sources = [];
+    for (const [i, { chunks, slack }] of given.entries())
+      sources.push(await spill.add(chunks, expected[i].length + slack));
+    const pieces = given.map(() => []);
+    for (let offset = 0; offset < 160; offset += step) {
+      for (const [i, source] of sources.entries()) pieces[i].push(await source.read(offset, step));
+    }
+    await spill.close();
+    expect(pieces.map((ofRun) => Buffer.concat(ofRun))).toEqual(expected);
+  });
+  await fc.assert(property, runs(40));
 });
 
 test('lines that agree for a megabyte are told apart', async () => {
