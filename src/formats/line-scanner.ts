@@ -17,6 +17,9 @@ const WINDOW_SIZE = 2048;
 
 const runView = new DataView(runBytes.buffer, 0, runBytes.length);
 
+/** Holds a timestamp of the usual length, so that no text has to be made of the lines around it. */
+const timestampCodes = Array.from({ length: 14 }, () => 0);
+
 /** Says whether it took the line. */
 type Visit = (line: LineScanner) => boolean;
 
@@ -74,10 +77,10 @@ export class LineScanner implements LineFields {
   }
 
   /** Some bytes of the run as text. */
-  #slice(start: number, end: number): ByteString {
+  #slice(start: number, end: number, windowSize = WINDOW_SIZE): ByteString {
     if (start < this.#windowStart || end > this.#windowStart + this.#window.length) {
       this.#windowStart = Math.min(start, this.start);
-      this.#window = this.#run.toString('latin1', this.#windowStart, Math.max(end, start + WINDOW_SIZE));
+      this.#window = this.#run.toString('latin1', this.#windowStart, Math.max(end, start + windowSize));
     }
     return this.#window.slice(start - this.#windowStart, end - this.#windowStart);
   }
@@ -91,11 +94,14 @@ export class LineScanner implements LineFields {
   }
 
   get key(): ByteString {
-    return this.#slice(this.start, this.#keyEnd);
+    return this.#slice(this.start, this.#keyEnd, 0);
   }
 
   get timestamp(): string {
-    return this.#slice(this.#keyEnd + 1, this.#timeEnd);
+    const start = this.#keyEnd + 1;
+    if (this.#timeEnd - start !== timestampCodes.length) return this.#slice(start, this.#timeEnd);
+    for (let i = 0; i < timestampCodes.length; i++) timestampCodes[i] = runBytes[start + i];
+    return String.fromCharCode(...timestampCodes);
   }
 
   field(name: string): string | undefined {

@@ -3,6 +3,7 @@ import { IndexLine, unpackaged } from '../../cdx/line.js';
 import { decodeUtf8, detach, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import { plausibleTimes } from '../../core/timestamp.js';
 import type { LineScanner } from '../../formats/line-scanner.js';
+import { Literal } from '../../formats/literal.js';
 import type { LineFields } from '../../lookup/filters.js';
 import { isRevisit } from '../../lookup/originals.js';
 import type { Domain } from '../../url/domain.js';
@@ -112,8 +113,13 @@ export interface PartialCounts {
   readonly lastKey: ByteString;
 }
 
-function countsAsRevisit(line: LineFields): boolean {
-  if (!(line instanceof IndexLine)) return line.field('mime') === REVISIT_TYPE || line.field('revisit') !== undefined;
+const REVISIT_LITERAL = Literal.of('mime', REVISIT_TYPE, true)!;
+
+function countsAsRevisit(line: IndexLine | LineScanner): boolean {
+  if (!(line instanceof IndexLine)) {
+    const hasType = line.has(REVISIT_LITERAL) ?? line.field('mime') === REVISIT_TYPE;
+    return hasType || line.field('revisit') !== undefined;
+  }
   // The search of the text spares most lines from being parsed.
   const mayBeRevisit = line.text.includes('visit', line.position.length);
   return mayBeRevisit && (isRevisit(line.capture) || line.field('revisit') !== undefined);
