@@ -6,11 +6,14 @@
 import { createHash } from 'node:crypto';
 import { closeSync, constants, fstatSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { explainSystemError } from '../../core/errors.js';
 
 const VERSION = 'surtkit download 1';
 const HASH_LENGTH = 20;
 const SLOT_HEADER = HASH_LENGTH + 4;
+
+const MAX_NAME = 60;
 
 const hashOf = (name: string, bytes: Uint8Array): Buffer =>
   createHash('sha1').update(`${VERSION}\n${name}\n`).update(bytes).digest();
@@ -27,7 +30,10 @@ export class Spool {
   #end = 0;
 
   constructor(output: string) {
-    this.path = join(dirname(output), `.${basename(output).slice(0, 60)}.download`);
+    const name = basename(output);
+    // A long name is shortened to fit the file system, and a hash keeps it apart from others with the same start.
+    const stem = name.length <= MAX_NAME ? name : `${name.slice(0, MAX_NAME)}-${crc32(name).toString(16)}`;
+    this.path = join(dirname(output), `.${stem}.download`);
   }
 
   get #file(): number {
