@@ -71,6 +71,8 @@ test('an answer is never cut: it is whole, or refused if the operator set a cap'
   expect(JSON.parse((await server.get('/c?url=a.com/*&output=json')).body)).toHaveLength(3001);
   const capped = await servingYears({ maxResults: 3 });
   expect((await capped.get('/c?url=a.com')).status).toBe(400);
+  expect((await capped.get('/c?q=url:a.com')).status).toBe(400);
+  expect((await capped.get('/c?q=url:a.com&count=3')).status).toBe(200);
   expect(await capped.years('limit=3')).toHaveLength(3);
   expect(await capped.years('from=2021')).toHaveLength(3);
 });

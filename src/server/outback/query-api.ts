@@ -59,7 +59,7 @@ function withRequest(url: string, parameters: URLSearchParams): string {
 function subjectOf({ parameters, lease: { index } }: RequestContext): Subject {
   const givenUrl = parameters.get('url');
   const givenKey = parameters.get('urlkey');
-  if (!givenUrl === !givenKey) throw badRequest('exactly one of url and urlkey is needed');
+  if ([givenUrl, givenKey].filter(Boolean).length !== 1) throw badRequest('exactly one of url and urlkey is needed');
   if (givenKey && (parameters.get('method') || parameters.get('requestBody')))
     throw badRequest('method and requestBody go with url, not with urlkey');
   const matchType = parameters.get('matchType')?.toLowerCase() || 'default';
@@ -124,7 +124,7 @@ function piecesOf(scan: Scan<IndexLine>, { start, row, end }: RowLayout): () => 
 /** Answers a CDX or XML query. Without a `cap`, an answer has any number of rows. */
 export async function outbackApi(context: RequestContext, cap: number | undefined): Promise<Answer> {
   const { parameters } = context;
-  if (parameters.has('q')) return xmlApi(context);
+  if (parameters.has('q')) return xmlApi(context, cap);
   refuseOthers(parameters, PARAMETERS);
   const subject = subjectOf(context);
   const layout = layoutOf(parameters.get('output') || 'cdx', (parameters.get('fl') || undefined)?.split(','));

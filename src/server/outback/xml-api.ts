@@ -145,8 +145,16 @@ async function* documentOf(
   yield '</wayback>';
 }
 
+/** Refuses a page of more results than the cap, before any of it is sent. */
+async function refuseLongPage(results: AsyncIterator<XmlFields>, { offset }: XmlPage, cap: number): Promise<void> {
+  for (let seen = 0; seen <= offset + cap; seen++) {
+    if ((await results.next()).done) return;
+  }
+  throw badRequest(`the answer has more than ${cap} results; give a lower count, or narrow the query`);
+}
+
 /** Answers an XML query. Unknown terms in `q` are ignored, since OpenWayback forwards all of its own request. */
-export function xmlApi(context: RequestContext): Promise<Answer> {
+export async function xmlApi(context: RequestContext, cap: number | undefined): Promise<Answer> {
   const { parameters, signal } = context;
   refuseOthers(parameters, ['q', 'count', 'start_page']);
   const terms = termsOf(parameters.get('q')!);
@@ -157,7 +165,9 @@ export function xmlApi(context: RequestContext): Promise<Answer> {
   if (url === undefined) throw badRequest('q needs a url: term');
   const query = { from: term('startdate'), to: term('enddate'), signal };
   const page = pageOf(context, terms);
-  const pieces = documentOf(resultsOf(context, { url, query, date: term('date') }), page, {
+  const asked = { url, query, date: term('date') };
+  if (cap !== undefined && page.count > cap) await refuseLongPage(resultsOf(context, asked), page, cap);
+  const pieces = documentOf(resultsOf(context, asked), page, {
     startdate: query.from ?? '19960101000000',
     enddate: query.to ?? toTimestamp(new Date()),
     type,
