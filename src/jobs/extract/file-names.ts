@@ -53,6 +53,7 @@ export class FileNames {
   /** Marks a path as used. Returns false if it is in use already, other than by this same folder. */
   #claim(path: string, isFolder: boolean): boolean {
     const key = crc32(path.normalize('NFKC').toUpperCase().toLowerCase()) | 0;
+    // A folder is known by the hash of its exact spelling, made odd so that it differs from the 0 of a file.
     const owner = isFolder ? crc32(path) | 1 : 0;
     const present = this.#taken.get(key);
     if (present === undefined) this.#taken.set(key, owner);

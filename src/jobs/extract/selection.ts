@@ -52,7 +52,7 @@ async function* rivalsOf(index: Index, url: string, query: Query): AsyncGenerato
     const captures = rivals.get(resource) ?? [];
     rivals.set(resource, captures);
     captures.push(capture);
-    if (captures.length > 2 * MAX_RIVALS) captures.sort(preference).length = MAX_RIVALS;
+    if (captures.length > 2 * MAX_RIVALS) rivals.set(resource, captures.toSorted(preference).slice(0, MAX_RIVALS));
   }
   yield* flush();
 }

@@ -20,7 +20,8 @@ function ruleIn(line: string): string {
       .replace(/^"(.*)"[,;]*$/, '$1')
       .trim();
   // A SURT prefix may end in a comma of its own, which must stay.
-  const padding = !rule.includes(')') && /[(,].*\w,[,;]*$/.test(rule) ? ';' : ',;';
+  const isOpenSurtPrefix = !rule.includes(')') && /[(,].*\w,[,;]*$/.test(rule);
+  const padding = isOpenSurtPrefix ? ';' : ',;';
   const trimmed = trimEnd(rule.replace(/^\+\s*/, ''), (code) => padding.includes(String.fromCharCode(code)));
   return trimmed.replace(/,,+$/, ',');
 }

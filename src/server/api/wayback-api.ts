@@ -89,8 +89,8 @@ function formatOf(context: RequestContext, fields: readonly string[]): RowFormat
 async function lastRows(context: RequestContext, cdx: CdxQuery, count: number, format: RowFormat): Promise<Answer> {
   let lines: IndexLine[] = [];
   // Reading backwards is quicker, but not possible with collapsing, paging or a cursor, which depend on earlier rows.
-  const isBackwards =
-    (cdx.query.collapse ?? cdx.query.cursor ?? cdx.maxRows) === undefined && !cdx.query.stage?.hasMemory;
+  const needsEarlierRows = [cdx.query.collapse, cdx.query.cursor, cdx.maxRows].some((given) => given !== undefined);
+  const isBackwards = !needsEarlierRows && !cdx.query.stage?.hasMemory;
   const query = isBackwards
     ? { ...cdx.query, reverse: !cdx.query.reverse, limit: count }
     : { ...cdx.query, limit: cdx.maxRows };
