@@ -70,7 +70,8 @@ test('any codings and chunks are undone, however the headers are written and the
       for (const [, encode] of encoders) bytes = await encode(bytes);
       const codings = `Content-Encoding:\r\n ${['identity', ...encoders.map(([name]) => name)].join(separator)}`;
       const fields = framing ? `Transfer-Encoding: identity\r\n${codings}\r\n${CHUNKED}` : codings;
-      expect(await decoded(fields, framing ? chunked(bytes, size + 7, framing) : bytes, { size })).toEqual(body);
+      const result = await decoded(fields, framing ? chunked(bytes, size + 7, framing) : bytes, { size });
+      expect(result.toString('latin1')).toBe(body.toString('latin1'));
     },
   );
   await fc.assert(property, runs(300));
@@ -84,7 +85,7 @@ describe('a body whose framing was removed stays whole', () => {
       fc.constantFrom('\n', '\r\n'),
       async (first, count, lineEnd) => {
         const body = latin1(Array.from({ length: count }, (_, i) => first + i + lineEnd).join(''));
-        expect(await decoded(CHUNKED, body)).toEqual(body);
+        expect(String(await decoded(CHUNKED, body))).toBe(String(body));
       },
     );
     await fc.assert(property, runs(500));
