@@ -1,4 +1,4 @@
-/** How many of some sorted items come before a place. `isBefore` must hold for those, and for no later one. */
+/** Counts, by binary search, the leading items for which `isBefore` holds. It must not hold for any later item. */
 export function countBefore<Item>(items: ArrayLike<Item>, isBefore: (item: Item) => boolean): number {
   let low = 0;
   let high = items.length;

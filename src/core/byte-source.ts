@@ -1,8 +1,8 @@
 /** Bytes that can be read at any offset: a file, an HTTP resource, a Blob, an entry of a ZIP. */
 export interface ByteSource {
-  /** For messages. It holds no credentials. */
+  /** The name that messages use. It holds no credentials. */
   readonly name: string;
-  /** `Infinity` while it is not known: before the first read of a remote source, and before the end of a stream. */
+  /** The size in bytes. It is `Infinity` until a remote source's first read, or until the end of a stream. */
   readonly size: number;
   /** True if each read costs a round trip, so that few large reads beat many small ones. */
   readonly remote?: boolean;
@@ -15,7 +15,7 @@ export interface ByteSource {
    * then return a part of `scratch` in place of new memory.
    */
   read(offset: number, length: number, scratch?: Uint8Array): Uint8Array | Promise<Uint8Array>;
-  /** Whether other content has taken this source's place since it was opened. */
+  /** Whether the underlying file has been changed or replaced since it was opened. */
   isStale?(): boolean;
   close?(): void | Promise<void>;
 }
@@ -24,7 +24,7 @@ export function bytesSource(bytes: Uint8Array, name: string): ByteSource {
   return { name, size: bytes.length, read: (offset, length) => bytes.subarray(offset, offset + length) };
 }
 
-/** A part of another source, which stays open when the part is closed. */
+/** Returns a view of a byte range of `source`. Closing the view leaves `source` open. */
 export function sliceSource(source: ByteSource, start: number, size: number, name = source.name): ByteSource {
   return {
     name,
@@ -35,7 +35,7 @@ export function sliceSource(source: ByteSource, start: number, size: number, nam
   };
 }
 
-/** The same source, which stays open when this one is closed. */
+/** Wraps a source that someone else owns, so that closing the wrapper leaves it open. */
 export function borrowSource(source: ByteSource): ByteSource {
   return {
     name: source.name,
@@ -59,7 +59,7 @@ export function blobSource(blob: Blob & Partial<Pick<File, 'name' | 'lastModifie
 
 const REMOTE_READ = 4 << 20;
 
-/** All of a source, in pieces of `size` bytes. */
+/** Reads a whole source, in pieces of at most `size` bytes. */
 export async function* readInPieces(source: ByteSource, size: number): AsyncGenerator<Uint8Array, void> {
   for (let offset = 0; offset < source.size;) {
     const bytes = await source.read(offset, source.remote ? Math.max(size, REMOTE_READ) : size);
@@ -69,7 +69,7 @@ export async function* readInPieces(source: ByteSource, size: number): AsyncGene
   }
 }
 
-/** Goes on at once if the value is at hand, and otherwise when it comes. */
+/** Calls `next` with a value: synchronously if it is not a promise, and otherwise once it resolves. */
 export function whenReady<Value, Result>(
   value: Value | Promise<Value>,
   next: (value: Value) => Result | Promise<Result>,

@@ -1,4 +1,4 @@
-/** A string whose every character is one byte. Keys are computed on bytes, and an ASCII URL already is such a string. */
+/** A string with one character for each byte. Keys are computed on bytes, and an ASCII URL already is one. */
 export type ByteString = string;
 
 const NON_ASCII = /[^\0-\x7f]/;
@@ -29,7 +29,7 @@ export function toBytes(text: ByteString): Uint8Array {
   return bytes;
 }
 
-// On a short string this is several times faster than a TextEncoder.
+/** Returns the UTF-8 bytes of a text. On a short string this is several times faster than a `TextEncoder`. */
 export const encodeUtf8 = (text: string): ByteString =>
   isAscii(text) ? text : unescape(encodeURIComponent(text.toWellFormed()));
 
@@ -62,5 +62,5 @@ export function trimEnd(text: string, isPadding: (code: number) => boolean): str
   return text.slice(0, end);
 }
 
-/** A copy that does not keep the large text alive from which `text` was sliced, and that compares faster than a slice. */
+/** Copies a substring, so that it no longer keeps its large parent string in memory. The copy also compares faster. */
 export const detach = (text: string): string => [text.charAt(0), text.slice(1)].join('');

@@ -1,11 +1,11 @@
 import { SurtkitError } from './errors.js';
 
-/** Bytes that come a piece at a time. */
+/** A stream of bytes, as an async iterable of byte arrays. */
 export type Pieces = AsyncIterable<Uint8Array>;
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0);
 
-/** Little-endian, as gzip, zstd and ZIP store numbers. */
+/** Reads a little-endian 32-bit number, as gzip, zstd and ZIP store them. */
 export const uint32At = (bytes: Uint8Array, at: number): number =>
   (bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | (bytes[at + 3] << 24)) >>> 0;
 
@@ -16,7 +16,7 @@ export function hasBytesAt(bytes: Uint8Array, at: number, expected: Uint8Array):
   return true;
 }
 
-/** Bytes in memory of their own. `slice` would not do, since that of Node's `Buffer` shares memory. */
+/** Copies bytes into new memory. `slice` would not do, since on a Node `Buffer` it shares memory. */
 export const copyBytes = (bytes: Uint8Array): Uint8Array => new Uint8Array(bytes);
 
 export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
@@ -48,7 +48,9 @@ export async function collectBytes(pieces: Pieces, limit: number, file: string):
   return concatBytes(parts);
 }
 
-/** The bytes from `start` up to `end`. Without an end the stream is read through, so that its last checks are made. */
+/**
+ * Yields the bytes from `start` up to `end`. Without `end` it reads the whole stream, so final checksums are checked.
+ */
 export async function* slicePieces(pieces: Pieces, start: number, end = Infinity): AsyncGenerator<Uint8Array, void> {
   let position = 0;
   for await (const piece of pieces) {
@@ -61,9 +63,9 @@ export async function* slicePieces(pieces: Pieces, start: number, end = Infinity
 
 /** A stream whose first bytes have been looked at. */
 export interface PeekedPieces {
-  /** At least as many bytes as were asked for, or all that there are. */
+  /** The stream's first bytes: at least as many as were asked for, unless the stream is shorter. */
   readonly start: Uint8Array;
-  /** Whether the stream was seen to end with `start`. */
+  /** Whether `start` is known to be the whole stream. */
   readonly isWhole: boolean;
   /** The stream again, from its first byte. */
   readonly pieces: AsyncGenerator<Uint8Array, void>;

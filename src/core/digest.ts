@@ -18,11 +18,11 @@ export const withoutAlgorithm = (digest: string): string => digest.slice(digest.
 /** Matches a hash of SHA-1, SHA-256, SHA-384 or SHA-512 in hexadecimal. */
 const HEX_SHA = /^(?:[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{96}|[0-9a-f]{128})$/i;
 
-/** 32 characters are SHA-1 in Base32, unless they are labelled as MD5 or hold a digit that Base32 lacks. */
+/** A 32-character digest is taken for Base32 SHA-1, unless it is labelled MD5 or has a digit that Base32 lacks. */
 const isHexMd5 = (value: string, digest: string): boolean =>
   /^[0-9a-f]{32}$/i.test(value) && /^md5:|[0189][^:]*$/i.test(digest);
 
-/** A form in which the same hash is the same text, whether it was written in hex or Base32, with a label or none. */
+/** Normalizes a digest to unlabelled Base32, so that all spellings of one hash compare equal. */
 export function comparableDigest(digest: string): string {
   const value = withoutAlgorithm(digest).replace(/={1,6}$/, '');
   if (!HEX_SHA.test(value) && !isHexMd5(value, digest)) return value.toUpperCase();

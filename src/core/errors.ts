@@ -16,7 +16,7 @@ export type ErrorCode =
 export interface ErrorDetails {
   /** A path, or a URL without its user info and query. */
   readonly file?: string;
-  /** In bytes from the start of the file. */
+  /** The position in bytes from the start of the file. */
   readonly offset?: number;
   /** The HTTP status that the file's server answered with. */
   readonly status?: number;
@@ -28,7 +28,7 @@ export interface ErrorDetails {
 export class SurtkitError extends Error {
   override readonly name = 'SurtkitError';
   readonly code: ErrorCode;
-  /** The message without the place. */
+  /** The message without the file name and offset. */
   readonly reason: string;
   readonly file: string | undefined;
   readonly offset: number | undefined;
@@ -48,7 +48,7 @@ export class SurtkitError extends Error {
   }
 
   /**
-   * A program may hold two builds of surtkit, and `instanceof` knows the errors of both.
+   * Makes `instanceof` also recognize errors from another build of surtkit, since a program may load two.
    * @internal
    */
   static override [Symbol.hasInstance](value: unknown): boolean {
@@ -57,22 +57,22 @@ export class SurtkitError extends Error {
   }
 }
 
-/** Bytes of an archive or index that could not be read. The work went on after them. */
+/** A byte range of an archive or index that could not be read and was skipped. */
 export interface Damage {
   readonly file: string;
   readonly offset: number;
   readonly length: number;
   readonly cause: string;
-  /** Records in this range were listed, but may belong to an archive stored inside the damaged record. */
+  /** A range whose records were listed, but may belong to another archive that is stored inside the damaged record. */
   readonly uncertain?: { readonly offset: number; readonly length: number };
 }
 
 export const damageError = ({ cause, file, offset }: Damage): SurtkitError =>
   new SurtkitError('damaged', cause, { file, offset });
 
-/** Names the file in an error of the operating system, whose own message repeats the code and the system call. */
+/** Turns a Node system error into a `SurtkitError` that names the file, without the error code and system call. */
 export function explainSystemError(error: unknown, code: ErrorCode, file: string): Error {
-  // Under Jest, Node's errors come from another realm, and are no instances of this one's `Error`.
+  // Under Jest, Node's errors come from another realm, so `instanceof Error` cannot be used here.
   const { syscall, message, code: systemCode } = (error ?? {}) as { syscall?: string; message: string; code?: string };
   if (syscall === undefined) return error as Error;
   const reason = /^\w+: ([^,]+)/.exec(message)?.[1] ?? message;
@@ -96,7 +96,7 @@ export function choose<Value>(kind: string, table: Readonly<Record<string, Value
   throw new SurtkitError('bad-option', `unknown ${kind} "${name}"; choose from ${Object.keys(table).join(', ')}`);
 }
 
-/** Passes damage on to a listener. If there is none, it keeps the first, to be thrown when all else has been delivered. */
+/** Passes damage to a listener. Without one, it keeps the first damage for `throwUnreported` to throw at the end. */
 export class DamageKeeper {
   #unreported: Damage | undefined;
 

@@ -2,7 +2,7 @@ import { SurtkitError } from './errors.js';
 
 const IN_SERVICE_WORKER = "a service worker cannot load code late; use 'surtkit/service-worker' instead";
 
-/** Waits for a module that is loaded when first used. Its failure is told apart, so that no archive is blamed for it. */
+/** Awaits a dynamic import. A failure gets an error of its own, so that it is not mistaken for damage in an archive. */
 export async function loadLate<Module>(loading: Promise<Module>): Promise<Module> {
   try {
     return await loading;

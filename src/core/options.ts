@@ -1,14 +1,14 @@
 // Checks what callers give to the public functions, since JavaScript callers have no compiler to do so.
 import { SurtkitError } from './errors.js';
 
-/** The values that an option or argument can take. */
+/** Describes and tests the values that an option or argument accepts. */
 export interface Kind {
-  /** It completes the sentence "… must be". An option without one is for our own use, and is never suggested. */
+  /** Completes the message "… must be". An option without a description is internal, and is never suggested. */
   readonly description?: string;
   readonly accepts: (value: unknown) => boolean;
 }
 
-/** The kind of every option of an interface. The compiler refuses a table that lacks one. */
+/** Maps each option of an interface to its `Kind`. The compiler refuses a table that leaves an option out. */
 export type OptionTable<Options> = { readonly [Name in keyof Options]-?: Kind };
 
 export const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null;
@@ -54,7 +54,7 @@ export function urlText(url: string | URL): string {
   throw wrongKind('the URL', url, 'a string or a URL');
 }
 
-/** The Levenshtein distance, except that a name is next to any that it starts. */
+/** Returns the Levenshtein distance of two names, or 1 if one is a prefix of the other. */
 function distanceOf(given: string, known: string): number {
   if (given !== known && (given.startsWith(known) || known.startsWith(given))) return 1;
   let above = Array.from({ length: known.length + 1 }, (_, column) => column);
@@ -87,13 +87,13 @@ export function checkOptions(options: unknown, table: Readonly<Record<string, Ki
     const value = (options as Record<string, unknown>)[name];
     if (value === undefined) continue;
     const kind = table[name];
-    // What a table inherits, such as `constructor`, is no kind.
+    // An inherited property of the table, such as `constructor`, has no `accepts`, so it counts as unknown.
     if (!kind?.accepts) throw unknownOption(name, table);
     if (!kind.accepts(value)) throw wrongKind(name, value, kind.description, name);
   }
 }
 
-/** Narrows the options of a larger job to those of a table, so that they can be given to a public function. */
+/** Keeps only the options that a table lists, so that a public function does not refuse the others as unknown. */
 export function pickOptions<Options extends object>(options: NoInfer<Options>, table: OptionTable<Options>): Options {
   const names = Object.keys(table) as (keyof Options)[];
   const given = names.filter((name) => options[name] !== undefined);

@@ -2,7 +2,7 @@ const SLICE_MILLISECONDS = 4;
 
 type Defer = (resume: () => void) => unknown;
 
-/** A browser delays a timer by 4 ms, and by a second in a hidden tab. It does not delay a message. */
+/** Defers a call by posting a message. A timer would be delayed by 4 ms, or by a second in a hidden browser tab. */
 function deferByMessage(resume: () => void): void {
   const { port1, port2 } = new MessageChannel();
   port1.addEventListener('message', () => {
@@ -15,10 +15,10 @@ function deferByMessage(resume: () => void): void {
 
 const defer: Defer = (globalThis as { setImmediate?: Defer }).setImmediate ?? deferByMessage;
 
-/** An `AbortSignal`, or anything cheaper that can say the same. */
+/** The part of an `AbortSignal` that is needed to stop work, so that a cheaper object can stand in for one. */
 export type Stop = Pick<AbortSignal, 'throwIfAborted'>;
 
-/** Local files are read synchronously, so long work must hand the event loop back now and then. */
+/** Tells long work when to yield to the event loop, which synchronous reads of local files would otherwise block. */
 export class Pace {
   readonly #signal: Stop | undefined;
   #deadline = 0;

@@ -1,8 +1,8 @@
 interface CacheLimits<Value> {
   readonly maxSize: number;
-  /** Default: 1 for each value. */
+  /** Measures a value against `maxSize`. Default: 1 for each value. */
   readonly sizeOf?: (value: Value) => number;
-  /** In milliseconds. Default: no limit. */
+  /** How many milliseconds a value stays valid. Default: no limit. */
   readonly lifetime?: number;
 }
 
@@ -13,7 +13,7 @@ interface Entry<Value> {
   isUsed: boolean;
 }
 
-/** Keeps values within a size. The oldest goes first, but one that was read meanwhile gets a second chance. */
+/** A size-limited cache. It evicts the oldest entry first, but gives a second chance to one that has been read. */
 export class RecentCache<Value> {
   readonly #entries = new Map<string, Entry<Value>>();
   #size = 0;

@@ -2,17 +2,17 @@ import type { Damage } from './errors.js';
 
 /** How far a long job has come. */
 export interface Progress {
-  /** Of the inputs, as they are stored. */
+  /** How many bytes of the inputs have been read, counted as stored, before decompression. */
   readonly bytes: number;
-  /** Unknown if an input is a stream or a remote archive. */
+  /** The total size of the inputs. It is unknown if one is a stream or a remote archive. */
   readonly totalBytes: number | undefined;
 }
 
-/** Whom to tell what happens. */
+/** Callbacks for a job's damage, progress and warnings. */
 export interface ReportOptions {
-  /** Told of each range of bytes that could not be read. */
+  /** Called for each range of bytes that could not be read. */
   readonly onDamage?: (damage: Damage) => void;
   readonly onProgress?: (progress: Progress) => void;
-  /** Told, in a sentence, of what is worth knowing but lost no capture. */
+  /** Called with a message about a problem that lost no capture. */
   readonly onWarning?: (message: string) => void;
 }

@@ -10,11 +10,13 @@ export interface Inflater {
   readonly written: number;
   readonly error: string | undefined;
   reset(): void;
-  /** If neither the input nor the room is used up, the stream has ended. After an error both counts are 0. */
+  /**
+   * Inflates up to `room` bytes. Leftover input and room mean that the stream ended. An error sets both counts to 0.
+   */
   step(input: Uint8Array, start: number, length: number, output: Uint8Array, room: number): void;
 }
 
-/** Deflate data by itself (RFC 1951), or within zlib's header and checksum (RFC 1950). */
+/** Bare deflate data (RFC 1951), or deflate data with zlib's header and checksum (RFC 1950). */
 export type DeflateFormat = 'raw' | 'zlib';
 
 export type HashName = 'md5' | 'sha1' | 'sha256' | 'sha384' | 'sha512';
@@ -42,32 +44,38 @@ export interface Runtime {
   list(location: string, options: RemoteOptions): Promise<string[] | undefined>;
   /** Resolves a path against a file, or against a folder that ends in `/`. */
   resolve(base: string, path: string): string;
-  /** A location as the other methods take it: a `file:` URL becomes a path in Node, and a relative URL absolute in a page. */
+  /**
+   * Normalizes a location for the other methods: a `file:` URL to a path in Node, a relative URL to an absolute one in
+   * a page.
+   */
   toLocation(given: string | URL): string;
-  /** Only where there are local files: what is at a path, with its links followed. It throws if nothing is. */
+  /** Describes what is at a local path, following symbolic links, and throws if nothing is. Browsers lack this. */
   inspect?(path: string): { readonly isFolder: boolean; readonly isPipe: boolean; readonly realPath: string };
-  /** Only where there are local files: a text that changes with the file at a path, and is empty if nothing is there. */
+  /** Returns a string that changes whenever a local file does, or `''` if it is missing. Browsers lack this. */
   versionOf?(path: string): string;
-  /** Only where there are local files: the bytes of a pipe or device. */
+  /** Reads a local pipe or device. Browsers lack this. */
   readPipe?(path: string): AsyncIterable<Uint8Array>;
 
-  /** Memory whose content is arbitrary. */
+  /** Allocates memory that need not be zeroed. */
   allocate(size: number): Uint8Array;
   toText(bytes: Uint8Array, start?: number, end?: number): ByteString;
-  /** The first place of `needle` from `from` on, or -1. */
+  /** Returns the first index of `needle` at or after `from`, or -1. */
   indexOf(bytes: Uint8Array, needle: Uint8Array, from: number): number;
   /** Inflates a whole gzip file of at most {@link MAX_INFLATED} bytes. */
   gunzip(bytes: Uint8Array): Uint8Array | Promise<Uint8Array>;
 
-  /** Must be awaited before the next three are called. A page that only looks captures up never loads their code. */
+  /**
+   * Loads the code of `crc32`, `createHasher` and `createInflater`, which a lookup does not need. Await it before using
+   * them.
+   */
   loadDecoders(): Promise<void>;
   crc32(bytes: Uint8Array, previous: number): number;
   createHasher(name: HashName): Hasher;
   createInflater(format: DeflateFormat): Inflater;
 
-  /** Gives what can be decoded of a stream that is cut short, and throws on corrupt data. */
+  /** Decodes a Brotli stream. A truncated one yields what it holds, and corrupt data throws. */
   decodeBrotli(pieces: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array>;
-  /** Returns the function that makes a decoder for each frame. One for an archive must verify checksums. */
+  /** Loads zstd, and returns a factory of decoders, one for each frame. Decoders for archives must verify checksums. */
   loadZstd(use: 'archive' | 'payload', dictionary?: Uint8Array): Promise<() => ZstdDecoder | Promise<ZstdDecoder>>;
 }
 

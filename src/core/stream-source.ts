@@ -3,19 +3,19 @@ import { NO_BYTES, type Pieces } from './bytes.js';
 import { explainSystemError, SurtkitError } from './errors.js';
 
 const PAGE_SIZE = 64 << 10;
-/** A reader may look this far ahead, and still come back to the earliest offset that it was promised. */
+/** Extra room in the buffer, so that a reader can read this far ahead and still go back to an earlier `earliest`. */
 const LOOK_AHEAD = 4 << 20;
 
-/** A forward-only stream as a source. Its last `lookBack` bytes can be read again. */
+/** Adapts a forward-only stream to a `ByteSource`. The last `lookBack` bytes can be read again. */
 export class StreamSource implements ByteSource {
   size = Infinity;
   readonly #pieces: AsyncIterator<Uint8Array>;
-  /** A ring: the byte at offset `n` is in page `n / PAGE_SIZE % pageCount`. */
+  /** A ring buffer: the byte at offset `n` is in page `n / PAGE_SIZE % pageCount`. */
   readonly #pages: Uint8Array[] = [];
   readonly #pageCount: number;
   #unstored = NO_BYTES;
   #received = 0;
-  /** Reads take turns in this chain. A failure stays in it, since the stream reports that only once. */
+  /** This promise chain serializes reads. It stays rejected after a failure, which the stream reports only once. */
   #receiving = Promise.resolve();
 
   constructor(
@@ -31,7 +31,7 @@ export class StreamSource implements ByteSource {
     return Math.max(0, this.#received - this.lookBack);
   }
 
-  /** The rest of the page that holds `offset`, or `length` bytes of it. */
+  /** Returns a view of up to `length` buffered bytes from `offset`, ending no later than the page that holds them. */
   #pageAt(offset: number, length: number): Uint8Array {
     const number = Math.floor(offset / PAGE_SIZE) % this.#pageCount;
     this.#pages[number] ??= new Uint8Array(PAGE_SIZE);

@@ -3,20 +3,20 @@ const LATEST = '99991231235959';
 
 const USUAL_DATE =
   /^\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?Z$/;
-/** ISO 8601 with any separators or none, down to any precision. Three digits for the day count from New Year. */
+/** Matches ISO 8601 at any precision, with any separators or none. A three-digit day is a day of the year. */
 const ANY_DATE =
   /^(\d{4})(?:[-/.]?(\d\d|\d(?!\d))(?:[-/.]?(\d{3}(?=T)|\d\d|\d(?!\d))(?:[T\s_]*(\d\d|\d(?=:))(?::?(\d\d)(?::?(\d\d)(?:[.,]?\d+)?)?)?\s*(?:Z|UTC|GMT)?(?:([+-])(\d\d):?(\d\d)?)?Z?)?)?)?$/i;
-/** HTTP's dates and those of JavaScript's `toString`. With their zone stated, every platform reads them alike. */
+/** Matches HTTP dates and those of `Date.toString`. They state their zone, so every platform parses them alike. */
 const WORDED_DATE = /^[a-z]{3,9},? .*\b\d{4} \d\d:\d\d:\d\d (?:GMT|UTC|[+-]\d{4})/i;
 
 const pad = (value: number, width = 2): string => String(value).padStart(width, '0');
 const daysInMonth = (year: number, month: number): number =>
   new Date(new Date(0).setUTCFullYear(year, month, 0)).getUTCDate();
 
-/** The 14-digit timestamp of a moment. */
+/** Formats a date as a 14-digit UTC timestamp. */
 export const toTimestamp = (moment: Date): string => moment.toISOString().replace(/\D/g, '').slice(0, 14);
 
-/** The moment of a timestamp of 4 to 17 digits. Missing digits mean the start of the period. */
+/** Converts a timestamp of 4 to 17 digits to a date. Missing digits mean the start of the period. */
 export function toDate(timestamp: string): Date {
   const digits = startOfPeriod(timestamp);
   const at = (start: number, length = 2): number => Number(digits.slice(start, start + length));
@@ -27,7 +27,7 @@ export function toDate(timestamp: string): Date {
 
 export function startOfPeriod(digits: string): string {
   if (digits.length >= 14) return digits.slice(0, 14);
-  // Half a month or day, as in 20141, starts at the first that it can name.
+  // A month or day with only its first digit takes its lowest possible value: 20141 becomes 201410.
   const isHalf = (digits.length === 5 || digits.length === 7) && !digits.endsWith('0');
   const whole = isHalf ? `${digits}0` : digits;
   return whole + EARLIEST.slice(whole.length);
@@ -84,7 +84,7 @@ export function parseAnyDate(text: string): string | undefined {
   return toTimestamp(moment).slice(0, zoneMinutes % 60 === 0 ? 2 + 2 * given.length : 14);
 }
 
-/** Reads a date into as many digits of a UTC timestamp as it gives: `2014-02` is `201402`. */
+/** Parses a date into a UTC timestamp of the same precision: `2014-02` becomes `201402`. */
 export function parseDate(text: string): string | undefined {
   if (!USUAL_DATE.test(text)) return parseAnyDate(text);
   return (
@@ -100,7 +100,9 @@ export function parseDate(text: string): string | undefined {
 const START_OF_THE_WEB = 1991e10;
 const DAY = 86_400_000;
 
-/** Makes a function that gives a timestamp's first 14 digits as a number, or 0 if no page can have been captured then. */
+/**
+ * Makes a function that turns a timestamp into a 14-digit number, or 0 if it is invalid, before 1991 or after tomorrow.
+ */
 export function plausibleTimes(): (timestamp: string) => number {
   const tomorrow = Number(toTimestamp(new Date(Date.now() + DAY)));
   return (timestamp) => {

@@ -1,4 +1,4 @@
-/** Not every browser can iterate over a `ReadableStream`. A reader that leaves early cancels the stream. */
+/** Iterates over a `ReadableStream`, which not every browser can do itself. Stopping early cancels the stream. */
 export async function* piecesOfStream(stream: ReadableStream<Uint8Array>): AsyncGenerator<Uint8Array, void> {
   const reader = stream.getReader();
   try {

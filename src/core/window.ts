@@ -5,14 +5,13 @@ import { Pace, type Stop } from './pace.js';
 import type { Runtime } from './runtime.js';
 
 const MIN_READ = 8192;
-/** Long reads end at a multiple of this, and stay in the processor's cache. */
+/** Long reads end at a multiple of this size, which is small enough to fit in the CPU cache. */
 export const READ_ALIGNMENT = 256 << 10;
 const MIN_REMOTE_READ = 1 << 20;
 const MAX_REMOTE_READ = 8 << 20;
 
 /**
- * The part of a source that is in memory, for one reader. It reads ahead far when it moves steadily, and little when it
- * jumps.
+ * A read buffer over a source, for one reader. Its read-ahead grows during sequential reads, and is reset by a seek.
  */
 export class Window {
   /** The source's bytes from `start` to `end`. They are valid until the next load. */
@@ -33,7 +32,7 @@ export class Window {
     this.size = Math.min(source.size, limit);
   }
 
-  /** The window takes the source to end at `limit`, which saves fetching more of a remote one than is wanted. */
+  /** Opens a window that treats `limit` as the end of the source, which avoids fetching unwanted remote bytes. */
   static async open(source: ByteSource, runtime: Runtime, signal?: Stop, limit = Infinity): Promise<Window> {
     await runtime.loadDecoders();
     return new Window(source, runtime, new Pace(signal), limit);
@@ -48,12 +47,12 @@ export class Window {
     return this.source.earliest ?? 0;
   }
 
-  /** Whether `length` bytes from `offset`, or all that there are, are in memory. */
+  /** Whether the `length` bytes from `offset` are in memory, or all of them that precede the end of the source. */
   covers(offset: number, length: number): boolean {
     return offset >= this.start && (offset + length <= this.end || this.end >= this.size);
   }
 
-  /** Where the read that brings in `length` bytes from `offset` should end. */
+  /** Adjusts the read-ahead, and returns the offset at which a read of `length` bytes from `offset` should end. */
   #planRead(offset: number, length: number): number {
     const min = this.source.remote ? MIN_REMOTE_READ : MIN_READ;
     const max = this.source.remote ? MAX_REMOTE_READ : READ_ALIGNMENT;
@@ -88,7 +87,7 @@ export class Window {
     return this.runtime.toText(await this.view(offset, length));
   }
 
-  /** Copies of the bytes from `start` up to `end`, or up to the end of the source. */
+  /** Yields copies of the bytes from `start` up to `end`, or up to the end of the source. */
   async *pieces(start: number, end: number): AsyncGenerator<Uint8Array, void> {
     for (let at = start; at < Math.min(end, this.size);) {
       await this.load(at, 1);
@@ -99,7 +98,10 @@ export class Window {
     }
   }
 
-  /** The first offset of `needle` from `from` and before `limit`. Otherwise `limit`, or the size if that is less. */
+  /**
+   * Returns the first offset of `needle` from `from` up to `limit`. If it is absent, returns `limit` or the source's
+   * end.
+   */
   async find(needle: Uint8Array, from: number, limit: number): Promise<number> {
     for (let at = Math.max(from, this.earliest); at < Math.min(limit, this.size); at = this.end - needle.length + 1) {
       await this.load(at, needle.length);
