@@ -2,7 +2,7 @@ import { SurtkitError } from '../core/errors.js';
 import { TransientFailure, unlessAborted } from './retry.js';
 import type { Hop, HttpReply, Transport } from './transport.js';
 
-/** Timers overflow beyond this, and then fire at once. */
+/** `setTimeout` overflows on a longer delay than this, and then fires at once. */
 const MAX_TIMEOUT = 2 ** 31 - 1;
 
 /** Only the error's code is passed on, since its text may quote the URL with its credentials. */
@@ -14,7 +14,7 @@ function connectionFailure(error: unknown): TransientFailure {
 
 /** One try at a request. Whatever goes wrong on the network, a stall included, is thrown as a `TransientFailure`. */
 export class Attempt {
-  /** Belongs to the latest hop. */
+  /** Aborts the current request. Each redirect gets a new controller. */
   #controller = new AbortController();
 
   constructor(
@@ -23,12 +23,12 @@ export class Attempt {
     private readonly signal: AbortSignal | undefined,
   ) {}
 
-  /** Drops whatever has not been read. */
+  /** Aborts the request, and discards any unread part of its body. */
   end(): void {
     this.#controller.abort();
   }
 
-  /** Only time spent waiting for the server counts as a stall, so a slow reader is not cut off. */
+  /** Awaits the server, with a timeout. Only this wait is timed, so a slow reader of the body is not cut off. */
   async #waitFor<Value>(work: Promise<Value>, stop: AbortSignal): Promise<Value> {
     const timer = setTimeout(() => this.end(), Math.min(this.timeout, MAX_TIMEOUT));
     try {
@@ -52,7 +52,7 @@ export class Attempt {
     }
   }
 
-  /** Drops the reply to the hop before, which was a redirect. */
+  /** Sends one request. It first aborts the previous one, whose reply was a redirect. */
   async send(hop: Omit<Hop, 'signal'>): Promise<HttpReply> {
     this.end();
     this.#controller = new AbortController();

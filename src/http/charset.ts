@@ -5,7 +5,7 @@ import { fromBytes, isAscii } from '../core/byte-string.js';
 const CHARSET_PARAMETER = /;\s*charset\s*=\s*["']?([^"';\s]+)/i;
 const XML_DECLARATION = /^<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)/;
 const CSS_CHARSET_RULE = /^@charset "([^"]+)";/;
-/** The standard looks at this many bytes for a declaration. Browsers also obey a later one, as long as it is in the head. */
+/** The HTML standard scans this many bytes for a charset. Browsers also obey a later declaration within `<head>`. */
 const PRESCAN_SIZE = 1024;
 const MAX_HEAD_SIZE = 256 << 10;
 const UNDECLARED = 'undeclared';
@@ -25,7 +25,7 @@ function declaredInHtml(bytes: Uint8Array): string | undefined {
   return late === -1 ? undefined : prescan(late);
 }
 
-/** The encoding that a text names for itself, in the way of its media type. */
+/** Returns the encoding that a document declares itself, in a `<meta>` tag, an XML declaration or a `@charset` rule. */
 function declaredInText(bytes: Uint8Array, mediaType: string): string | undefined {
   const start = fromBytes(bytes.subarray(0, PRESCAN_SIZE));
   const isHtml = mediaType === 'text/html' || (mediaType === '' && /^\s*</.test(start));
@@ -37,7 +37,7 @@ function declaredInText(bytes: Uint8Array, mediaType: string): string | undefine
   return name?.startsWith('utf-16') ? 'utf-8' : (name ?? undefined);
 }
 
-/** Whether bytes are UTF-8, but perhaps for a last character that is cut. */
+/** Whether bytes are valid UTF-8. The last character may be incomplete, unless all the others are ASCII. */
 function looksLikeUtf8(bytes: Uint8Array): boolean {
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes, { stream: true });
@@ -48,7 +48,7 @@ function looksLikeUtf8(bytes: Uint8Array): boolean {
 }
 
 /**
- * The encoding in which a browser would read a payload: that of its byte order mark, of its `Content-Type`, or of its own
+ * The encoding in which a browser would read a payload: that of its byte order mark, its `Content-Type`, or its own
  * declaration. Without any it is UTF-8 if the bytes allow, and otherwise Windows-1252.
  */
 export function encodingOf(bytes: Uint8Array, contentType = ''): string {

@@ -1,5 +1,5 @@
-// Recorders often remove HTTP's chunk framing and keep `Transfer-Encoding: chunked`. So the header is only a hint, and a
-// body is dechunked if it proves to be framed (RFC 9112, section 7.1).
+// Recorders often remove HTTP's chunk framing but keep `Transfer-Encoding: chunked`. So the header is only a hint, and
+// a body is dechunked only if its bytes really are chunked (RFC 9112, section 7.1).
 import { fromBytes } from '../core/byte-string.js';
 import { concatBytes, peekPieces, type Pieces } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
@@ -11,13 +11,13 @@ const SIZE_LINE = /^0*([0-9a-f]{1,12})[ \t]*(?:;[^\n]*)?\r?\n$/i;
 const START_OF_SIZE_LINE = /^(?:[0-9a-f]+[ \t]*(?:;[^\n]*)?\r?)?$/i;
 const TRAILER_LINE = /^[\w-]+[ \t]*:/;
 const MAX_LINE = 8192;
-/** A body is judged by this much of its start. */
+/** This many bytes at the start of a body are examined to decide whether it is chunked. */
 const LOOK_AHEAD = 1 << 20;
 
 export const claimsChunks = (headers: HeaderBlock | undefined): boolean =>
   tokensOf(headers, 'transfer-encoding').includes('chunked');
 
-/** What a dechunker expects next. `junk` follows the last chunk, and `broken` is anything else that does not belong. */
+/** What a dechunker expects next. `junk` means stray bytes after the last chunk, and `broken` means invalid framing. */
 type DechunkerState = 'size' | 'data' | 'data-end' | 'trailer' | 'done' | 'junk' | 'broken';
 
 export class Dechunker {
@@ -25,10 +25,10 @@ export class Dechunker {
   wholeChunks = 0;
   /** How many bytes of the present chunk are still to come. */
   #left = 0;
-  /** The start of a line that the end of a piece has cut. */
+  /** An unfinished line, carried over from the previous piece. */
   #line = '';
 
-  /** Returns the parts of a piece that are data. */
+  /** Consumes the next piece of the body, and returns the chunk data in it. */
   push(piece: Uint8Array): Uint8Array[] {
     const data: Uint8Array[] = [];
     for (let at = 0; at < piece.length && this.state !== 'junk' && this.state !== 'broken';) {
@@ -83,39 +83,44 @@ export class Dechunker {
     this.state = this.#left === 0 ? 'trailer' : 'data';
   }
 
-  /** Whether the framing ran up to a last chunk. Some recorders leave out the empty line after that. */
+  /** Whether the final, zero-length chunk was reached. Some recorders leave out the empty line after it. */
   get isComplete(): boolean {
     return this.state === 'done' || (this.state === 'trailer' && this.wholeChunks > 0 && this.#line.trim() === '');
   }
 }
 
-/** A list of numbers, one to a line, can read as chunk framing for a while by chance. */
+/** Whether the data is only numbers. A plain list of numbers, one to a line, can look like chunk framing by chance. */
 const isListOfNumbers = (data: readonly Uint8Array[]): boolean =>
   data.every((part) => /^[0-9a-f\s]*$/i.test(fromBytes(part.subarray(0, 4096))));
 
-/** Text that opens with a number on a line of its own holds no control characters, as compressed data soon does. */
+/**
+ * Whether the data starts with control characters, which rules out plain text whose first line happens to be a number.
+ */
 const isBinary = ([first]: readonly Uint8Array[]): boolean =>
   first !== undefined && /[\0-\x08\x0e-\x1a\x1c-\x1f]/.test(fromBytes(first.subarray(0, 256)));
 
-/** Whether a body whose framing has not come to its end, but shows no fault either, is framed. */
+/** Guesses whether a body is chunked, when its framing has not reached a final chunk. */
 function isFramedSoFar({ state, wholeChunks }: Dechunker, data: readonly Uint8Array[], mayBeCut: boolean): boolean {
   if (state === 'broken' || isListOfNumbers(data)) return false;
   return wholeChunks > 0 || mayBeCut || isBinary(data);
 }
 
-/** A whole body without its chunk framing, if it has any. `mayBeCut` says that its end is known to be missing. */
+/**
+ * Returns the body without any chunk framing. Set `mayBeCut` if the body is known to be truncated, so that unfinished
+ * framing is accepted.
+ */
 export function dechunkBytes(body: Uint8Array, mayBeCut: boolean): Uint8Array {
   const dechunker = new Dechunker();
   const data = dechunker.push(body);
   return dechunker.isComplete || isFramedSoFar(dechunker, data, mayBeCut) ? concatBytes(data) : body;
 }
 
-/** A body as it is stored. */
+/** An HTTP body as the archive stores it, with any chunk framing and content encoding. */
 export interface StoredBody {
-  /** For messages. */
+  /** The name that messages use. */
   readonly name: string;
   readonly headers: HeaderBlock | undefined;
-  /** Whether the recorder says that it did not keep all of the body. */
+  /** Whether the record is marked as truncated. */
   readonly isTruncated: boolean;
   /** Reads the body from its start. */
   read(): Pieces;
@@ -134,12 +139,12 @@ async function isFramed(body: StoredBody, start: Uint8Array, isWhole: boolean): 
   const dechunker = new Dechunker();
   const data = dechunker.push(start);
   if (isWhole) return dechunker.isComplete || isFramedSoFar(dechunker, data, body.isTruncated);
-  // Only all of a long body can tell if its start is numbers, or one unfinished chunk of text.
+  // If the start is only numbers, or one unfinished chunk of text, the whole body must be read to decide.
   if (isFramedSoFar(dechunker, data, body.isTruncated)) return true;
   return dechunker.state !== 'broken' && provesComplete(body.read());
 }
 
-/** A body without its chunk framing, if it has any. */
+/** Streams a body without any chunk framing. */
 export async function* dechunk(body: StoredBody): AsyncGenerator<Uint8Array, void> {
   if (!claimsChunks(body.headers)) {
     yield* body.read();

@@ -12,38 +12,38 @@ export const USER_AGENT = 'surtkit/0.1.0';
 
 const MAX_REDIRECTS = 20;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-/** A browser names itself, and would ask the server's leave before it sent another name. */
+/** A browser sends its own User-Agent, and setting another would trigger a CORS preflight request. */
 const OWN_HEADERS: HeaderFields = 'isSecureContext' in globalThis ? {} : { 'user-agent': USER_AGENT };
 
-/** What a service's own kind of error reply means. */
+/** The meaning of an error reply in a service's own format, such as S3's XML. */
 export interface Refusal {
   /** The service's name for the error. */
   readonly code?: string;
   readonly isTransient?: boolean;
-  /** Where to ask instead. */
+  /** The URL to request instead. */
   readonly movedTo?: string;
 }
 
-/** Something on a server. */
+/** A remote file, with its URL and the means to authenticate requests for it. */
 export interface Resource {
   /** The name that messages use. It holds no credentials. */
   readonly name: string;
-  /** User info in it is sent as Basic authentication. */
+  /** Any user name and password in this URL are sent as Basic authentication. */
   readonly url: string;
   /** Whether a URL may be sent the user's headers and a signature. Default: if it has the origin of `url`. */
   trusts?(url: URL): boolean;
-  /** The headers that sign a request with these headers of the user's. */
+  /** Returns the headers that sign a request, given the user's own headers. */
   sign?(url: URL, method: string, headers: HeaderFields): Promise<HeaderFields>;
   explain?(reply: HttpReply): Promise<Refusal>;
 }
 
 export interface HttpRequest {
   readonly method?: 'GET' | 'HEAD';
-  /** These follow every redirect, so they must hold no secret. Names are in lower case. */
+  /** Extra headers, with lower-case names. They follow every redirect, so they must hold no secret. */
   readonly headers?: HeaderFields;
-  /** Which statuses are an answer, and not an error or a reason to try again. Default: 200 to 299. */
+  /** Whether a status counts as success, rather than as an error or a reason to retry. Default: 200 to 299. */
   readonly accepts?: (status: number) => boolean;
-  /** The place in the resource that errors name. */
+  /** The byte offset to report in errors. */
   readonly offset?: number;
 }
 
@@ -59,7 +59,7 @@ function loginOf({ username, password }: URL): HeaderFields {
   return { authorization: `Basic ${btoa(decodeOnce(encodeUtf8(`${username}:${password}`)))}` };
 }
 
-/** Every request goes through this: it follows redirects, keeps credentials to their origin, and tries again. */
+/** Makes all HTTP requests. It follows redirects, sends credentials only to their own origin, and retries. */
 export class HttpClient {
   readonly #options: RemoteOptions;
   readonly #userHeaders: HeaderFields;
@@ -73,7 +73,7 @@ export class HttpClient {
   }
 
   /**
-   * Asks for a resource, and returns what `read` makes of the reply. The body can be read only until `read` ends. If the
+   * Requests a resource, and returns the result of `read`. The body can be read only until `read` ends. If the
    * body breaks off, or `read` throws a `TransientFailure`, the request is made anew and `read` is called again.
    */
   async request<Result>(
@@ -121,7 +121,7 @@ export class HttpClient {
       url.password = '';
       const isTrusted = resource.trusts?.(url) ?? url.origin === named.origin;
       const secrets = isTrusted ? { ...credentials, ...(await resource.sign?.(url, method, credentials)) } : {};
-      // `fetch` itself keeps Authorization from other origins.
+      // `fetch` itself drops Authorization on a cross-origin redirect, so only other secret headers need protection.
       const isPrivate = Object.keys(secrets).some((name) => name !== 'authorization');
       const headers = { ...OWN_HEADERS, ...secrets, ...request.headers };
       const reply = await attempt.send({ url, method, headers, isPrivate });
@@ -132,7 +132,7 @@ export class HttpClient {
   }
 }
 
-/** Where a reply that is no answer sends the client next. It throws if the reply is an error, or one redirect too many. */
+/** Returns the URL to which a reply redirects. It throws if the reply is an error, or after too many redirects. */
 async function redirectOf(reply: HttpReply, resource: Resource, url: URL, redirects: number): Promise<URL> {
   const refusal = (await resource.explain?.(reply)) ?? {};
   const location = refusal.movedTo ?? (REDIRECTS.has(reply.status) ? reply.header('location') : undefined);

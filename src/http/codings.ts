@@ -13,19 +13,23 @@ import { dechunk, type StoredBody } from './chunked.js';
 import type { HeaderBlock } from './header-block.js';
 import { tokensOf } from './message.js';
 
-/** How much of a body shows whether it is in a coding. */
+/** This many bytes of a body are examined to check that it really uses a content coding, such as gzip. */
 export const CODING_SAMPLE = 32 << 10;
-/** Each coding multiplies what a small body can grow to. */
+/** Nested codings are limited, since each multiplies the size that a small body can expand to. */
 const MAX_CODINGS = 8;
 
 interface Coding {
-  /** Some crawlers decode a body and keep the header, so the bytes decide. */
+  /** Whether a body's first bytes are in this coding. Some crawlers decode a body but keep its Content-Encoding. */
   isUsedBy(sample: Uint8Array, runtime: Runtime): boolean | Promise<boolean>;
-  /** Crawlers cut long bodies, and what they kept is still worth having. So a body that ends early is no fault. */
+  /**
+   * Decodes a body. One that ends early is no error, since crawlers truncate long bodies and the start is still useful.
+   */
   decode(body: Pieces, runtime: Runtime, sample: Uint8Array): Pieces;
 }
 
-/** Decodes members until the body ends, or until other bytes follow them, as a server's stray output does. */
+/**
+ * Decodes gzip members or zstd frames until the body ends, or until other bytes, such as stray server output, follow.
+ */
 async function decodeMembers(codec: Codec, body: Pieces, runtime: Runtime, sink: Sink): Promise<void> {
   const source = new StreamSource(body, 'the payload', 0);
   const window = await Window.open(source, runtime);
@@ -43,11 +47,13 @@ async function decodeMembers(codec: Codec, body: Pieces, runtime: Runtime, sink:
   }
 }
 
-/** What encoders make of no bytes is a few control characters, or in Brotli a lone `;` or `?`. */
+/**
+ * Whether a sample could be an empty body, compressed: that gives a few control characters, or `;` or `?` in Brotli.
+ */
 const mayBeEncodedNothing = (sample: Uint8Array): boolean =>
   sample.length <= 16 && /^[;?]$|[\0-\x08\x0e-\x1f]/.test(fromBytes(sample));
 
-/** The test for the codings without a magic number. */
+/** Detects a coding that has no magic number, by checking that a sample decodes without error. */
 async function decodesWithoutFault(decoded: Pieces, sample: Uint8Array): Promise<boolean> {
   let size = 0;
   try {
@@ -97,13 +103,15 @@ const CODINGS = new Map([
   ['zstd', ZSTD],
 ]);
 
-/** The codings that a message claims for its body, in the order of their use. As in browsers, unknown names count for nothing. */
+/**
+ * Lists the codings in a message's headers, in the order they were applied. Unknown ones are ignored, as in browsers.
+ */
 export function claimedCodings(headers: HeaderBlock | undefined): string[] {
   const names = [...tokensOf(headers, 'content-encoding'), ...tokensOf(headers, 'transfer-encoding')];
   return names.filter((name) => CODINGS.has(name));
 }
 
-/** Whether a body that starts with these bytes is really in a coding. */
+/** Whether a body that starts with these bytes really uses the named coding. */
 export async function isInCoding(name: string, start: Uint8Array, runtime: Runtime): Promise<boolean> {
   return start.length > 0 && CODINGS.get(name)!.isUsedBy(start.subarray(0, CODING_SAMPLE), runtime);
 }

@@ -8,7 +8,9 @@ const COLON = 0x3a;
 
 const isBlank = (code: number): boolean => code === 0x20 || code === 0x09;
 
-/** UTF-8, or Latin-1 if it is not: the rule of cdxj-indexer and pywb, on which their keys depend. */
+/**
+ * Decodes a header as UTF-8 if it is valid, and else as Latin-1. cdxj-indexer and pywb do so, and keys depend on it.
+ */
 export const decodeHeader = (value: ByteString): string =>
   isAscii(value) || !isUtf8(value) ? value : decodeUtf8(value);
 
@@ -23,7 +25,7 @@ export class HeaderBlock implements Iterable<[name: string, value: string]> {
    */
   readonly end: number = -1;
   readonly #source: ByteString;
-  /** Where each line starts, and then one past the line feed of the last. */
+  /** The offset of each line in the source, followed by the offset just after the last line feed. */
   readonly #starts: number[];
 
   /** @internal */
@@ -42,12 +44,12 @@ export class HeaderBlock implements Iterable<[name: string, value: string]> {
     this.#starts.push(source.length + 1);
   }
 
-  /** All of the block as it is stored, with one character for each byte. */
+  /** The whole header block as it is stored, with one character for each byte. */
   get text(): string {
     return this.#source.slice(this.#starts[0], this.end === -1 ? undefined : this.end);
   }
 
-  /** Such as `WARC/1.1` or `HTTP/1.1 200 OK`. */
+  /** The first line, such as `WARC/1.1` or `HTTP/1.1 200 OK`. */
   get firstLine(): string {
     return this.#trimmed(this.#starts[0], this.#starts[1] - 1);
   }
@@ -59,7 +61,7 @@ export class HeaderBlock implements Iterable<[name: string, value: string]> {
     return source.slice(start, end);
   }
 
-  /** Where the value starts, if the line from `start` to `end` has this name. Otherwise -1. */
+  /** Returns where the value starts if the line from `start` to `end` is a field with this name, and otherwise -1. */
   #valueStart(lowerCaseName: string, start: number, end: number): number {
     const source = this.#source;
     let at = start + lowerCaseName.length;
@@ -73,7 +75,7 @@ export class HeaderBlock implements Iterable<[name: string, value: string]> {
     return at + 1;
   }
 
-  /** Whether a line starts with a blank, and so goes on with the value above it. */
+  /** Whether a line starts with a space or tab, and so continues the value of the previous line. */
   #isContinuation(line: number): boolean {
     const start = this.#starts[line];
     return line < this.#starts.length - 1 && start < this.#source.length && isBlank(this.#source.charCodeAt(start));
@@ -90,7 +92,7 @@ export class HeaderBlock implements Iterable<[name: string, value: string]> {
   }
 
   /**
-   * The undecoded bytes of the first value with a name.
+   * Returns the value of the first field with this name, as undecoded bytes.
    * @internal
    */
   raw(lowerCaseName: string): ByteString | undefined {
@@ -118,13 +120,13 @@ export class HeaderBlock implements Iterable<[name: string, value: string]> {
     return fields;
   }
 
-  /** The first value with a name. */
+  /** Returns the value of the first field with this name. */
   get(name: string): string | undefined {
     const value = this.raw(name.toLowerCase());
     return value && decodeHeader(value);
   }
 
-  /** All values with a name, in order. */
+  /** Returns the values of all fields with this name, in order. */
   getAll(name: string): string[] {
     const wanted = name.toLowerCase();
     return this.rawFields().flatMap(([own, value]) => (own.toLowerCase() === wanted ? [decodeHeader(value)] : []));

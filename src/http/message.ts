@@ -3,9 +3,9 @@ import { HeaderBlock } from './header-block.js';
 
 /** An archived HTTP response or request, without its body. */
 export interface HttpMessage {
-  /** Of a response, if it is three digits. */
+  /** The status code of a response, if it has a valid three-digit one. */
   readonly status: number | undefined;
-  /** Of a request, in capitals. */
+  /** The method of a request, in upper case. */
   readonly method: string | undefined;
   readonly headers: HeaderBlock;
 }
@@ -19,11 +19,14 @@ export function statusOf(headers: HeaderBlock): number | undefined {
 
 export const methodOf = (headers: HeaderBlock): string => headers.firstLine.split(' ', 1)[0].toUpperCase();
 
-/** Such as `100 Continue` or `103 Early Hints`, which the real response follows. After a 101 comes another protocol. */
+/** Whether a status is a 1xx that the real response follows. 101 is not, since another protocol follows it. */
 export const isInterim = (status: number | undefined): boolean =>
   status !== undefined && status < 200 && status !== 101;
 
-/** Passes the interim responses, given the first and the bytes after it. Returns the last response, and where it ends. */
+/**
+ * Skips interim responses, given the first response and the bytes after it. Returns the last, and its end in
+ * `following`.
+ */
 export function finalResponse(first: HeaderBlock, following: ByteString): { headers: HeaderBlock; end: number } {
   let found = { headers: first, end: 0 };
   while (isInterim(statusOf(found.headers)) && following.startsWith('HTTP/', found.end)) {
@@ -34,7 +37,9 @@ export function finalResponse(first: HeaderBlock, following: ByteString): { head
   return found;
 }
 
-/** The names in all fields with a name, such as `Content-Encoding: gzip, br`, in lower case and without parameters. */
+/**
+ * Lists the tokens of a comma-separated header, such as `Content-Encoding: gzip, br`, in lower case without parameters.
+ */
 export function tokensOf(headers: HeaderBlock | undefined, name: string): string[] {
   const items = headers?.getAll(name).flatMap((value) => value.split(',')) ?? [];
   return items.flatMap(

@@ -5,7 +5,7 @@ export const SIGNAL: Kind = { description: 'an AbortSignal', accepts: (value) =>
 
 const HEADERS: Kind = {
   description: 'a plain object of strings',
-  // A `Headers` or a `Map` would seem to be empty.
+  // A `Headers` or a `Map` is refused, since `Object.entries` would find nothing in it.
   accepts: (value) => isObject(value) && !(Symbol.iterator in value) && isTexts(Object.values(value)),
 };
 

@@ -2,15 +2,15 @@ import type { HttpReply } from './transport.js';
 
 const FIRST_BACKOFF = 250;
 const MAX_BACKOFF = 30_000;
-/** A server that asks for a longer wait than this is given up on at once. */
+/** If Retry-After asks for more milliseconds than this, the request fails at once. */
 export const MAX_RETRY_AFTER = 300_000;
 
-/** A failure that another try may not meet. Its message holds no credentials. */
+/** A failure that may not recur on a retry. Its message holds no credentials. */
 export class TransientFailure extends Error {
   constructor(
     reason: string,
     readonly status?: number,
-    /** The milliseconds that the server asked to be left alone. */
+    /** How many milliseconds the server asked us to wait. */
     readonly retryAfter = 0,
   ) {
     super(reason);
@@ -24,7 +24,9 @@ export const isTransientStatus = (status: number): boolean =>
 const parseHttpDate = (text = ''): number =>
   /^[a-z]{3}/i.test(text) ? Date.parse(text.replace(/(?: GMT)?$/, ' GMT')) : NaN;
 
-/** The milliseconds that Retry-After asks for. A date is held against the server's own clock, where the reply gives it. */
+/**
+ * Returns the wait in milliseconds that Retry-After asks for. A date is compared with the reply's Date header, if any.
+ */
 export function retryAfterOf(reply: Pick<HttpReply, 'header'>): number {
   const text = reply.header('retry-after')?.trim() ?? '';
   if (/^\d+(?:\.\d+)?$/.test(text)) return 1000 * Number(text);
@@ -33,7 +35,7 @@ export function retryAfterOf(reply: Pick<HttpReply, 'header'>): number {
   return wait > 0 ? wait : 0;
 }
 
-/** The milliseconds to wait after so many failures in a row. Jitter keeps clients that failed together apart. */
+/** Returns the milliseconds to wait after consecutive failures. Jitter keeps clients from retrying all at once. */
 export function backoff(failures: number): number {
   const longest = Math.min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1));
   return longest / 2 + (Math.random() * longest) / 2;

@@ -2,12 +2,12 @@ import { SurtkitError } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { HeaderFields } from './options.js';
 
-/** One request on the wire. Header names are in lower case. */
+/** A single HTTP request; each redirect is another hop. Header names are in lower case. */
 export interface Hop {
   readonly url: URL;
   readonly method: string;
   readonly headers: HeaderFields;
-  /** Whether `headers` has any that no other origin may see. */
+  /** Whether `headers` holds secrets that must not follow a redirect to another origin. */
   readonly isPrivate: boolean;
   /** Aborted once the reply is no longer wanted. */
   readonly signal: AbortSignal;
@@ -18,20 +18,23 @@ export interface HttpReply {
   /** Where the answer came from, after redirects. It may hold credentials in its query. */
   readonly url: URL;
   readonly status: number;
-  /** Takes a name in lower case. */
+  /** Returns the value of a header, whose name must be in lower case. */
   header(name: string): string | undefined;
   readonly body: AsyncIterable<Uint8Array>;
-  /** Whether `body` is as it was sent. `fetch` undoes a Content-Encoding, and across origins it may hide that it did. */
+  /** What became of the body's Content-Encoding. `fetch` decodes it, and across origins may hide that it did. */
   readonly coding: 'kept' | 'undone' | 'unknown';
 }
 
-/** Sends one request. If `hop.isPrivate`, it returns a redirect unfollowed, so that credentials reach no other origin. */
+/** Sends one request. If `hop.isPrivate`, it follows no redirect, so that credentials reach no other origin. */
 export type Transport = (hop: Hop) => Promise<HttpReply>;
 
 export const isEncoded = (reply: Pick<HttpReply, 'header'>): boolean =>
   !/^(?:identity)?$/i.test(reply.header('content-encoding') ?? '');
 
-/** Safari cannot iterate over a stream, and the body that a `fetch` from npm gives may have no reader. */
+/**
+ * Iterates over a response body. Safari's streams are not iterable, and those of a `fetch` from npm may lack
+ * `getReader`.
+ */
 async function* piecesOf(body: ReadableStream<Uint8Array> | null): AsyncGenerator<Uint8Array> {
   if (!body) return;
   if (!body.getReader) return yield* body;
@@ -41,7 +44,7 @@ async function* piecesOf(body: ReadableStream<Uint8Array> | null): AsyncGenerato
 
 export function fetchTransport(send: NonNullable<RemoteOptions['fetch']>): Transport {
   return async ({ url, method, headers, isPrivate, signal }) => {
-    // A browser does not tell where a redirect leads, so it is left to follow those that can give nothing away.
+    // A browser hides the target of a manual redirect, so `fetch` follows redirects itself unless there are secrets.
     const response = await send(url.href, { method, headers, signal, redirect: isPrivate ? 'manual' : 'follow' });
     if (response.type === 'opaqueredirect') {
       const reason = 'the server redirects, and a browser would take the headers along; name the final URL';
