@@ -5,7 +5,7 @@ import { RecentCache } from '../core/recent-cache.js';
 const PAGE_SIZE = 8 << 10;
 const MAX_CACHED_READ = 4 * PAGE_SIZE;
 
-/** Shares the results of loads, and loads that are under way, within a size limit. A failure is not kept. */
+/** A size-limited cache in which concurrent loads of one key share a promise. Failures are not cached. */
 export class LoadCache<Value extends { readonly length: number }> {
   readonly #loaded: RecentCache<Value>;
   readonly #loading = new Map<string, Promise<Value>>();
@@ -39,7 +39,9 @@ export class LoadCache<Value extends { readonly length: number }> {
 
 let nextId = 0;
 
-/** Serves short reads of a remote source from pages. The pages that one read lacks come in one request. */
+/**
+ * Wraps a remote source with a page cache for short reads. All pages that one read lacks are fetched in one request.
+ */
 export function cachedSource(source: ByteSource, cache: LoadCache<Uint8Array>): ByteSource {
   const id = nextId++;
   async function read(offset: number, length: number): Promise<Uint8Array> {

@@ -4,7 +4,7 @@ import type { HttpClient, HttpRequest, Resource } from '../http/client.js';
 import { TransientFailure } from '../http/retry.js';
 import { isEncoded, type HttpReply } from '../http/transport.js';
 
-/** What one reply gave. */
+/** The result of one range request. */
 interface Transfer {
   readonly received: number;
   /** The size of the whole object, if the reply gives it. */
@@ -24,7 +24,7 @@ const UNKNOWN_SIZE =
 const toNumber = (text: string | undefined): number | undefined =>
   /^\d+$/.test(text ?? '') ? Number(text) : undefined;
 
-/** The part of an object that a reply announces. A number is `undefined` if its header is missing or hidden. */
+/** The byte range that a reply announces. A number is `undefined` if its header is missing or hidden by CORS. */
 interface ContentRange {
   readonly first: number | undefined;
   /** The number of bytes in the body. */
@@ -39,7 +39,10 @@ function contentRangeOf(reply: HttpReply): ContentRange {
   return { first, span, total };
 }
 
-/** Whether a body is surely the stored bytes. Without a length to compare, an encoding may be of this range alone. */
+/**
+ * Whether a body is surely the file's own bytes. An encoded one without Content-Length may have been compressed on the
+ * fly.
+ */
 const holdsStoredBytes = (reply: HttpReply): boolean =>
   reply.coding === 'kept' && (!isEncoded(reply) || reply.header('content-length') !== undefined);
 
@@ -49,17 +52,17 @@ const rangeRequest = (offset: number, length: number): HttpRequest => ({
   offset,
 });
 
-/** A cache may turn a strong ETag into a weak one for the same bytes. */
+/** Returns the ETag, or else Last-Modified. `W/` is dropped, since a cache may weaken the ETag of unchanged bytes. */
 const validatorOf = (reply: HttpReply): string =>
   reply.header('etag')?.replace(/^W\//, '') ?? reply.header('last-modified') ?? '';
 
-/** An object on a server, read by ranges. A broken transfer goes on where it stopped. */
+/** A remote file, read with Range requests. An interrupted transfer resumes where it stopped. */
 export class HttpSource implements ByteSource {
   readonly remote = true;
   readonly name: string;
   /** The size is infinite until the first read. */
   size = Infinity;
-  /** Tells this content from any that replaces it. It is set by the first read. */
+  /** The size and validator from the first read, which reveal whether the file is replaced later. */
   version: string | undefined;
   /** The time of the last change. It is set by the first read, if the server gives it. */
   modified: number | undefined;
@@ -85,7 +88,7 @@ export class HttpSource implements ByteSource {
       const transfer = await this.#transfer(start, room);
       const size = transfer.size ?? (await this.#findSize(transfer, start, room.length));
       const version = `${size} ${transfer.validator}`;
-      // A refused range has no validator, and is the end only of an object whose size was not known.
+      // A 416 reply has no validator, so only its size can show that the file has changed.
       if (transfer.received > 0 || size === 0) this.version ??= version;
       const isChanged = transfer.received > 0 ? version !== this.version : this.size !== Infinity && size !== this.size;
       if (isChanged) throw this.#error('changed', 'the object changed while it was in use', start);
@@ -98,7 +101,7 @@ export class HttpSource implements ByteSource {
     return bytes.subarray(0, filled);
   }
 
-  /** Fills the start of `room`. It gives no bytes only if the server says that `start` lies beyond the end. */
+  /** Makes one range request into `room`. It receives no bytes only if the server says that `start` is past the end. */
   #transfer(start: number, room: Uint8Array): Promise<Transfer> {
     return this.#client.request(this.#resource, rangeRequest(start, room.length), async (reply) => {
       const validator = validatorOf(reply);
@@ -131,7 +134,9 @@ export class HttpSource implements ByteSource {
     }
   }
 
-  /** Copies a body of `span` bytes. A part of one counts only if it surely consists of stored bytes. */
+  /**
+   * Copies a body of `span` bytes into `room`. A partial body is accepted only if it is surely the file's own bytes.
+   */
   async #receive(reply: HttpReply, room: Uint8Array, span: number | undefined): Promise<number> {
     const isStored = holdsStoredBytes(reply);
     let received = 0;
@@ -149,18 +154,18 @@ export class HttpSource implements ByteSource {
     }
     if (received === span || (isStored && received > 0)) return received;
     if (isStored) throw new TransientFailure('the server sent no data');
-    // A browser that hides both headers shows a range that was not decoded only by its length, or by the file's end.
+    // CORS may hide both Content-Range and Content-Length. The caller then checks the length against the file's size.
     if (span === undefined && !isEncoded(reply)) return received;
     throw this.#error('unsupported', DECODED);
   }
 
-  /** Finds the size that a reply left out. Across origins a browser hides Content-Range unless the server exposes it. */
+  /** Finds the file's size when a reply omits it, as when CORS hides Content-Range from a browser. */
   async #findSize({ received }: Transfer, start: number, asked: number): Promise<number> {
     if (this.size !== Infinity && received > 0) return this.size;
     if (this.size !== Infinity) throw this.#error('changed', 'the object changed while it was in use', start);
     if (received === 0 && start === 0) return 0;
     if (received > 0 && received < asked && (await this.#endsAt(start + received))) return start + received;
-    // With a Range, a browser asks for the size of the stored bytes and not that of a compressed copy.
+    // A Range header stops a browser from accepting compression, so Content-Length is the size of the file itself.
     const head: HttpRequest = { method: 'HEAD', headers: { range: 'bytes=0-' } };
     const claimed = await this.#client
       .request(this.#resource, head, async (reply) => toNumber(reply.header('content-length')))
@@ -173,7 +178,7 @@ export class HttpSource implements ByteSource {
     throw this.#error('unsupported', UNKNOWN_SIZE);
   }
 
-  /** Asks for the supposed last byte and the next. A range wholly beyond the end often gets no CORS headers. */
+  /** Checks a size by requesting the last byte and one more. A range wholly past the end often gets no CORS headers. */
   #endsAt(size: number): Promise<boolean> {
     return this.#client.request(this.#resource, rangeRequest(size - 1, 2), async (reply) => {
       if (reply.status === 416) return false;

@@ -20,7 +20,7 @@ export const baseNameOf = (name: string): string => lastSegment(isUrl(name) ? pa
 
 export const isLocation = (input: unknown): input is string | URL => typeof input === 'string' || input instanceof URL;
 
-/** The base name of a `File`, a source, or a stream that knows its path. Anything else has the name of a stream. */
+/** Returns the base name of a `File`, a source, or a stream that has a path. An unnamed input is `blob` or `-`. */
 export function nameOfInput(input: object): string {
   const { name, path } = input as { name?: unknown; path?: unknown };
   const own = name ?? path ?? (input instanceof Blob ? 'blob' : undefined);
@@ -35,7 +35,9 @@ function streamSource(
   return new StreamSource('getReader' in stream ? piecesOfStream(stream) : stream, name);
 }
 
-/** Opens an input, which messages call `name` if it has none. Closing the result leaves a source of the user's open. */
+/**
+ * Opens an input. `name` is used in messages if it has no name. A `ByteSource` that the caller gave is never closed.
+ */
 export async function openInput(
   input: ByteInput,
   runtime: Runtime,

@@ -10,16 +10,16 @@ export function displayName(location: string): string {
   return location.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/s, '');
 }
 
-/** Scheme, host and port; for S3, the bucket. */
+/** Returns a URL's scheme, host and port, or for S3 its scheme and bucket. */
 export function originOf(location: string): string {
   if (location.startsWith('s3:') || !URL.canParse(location)) return location.split('/', 3).join('/');
   return new URL(location).origin;
 }
 
-/** The query of a presigned URL is good for one path only, and spoils a request for another. */
+/** Matches the query of a presigned URL, which is valid for one path only and makes a request for any other fail. */
 const SIGNATURE_OF_PATH = /[?&]x-(?:amz|goog)-signature=/i;
 
-/** A token in the query of an index's URL is needed for the files beside it too, but goes to no other origin. */
+/** Copies the query of `base`, which may hold an access token, to a URL on the same origin that has no query. */
 function withQueryOf(base: string, location: string): string {
   if (!/^https?:/i.test(base) || !URL.canParse(base) || !URL.canParse(location)) return location;
   const { origin, search } = new URL(base);

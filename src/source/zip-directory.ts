@@ -1,11 +1,11 @@
-// A ZIP (PKWARE's APPNOTE, section 4.3) ends with its directory, and then with a record that says where that starts.
-// A number that does not fit its field is all ones there, and is given again in a ZIP64 record or extra field.
+// A ZIP (PKWARE's APPNOTE, section 4.3) ends with its central directory, followed by an end record that points to it. A
+// number too large for its field is stored as all one bits, and its real value is in a ZIP64 record or extra field.
 import type { ByteSource } from '../core/byte-source.js';
 import { decodeUtf8, fromBytes, isUtf8 } from '../core/byte-string.js';
 import { uint32At } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 
-/** What the directory says of a file. */
+/** One file's entry in the central directory. */
 export interface DirectoryEntry {
   readonly path: string;
   readonly method: number;
@@ -26,7 +26,7 @@ const MAX_DIRECTORY = 256 << 20;
 const ALL_ONES = 0xffffffff;
 const ZIP64_FIELD = 0x0001;
 const UNICODE_PATH_FIELD = 0x7075;
-/** The characters from 0x80 on in code page 437, which a name is in if it is not UTF-8. */
+/** The characters from 0x80 up in code page 437, the encoding of file names that are not UTF-8. */
 const CP437 =
   'ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\xa0';
 
@@ -52,7 +52,7 @@ async function locateDirectory(source: ByteSource): Promise<{ start: number; len
   if (!isAt(tail, locator, ZIP64_LOCATOR)) {
     const start = uint32At(tail, end + 16);
     const length = uint32At(tail, end + 12);
-    // In a file that is cut short, the last such record may be that of a ZIP which it holds.
+    // In a truncated file, the last end record may belong to another ZIP that is stored inside it.
     if (start + length !== source.size - tailLength + end) throw unreadable(source, 'its directory is misplaced');
     return { start, length };
   }
@@ -87,14 +87,16 @@ function parseEntry(header: Uint8Array, name: Uint8Array, extra: Uint8Array): Di
     method: uint16At(header, 10),
     isEncrypted: (header[8] & 1) === 1,
     checksum: uint32At(header, 16),
-    // The ZIP64 field holds these in this order.
+    // Keep these three in this order, since `numberAt` takes their ZIP64 values in sequence.
     size: numberAt(24),
     storedSize: numberAt(20),
     offset: numberAt(42),
   };
 }
 
-/** The files of a ZIP, without its folders. This reader is our own since a service worker cannot load a large one late. */
+/**
+ * Lists the files of a ZIP, without its folders. We use no ZIP library, since a service worker cannot load one lazily.
+ */
 export async function readDirectory(source: ByteSource): Promise<DirectoryEntry[]> {
   const { start, length } = await locateDirectory(source);
   if (start + length > source.size) throw unreadable(source, 'its directory is misplaced');

@@ -7,7 +7,7 @@ import { StreamSource } from '../core/stream-source.js';
 import { entryName } from './entry-name.js';
 import { storedEntry, type ZipEntry } from './zip.js';
 
-/** The content of a ZIP entry. `damage` is what its records cannot show, and is complete once all has been read. */
+/** The content of a ZIP entry. `damage` lists faults at the ZIP level, and is complete only after the last read. */
 export interface EntrySource extends ByteSource {
   readonly damage?: readonly Damage[];
 }
@@ -38,7 +38,7 @@ async function* inflateEntry(stored: ByteSource, entry: ZipEntry, runtime: Runti
   }
 }
 
-/** A stored entry is read in place, and a deflated one as a stream. One that cannot be found is empty, with its damage. */
+/** Opens an entry: in place if uncompressed, and else as a stream. A misplaced entry is empty, and reports damage. */
 export async function openEntry(zip: ByteSource, entry: ZipEntry, runtime: Runtime): Promise<EntrySource> {
   const file = entryName(zip.name, entry.path);
   const damage: Damage[] = [];

@@ -7,8 +7,8 @@ import type { ZipEntry } from './zip.js';
 const GZIP_HEADER = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 
 /**
- * Inflates an entry into memory. Its data, checksum and size make up a gzip member, which the platform can inflate and
- * check with no code of ours.
+ * Inflates a whole entry into memory. It wraps the data as a gzip member, so that the platform both inflates it and
+ * verifies its checksum and size.
  */
 export async function inflateWhole(stored: ByteSource, entry: ZipEntry, runtime: Runtime): Promise<Uint8Array> {
   const place = { file: stored.name };

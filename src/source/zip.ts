@@ -5,7 +5,7 @@ import { readDirectory, type DirectoryEntry } from './zip-directory.js';
 
 /** A file in a ZIP, as plain data. */
 export interface ZipEntry {
-  /** Within an inner WACZ, it starts with the path of that WACZ and a `#`. */
+  /** The file's path. For a file in a nested WACZ it is `inner.wacz#path`. */
   readonly path: string;
   /** Where its local header starts, in the outermost ZIP. */
   readonly offset: number;
@@ -19,7 +19,7 @@ export interface ZipEntry {
 const LOCAL_HEADER = 30;
 const STORED = 0;
 const DEFLATED = 8;
-/** A ZIP may hold WACZ files, which may hold WACZ files, down to this many levels below it. */
+/** The greatest depth to which WACZ files may be nested in a ZIP. */
 const MAX_NESTING = 3;
 
 export const isZip = (start: Uint8Array): boolean =>
@@ -89,7 +89,7 @@ async function listLevel(source: ByteSource, search: Search, depth: number): Pro
   for (const entry of await readDirectory(source)) {
     if (isInnerPackage(entry.path)) {
       if (!search.isEntered(entry.path)) continue;
-      // Entries that share their bytes would let a small file list without bound.
+      // Overlapping entries would let a small ZIP produce an unbounded listing.
       innerSize += entry.storedSize;
       if (innerSize > source.size)
         throw new SurtkitError('damaged', 'its inner packages overlap', { file: source.name });
@@ -110,7 +110,7 @@ export async function listZip(source: ByteSource, isWanted: PathTest): Promise<Z
   return entries.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** The entry with a path. Only the directories of the packages along that path are read. */
+/** Finds an entry by its path. Only the directories of the packages along that path are read. */
 export async function findZipEntry(source: ByteSource, wanted: string): Promise<ZipEntry | undefined> {
   const search: Search = {
     isWanted: (path) => path === wanted,
@@ -119,7 +119,7 @@ export async function findZipEntry(source: ByteSource, wanted: string): Promise<
   return (await listLevel(source, search, 0)).at(0);
 }
 
-/** The bytes of an entry as they are stored, in place. */
+/** Returns a view of an entry's bytes as they are stored, without inflating them. */
 export async function storedEntry(source: ByteSource, entry: ZipEntry): Promise<ByteSource> {
   return sliceSource(source, await dataOffsetOf(source, entry), entry.storedSize, entryName(source.name, entry.path));
 }
