@@ -34,12 +34,12 @@ export const STANDARD_FIELDS = ['url', 'mime', 'status', 'digest', 'length', 'of
 
 const WHOLE_NUMBER = /^(?:0|[1-9]\d{0,15})$/;
 
-/** The name of a capture's archive that also holds outside a WACZ, such as `site.wacz#archive/data.warc.gz`. */
+/** Returns the name of a capture's archive, with its WACZ if it has one: `site.wacz#archive/data.warc.gz`. */
 export function archiveNameOf({ filename, package: packageName }: Capture): string | undefined {
   return packageName === undefined || filename === undefined ? filename : entryName(packageName, `archive/${filename}`);
 }
 
-/** A capture as it must be written into any index but that of its own package. */
+/** Folds a capture's `package` into its `filename`, as any index outside that WACZ needs. */
 export function outsidePackage(capture: Capture): Capture {
   if (capture.package === undefined) return capture;
   const copy = { ...capture, filename: archiveNameOf(capture) };

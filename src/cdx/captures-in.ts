@@ -2,12 +2,14 @@ import type { Pieces } from '../core/bytes.js';
 import type { Capture } from './capture.js';
 import { tryParseCdxj } from './cdxj.js';
 
-/** Text of this size is collected while it is still young, which is cheap. */
+/**
+ * Lines are decoded in strings of about this size, which the garbage collector can free cheaply while they are young.
+ */
 const TEXT_PIECE = 64 << 10;
 
 const utf8 = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
 
-/** The captures in pieces of whole CDXJ lines, a few at a time. */
+/** Parses pieces that hold whole CDXJ lines, and yields their captures in batches. */
 export async function* capturesIn(pieces: Pieces | Iterable<Uint8Array>): AsyncGenerator<Capture[]> {
   for await (const lines of pieces) {
     for (let from = 0, to; from < lines.length; from = to) {

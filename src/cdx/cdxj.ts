@@ -17,7 +17,7 @@ const quote = (text: string): string => (NEEDS_ESCAPING.test(text) ? toJson(text
 export function formatCdxjFields(capture: Capture, fields: readonly string[]): string {
   const members: string[] = [];
   for (const name of fields) {
-    // A field may share its name with the key or the timestamp, which stand before the object.
+    // An extra field may itself be named `urlkey` or `timestamp`, and must not take the value at the start of the line.
     const isShadowed = (name === 'urlkey' || name === 'timestamp') && Object.hasOwn(capture.extra ?? {}, name);
     const value = isShadowed ? capture.extra![name] : getField(capture, name);
     if (value === undefined) continue;
@@ -47,20 +47,22 @@ export function cdxjLineOf(capture: Capture): string {
   return `${line}}`;
 }
 
-/** A capture's CDXJ line as bytes. The object is written in ASCII, so the key tells whether it needs encoding. */
+/** Returns a capture's CDXJ line as UTF-8 bytes. The JSON is ASCII, so only the key and timestamp can need encoding. */
 export function encodeCdxj(capture: Capture): ByteString {
   const line = cdxjLineOf(capture);
   return isAscii(capture.urlkey) && isAscii(capture.timestamp) ? line : encodeUtf8(line);
 }
 
-/** Matches what {@link formatCdxj} writes when nothing needs escaping. That is three times as fast as `JSON.parse`. */
+/**
+ * Matches what {@link formatCdxj} writes when nothing needs escaping. Matching is three times as fast as `JSON.parse`.
+ */
 const USUAL_LINE = /* @__PURE__ */ new RegExp(
   /^([^ ]+) ([^ ]+) \{"url": TEXT(?:, "mime": TEXT)?(?:, "status": NUMBER)?(?:, "digest": TEXT)?, "length": NUMBER, "offset": NUMBER, "filename": TEXT\}$/.source
     .replaceAll('TEXT', '"([^"]*)"')
     .replaceAll('NUMBER', '"(0|[1-9]\\d{0,14})"'),
 );
 
-/** Two searches cost less than a larger character class in a pattern. */
+/** Whether a line has a backslash or NUL. Two searches cost less than excluding these in the line's pattern. */
 export const hasEscapeOrNul = (line: string): boolean => line.includes('\\') || line.includes('\0');
 
 function parseUsualLine(line: string): Capture | undefined {

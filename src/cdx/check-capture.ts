@@ -2,7 +2,7 @@ import { SurtkitError } from '../core/errors.js';
 import { checkArgument, TEXT } from '../core/options.js';
 import { CAPTURE, type Capture } from './capture.js';
 
-/** A space would end the column and a line break the line, and readers take a NUL for damage. */
+/** Matches a valid key or timestamp. A space would end the column, a line break the line, and a NUL means damage. */
 const COLUMN = /^[^\0\n-\r ]+$/;
 const DIGITS = /^-?\d+$/;
 
@@ -19,7 +19,7 @@ function checkNumber(name: string, value: unknown): void {
   throw new SurtkitError('bad-option', `a capture's ${name} must be a whole number`);
 }
 
-/** Refuses a capture of the caller's whose line could not be read back as the same capture. */
+/** Throws if a caller's capture would not survive being written as a line and read back. */
 export function checkCapture(capture: Capture): void {
   checkArgument('a capture', capture, CAPTURE);
   const { urlkey, timestamp, url, mime = '', digest = '', filename = '' } = capture;

@@ -24,7 +24,7 @@ export function formatClassic(capture: Capture, legend: Legend): string {
     .map((name, column) => {
       const text = fieldText(capture, name) ?? '';
       const value = escapeBlanks(name === 'digest' ? withoutAlgorithm(text) : text) || '-';
-      // A brace after the timestamp would make the line CDXJ.
+      // A `{` right after the timestamp would make readers take the line for CDXJ.
       return column === 2 && value.startsWith('{') ? `%7B${value.slice(1)}` : value;
     })
     .join(' ');

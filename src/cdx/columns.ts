@@ -14,7 +14,7 @@ const USUAL_LEGENDS = /* @__PURE__ */ [CDX11, CDX9].map(parseLegend);
 const NUMBER = /^-?\d*$/;
 const NO_NUMBER = /\D/;
 
-/** What a column looks like unless the columns have shifted. */
+/** The pattern that each column's value must match, which detects columns that have shifted. */
 const SHAPES = new Map([
   ['mime', NO_NUMBER],
   ['status', NUMBER],
@@ -26,7 +26,7 @@ const SHAPES = new Map([
   ['orig.offset', NUMBER],
 ]);
 
-/** The columns in which some indexers leave spaces, and how a space is spelled once the words are joined. */
+/** The columns in which some indexers leave spaces, each with the text that replaces a space in it. */
 const SPACES = Object.entries({ url: '%20', mime: ' ', redirect: '%20', filename: ' ' });
 
 const fits = (values: readonly string[], legend: Legend): boolean =>
@@ -39,14 +39,16 @@ function joinSurplus(words: readonly string[], legend: Legend): string[] | undef
     const column = legend.indexOf(name);
     if (column === -1 || words[column] === '-') continue;
     const values = words.toSpliced(column, width, words.slice(column, column + width).join(space));
-    // The words of a URL must not take in the media type.
+    // If the URL had swallowed the media type, the `mime` column would no longer look like one.
     const hasType = name !== 'url' || /\/|^(?:-|unk)$/.test(values[legend.indexOf('mime')] ?? '');
     if (hasType && fits(values, legend)) return values;
   }
   return undefined;
 }
 
-/** A classic line's values with their legend. A line of another width than declared counts only if its values fit. */
+/**
+ * Splits a classic CDX line into values, with their legend. An unexpected column count passes only if the values fit.
+ */
 export function columnsOf(line: string, declared: Legend | undefined): [readonly string[], Legend] | undefined {
   const words = trimEnd(line, isWhitespace).split(' ');
   if (declared?.length === words.length) return [words, declared];

@@ -1,7 +1,7 @@
 import { comparableDigest } from '../core/digest.js';
 import type { Capture } from './capture.js';
 
-/** SHA-1, SHA-256, SHA-512 and MD5 of no bytes. */
+/** The SHA-1, SHA-256, SHA-512 and MD5 digests of an empty payload. */
 const EMPTY_DIGESTS = new Set(
   [
     'da39a3ee5e6b4b0d3255bfef95601890afd80709',

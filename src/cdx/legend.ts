@@ -3,7 +3,7 @@ import { SurtkitError } from '../core/errors.js';
 /** The field names of a classic CDX file's columns, in order. */
 export type Legend = readonly string[];
 
-/** The field of the column `u`, by which wget refers to a record that it has seen. */
+/** The field name of CDX column `u`, the WARC record ID, which wget uses for deduplication. */
 export const RECORD_ID = 'warc-record-id';
 
 const FIELD_OF_LETTER: Readonly<Record<string, string>> = {
@@ -33,13 +33,13 @@ const FIELD_OF_LETTER: Readonly<Record<string, string>> = {
 export const CDX11 = 'N b a m s k r M S V g';
 export const CDX9 = 'N b a m s k r V g';
 
-/** Reads letters such as `N b a m s k r V g`. A letter without a known meaning names its own field. */
+/** Parses a legend such as `N b a m s k r V g`. An unknown letter is used as its own field name. */
 export function parseLegend(letters: string): Legend {
   const columns = letters
     .replace(/^\s*CDX\s/, '')
     .trim()
     .split(/\s+/);
-  // Old files have no SURT column, and are filed under the canonical URL.
+  // Old files have no SURT column (`N`), and use the canonical URL (`A`) as their key.
   const key = columns.includes('N') ? 'N' : 'A';
   return columns.map((letter) => {
     if (letter === key) return 'urlkey';

@@ -12,7 +12,7 @@ export const BYTE_ORDER_MARK = '\xef\xbb\xbf';
 export interface LineOrigin {
   readonly name: string;
   readonly legend?: Legend;
-  /** The WACZ that holds the file: its name in `filename` fields, and its whole path or URL. */
+  /** The WACZ that holds the file: its name as used in `filename` fields, and its full path or URL. */
   readonly package?: { readonly name: string; readonly location: string };
 }
 
@@ -20,7 +20,9 @@ const NO_ORIGIN: LineOrigin = { name: '' };
 
 /** Matches the key and the timestamp at the start of a line, if more follows them. */
 const OUTLINE = /[^\0- ]+ \d{4,}(?= )/y;
-/** Matches an object of strings and numbers in a line without escapes. That is several times as fast as parsing it. */
+/**
+ * Matches a JSON object of only strings and numbers, in a line without escapes. It is several times as fast as parsing.
+ */
 const FLAT_OBJECT = / \{(?:"[^"]*": ?(?:"[^"]*"|[1-9]\d{0,14})(?:, ?(?=")|(?=\}))){1,64}\}$/y;
 const QUOTE = 0x22;
 
@@ -49,7 +51,7 @@ export class IndexLine {
     return line.#isFlat || line.#decode() ? line : undefined;
   }
 
-  /** The key and timestamp at the start of a text, without a check of the rest. */
+  /** Returns the key and timestamp at the start of a line, without validating the rest. */
   static readonly positionOf = (text: ByteString): ByteString | undefined => {
     OUTLINE.lastIndex = 0;
     return OUTLINE.test(text) ? text.slice(0, OUTLINE.lastIndex) : undefined;
@@ -62,7 +64,7 @@ export class IndexLine {
     return line;
   }
 
-  /** Makes a copy that can be kept. The original is a slice, which keeps all the text read with it in memory. */
+  /** Makes a copy that is safe to keep. The original's text is a substring, which keeps its whole chunk in memory. */
   detached(): IndexLine {
     return new IndexLine(detach(this.text), this.position.length, this.origin);
   }
@@ -85,11 +87,11 @@ export class IndexLine {
     return this.text.slice(this.text.indexOf(' ') + 1, this.position.length);
   }
 
-  /** One field after key and timestamp, as text. In a flat line it is found without reading the others. */
+  /** Returns a field other than key and timestamp, as text. In simple JSON it is found without parsing the line. */
   field(name: string): string | undefined {
     const { text } = this;
     if (this.#capture || !this.#isFlat) return fieldText(this.capture, name);
-    // Quotes are frequent, so the search is for the name.
+    // Searching for the bare name is faster than for a quoted one, since quotes are so frequent.
     for (let at = text.indexOf(name, this.position.length); at !== -1; at = text.indexOf(name, at + 1)) {
       let start = at + name.length + 2;
       if (
@@ -111,13 +113,13 @@ export class IndexLine {
   }
 }
 
-/** Where the line that starts at `start` ends: at its line feed, or with the text. */
+/** Returns the index of the first line feed from `start` on, or the text's length. */
 export function lineEnd(text: ByteString, start: number): number {
   const end = text.indexOf('\n', start);
   return end === -1 ? text.length : end;
 }
 
-/** A line without the blanks around it, such as a carriage return, and without a byte order mark. */
+/** Slices out a line, without surrounding whitespace such as a carriage return, and without a byte order mark. */
 export function lineBetween(text: ByteString, start: number, end: number): ByteString {
   if (text.charCodeAt(start) === 0xef && text.startsWith(BYTE_ORDER_MARK, start)) start += BYTE_ORDER_MARK.length;
   while (end > start && text.charCodeAt(end - 1) <= 0x20 && text.charCodeAt(end - 1) > 0) end--;
@@ -125,10 +127,12 @@ export function lineBetween(text: ByteString, start: number, end: number): ByteS
   return text.slice(start, end);
 }
 
-/** Blank lines, a legend (`CDX …`), metadata (`!meta …`, `@context …`) and comments describe no capture and are no fault. */
+/**
+ * Whether a line is blank, a legend (`CDX …`), metadata (`!meta …`, `@context …`) or a comment, and so can be skipped.
+ */
 export const isHeaderOrBlank = (line: ByteString): boolean => /^(?:$|CDX\s|[!@][a-zA-Z][\w-]* |#)/.test(line);
 
-/** Outside its package, a line must say which package it means. */
+/** Rewrites a line from a WACZ's index so that its `filename` names the WACZ, for use in another index. */
 export function unpackaged(line: IndexLine): IndexLine {
   const { package: own, name } = line.origin;
   if (own === undefined || line.capture.filename === undefined) return line;

@@ -61,10 +61,12 @@ function sniffText(text: ByteString, file: string): SniffedFormat {
   return sniffCdx(lines, text.length < SNIFF_SIZE, file);
 }
 
-/** Matches a line that is malformed by blanks in its key. `rekey` mends those, so the file counts as an index. */
+/**
+ * Matches a line that is malformed by spaces in its key. `rekey` repairs those, so the file still counts as an index.
+ */
 const BLANK_IN_KEY = /^[^\s:)]+[:)]\S* (?:.* )?\S+ \d{14,17} (?:\{"|[a-z]+:)/;
 
-/** Tells CDXJ from classic CDX. Unless the lines are the whole file, the last one may be cut. */
+/** Tells CDXJ from classic CDX. Unless `isWholeFile`, the last line may be incomplete. */
 function sniffCdx(lines: readonly ByteString[], isWholeFile: boolean, file: string): SniffedFormat {
   const content = lines.filter((line) => !isHeaderOrBlank(line));
   const letters = lines.find((line) => /^CDX\s/.test(line));

@@ -34,12 +34,12 @@ export function parseJsonBlock(text: ByteString): Block | undefined {
   const [, key, time, json = ''] = JSON_LINE.exec(text) ?? [];
   const { offset, length, filename } = parseObject(json);
   if (typeof offset !== 'number' || typeof length !== 'number') return undefined;
-  // Without a timestamp the key is whole in js-wacz's lines, which name a file, and cut at a brace in cdxj-indexer's.
+  // Lines may lack a timestamp. js-wacz's, which have a `filename`, give the whole key; cdxj-indexer cuts it at a `{`.
   const position = key + (time ?? (filename ? ' ' : '{'));
   return { position, part: typeof filename === 'string' ? filename : '', offset, length, text };
 }
 
-/** The shard that a `!meta` line names, if `line` is the head of a summary. */
+/** Returns the shard's file name if `line` is the `!meta` line that starts a ZipNum summary. */
 export function parseMeta(line: ByteString): string | undefined {
   const { format, filename } = parseObject(/^!meta \d+ (\{.*\})$/.exec(line)?.[1] ?? '');
   return typeof format === 'string' && format.includes('gzip') && typeof filename === 'string' ? filename : undefined;
