@@ -7,14 +7,16 @@ import { isRevisit, isSuccess, MAX_ORIGINALS, OriginalTable } from './originals.
 import { captureOf } from './results.js';
 import { batchesOf, LAST, type KeyRange, type Scan } from './scan.js';
 
-/** Captures that are filed together. */
+/** A group of captures, usually all those under one key. */
 export interface KeyCaptures {
-  /** Two of these with the same name hold the same lines. All the lines of a key are named by the key and a blank. */
+  /**
+   * A cache key: groups with the same name hold the same lines. For all the lines of a key, it is the key and a space.
+   */
   readonly name: ByteString;
   readonly scan: () => Scan<IndexLine>;
 }
 
-/** How an index is searched for originals. */
+/** The searches of an index that are needed to find a revisit's original. */
 export interface Searcher {
   range(range: KeyRange): Scan<IndexLine>;
   /** The captures of a URL at one time. */
@@ -26,10 +28,10 @@ export interface Searcher {
 }
 
 const MAX_TABLES = 1000;
-/** The search for what a server called unchanged goes back through this many moments at which it sent a page. */
+/** The search for the original of a "not modified" revisit goes back through at most this many earlier timestamps. */
 const MAX_EARLIER = 100;
 
-/** There is room for a full table, and for the small ones that its revisits refer to. */
+/** Makes a cache with room for one full table, plus the small tables of other keys that its revisits refer to. */
 const newCache = <Table extends object>(sizeOf: (table: Table) => number): RecentCache<Table> =>
   new RecentCache<Table>({
     maxSize: 1.25 * MAX_ORIGINALS,
@@ -44,13 +46,13 @@ async function capturesOf(scan: Scan<IndexLine>): Promise<Capture[]> {
   return captures;
 }
 
-/** A revisit with a digest shows which page was current as well as a response does. */
+/** Whether a capture shows what the page held at its time: a successful response, or a revisit with a usable digest. */
 function showsPage(capture: Capture): boolean {
   if (!isRevisit(capture)) return isSuccess(capture.status);
   return isSuccess(capture.status ?? 200) && capture.digest !== undefined && !hasEmptyDigest(capture);
 }
 
-/** How many of some sorted timestamps are no later than one. */
+/** Counts the sorted timestamps that are no later than `last`. */
 function countUpTo(timestamps: readonly string[], last: string): number {
   let low = 0;
   let high = timestamps.length;
@@ -80,7 +82,7 @@ export class Candidates {
     return capturesOf(this.searcher.range({ start, end: start + LAST }));
   }
 
-  /** The captures of a URL at one time, and those under a revisit's own key, which may be that of a POST request. */
+  /** Lists a URL's captures at one time. For a revisit of a POST request, those under its own key come first. */
   async at(url: string, timestamp: string, revisit: Capture): Promise<Capture[]> {
     const ofUrl = url === '' ? [] : await capturesOf(await this.searcher.moment(url, timestamp));
     const isKeyedByRequest = url === revisit.url && revisit.urlkey.includes('__wb_method=');
@@ -89,7 +91,7 @@ export class Candidates {
 
   async #lookUp(captures: KeyCaptures, digest: string, url: string): Promise<Capture | undefined> {
     this.#lookups++;
-    // A table pays only for many revisits.
+    // Building a table pays off only over many revisits, so the first lookup just scans.
     if (this.#lookups === 1) return OriginalTable.search(captures.scan(), digest, url);
     let table = this.#tables.get(captures.name);
     if (!table) {
@@ -101,7 +103,10 @@ export class Candidates {
     return OriginalTable.search(captures.scan(), digest, url);
   }
 
-  /** Captures with a digest, at any time: under a revisit's own key, under those of a URL, and among its POST requests. */
+  /**
+   * Yields captures with a digest, at any time: from the revisit's own key, then the URL's keys, then its POST
+   * requests.
+   */
   async *withDigest(digest: string, url: string, revisit: Capture): AsyncGenerator<Capture> {
     const own = await this.#lookUp(this.#underKey(revisit.urlkey), digest, url);
     if (own) yield own;
@@ -125,7 +130,7 @@ export class Candidates {
     return times;
   }
 
-  /** The pages under the key of a URL up to the time of a revisit, the latest first. */
+  /** Yields a URL's successful captures up to the time of a revisit, the latest first. */
   async *before(url: string, revisit: Capture): AsyncGenerator<Capture> {
     const isOwnUrl = url === revisit.url;
     const times = new Set<string>();

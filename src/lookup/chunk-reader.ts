@@ -7,7 +7,7 @@ import type { IndexContext } from './context.js';
 import type { Chunk } from './line-walker.js';
 import type { Eager } from './scan.js';
 
-/** All readers share this buffer. That is safe, since what a synchronous read puts in it is turned into text at once. */
+/** All readers share this buffer. That is safe, since a synchronous read's bytes are turned into text at once. */
 const scratch = new Uint8Array(64 << 10);
 
 export function readText(
@@ -39,24 +39,24 @@ export class ChunkReader {
     private readonly signal?: Stop,
   ) {}
 
-  /** Lets the reads grow, and now and then lets other work run. */
+  /** Increases the read size, and yields to the event loop if that is due. */
   #breathe(): Eager<void> {
     this.size = Math.min(this.size * 4, this.context.maxRead(this.source.remote === true));
     this.#pace ??= new Pace(this.signal);
     return this.#pace.isDue ? this.#pace.pause() : undefined;
   }
 
-  /** The lines that start after the offset, or at it if that is 0. */
+  /** Reads the next chunk of whole lines. The first starts after the offset, or at it if the offset is 0. */
   forwards(isFirst: boolean): Eager<Chunk | undefined> {
     return isFirst ? this.#readForwards(this.size) : whenReady(this.#breathe(), () => this.#readForwards(this.size));
   }
 
-  /** The lines that end before the offset, which is the start of a line or the end of the file. */
+  /** Reads the chunk of whole lines before the offset, which must be the start of a line or the end of the file. */
   backwards(isFirst: boolean): Eager<Chunk | undefined> {
     return isFirst ? this.#readBackwards(this.size) : whenReady(this.#breathe(), () => this.#readBackwards(this.size));
   }
 
-  /** Takes a chunk that an earlier reader found at the same offset, and goes on after it. */
+  /** Moves the offset past a chunk, which may have been read by another reader, and returns the chunk. */
   skip(chunk: Chunk): Chunk {
     const end = chunk.offset + chunk.text.length;
     // The next read starts with the line feed, which shows that a line starts there.

@@ -8,7 +8,7 @@ const distanceFrom = (timestamp: string): ((line: IndexLine) => number) => {
   return (line) => Math.abs(toDate(line.timestamp).getTime() - target);
 };
 
-/** Goes back in time as `scan` does, but gives the lines of one moment in their stored order. */
+/** Wraps a reverse scan so that lines with the same timestamp come in their stored order. */
 function momentsInOrder(scan: Scan<IndexLine>): Scan<IndexLine> {
   let moment: IndexLine[] = [];
   function reorder(batch: IndexLine[] | undefined): IndexLine[] | undefined {
@@ -26,13 +26,15 @@ function momentsInOrder(scan: Scan<IndexLine>): Scan<IndexLine> {
   return () => whenReady(scan(), reorder);
 }
 
-/** Reads outwards from a moment, given the scans that lead away from it. Of two equally close, the earlier comes first. */
+/**
+ * Merges the scans backwards and forwards from a timestamp, the closest line first. On a tie, the earlier comes first.
+ */
 export function outwards(backwards: Scan<IndexLine>, forwards: Scan<IndexLine>, timestamp: string): Scan<IndexLine> {
   const distance = distanceFrom(timestamp);
   return mergeScans([momentsInOrder(backwards), forwards], (a, b) => distance(a) - distance(b));
 }
 
-/** The `count` closest lines of a scan in any order, in memory that depends only on `count`. */
+/** Picks the `count` lines closest to a timestamp from an unordered scan, in memory that depends only on `count`. */
 export function closestOf(scan: Scan<IndexLine>, timestamp: string, count: number): Scan<IndexLine> {
   const distanceOf = distanceFrom(timestamp);
   const best: { distance: number; line: IndexLine }[] = [];

@@ -8,11 +8,11 @@ const MAX_REMEMBERED_DAMAGE = 10_000;
 
 const clamp = (value: number, min: number, max: number): number => Math.floor(Math.max(min, Math.min(max, value)));
 
-/** What the files of one index share. Its limits keep memory bounded however many files there are. */
+/** The caches and limits that the files of one index share. They keep memory bounded however many files there are. */
 export class IndexContext {
   readonly pages = new LoadCache<Uint8Array>(16 * MEBIBYTE);
   readonly blocks = new LoadCache<ByteString>(8 * MEBIBYTE);
-  /** How many more of the positions met in bisections may be kept. */
+  /** How many more binary search probes may be cached, over all files. */
   spareProbes = 1 << 18;
   fileCount = 1;
   readonly #onDamage: ((damage: Damage) => void) | undefined;
@@ -34,7 +34,7 @@ export class IndexContext {
     return clamp((32 * MEBIBYTE) / this.fileCount, 8 << 10, isRemote ? 2 * MEBIBYTE : 64 << 10);
   }
 
-  /** Reports each place once, however many queries pass it. */
+  /** Reports damage at each file and offset once, however many queries meet it. */
   readonly report = (damage: Damage): void => {
     const place = `${damage.offset} ${damage.file}`;
     if (this.#reported.has(place)) return;

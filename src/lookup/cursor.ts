@@ -1,7 +1,10 @@
 import type { ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 
-/** Where an answer stopped: after `count` of the lines that share `mark`, which is a timestamp or a whole position. */
+/**
+ * Where a page of results ended: after `count` lines with the same `mark`, which is a timestamp, or a key and
+ * timestamp.
+ */
 export interface Cursor {
   readonly mark: ByteString;
   readonly count: number;

@@ -7,7 +7,7 @@ import { asFolder, displayName, isUrl, lastSegment, originOf, pathOfUrl } from '
 import { inflateWhole } from '../source/zip-whole.js';
 import { storedEntry, type ZipEntry } from '../source/zip.js';
 
-/** How to reach an index's files. */
+/** Options for reading an index's files. */
 export interface ReachOptions extends RemoteOptions {
   /** The folder or URL that holds a ZipNum's shards, where they are not beside its summary or named in its `.loc`. */
   readonly shardsAt?: string;
@@ -36,7 +36,7 @@ export class Opener {
     return isUrl(file) ? originOf(file) : undefined;
   }
 
-  /** Notes a location that the user named. Only the origins of those get the user's headers. */
+  /** Marks the origin of a location that the user named as trusted. Only trusted origins get the user's headers. */
   trust(location: string): void {
     const origin = this.#originOf(location);
     if (origin !== undefined) this.#namedOrigins.add(origin);
@@ -50,7 +50,7 @@ export class Opener {
     return source;
   }
 
-  /** Takes on things that are to be closed with the files. */
+  /** Registers other resources to be closed along with the files. */
   adopt(parts: readonly Closable[]): void {
     this.#adopted.push(...parts);
   }
@@ -71,7 +71,7 @@ export class Opener {
 
 let nextId = 0;
 
-/** A file of an index, and the rule for which other files it may name. */
+/** Refers to a file of an index. Each subclass limits which other files, such as shards, that file may point to. */
 export abstract class FileReference {
   readonly id = nextId++;
 
@@ -89,7 +89,7 @@ export abstract class FileReference {
     return lastSegment(isUrl(this.name) ? pathOfUrl(this.name) : this.name);
   }
 
-  /** Where to look for a shard, in order. A folder that the user names replaces what the index says. */
+  /** Lists the files to try for a shard, in order. The `shardsAt` option overrides the folders that the index gives. */
   shardFiles(paths: readonly string[], part: string): (() => FileReference)[] {
     const { runtime, options } = this.opener;
     const { shardsAt } = options;

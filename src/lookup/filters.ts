@@ -24,7 +24,7 @@ const ALIASES = new Map([
 
 export const fieldName = (name: string): string => ALIASES.get(name) ?? name;
 
-/** Reads one field as text, or without a name the whole line. */
+/** Makes a function that reads one field of a line as text, or the whole line if `field` is `undefined`. */
 export function fieldReader(field: string | undefined): (line: LineFields) => string {
   if (field === undefined) return (line) => decodeUtf8(line.text);
   if (/^\d*$/.test(field))
@@ -65,7 +65,7 @@ const MATCHERS = {
   regex: compileRegex,
 };
 
-/** Matches how any spelling of a digest starts, in Base32 or in hex. Most digests are told apart by that alone. */
+/** Builds a pattern for the start of a digest, in Base32 or hex. It cheaply rules out most other digests. */
 function startOfDigest(comparable: string): RegExp {
   const start = comparable.slice(0, 4);
   const valueOf = (digit: string): number => (digit >= 'A' ? parseInt(digit, 36) - 10 : Number(digit) + 24);
@@ -74,8 +74,8 @@ function startOfDigest(comparable: string): RegExp {
 }
 
 /**
- * Compiles the test of a field's text. A digest also passes if it is the hash that `given` names, however either is
- * written. `test` differs from `given` where an API wraps the user's pattern in anchors.
+ * Compiles a filter into a test of a field's text. A digest also passes if it is the same hash as `given.value`, in any
+ * spelling. `test` differs from `given` where a CDX API wraps the user's pattern in anchors.
  */
 export async function compileMatcher(given: Filter, test: Filter = given): Promise<TextTest> {
   const matches = await choose('filter operator', MATCHERS, test.operator ?? 'equals')(String(test.value));
@@ -123,6 +123,6 @@ function compileCollapseRule(rule: string): LineTest {
   };
 }
 
-/** A test that remembers: it passes a line unless that agrees with the one before. */
+/** Compiles collapse rules into a stateful test, which rejects a line whose fields equal those of the previous line. */
 export const compileCollapse = (rules: NonNullable<Query['collapse']>): LineTest =>
   allOf([rules].flat().map(compileCollapseRule));

@@ -7,8 +7,8 @@ import type { Table } from './table.js';
 const MAX_GAPS = 4096;
 
 /**
- * Ranges of a table that are known to be empty. Every lookup also tries its key without SURT, and in a SURT index those
- * keys all fall into the few gaps between top-level domains. Remembering the gaps saves half of all searches.
+ * Caches the ranges of a table that are known to be empty. Every lookup also tries its non-SURT key, and in a SURT
+ * index those keys all fall into the few gaps between top-level domains. Caching the gaps saves half of all searches.
  */
 export class Gaps {
   /** The gaps are sorted by their start. */

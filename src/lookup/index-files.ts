@@ -40,17 +40,17 @@ const OWN_SHARD = /-\d{5,}-[0-9a-f]{12}\.cdx\.gz$/;
 
 const isIndexName = (path: string): boolean => INDEX_NAME.test(path) && !OWN_SHARD.test(path);
 
-/** The index files among those of a folder. The compressed ones may turn out to be shards. */
+/** Picks the index files from a folder listing, by name. The compressed ones may turn out to be ZipNum shards. */
 export const pickIndexFiles = (paths: readonly string[]): string[] => paths.filter(isIndexName);
 
-/** Leaves out the compressed files that a summary names. */
+/** Leaves out the gzip files that are shards of one of the ZipNum summaries. */
 async function withoutShards(files: IndexFile[], context: IndexContext): Promise<IndexFile[]> {
   if (!files.some(({ head }) => head.kind === 'gzip')) return files;
   const named = await mapFew(files, async ({ place, head }) =>
     head.kind === 'summary' ? (await Shards.open(place, head.metaShard, context)).names : [],
   );
   const shards = new Set(named.flat());
-  // Without a .loc, a shard starts with its summary's name.
+  // Without a .loc file, a shard is recognized by a name that starts like its summary's.
   const stems = files.flatMap(({ place, head }, i) =>
     head.kind === 'summary' && named[i].length === 0 ? [place.name.replace(/\.\w+$/, '')] : [],
   );
@@ -66,7 +66,7 @@ async function placesOf(location: IndexLocation, opener: Opener): Promise<FileRe
   const listed = await opener.runtime.list(String(location), opener.options);
   const manifest = listed?.find((path) => lastSegment(path) === MANIFEST);
   if (manifest !== undefined) {
-    // Its segments alone would bring back the lines that were removed.
+    // Reading a collection's segments as plain indexes would bring back the lines that were removed.
     const reason = 'is a collection within the folder that was given; name each collection by itself';
     throw new SurtkitError('unsupported', reason, { file: displayName(manifest) });
   }
@@ -100,7 +100,10 @@ function byPackage(entries: readonly ZipEntry[]): Map<string | undefined, ZipEnt
 const noIndexIn = (file: string): SurtkitError =>
   new SurtkitError('unsupported', 'the package has no index under indexes/; make one with `surtkit index`', { file });
 
-/** The index files of a WACZ and of those within it. Each that has archives must have an index, or captures would be missed. */
+/**
+ * Lists the index files of a WACZ and of nested ones. One with archives but no index is an error, as captures would be
+ * missed.
+ */
 async function filesInPackage(
   packageFile: FileReference,
   packageSource: ByteSource,
@@ -131,7 +134,7 @@ async function filesAt(place: FileReference, opener: Opener, context: IndexConte
   return isZip(start) ? filesInPackage(place, source, opener, context) : [sniffed(place, source, start, context)];
 }
 
-/** Works on a few items at a time, and lets all of them end before it reports a failure. */
+/** Maps items with limited concurrency. After a failure it waits for the running ones to settle, and then throws. */
 export async function mapFew<Item, Result>(
   items: readonly Item[],
   work: (item: Item) => Promise<Result>,
@@ -145,7 +148,7 @@ export async function mapFew<Item, Result>(
   return results;
 }
 
-/** Refuses a place of shards that no file has a use for. */
+/** Throws if `shardsAt` was given but none of the files is a ZipNum summary. */
 export function refuseIdleShardsAt(files: readonly IndexFile[], { shardsAt }: ReachOptions): void {
   // An empty file may be the summary of an empty ZipNum, and is not among the files.
   if (shardsAt === undefined || files.length === 0 || files.some(({ head }) => head.kind === 'summary')) return;
@@ -154,7 +157,7 @@ export function refuseIdleShardsAt(files: readonly IndexFile[], { shardsAt }: Re
   });
 }
 
-/** Finds the files behind folders and packages, and tells their formats from their content. */
+/** Expands folders and WACZ packages into index files, and detects each file's format from its content. */
 export async function discover(
   locations: readonly IndexLocation[],
   opener: Opener,

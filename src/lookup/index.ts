@@ -29,11 +29,11 @@ import { ZipNum } from './zipnum.js';
 
 /** Options of {@link openIndex}. */
 export interface OpenOptions extends ReachOptions, AccessOptions {
-  /** Told once of each malformed line that a query passes over. */
+  /** Called once for each malformed line that a query skips. */
   readonly onDamage?: (damage: Damage) => void;
 }
 
-/** What an index can be opened from: one place, a list of places, or captures in any order. */
+/** What an index can be opened from: one location, a list of locations, or captures in any order. */
 export type IndexContent = IndexLocation | readonly IndexLocation[] | Captures;
 
 /** Where the archives of an index are. */
@@ -44,7 +44,10 @@ interface Surroundings {
 
 const MAX_ATTEMPTS = 5;
 
-/** Among many files, one may have had to give up its descriptor. If it is then replaced, the new file answers for it. */
+/**
+ * Makes a table reopen its file if that is replaced. With many files, it may have had to close its descriptor
+ * meanwhile.
+ */
 function renewable(
   table: Table,
   { place, packageFile, source }: IndexFile,
@@ -62,17 +65,18 @@ function renewable(
 /** An open index. Any number of queries can run on it at once. */
 export class Index {
   /**
-   * The WACZ files among its parts, in which the records of their captures are.
+   * The WACZ files that this index was opened from, which also hold its captures' records.
    * @internal
    */
   readonly packages: readonly ByteSource[];
   /**
-   * The access rules that it is held to. Whatever reads its files by another way must not do so while it has some.
+   * The index's access rules. While there are any, code must not read the index's files directly, which would bypass
+   * them.
    * @internal
    */
   guard: Guard | undefined;
   /**
-   * The manifests of the collections that it was opened from, beside which their access rules lie.
+   * The manifest locations of the index's collections. Each collection's access rules are in the same folder.
    * @internal
    */
   manifests: readonly string[] = [];
@@ -92,7 +96,7 @@ export class Index {
   }
 
   /**
-   * Opens what a caller of the library gave, and refuses what is wrong with it.
+   * Validates the arguments of the public `openIndex`, opens the index, and applies its access rules.
    * @internal
    */
   static async openGiven(given: IndexContent, options: OpenOptions, runtime: Runtime): Promise<Index> {
@@ -121,7 +125,7 @@ export class Index {
     for (let attempt = 1; ; attempt++) {
       const opener = new Opener(runtime, options);
       const context = new IndexContext(runtime, options.onDamage);
-      // A ZipNum that is replaced meanwhile would leave an old summary without its shards.
+      // If a ZipNum is replaced during opening, the old summary may have lost its shards, so the index is opened again.
       const isOutdated = (): boolean => attempt < MAX_ATTEMPTS && opener.isStale;
       try {
         const { collections, others } = await openCollections(locations, runtime, options);
@@ -153,7 +157,7 @@ export class Index {
   }
 
   /**
-   * Any number of open indexes as one. Closing it leaves them open.
+   * Combines open indexes into one. Closing the result leaves them open.
    * @internal
    */
   static join(indexes: readonly Index[], runtime: Runtime): Index {
@@ -163,7 +167,7 @@ export class Index {
   }
 
   /**
-   * An index that fails every query, in the place of one that would give wrong answers.
+   * Makes an index that fails every query with `error`, to stand in for one that would give wrong answers.
    * @internal
    */
   static failing(error: Error, runtime: Runtime): Index {
@@ -171,7 +175,7 @@ export class Index {
   }
 
   /**
-   * Closing it leaves the table open.
+   * Wraps a table as an index. Closing the index leaves the table open.
    * @internal
    */
   static ofTable(table: Table, homes: readonly string[], runtime: Runtime): Index {
@@ -200,7 +204,7 @@ export class Index {
   }
 
   /**
-   * The same index without the lines that name some archives. Closing it leaves this one open.
+   * Returns a view of this index without the lines of the given archives. Closing the view leaves this index open.
    * @internal
    */
   without(filenames: ReadonlySet<string>): Index {
@@ -210,7 +214,7 @@ export class Index {
   }
 
   /**
-   * The same index under access rules, in the place of any that it has. Closing it closes what `opener` has opened.
+   * Returns a view of this index with `guard` in place of any earlier rules. Closing the view closes `opener`.
    * @internal
    */
   guardedBy(guard: Guard, opener = new Opener(this.#opener.runtime, {})): Index {
@@ -229,14 +233,17 @@ export class Index {
   }
 
   /**
-   * Its files if it consists of nothing else, and otherwise none.
+   * The index's file names if it consists only of files with a path or URL, and otherwise an empty list.
    * @internal
    */
   get onlyFiles(): string[] {
     return this.#hasOnlyFiles ? this.files : [];
   }
 
-  /** Whether one of its local files has been replaced or removed. The index goes on answering, from the old ones as far as it can keep them open. */
+  /**
+   * Whether a local file of the index has been replaced or removed. Queries go on reading the old files for as long as
+   * those can be kept open.
+   */
   get isStale(): boolean {
     return this.#opener.isStale;
   }
@@ -272,16 +279,16 @@ export class Index {
   }
 
   /**
-   * The capture that holds a revisit's payload: the one at the referred URL and time, or else one with the same digest,
-   * or the earlier page that the server called unchanged.
-   * `reference` is what the revisit's record says, where the index does not.
+   * Finds the capture that holds a revisit's payload: the one at the URL and time that it refers to, or else one with
+   * the same digest, or else the earlier page that the server reported as not modified. `reference` supplies details
+   * from the revisit's record that the index lacks.
    */
   async originalOf(revisit: Capture, reference?: Reference): Promise<Capture | undefined> {
     checkArgument('the revisit', revisit, CAPTURE);
     if (reference !== undefined) checkOptions(reference, REFERENCE_FIELDS);
     const original = await this.revisitResolver().originalOf(revisit, reference);
     if (!original) return undefined;
-    // The resolver remembers only the standard fields of a line.
+    // The resolver caches only the standard fields, so the full line is read again.
     const start = `${encodeUtf8(original.urlkey)} ${original.timestamp}`;
     for await (const capture of this.#answer({ match: 'prefix', ranges: [{ start, end: `${start}!` }] }, {})) {
       if (isSameRecord(capture, original) && capture.package === original.package) return capture;
@@ -290,16 +297,16 @@ export class Index {
   }
 
   /**
-   * Finds the originals of many revisits in linear time.
+   * Creates a resolver that finds the originals of many revisits in linear time.
    * @internal
    */
   revisitResolver(query: Query = {}): RevisitResolver {
-    // A planner remembers what it has learnt of its table, which holds only while that does not change.
+    // A planner caches facts about its table, so a table that can change gets a fresh planner.
     return (this.#table.pinned ? new QueryPlanner(this.#table) : this.#plannerOf(this.#table)).resolver(query);
   }
 
   /**
-   * As {@link Index.lookup}, but only within some positions.
+   * Like {@link Index.lookup}, but limited to a range of keys and timestamps.
    * @internal
    */
   lookupWithin(range: KeyRange, url: string, query: Query): Results {

@@ -7,9 +7,9 @@ import type { Eager, KeyRange, Positioned, Scan } from './scan.js';
 export interface Chunk {
   readonly text: ByteString;
   readonly file: string;
-  /** Where the text starts in its file, or where the compressed block that holds it does. */
+  /** The file offset of the text, or of the compressed block that holds it. */
   readonly offset: number;
-  /** Set for a compressed block, whose lines have no offsets of their own. */
+  /** The compressed length of a ZipNum block. Lines in such a block have no file offsets of their own. */
   readonly storedLength?: number;
 }
 
@@ -18,7 +18,7 @@ export type NextChunk = () => Eager<Chunk | undefined>;
 /** How the lines of one kind of file are read. */
 export interface Syntax<Line extends Positioned> {
   parse(text: ByteString): Line | undefined;
-  /** Where a line would sort, for less than it costs to parse it. */
+  /** Returns a line's key and timestamp, more cheaply than `parse`. */
   positionOf(text: ByteString): ByteString | undefined;
   onDamage(damage: Damage): void;
 }
@@ -26,7 +26,7 @@ export interface Syntax<Line extends Positioned> {
 const NO_CHUNK: Chunk = { text: '', file: '', offset: 0 };
 const FIRST_BATCH = 1;
 const MAX_BATCH = 1024;
-/** In a longer text, such as a ZipNum block, bisection finds a key sooner than a search from its start does. */
+/** In a longer text, such as a ZipNum block, binary search finds a key faster than `indexOf` does. */
 const MAX_SEARCHED_TEXT = 32 << 10;
 
 export function unsortedError(file: string, offset: number): SurtkitError {
@@ -42,7 +42,7 @@ const lineStart = (text: ByteString, at: number): number => (at === 0 ? 0 : text
 /** Turns chunks into the lines of a range, forwards or backwards, and checks their order on the way. */
 class LineWalker<Line extends Positioned> {
   #chunk: Chunk = NO_CHUNK;
-  /** A line start: what lies after it, or before it if going backwards, is still to come. */
+  /** The walk's index in the chunk, always at a line start. Unread lines lie after it, or before it in reverse. */
   #at = 0;
   #previous: ByteString | undefined;
   #batchSize = FIRST_BATCH;
@@ -82,7 +82,7 @@ class LineWalker<Line extends Positioned> {
   /** The start of the chunk's first line that does not sort before `bound`. */
   #find(bound: ByteString): number {
     const { text } = this.#chunk;
-    // Most searches are for a key that is there, and a search of the text finds that faster than bisection.
+    // Most lookups are for a key that exists, and `indexOf` finds that faster than binary search.
     const isSearched = text.length <= MAX_SEARCHED_TEXT && bound.endsWith(' ') && !text.startsWith(bound);
     const found = isSearched ? text.indexOf(`\n${bound}`) : -1;
     if (found !== -1 && text.charCodeAt(0) > 0x20 && text.charCodeAt(0) < 0x7f) return found + 1;
@@ -101,7 +101,9 @@ class LineWalker<Line extends Positioned> {
     return Math.min(low, text.length);
   }
 
-  /** Throws if a line is out of order. Says whether it lies beyond the end of the range towards which the walk goes. */
+  /**
+   * Whether a line lies past the end of the range, in the direction of the walk. It throws if the line is out of order.
+   */
   #passesRange(position: ByteString, start: number, end: number): boolean {
     const { reverse, range } = this;
     const previous = this.#previous ?? (reverse ? range.end : range.start);

@@ -23,7 +23,7 @@ const RUN_LINES = 10_000;
 const BATCH_LINES = 1000;
 const MAX_SIZE = 1 << 30;
 
-/** Tells captures from the place of an index, and from a list of such places. */
+/** Whether an argument is captures, rather than an index's location or a list of locations. */
 export function areCaptures(given: unknown): given is Captures {
   if (Array.isArray(given)) return isCapture(given[0]);
   return CAPTURES.accepts(given);
@@ -58,7 +58,7 @@ async function sortInRuns(captures: Captures, pace: Pace): Promise<ByteString[][
   return [...runs, run.sort()];
 }
 
-/** The run gives its lines up, so that they are not held twice. */
+/** Scans a sorted run, and removes the lines from it on the way, so that they are not held in memory twice. */
 function scanOf(run: ByteString[]): Scan<ByteString> {
   return async () => (run.length > 0 ? run.splice(0, BATCH_LINES) : undefined);
 }

@@ -39,7 +39,7 @@ export const INDEX: Kind = {
 export const REACH_OPTIONS: OptionTable<ReachOptions> = { ...REMOTE_OPTIONS, shardsAt: TEXT };
 export const OPEN_OPTIONS: OptionTable<OpenOptions> = { ...REACH_OPTIONS, ...ACCESS_OPTIONS, onDamage: FUNCTION };
 
-/** A year or a status is as clear when it is given as a number. */
+/** Numbers are accepted too, since a year or a status is naturally given as one. */
 const isTextOrNumber = (value: unknown): boolean => isText(value) || typeof value === 'number';
 const isFilter = (value: unknown): boolean => isText(value) || (isObject(value) && !Array.isArray(value));
 

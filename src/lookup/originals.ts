@@ -13,19 +13,22 @@ export const isRevisitLine = (line: IndexLine): boolean => line.field('mime') ==
 export const isSuccess = (status = 0): boolean => status >= 200 && status < 300;
 export const isRedirect = (status = 0): boolean => status >= 300 && status < 400 && status !== 304;
 
-/** A URL as a browser would ask for it. URLs that differ in scheme or letter case share a key, but not this. */
+/** Normalizes a URL as a browser would request it. Unlike a key, this keeps the scheme and the path's letter case. */
 export const exactUrl = (url: string): string => (URL.parse(url)?.href ?? url).split('#', 1)[0];
 
 export const isSameRecord = (a: Capture, b: Capture): boolean =>
   a.offset === b.offset && a.filename === b.filename && a.timestamp === b.timestamp && a.url === b.url;
 
-/** The digest by which a revisit can refer to a line, if the line holds a payload. */
+/** Returns a line's normalized payload digest, or `undefined` if it has none or is a revisit. */
 export function payloadDigestOf(line: IndexLine): string | undefined {
   const digest = isRevisitLine(line) ? undefined : line.field('digest');
   return digest ? comparableDigest(digest) : undefined;
 }
 
-/** Of captures with one digest, a page makes the best original, and what may be a crawler's notes the worst. */
+/**
+ * Ranks captures with the same digest as originals: 2xx is best, and no status, which may be crawler metadata, is
+ * worst.
+ */
 export function gradeOf({ status }: Capture): number {
   if (status === undefined) return 0;
   return isSuccess(status) ? 2 : 1;
@@ -35,9 +38,9 @@ const nameOf = (digest: string, url: string): string => `${digest} ${encodeUtf8(
 
 type PackedOriginal = [timestamp: string, length: number | null, offset: number | null, commonIndex: number];
 
-/** The best original of each digest under one key, in a third of the memory that their lines would take. */
+/** Maps each digest under one key to its best original, in a third of the memory that the lines would take. */
 export class OriginalTable {
-  /** By digest, and by digest and URL where another URL has the same payload. */
+  /** Originals by digest. One whose URL differs from the first with that digest is keyed by digest and URL. */
   readonly #packed = new Map<string, string>();
   /** The JSON of each combination of the fields that most captures of a key have in common. */
   readonly #common: string[] = [];
@@ -55,7 +58,7 @@ export class OriginalTable {
     return table;
   }
 
-  /** Gives what a table of the whole scan would, but keeps one digest only, and stops at a page of the URL. */
+  /** Finds the original for one digest without storing the others. It stops at the first 2xx capture of `url`. */
   static async search(scan: Scan<IndexLine>, digest: string, url: string): Promise<Capture | undefined> {
     const table = new OriginalTable();
     const commonIndexes = new Map<string, number>();
@@ -105,7 +108,7 @@ export class OriginalTable {
     return this.size >= MAX_ORIGINALS;
   }
 
-  /** One with this very URL is preferred. */
+  /** Returns an original with this digest, preferring one with exactly this URL. */
   get(digest: string, url: string): Capture | undefined {
     const found = this.#unpack(nameOf(digest, url)) ?? this.#unpack(digest);
     return found && { ...found, digest };

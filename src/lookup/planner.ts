@@ -38,7 +38,7 @@ export const intersect = (a: KeyRange, b: KeyRange): KeyRange => ({
   end: a.end < b.end ? a.end : b.end,
 });
 
-/** What is left of `range` from the cursor's mark on. */
+/** Narrows `range` to the part from the cursor's mark on, in the direction of the scan. */
 function remainder(range: KeyRange, cursor: Cursor | undefined, reverse: boolean): KeyRange {
   if (!cursor) return range;
   return intersect(
@@ -52,7 +52,7 @@ export class QueryPlanner {
   readonly #gaps: Gaps;
 
   constructor(private readonly table: Table) {
-    // What rules hide is no gap, since they may change.
+    // Gaps are found in the unfiltered table, since lines that access rules hide now may be visible later.
     this.#gaps = new Gaps(table.unguarded ?? table);
   }
 
@@ -74,7 +74,9 @@ export class QueryPlanner {
     return () => (known ? known() : whenReady(this.#gaps.learn(stretch), begin));
   }
 
-  /** One URL's captures by time, from all its keys. Time bounds are sought, not scanned for. */
+  /**
+   * Merges one URL's captures from all its keys in order of time. It seeks to the time bounds rather than filtering.
+   */
   #byTime({ ranges }: Target, times: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> {
     const scans: Scan<IndexLine>[] = [];
     for (const stretch of ranges) {
@@ -139,12 +141,12 @@ export class QueryPlanner {
     return new RevisitResolver(searcher, typeof resolveRevisits === 'function' ? resolveRevisits : undefined);
   }
 
-  /** Revisits are resolved first, so that filters see the original's type and status. */
+  /** Plans a query. Revisits are resolved before filtering, so that filters see the original's type and status. */
   plan(target: Target, query: Query, cursor: Cursor | undefined): Plan | Promise<Plan> {
     const digits = toDigits('closest', query.closest);
     const closest = digits && endOfPeriod(digits);
     if (query.stage?.hasMemory) {
-      // Such a stage cannot start in the middle, so a cursor counts the rows before it.
+      // A stateful stage must see every line from the start, so the cursor counts rows instead of seeking.
       const reverse = closest === undefined && query.reverse;
       const { scan } = this.#ordered(target, { ...query, reverse }, undefined, undefined);
       return this.#refine({ scan, markOf: noMark }, query, closest, cursor);
@@ -176,7 +178,7 @@ export class QueryPlanner {
     const count = (cursor?.count ?? 0) + (query.limit ?? Infinity) + 1;
     if (count > MAX_CLOSEST + 1)
       throw new SurtkitError('bad-option', `closest over many URLs needs a limit, of at most ${MAX_CLOSEST}`);
-    // Neighbours are those in the index, since neighbours by distance have nothing to do with each other.
+    // Collapse before ranking, since lines that are adjacent by distance in time have nothing to do with each other.
     if (query.collapse !== undefined) scan = filterScan(scan, compileCollapse(query.collapse));
     return { scan: closestOf(scan, rankedBy, count), markOf, isCollapsed: true };
   }

@@ -9,9 +9,12 @@ import type { Scan } from './scan.js';
 /** Which keys a URL stands for. `host` and `domain` cover every port, and `domain` every subdomain. */
 export type MatchType = 'exact' | 'prefix' | 'host' | 'domain';
 
-/** A test of one field. A field that a capture lacks counts as empty. A digest equals itself in hex or Base32, with a label or none. */
+/**
+ * A test of one field. A missing field counts as empty. Digests match in hex or Base32, with or without a label such as
+ * `sha1:`.
+ */
 export interface Filter {
-  /** Default: the whole line. */
+  /** The field to test. Default: the whole line. */
   readonly field?: string;
   /** Default: `equals`. A regular expression is RE2's, runs in linear time, and may match anywhere. */
   readonly operator?: 'equals' | 'contains' | 'regex';
@@ -49,41 +52,51 @@ export interface Reference {
  * @internal
  */
 export interface QueryStage {
-  /** Whether its output depends on earlier lines. It then sees all lines from the start, in the order of the index. */
+  /**
+   * Whether the stage's output depends on earlier lines. If so, it is given all lines from the start, in index order.
+   */
   readonly hasMemory: boolean;
   apply(scan: Scan<IndexLine>): Scan<IndexLine>;
 }
 
-/** What to look up, besides the URL. */
+/** The options of a lookup. */
 export interface Query extends KeyedRequest {
-  /** Default: `domain` for `*.host`, `prefix` for `path*`, and otherwise `exact`. Giving one turns wildcards off. */
+  /**
+   * How to match the URL. Default: `domain` for `*.host`, `prefix` for `path*`, and otherwise `exact`. Setting it turns
+   * wildcards off.
+   */
   readonly match?: MatchType;
   /** Search under this dialect's key only. Default: under that of every dialect. */
   readonly dialect?: DialectName | Dialect;
-  /** Inclusive: the first digits of a timestamp, an ISO 8601 date, or a `Date`. */
+  /** The earliest time, inclusive: the first digits of a timestamp, an ISO 8601 date, or a `Date`. */
   readonly from?: string | Date;
-  /** Inclusive, so `2014` reaches to the end of that year. */
+  /** The latest time, inclusive, so `2014` reaches to the end of that year. */
   readonly to?: string | Date;
   /** Order by distance from this time, or from the end of this period. Over many URLs it needs a `limit`. */
   readonly closest?: string | Date;
   readonly reverse?: boolean;
   readonly limit?: number;
-  /** All must hold. As text: `status=200`, `mime:html` (contains), `url~\.pdf$`, each negated by a leading `!`. */
+  /**
+   * Filters that must all pass. As text: `status=200`, `mime:html` (contains) or `url~\.pdf$`. A leading `!` negates.
+   */
   readonly filter?: string | Filter | readonly (string | Filter)[];
-  /** Keep only the first of adjacent captures that agree in a field, in its first characters (`timestamp:8`), or in several (`url,digest`). */
+  /**
+   * Keep only the first of adjacent captures that agree in a field, in its first characters (`timestamp:8`), or in
+   * several fields (`url,digest`).
+   */
   readonly collapse?: string | readonly string[];
   /** Keep only these fields, besides key and timestamp. */
   readonly fields?: readonly string[];
   /** Go on after the last capture of an earlier answer to the same query. See {@link Results.nextCursor}. */
   readonly cursor?: string;
-  /** Add each revisit's original. A function tells what a revisit refers to, where the index does not. */
+  /** Add each revisit's original to it. A function can supply what a revisit refers to, where the index lacks that. */
   readonly resolveRevisits?: boolean | ((revisit: Capture) => Promise<Reference | undefined>);
   /** @internal */
   readonly stage?: QueryStage;
   readonly signal?: Pick<AbortSignal, 'throwIfAborted'>;
 }
 
-/** As many digits of a timestamp as a time gives. */
+/** Converts a time option to timestamp digits of the same precision. `name` is the option's name, for errors. */
 export function toDigits(name: string, time: string | Date | undefined): string | undefined {
   if (time === undefined) return undefined;
   const isValidDate = time instanceof Date && !Number.isNaN(time.getTime());
@@ -98,7 +111,7 @@ export function toDigits(name: string, time: string | Date | undefined): string 
 
 export const endOfPeriod = (digits: string): string => (digits.length >= 14 ? digits : clampTimestamp(digits));
 
-/** Bounds on timestamps as text. They also hold for timestamps of fewer or more than 14 digits. */
+/** Turns `from` and `to` into string bounds, which also work for timestamps of fewer or more than 14 digits. */
 export function timeBounds({ from, to }: Query): { start: string; end: string } {
   const start = toDigits('from', from)?.replace(/0+$/, '') ?? '';
   return { start, end: `${toDigits('to', to) ?? ''}:` };

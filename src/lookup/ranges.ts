@@ -9,10 +9,10 @@ import { warcioRequestUrls } from '../url/warcio-requests.js';
 import type { MatchType, Query } from './query.js';
 import { LAST, type KeyRange } from './scan.js';
 
-/** A range to read, with a test for those of its lines that need one. */
+/** A range of keys to read. If `keep` is set, only the lines that pass it are results. */
 export interface SearchRange extends KeyRange {
   readonly keep?: (line: IndexLine) => boolean;
-  /** Whether it lies under a key that hardly any index uses. */
+  /** Whether the range is under a key that few indexes use, so that it is probably empty. */
   readonly isRare?: boolean;
 }
 
@@ -28,7 +28,10 @@ const holds = ({ start, end }: KeyRange, position: string): boolean => position 
 const isSurt = (key: string): boolean => /^[^/]*\)/.test(key);
 const pathEndsInSlash = (url: string): boolean => /^[^?#]*\/(?:[?#]|$)/.test(url);
 
-/** The ranges of a host on every port. In a key without `)` the host is in the usual order, so subdomains lie elsewhere. */
+/**
+ * Returns the ranges of a host on every port. In a non-SURT key the host is not reversed, so no range covers
+ * subdomains.
+ */
 function hostRanges(key: string, withSubdomains: boolean): KeyRange[] {
   const host = /^[^/)]*/.exec(key)![0].replace(/(?<!:.*):\d+$|(?<=\]):\d+$/, '');
   const ports = { start: `${host}:0`, end: `${host}::` };
@@ -38,7 +41,9 @@ function hostRanges(key: string, withSubdomains: boolean): KeyRange[] {
     : [startingWith(`${host})`), ports];
 }
 
-/** Most dialects file `/dir/` as `/dir`, so that key is read too, for those of its URLs that have the slash. */
+/**
+ * Returns the ranges of a prefix. Most dialects key `/dir/` as `/dir`, so that key is read too, and filtered by URL.
+ */
 function prefixRanges(key: string, url: string): SearchRange[] {
   if (url.endsWith('?') && !key.includes('?')) return [startingWith(`${key}?`)];
   if (!url.endsWith('/') || url.includes('?') || key.endsWith('/')) return [startingWith(key)];
@@ -53,7 +58,7 @@ const RANGES: Record<MatchType, (key: string, url: string) => SearchRange[]> = {
   domain: (key) => hostRanges(key, true),
 };
 
-/** Cuts ranges where they overlap. What lies in one of `own` is kept by that one's rule, and the rest by `keep`. */
+/** Merges ranges into disjoint ones. A part within `own` keeps that range's filter, and any other part gets `keep`. */
 function combine(
   own: readonly SearchRange[],
   others: readonly SearchRange[],
@@ -89,7 +94,7 @@ function splitWildcard(typed: string, match: MatchType | undefined): [string, Ma
   return typed.endsWith('*') ? [typed.slice(0, -1), 'prefix'] : [typed, 'exact'];
 }
 
-/** People leave out the scheme, and `example.com:8080` must not be taken for one. */
+/** Adds `http://` to a URL without a scheme. The host in `example.com:8080` is not mistaken for a scheme. */
 export const completeUrl = (url: string): string =>
   /^[a-z][a-z0-9+.-]*:(?!\d{1,5}(?:[/?#]|$))|^-$/i.test(url) ? url : `http://${url.replace(/^\/\//, '')}`;
 
@@ -99,7 +104,7 @@ function addWarcioRequests(ranges: SearchRange[], url: string, query: Query): vo
   if (requestUrls.length === 0) return;
   const urlKey = surt(url);
   // warcio.js drops parts of a body, so in another indexer's lines the same key means another request. Its own lines
-  // are told by their JSON, which has no blank after a colon.
+  // are recognized by their JSON, which has no space after a colon.
   const keep = (line: IndexLine): boolean => line.text.includes('"url":"') && surt(line.field('url') ?? '') === urlKey;
   for (const keyedUrl of requestUrls) {
     const key = surt(keyedUrl, { dialect: query.dialect });
@@ -110,7 +115,7 @@ function addWarcioRequests(ranges: SearchRange[], url: string, query: Query): vo
   }
 }
 
-/** The URL whose key stands for a query's request. */
+/** Returns the URL to make a key from. For a POST or PUT query, the method and body are appended to it. */
 const keyedUrlOf = (url: string, { method, body, contentType }: Query): string =>
   (method ?? body) === undefined ? url : requestUrl(url, { method, body, contentType });
 
@@ -125,7 +130,7 @@ export function targetOf(typed: string, query: Query): Target {
   const key = query.dialect ? surt(url, { dialect: query.dialect }) : surt(url);
   const own = rangesOf(encodeUtf8(key), url);
   const others = query.dialect ? [] : otherKeys(url, key);
-  // Another dialect may file other URLs under the same key, so there each line's own URL decides.
+  // Another dialect may give other URLs the same key, so lines under its keys are filtered by their `url` field.
   const rangesOfOther = (other: string, keep: SearchRange['keep']): SearchRange[] =>
     rangesOf(encodeUtf8(other), url).map(({ start, end }) => ({ start, end, keep, isRare: !isSurt(other) }));
 
@@ -136,7 +141,7 @@ export function targetOf(typed: string, query: Query): Target {
     return { match, ranges: combine(own, otherRanges, keep) };
   }
 
-  // Text such as a record's `example.com:81/` may have been filed as it stands, with its host taken for a scheme.
+  // An indexer may have keyed a URL such as `example.com:81/` as written, taking its host for a scheme.
   if (plainUrl !== bare && !query.dialect && /^[^/]*:/.test(bare)) own.push(...rangesOf(encodeUtf8(surt(bare)), bare));
   const keep = (line: IndexLine): boolean =>
     surt(line.field('url') ?? '') === (url === plainUrl ? key : surt(plainUrl));
@@ -148,7 +153,7 @@ export function targetOf(typed: string, query: Query): Target {
   return { match, ranges: own };
 }
 
-/** An exact target with the keys that a collection treats as its own. */
+/** Adds to an exact match the keys that a collection has as aliases of its key. */
 export function withAliases(target: Target, aliasesOf: (key: string) => readonly string[]): Target {
   if (target.match !== 'exact') return target;
   const key = target.ranges[0].start.slice(0, -1);

@@ -8,10 +8,10 @@ import { compileCollapse, fieldName, type LineTest } from './filters.js';
 import type { Query } from './query.js';
 import type { Eager, Scan } from './scan.js';
 
-/** The lines of a query before collapsing and limit, from the first that has the cursor's mark. */
+/** A query's lines before collapsing and the limit. With a cursor, they start at the first line that has its mark. */
 export interface Plan {
   readonly scan: Scan<IndexLine>;
-  /** What the lines are ordered by, as far as a search can seek to it. */
+  /** Returns the part of a line's sort order that a cursor can seek to. */
   readonly markOf: (line: IndexLine) => ByteString;
   readonly isCollapsed?: boolean;
 }
@@ -39,7 +39,7 @@ export class Results implements AsyncIterable<Capture> {
   #wanted: number;
   #batch: IndexLine[] = [];
   #at = 0;
-  /** The last line that was passed, and how many before it have its mark. */
+  /** The last line consumed. `#count` is how many lines in a row have had its mark, itself included. */
   #last: IndexLine | undefined;
   #count = 0;
   #hasEnded = false;
@@ -56,7 +56,7 @@ export class Results implements AsyncIterable<Capture> {
     this.#resumed = query.cursor === undefined ? undefined : decodeCursor(query.cursor);
   }
 
-  /** Passes one line, and says whether it is a result. */
+  /** Consumes one line, and returns whether it is a result, rather than collapsed or already on an earlier page. */
   #pass(line: IndexLine): boolean {
     const { markOf } = this.#plan!;
     const resumed = this.#resumed;
@@ -70,7 +70,7 @@ export class Results implements AsyncIterable<Capture> {
       this.#resumed = undefined;
       return this.#isDistinct?.(line) ?? true;
     }
-    // The last line of the earlier answer is what the next must differ from.
+    // Show the previous page's last line to the collapse test, so that the next line is compared with it.
     if (this.#count === resumed.count) this.#isDistinct?.(line);
     return false;
   }
@@ -105,7 +105,9 @@ export class Results implements AsyncIterable<Capture> {
     return batch instanceof Promise ? batch.then((awaited) => this.#receive(awaited)) : this.#receive(batch);
   }
 
-  /** Adds results to `lines` until it has some or none are left. Returns what it must wait for before it can go on. */
+  /**
+   * Adds up to `count` results to `lines`. If it must wait, it returns a promise, and must be called again afterwards.
+   */
   #fill(lines: IndexLine[], count: number): Eager<void> {
     while (!this.#plan || (lines.length === 0 && count > 0 && !this.#hasEnded)) {
       if (this.#plan) this.#query.signal?.throwIfAborted();
@@ -148,7 +150,9 @@ export class Results implements AsyncIterable<Capture> {
   /** @internal */
   readonly nextLines: Scan<IndexLine> = () => this.#take(this.#wanted);
 
-  /** Goes on from where an earlier loop stopped. It throws if one has reached the end. */
+  /**
+   * Iterates over the captures, resuming where an earlier loop stopped. It throws if a loop has already read them all.
+   */
   [Symbol.asyncIterator](): AsyncIterator<Capture> {
     this.#requireUnused();
     return {
@@ -183,8 +187,8 @@ export class Results implements AsyncIterable<Capture> {
   }
 
   /**
-   * For a query with a `limit`: the `cursor` that goes on after the last capture that was read, or `undefined` if no
-   * more follow. It uses the results up.
+   * For a query with a `limit`, returns the `cursor` of the page after the last capture that was read, or `undefined`
+   * if no more follow. No further captures can be read from these results afterwards.
    */
   nextCursor(): Promise<string | undefined> {
     this.#nextCursor ??= this.#findCursor();

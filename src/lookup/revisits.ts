@@ -1,4 +1,4 @@
-// The one rule for a revisit's original. See WARC 1.1, section 6.7, and docs/content.md.
+// Finds the original of a revisit; all features share this code. See WARC 1.1, section 6.7, and docs/content.md.
 import { setField, type Capture } from '../cdx/capture.js';
 import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import { IndexLine } from '../cdx/line.js';
@@ -18,7 +18,7 @@ const MAX_REVISITS = 32;
 interface Wanted extends Reference {
   readonly revisit: Capture;
   readonly url: string;
-  /** In comparable form. */
+  /** The payload digest, normalized by `comparableDigest`. */
   readonly digest: string | undefined;
   /** The revisits that the search has passed through. */
   readonly visited: Capture[];
@@ -38,20 +38,20 @@ function referenceIn({ extra = {}, status }: Capture): Reference {
   };
 }
 
-/** A digest in another algorithm neither agrees nor disagrees. */
+/** Compares a candidate's digest with the wanted one. It is `unknown` if one is missing or the algorithms differ. */
 function compareDigests({ digest }: Wanted, candidate: Capture): 'same' | 'different' | 'unknown' {
   const theirs = candidate.digest && comparableDigest(candidate.digest);
   if (digest === undefined || theirs?.length !== digest.length) return 'unknown';
   return theirs === digest ? 'same' : 'different';
 }
 
-/** Whether the capture at the referred time can hold the payload. */
+/** Whether a candidate can be the original, judging by its digest, URL, status and the evidence of its record. */
 function canHold(wanted: Wanted, candidate: Capture, evidence: Evidence): boolean {
   const digests = compareDigests(wanted, candidate);
   if (evidence === 'unfit' || digests === 'different') return false;
   if (digests === 'same' || evidence === 'named') return true;
   if (evidence === 'other' || exactUrl(candidate.url) !== exactUrl(wanted.url)) return false;
-  // Only its record tells a resource from a crawler's notes.
+  // A capture without a status may be a resource or crawler metadata, and only its record tells which.
   if (candidate.status === undefined) return evidence !== 'unread' || isRevisit(candidate);
   return hasFittingStatus(wanted, candidate) && (evidence !== 'unread' || !hasEmptyDigest(candidate));
 }
@@ -61,7 +61,7 @@ function hasFittingStatus({ status, isNotModified }: Wanted, candidate: Capture)
   return isSuccess(candidate.status) && candidate.status !== 206;
 }
 
-/** Gives a revisit its original's type and place, and its status unless the revisit has one of its own. */
+/** Gives a revisit its original's media type and `orig.*` fields, and its status if the revisit has none or a 304. */
 function addOriginal(revisit: Capture, original: Capture): void {
   revisit.mime = original.mime;
   if (revisit.status === undefined || revisit.status === 304) revisit.status = original.status;
@@ -73,7 +73,7 @@ function addOriginal(revisit: Capture, original: Capture): void {
 const evidenceOf = async ({ weigh }: Wanted, candidate: Capture): Promise<Evidence> =>
   (await weigh?.(candidate)) ?? 'unread';
 
-/** Finds the captures whose payloads revisits stand for. Use one for many revisits, since it remembers what it reads. */
+/** Finds the originals of revisits. Reuse one resolver for many revisits, since it caches what it reads. */
 export class RevisitResolver {
   readonly #candidates: Candidates;
 
@@ -87,7 +87,7 @@ export class RevisitResolver {
   async #wantedBy(revisit: Capture, visited: Capture[], given?: Reference): Promise<Wanted> {
     const indexed = referenceIn(revisit);
     const reference = { ...indexed, ...(given ?? (await this.readReference?.(revisit))) };
-    // Where the server sent no payload, crawlers note the digest of nothing, which says nothing of the original.
+    // For a "not modified" reply, crawlers record the digest of the empty body, which says nothing about the original.
     const digest = reference.isNotModified && hasEmptyDigest(revisit) ? undefined : revisit.digest;
     visited.push(revisit);
     return {
@@ -100,7 +100,7 @@ export class RevisitResolver {
     };
   }
 
-  /** A candidate itself, or its own original if it is a revisit too. */
+  /** Returns the candidate, or the candidate's own original if it is a revisit too. */
   async #holderOf(candidate: Capture, wanted: Wanted): Promise<Capture | undefined> {
     if (!isRevisit(candidate)) return candidate;
     const { visited } = wanted;
@@ -109,11 +109,13 @@ export class RevisitResolver {
     return holder && compareDigests(wanted, holder) !== 'different' ? holder : undefined;
   }
 
-  /** Several captures of one second are told apart by record ID, validators, digest and URL, or else not at all. */
+  /**
+   * Picks the original among the captures at `timestamp`, by record ID, validators, digest and URL. A tie gives none.
+   */
   async #byDate(wanted: Wanted, timestamp: string): Promise<Capture | undefined> {
     const fitting: { holder: Capture; score: number }[] = [];
     for (const candidate of await this.#candidates.at(wanted.url, timestamp, wanted.revisit)) {
-      // The digest of a revisit may be that of nothing, so that of its original is compared instead.
+      // A candidate that is a revisit may have the empty digest, so its original's digest is compared instead.
       const claim = isRevisit(candidate) ? { ...candidate, digest: undefined, status: undefined } : candidate;
       if (compareDigests(wanted, claim) === 'different') continue;
       const evidence = await evidenceOf(wanted, candidate);
@@ -134,14 +136,14 @@ export class RevisitResolver {
   async #byDigest(wanted: Wanted, digest: string): Promise<Capture | undefined> {
     const isEmpty = hasEmptyDigest(wanted.revisit);
     for await (const candidate of this.#candidates.withDigest(digest, wanted.url, wanted.revisit)) {
-      // Empty answers of every kind share one digest.
+      // All empty responses share one digest, so a 2xx revisit must not resolve to an empty redirect or error.
       if (isEmpty && isSuccess(wanted.status) && !isSuccess(candidate.status)) continue;
       if ((await evidenceOf(wanted, candidate)) !== 'unfit') return candidate;
     }
     return undefined;
   }
 
-  /** The earlier pages of the very URL that can hold the payload, the latest first. */
+  /** Yields the earlier successful captures of exactly this URL that can be the original, the latest first. */
   async *#earlierPages(wanted: Wanted): AsyncGenerator<{ page: Capture; evidence: Evidence }> {
     const url = exactUrl(wanted.url);
     for await (const page of this.#candidates.before(wanted.url, wanted.revisit)) {
@@ -151,9 +153,9 @@ export class RevisitResolver {
     }
   }
 
-  /** Finds the earlier page that has the record ID or the validators, or the latest if the revisit names none. */
+  /** Finds the earlier capture with the revisit's record ID, ETag or Last-Modified, or the latest if it gives none. */
   async #byHistory(wanted: Wanted): Promise<Capture | undefined> {
-    // A date at which nothing was found means that the latest page is not the one.
+    // If the revisit refers to a date and nothing was found there, the latest capture is not its original.
     const mayTakeLatest = wanted.isNotModified === true && wanted.timestamp === undefined;
     let latestUnread: Capture | undefined;
     for await (const { page, evidence } of this.#earlierPages(wanted)) {
@@ -167,7 +169,9 @@ export class RevisitResolver {
     return latestUnread && this.#holderOf(latestUnread, wanted);
   }
 
-  /** A line with no status and the digest of nothing may stand for an empty answer, or for an earlier page unchanged. */
+  /**
+   * Whether a revisit is ambiguous: with no status and the empty digest, it may mean an empty body or "not modified".
+   */
   async #isOfUnknownProfile({ revisit, url, status, isNotModified }: Wanted): Promise<boolean> {
     if (isNotModified !== undefined || status !== undefined || !hasEmptyDigest(revisit)) return false;
     for await (const page of this.#candidates.before(url, revisit)) {
@@ -178,7 +182,7 @@ export class RevisitResolver {
 
   async #find(wanted: Wanted): Promise<Capture | undefined> {
     const { timestamp, digest, weigh, isNotModified } = wanted;
-    // Without a profile, the digest of nothing may be that of the revisit's own empty body.
+    // Without a WARC-Profile, the empty digest may describe the revisit's own empty body rather than the original's.
     const mayBeOwnDigest = isNotModified === undefined && hasEmptyDigest(wanted.revisit);
     const atDate = mayBeOwnDigest ? { ...wanted, digest: undefined } : wanted;
     const dated = timestamp === undefined ? undefined : await this.#byDate(atDate, timestamp);
@@ -193,18 +197,20 @@ export class RevisitResolver {
     return this.#find(await this.#wantedBy(revisit, [], reference));
   }
 
-  /** A revisit's original, and the other revisits that may be needed to find it. It is empty if there is no original. */
+  /** Lists the revisits that lead to the original, and then the original. The list is empty if none is found. */
   async pathToOriginal(revisit: Capture, reference: Reference): Promise<Capture[]> {
     const visited: Capture[] = [];
     const original = await this.#find(await this.#wantedBy(revisit, visited, reference));
     return original ? [...visited.slice(1), original] : [];
   }
 
-  /** A revisit with `revisit` set to `resolved` or `unresolved`, and with its original's type, status and place. */
+  /**
+   * Returns a copy of a revisit with its original's details, and the field `revisit` set to `resolved` or `unresolved`.
+   */
   async resolve(revisit: Capture): Promise<Capture> {
     const wanted = await this.#wantedBy(revisit, []);
     const original = await this.#find(wanted);
-    // A redirect says all that it has to say in its own headers.
+    // A redirect needs no original, since only its own headers matter.
     const isResolved = original !== undefined || isRedirect(wanted.status);
     const capture: Capture = {
       ...revisit,

@@ -1,7 +1,7 @@
 import { whenReady } from '../core/byte-source.js';
 import type { ByteString } from '../core/byte-string.js';
 
-/** Anything with a place in an index's order. */
+/** An index line or summary line, which sorts by its position. */
 export interface Positioned {
   /** The key and the timestamp, with a blank between them. */
   readonly position: ByteString;
@@ -13,7 +13,7 @@ export interface KeyRange {
   readonly end: ByteString;
 }
 
-/** Sorts after every string of bytes. */
+/** A string that sorts after every byte string. */
 export const LAST = '\u0100';
 export const EVERYTHING: KeyRange = { start: '', end: LAST };
 
@@ -21,8 +21,8 @@ export const EVERYTHING: KeyRange = { start: '', end: LAST };
 export type Eager<Value> = Value | Promise<Value>;
 
 /**
- * Gives the next batch of results, which may be empty, or `undefined` at the end. Batches start small and grow.
- * A stack of these on local files makes no promise, where each would cost a good part of a lookup.
+ * A function that returns the next batch of items, which may be empty, or `undefined` at the end. Batches start small
+ * and grow. Scans of local files are synchronous, since promises would take much of a lookup's time.
  */
 export type Scan<Item> = () => Eager<Item[] | undefined>;
 
@@ -67,7 +67,7 @@ export async function* batchesOf<Item>(scan: Scan<Item>): AsyncGenerator<Item[]>
 
 /** One of the two scans of a merge, with the batch that it gave last. */
 class MergeInput<Item> {
-  /** It is `undefined` once the scan has ended. */
+  /** The current batch, or `undefined` once the scan has ended. */
   batch: Item[] | undefined = [];
   at = 0;
 
@@ -101,7 +101,7 @@ function mergeTwo<Item>(
   const left = new MergeInput(leftScan);
   const right = new MergeInput(rightScan);
 
-  /** Merges until one of the two batches is used up. Once one scan has ended, the batches of the other pass as they are. */
+  /** Merges until one of the two batches is used up. After one scan ends, the other's batches pass through. */
   function merge(): Item[] | undefined {
     const lefts = left.batch;
     const rights = right.batch;
@@ -115,7 +115,7 @@ function mergeTwo<Item>(
     return merged;
   }
 
-  /** The second scan is asked while the first is awaited, since each may wait for a server. */
+  /** Refills the right input while the left is still pending, since each may be waiting for a server. */
   async function mergeAfter(leftRefill: Promise<void>): Promise<Item[] | undefined> {
     const refillRight = async (): Promise<void> => right.refill();
     await Promise.all([leftRefill, refillRight()]);
@@ -128,7 +128,7 @@ function mergeTwo<Item>(
   };
 }
 
-/** Merges ordered scans. Of items that compare equal, those of earlier scans come first or, with `dropEqual`, alone. */
+/** Merges sorted scans. Among equal items the earlier scan's come first, and `dropEqual` drops the later scans'. */
 export function mergeScans<Item>(
   scans: readonly Scan<Item>[],
   compare: (a: Item, b: Item) => number,

@@ -16,7 +16,9 @@ const MAX_BLOCK_SIZE = 256 << 20;
 const isMissing = (error: unknown): error is SurtkitError =>
   error instanceof SurtkitError && (error.code === 'not-found' || error.code === 'unreadable');
 
-/** A server that is down or overloaded has not said that a file is absent. One that forbids listing says so with 403. */
+/**
+ * Whether an error leaves it unknown if a file exists. A 403 counts as missing, as from a server that forbids listing.
+ */
 const isServerFailure = ({ status }: SurtkitError): boolean => status === undefined || isTransientStatus(status);
 
 /** Reads the `.loc` file beside a summary, which lists the locations to try for each shard. */
@@ -39,7 +41,7 @@ async function readLoc(summary: FileReference): Promise<Map<string, string[]>> {
 
 /** The compressed blocks of one ZipNum, wherever its shards are. */
 export class Shards {
-  /** For each part, the source that last answered. */
+  /** The source that was found for each shard, by the shard's name in the summary. */
   readonly #found = new Map<string, ByteSource>();
 
   private constructor(
@@ -58,12 +60,15 @@ export class Shards {
     return new Shards(summary, new Map([...others, ['', named]]), context);
   }
 
-  /** The base names that its shards may have. */
+  /** The base names that the shard files may have. */
   get names(): string[] {
     return [...this.locations.values()].flat().map(lastSegment);
   }
 
-  /** Opens the local shards now, so that they outlive a replacement of the index. A missing one matters only if it is read. */
+  /**
+   * Opens the local shards now, so that they stay readable if the index is replaced. A missing one fails only when
+   * read.
+   */
   async hold(): Promise<void> {
     for (const [part, locations] of [...this.locations].slice(0, MAX_HELD_SHARDS)) {
       if (!locations.some(isUrl)) await this.#find(part, 0, 0).catch(() => undefined);
@@ -74,7 +79,7 @@ export class Shards {
     return this.#found.get(part)?.read(offset, length) ?? this.#find(part, offset, length);
   }
 
-  /** Reads from the first place of a shard that answers. */
+  /** Tries a shard's locations in order, and reads from the first that works. */
   async #find(part: string, offset: number, length: number): Promise<Uint8Array> {
     let failure: SurtkitError | undefined;
     for (const place of this.summary.shardFiles(this.locations.get(part) ?? [part, `${part}.gz`], part)) {
@@ -112,7 +117,9 @@ export class Shards {
     }
   }
 
-  /** Gives a loader for each of some adjacent blocks. The first call reads them all, and each call inflates its own. */
+  /**
+   * Returns a loader for each of the adjacent blocks. The first call reads them all, and each call inflates its own.
+   */
   read(blocks: readonly Block[]): (() => Eager<Uint8Array>)[] {
     const start = Math.min(...blocks.map(({ offset }) => offset));
     const length = Math.max(...blocks.map((block) => block.offset + block.length)) - start;
@@ -136,7 +143,7 @@ export class Shards {
 const areAdjacent = (a: Block, b: Block): boolean =>
   a.part === b.part && (a.offset + a.length === b.offset || b.offset + b.length === a.offset);
 
-/** Splits off the first blocks, up to `maxLength` bytes, that follow each other in one shard. */
+/** Removes and returns the leading blocks that are adjacent in one shard: at least one, and up to `maxLength` bytes. */
 export function takeAdjacent(blocks: Block[], maxLength: number): Block[] {
   let count = 1;
   for (let length = blocks[0].length; count < blocks.length; count++) {

@@ -7,13 +7,15 @@ import type { IndexContext } from './context.js';
 import { unsortedError, walkLines, type Chunk, type NextChunk, type Syntax } from './line-walker.js';
 import { EVERYTHING, LAST, nextFilled, type Eager, type KeyRange, type Positioned, type Scan } from './scan.js';
 
-/** Bisection stops at a span of this size, since reading it whole costs less than further probes. */
+/** Binary search stops at a span of this size, a leaf, since reading it whole costs less than further probes. */
 const LEAF_SIZE = 12 << 10;
 const PROBE_SIZE = 640;
-/** Bisection always probes the same offsets, so what it found in its top levels serves every later search. */
+/**
+ * The most probes to cache. Binary search always probes the same offsets, so its top levels serve every later search.
+ */
 const KEPT_PROBES = 1 << 18;
 const EVEN_SAMPLES = 32;
-/** Each file of an index keeps the lines that it read last, unless there are more files than this. */
+/** Each file caches the leaf that it read last, unless the index has more files than this. */
 const MAX_KEPT_LEAVES = 128;
 
 interface Probe {
@@ -21,7 +23,9 @@ interface Probe {
   readonly offset: number;
 }
 
-/** The first line after `low` sorts before `bound`, and the first line after `high` does not. */
+/**
+ * The state of a binary search. The first line after `low` sorts before `bound`, and the first after `high` does not.
+ */
 interface Bisection {
   readonly bound: ByteString;
   node: number;
@@ -60,7 +64,7 @@ function withoutOverlaps(samples: readonly (Chunk | undefined)[]): Chunk[] {
 
 /** A text file in the order of its lines' positions, searched by bisection. */
 export class SortedFile<Line extends Positioned> {
-  /** The positions that probes found, by node: the root is 1, and the halves of `n` are `2n` and `2n + 1`. */
+  /** Cached probe results, by node of the search tree: the root is 1, and the children of `n` are `2n` and `2n + 1`. */
   readonly #kept: (ByteString | undefined)[];
   #lastSearch: Bisection | undefined;
 
@@ -85,7 +89,7 @@ export class SortedFile<Line extends Positioned> {
   /** The first line that starts after `offset`. */
   #probe(offset: number): Probe | Promise<Probe> {
     const text = this.source.remote ? '' : readText(this.source, offset, PROBE_SIZE, this.context);
-    // The position is whole once a blank follows it, so the line need not be.
+    // The probe need not hold the whole line, since key and timestamp are complete once a space follows them.
     const start = typeof text === 'string' && offset > 0 ? text.indexOf('\n') + 1 : 0;
     const position =
       start > 0
@@ -113,7 +117,7 @@ export class SortedFile<Line extends Positioned> {
     this.#kept[node] = position;
   }
 
-  /** Narrows a search by the positions that are kept or can be read at once. Returns the probe that it must wait for. */
+  /** Narrows a search with cached probes and synchronous reads. If a probe must be awaited, it returns that promise. */
   #narrow(search: Bisection, awaited?: Probe): Promise<Probe> | undefined {
     const kept = this.#kept;
     while (search.high - search.low > LEAF_SIZE) {
@@ -151,7 +155,7 @@ export class SortedFile<Line extends Positioned> {
 
   #bisect(bound: ByteString): Eager<Bisection> {
     const last = this.#lastSearch;
-    // The last search often serves again, since the other spellings of a URL's key mostly lie beside the first.
+    // The last search can often be reused, since a URL's keys in other dialects mostly sort next to its default key.
     if (last && bound > last.lowPosition && bound <= last.highPosition) return last;
     const high = this.source.size;
     const search: Bisection = { bound, node: 1, low: 0, lowPosition: '', high, highPosition: LAST, leaf: undefined };
@@ -165,7 +169,7 @@ export class SortedFile<Line extends Positioned> {
     return new ChunkReader(this.source, this.context, offset, high - low + PROBE_SIZE, signal);
   }
 
-  /** The lines from the search's `low` on. `reader` goes on after them. */
+  /** Returns the leaf, which is the lines from the search's `low` on, and moves `reader` past it. */
   #leafOf(search: Bisection, reader: ChunkReader): Eager<Chunk | undefined> {
     if (search.leaf) return reader.skip(search.leaf);
     const leaf = reader.forwards(true);
@@ -189,7 +193,7 @@ export class SortedFile<Line extends Positioned> {
         reader = this.#readerAt(offset, search, signal);
         return reader.backwards(true);
       });
-    // A scan forwards from about the same place often follows, and then finds the leaf read.
+    // The leaf is read forwards and cached, since a forward scan from about the same place often follows.
     const readLeaf = (search: Bisection): Eager<Chunk | undefined> =>
       whenReady(this.#leafOf(search, this.#readerAt(search.low, search, signal)), (leaf) => {
         const reachesHigh = leaf && leaf.offset + leaf.text.length >= Math.min(search.high + 1, this.source.size);
@@ -209,8 +213,8 @@ export class SortedFile<Line extends Positioned> {
   }
 
   /**
-   * Checks the order of a small file wholly. A large one is sampled evenly, and ever more densely towards both ends,
-   * where a smaller sorted file would have been joined to it.
+   * Checks that the file is sorted. A small file is checked in full. A large one is sampled evenly, and more densely
+   * towards both ends, where a smaller sorted file may have been concatenated to it.
    */
   async check(): Promise<void> {
     const { size, remote = false } = this.source;

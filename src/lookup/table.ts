@@ -18,12 +18,12 @@ import { summarySyntax, ZipNum } from './zipnum.js';
 
 /** Index lines in order, whatever their layout. */
 export interface Table {
-  /** The same table with the lines that access rules hide. */
+  /** The underlying table, including the lines that access rules hide. */
   readonly unguarded?: Table;
   scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<IndexLine>;
-  /** Only for a table that changes: the table as it is now, which one query then reads throughout. */
+  /** Returns a snapshot for one query to read throughout. Only a table that can change has this method. */
   pinned?(): Eager<Table>;
-  /** The keys whose captures an exact lookup of a key also finds. Only a pinned table has any. */
+  /** Lists the aliases of a key, whose captures an exact lookup also finds. Only a snapshot from `pinned` has any. */
   readonly aliasesOf?: (key: ByteString) => readonly ByteString[];
 }
 
@@ -32,7 +32,7 @@ const withAliasesOf = (table: Table, { aliasesOf }: Table): Table => ({
   aliasesOf,
 });
 
-/** A table that is made of another, and changes as that one does. */
+/** Applies `wrap` to a table and to each of its later snapshots, and keeps their aliases. */
 export function wrapTable(table: Table, wrap: (inner: Table) => Table): Table {
   const wrapWhole = (inner: Table): Table => (inner.aliasesOf ? withAliasesOf(wrap(inner), inner) : wrap(inner));
   const whole = wrapWhole(table);
@@ -104,7 +104,7 @@ export async function openTable(found: IndexFile, context: IndexContext): Promis
   return table;
 }
 
-/** A table that is opened anew if a scan finds, before its first line, that its file has changed. */
+/** Wraps a table so that it is reopened if a scan's first read finds that its file has changed. */
 export function renewing(first: Table, reopen: () => Promise<Table>): Table {
   let table = first;
   return {

@@ -16,14 +16,14 @@ export function summarySyntax(layout: 'tab' | 'meta'): Syntax<Block> {
   return {
     parse,
     positionOf: (text) => parse(text)?.position,
-    // Passing over it would hide thousands of captures.
+    // Skipping a malformed summary line would hide thousands of captures.
     onDamage: (damage) => {
       throw new SurtkitError('damaged', 'malformed line in a ZipNum summary', damage);
     },
   };
 }
 
-/** js-wacz writes the line at each seam into both blocks. */
+/** Drops the line that a block shares with its neighbour, since js-wacz writes each boundary line into both blocks. */
 function withoutRepeat(text: ByteString, neighbour: ByteString, reverse: boolean): ByteString {
   const later = reverse ? neighbour : text;
   const line = later.slice(0, later.indexOf('\n') + 1);
@@ -83,7 +83,7 @@ export class ZipNum {
     return this.summary.check();
   }
 
-  /** A key's lines can begin in the last block that surely starts before it. */
+  /** Finds the last block that surely starts before `start`, since the range's first lines may be in it. */
   #firstBlock(start: ByteString): Eager<ByteString> {
     const before = this.summary.scan({ start: '', end: start }, true);
     const fitting = nextFilled(filterScan(before, ({ position }) => !start.startsWith(position)));

@@ -12,14 +12,14 @@ import type { RuleText } from './rule.js';
 
 const COLLECTION_RULES = 'access.aclj';
 
-/** A capture, or what a record says of itself. */
+/** The fields of a capture or record that access rules are matched against. */
 export interface Guarded {
   readonly url: string;
   readonly urlkey?: string;
   readonly timestamp: string;
 }
 
-/** A table that does not change, without the lines that its judge excludes. */
+/** A view of an unchanging table that hides the lines that access rules exclude. */
 class JudgedTable implements Table {
   readonly aliasesOf: Table['aliasesOf'];
 
@@ -35,14 +35,17 @@ class JudgedTable implements Table {
   }
 }
 
-/** Holds one user to the access rules as they are at each moment. */
+/** Enforces access rules for one user, and follows changes to the rule files. */
 export class Guard {
   private constructor(
     private readonly sets: readonly RuleFiles[],
     private readonly user: string | undefined,
   ) {}
 
-  /** The files that are given make one set, and each collection's another, so that neither can lift the other's rules. */
+  /**
+   * The given files form one rule set, and each collection's file another, so that no set can lift another's
+   * restrictions.
+   */
   static async open(
     options: AccessOptions & RemoteOptions,
     collections: readonly string[],
@@ -58,17 +61,17 @@ export class Guard {
     return guard;
   }
 
-  /** The same rules, for another user. */
+  /** Returns a guard with the same rules for another user. */
   for(user: string): Guard {
     return new Guard(this.sets, user);
   }
 
-  /** The files of each set as they were read last. */
+  /** The text of each set's rule files, as last read. */
   get texts(): (readonly RuleText[])[] {
     return this.sets.map((files) => files.texts);
   }
 
-  /** The rules as they are now, or `undefined` while there are none. It fails if they cannot be read. */
+  /** Returns a judge for the current rules, or `undefined` if there are none. It fails if they cannot be read. */
   judge(): Eager<Judge | undefined> {
     const coming = this.sets.map((files) => files.current());
     const isReady = !coming.some((set) => set instanceof Promise);
@@ -77,9 +80,9 @@ export class Guard {
     );
   }
 
-  /** A table without the lines that are excluded. */
+  /** Wraps a table so that excluded lines are hidden. */
   wrap(table: Table): Table {
-    // A query's planner learns about its table, so the same one is given for as long as the lines stay the same.
+    // A planner caches facts about its table, so one wrapper is reused for as long as the inner table is the same.
     let latest: JudgedTable | undefined;
     function judged(inner: Table, judge: Judge | undefined): Table {
       if (!judge) return inner;

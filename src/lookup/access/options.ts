@@ -1,4 +1,4 @@
-// All of the access rules that a program loads if it has none.
+// This is the only access-control module that is always loaded. The others are loaded only if there can be rules.
 import { SurtkitError } from '../../core/errors.js';
 import { loadLate } from '../../core/late-import.js';
 import { isText, TEXT, type OptionTable } from '../../core/options.js';
@@ -6,7 +6,7 @@ import type { RemoteOptions } from '../../core/remote-options.js';
 import type { Runtime } from '../../core/runtime.js';
 import type { Guard } from './guard.js';
 
-/** Which access rules hold, and for whom. */
+/** Options that select the access rules and the user. */
 export interface AccessOptions {
   /** Files of access rules in pywb's `.aclj` format. They are read again when they change. */
   readonly rules?: string | URL | Blob | readonly (string | URL | Blob)[];
@@ -24,7 +24,9 @@ export const ACCESS_OPTIONS: OptionTable<AccessOptions> = {
   user: TEXT,
 };
 
-/** Reads the rules that are given and those of the collections with some manifests, if there can be any. */
+/**
+ * Loads the access rules from the options and from each collection's folder. Returns `undefined` if there is neither.
+ */
 export async function guardOf(
   options: AccessOptions & RemoteOptions,
   collections: readonly string[],

@@ -25,16 +25,16 @@ interface OutbackPolicy {
   readonly accessPoints: string[];
 }
 
-/** One pattern of one rule, under one of its keys. */
+/** An OutbackCDX rule, narrowed to one of its URL patterns. */
 interface KeyedRule {
   readonly name: string;
   readonly pattern: string;
   readonly accessPoints: readonly string[];
-  /** The field of the line that limits it to some captures. */
+  /** The date condition of the .aclj line, such as `{ before: '20140126000000' }`. */
   readonly condition: object | undefined;
 }
 
-/** Why one rule cannot be converted. */
+/** Thrown for a rule that .aclj cannot express. */
 class Inexpressible extends Error {}
 
 function listIn<Item>({ file, text }: RuleText, field: string, what: string): Item[] {
@@ -59,7 +59,10 @@ function keysOf(pattern: string): string[] {
   return pattern.endsWith('*') ? [surt(completeUrl(pattern.slice(0, -1)))] : [surt(completeUrl(pattern)) + EXACT];
 }
 
-/** Captures are timed in whole seconds, so a limit between two is rounded to the one that keeps its meaning. */
+/**
+ * Converts a date to whole seconds, as captures are timed. The caller picks the rounding that keeps the limit's
+ * meaning.
+ */
 function timestampOf(date: string | number, round: (seconds: number) => number): string {
   const time = new Date(date).getTime();
   if (Number.isNaN(time)) throw new Inexpressible(`"${date}" is no date`);
@@ -78,7 +81,7 @@ function conditionOf({ captured, accessed, period }: OutbackRule): object | unde
   return conditions.at(0);
 }
 
-/** In OutbackCDX the last rule that matches decides, so one without dates hides all before it. */
+/** Groups rules by key. In OutbackCDX the last matching rule wins, so one without dates replaces all earlier ones. */
 function groupByKey(rules: OutbackRule[], policies: OutbackPolicy[], faults: Set<string>): Map<string, KeyedRule[]> {
   const groups = new Map<string, KeyedRule[]>();
   for (const rule of rules.toSorted((a, b) => (a.id ?? 0) - (b.id ?? 0))) {
@@ -101,7 +104,9 @@ function groupByKey(rules: OutbackRule[], policies: OutbackPolicy[], faults: Set
   return groups;
 }
 
-/** Of two rules with dates and one key, the stricter decides here, and the later in OutbackCDX. */
+/**
+ * Reports a dated rule that lifts an earlier dated denial. The later wins in OutbackCDX, but the stricter would here.
+ */
 function noteOverrides(group: readonly KeyedRule[], accessPoint: string, faults: Set<string>): void {
   let denial: KeyedRule | undefined;
   for (const rule of group.filter(({ condition }) => condition)) {
@@ -115,7 +120,9 @@ function lineOf(key: string, rule: KeyedRule, accessPoint: string, user?: string
   return `${key} - ${JSON.stringify({ access, user, ...rule.condition, url: rule.pattern })}\n`;
 }
 
-/** What holds at `accessPoint` holds for everybody, and each other access point becomes a user. */
+/**
+ * Converts the rules to .aclj. Those of `accessPoint` apply to everybody, and each other access point becomes a user.
+ */
 export function convertOutbackRules(rulesFile: RuleText, policiesFile: RuleText, accessPoint: string): string {
   const rules = listIn<OutbackRule>(rulesFile, 'urlPatterns', 'rules');
   const policies = listIn<OutbackPolicy>(policiesFile, 'accessPoints', 'policies');

@@ -18,7 +18,7 @@ const MAX_READINGS = 40;
 /** Files that make one set of rules, and are read again when they change. */
 export class RuleFiles {
   #loaded: { readonly version: string; readonly rules: Eager<RuleSet> } | undefined;
-  /** What was read last. */
+  /** The files' text, as last read. */
   texts: readonly RuleText[] = [];
 
   constructor(
@@ -39,7 +39,7 @@ export class RuleFiles {
     return this.places.map((place) => this.#versionOf(place)).join('\n');
   }
 
-  /** A link that leads nowhere is there, but cannot be read. */
+  /** Whether a file is really missing. A broken symbolic link counts as unreadable instead. */
   #isAbsent(place: string | Blob, { code }: SurtkitError): boolean {
     return code === 'not-found' && typeof place === 'string' && (isUrl(place) || this.#versionOf(place) === '');
   }
@@ -76,7 +76,7 @@ export class RuleFiles {
     try {
       texts = await this.#readSettled();
     } catch (error) {
-      // The next query tries again, since the cause may pass while the file stays the same.
+      // Forget the failure so that the next query retries, since its cause may pass without the file changing.
       this.#loaded = undefined;
       throw error;
     }

@@ -5,7 +5,7 @@ import { surt } from '../../url/keys.js';
 import { unsurt } from '../../url/spellings.js';
 import { ANY_URL, EXACT, holdsAt, stricter, type Access, type AccessRule } from './rule.js';
 
-/** Who asks, and when. */
+/** The user who makes a request, and the time of it. */
 export interface Asker {
   readonly user: string | undefined;
   readonly now: number;
@@ -15,14 +15,16 @@ export interface Asker {
 interface RuleGroup {
   readonly key: string;
   readonly rules: AccessRule[];
-  /** The group with the longest key that this one's starts with. */
+  /** The group whose key is the longest prefix of this group's key. */
   wider?: RuleGroup;
 }
 
-/** Matches a key that has a whole host. OutbackCDX puts a port after the bracket, where it is part of the rest. */
+/**
+ * Splits a key into host, port and the rest. OutbackCDX puts the port after the `)`, so there it is part of the rest.
+ */
 const HOST_AND_REST = /^([^)]*?)(:\d+)?\)((?::\d+)?\/.*)$/s;
 
-/** The keys of the default dialect that a rule's key means, if it is spelled in another. */
+/** Translates a rule's key, which may be in any dialect, into the equivalent keys of the default dialect. */
 function defaultSpellingsOf(ruleKey: string): string[] {
   const isExact = ruleKey.endsWith(EXACT);
   const key = isExact ? ruleKey.slice(0, -EXACT.length) : ruleKey;
@@ -30,13 +32,13 @@ function defaultSpellingsOf(ruleKey: string): string[] {
   if (!parts) return [ruleKey.toLowerCase()];
   const [, host, port = '', rest] = parts;
   const canonical = surt(`http://${unsurt(`${host})/`).slice(0, -1)}${port}${rest}`);
-  // A prefix that ends within a query or an escape, or after a dot, is no URL whose key could stand for it.
+  // A prefix that has a query, or ends in half an escape or a dot segment, cannot be canonicalized like a whole URL.
   if (!isExact && /\?|%.?$|\/\.+$/.test(rest)) return [ruleKey.toLowerCase()];
   if (isExact) return [canonical + EXACT];
   return key.endsWith('/') && !canonical.endsWith('/') ? [`${canonical}/`, canonical + EXACT] : [canonical];
 }
 
-/** Among rules with one key, a user's own come first, and then those with dates. */
+/** Ranks rules with the same key: a rule for a specific user counts most, and then one with a date condition. */
 const rankOf = ({ user, period }: AccessRule): number => (user === undefined ? 0 : 2) + (period ? 1 : 0);
 
 function accessIn({ rules }: RuleGroup, timestamp: string, { user, now }: Asker): Access | undefined {
@@ -49,12 +51,12 @@ function accessIn({ rules }: RuleGroup, timestamp: string, { user, now }: Asker)
   return best?.access;
 }
 
-/** Rules in any order. The one with the longest key decides, of those that are for the user and the capture's time. */
+/** A set of access rules. Of those that apply to the user and the capture's time, the one with the longest key wins. */
 export class RuleSet {
   readonly #groups = new Map<string, RuleGroup>();
-  /** The groups that are for prefixes, in order of key. */
+  /** The groups of prefix rules, sorted by key. */
   readonly #prefixes: RuleGroup[];
-  /** The captures of a URL come together, so the groups of the latest are kept. */
+  /** Caches the groups that matched the last URL, since a URL's captures are checked one after another. */
   #latest: { url: string; lineKey: string; ofUrl: RuleGroup[]; ofLineKey: RuleGroup[] } | undefined;
 
   constructor(rules: readonly AccessRule[]) {
@@ -84,7 +86,7 @@ export class RuleSet {
     return this.#groups.size === 0;
   }
 
-  /** The groups that cover a key, the narrowest first. */
+  /** Returns the groups whose keys match `key`, the most specific first. */
   #covering(key: string): RuleGroup[] {
     const count = countBefore(this.#prefixes, (group) => group.key <= key);
     const exact = this.#groups.get(key + EXACT);
@@ -95,7 +97,9 @@ export class RuleSet {
     return groups;
   }
 
-  /** The URL's own key decides. The key that it is filed under can only restrict it, by rules that the other misses. */
+  /**
+   * Decides by the URL's default key. Rules that match only `lineKey`, the key in the index, can only restrict further.
+   */
   decide(url: string, lineKey: string, timestamp: string, asker: Asker): Access {
     if (this.#latest?.url !== url || this.#latest.lineKey !== lineKey) {
       const key = url === '' || url === '-' ? lineKey : surt(url);
@@ -116,7 +120,7 @@ function firstAccessIn(groups: readonly RuleGroup[], timestamp: string, asker: A
   return 'allow';
 }
 
-/** Several sets of rules, for one asker. The strictest of their decisions counts. */
+/** Applies several rule sets for one user. The strictest decision wins. */
 export class Judge {
   constructor(
     private readonly sets: readonly RuleSet[],

@@ -3,7 +3,7 @@ import { SurtkitError } from '../../core/errors.js';
 import { isObject } from '../../core/options.js';
 import { clampTimestamp, toTimestamp } from '../../core/timestamp.js';
 
-/** From the mildest to the strictest. */
+/** The kinds of access, from the mildest to the strictest. */
 export const ACCESSES = ['allow', 'block', 'exclude'] as const;
 export type Access = (typeof ACCESSES)[number];
 
@@ -11,7 +11,7 @@ export const stricter = (a: Access, b: Access): Access => (ACCESSES.indexOf(a) >
 
 /** The key of a rule for every URL. */
 export const ANY_URL = '*,';
-/** Follows the key of a rule for one URL alone. */
+/** The suffix that marks a rule's key as an exact match rather than a prefix. */
 export const EXACT = '###';
 
 const UNITS = ['years', 'months', 'weeks', 'days'];
@@ -21,27 +21,27 @@ const LINE = /^(\S+)\s+-\s+(\{.*)$/s;
 
 type Age = Partial<Record<'years' | 'months' | 'weeks' | 'days', number>>;
 
-/** The captures on one side of a moment, which is a timestamp or lies some time before now. */
+/** A date condition: captures earlier or later than a limit, which is a timestamp or an age counted back from now. */
 interface Period {
   readonly side: 'earlier' | 'later';
   readonly limit: string | Age;
 }
 
 export interface AccessRule {
-  /** The start of the keys that it covers, or a whole key followed by {@link EXACT}. */
+  /** A key prefix, or a whole key followed by {@link EXACT}. */
   readonly key: string;
   readonly access: Access;
   readonly user?: string;
   readonly period?: Period;
 }
 
-/** The text of a rule file. Unlike an open file, it can cross to another thread. */
+/** The text of a rule file. Unlike an open file, it can be sent to a worker thread. */
 export interface RuleText {
   readonly file: string;
   readonly text: string;
 }
 
-/** Months are taken off first, and a day that the month then lacks becomes its last. */
+/** Subtracts an age from `now`. Months go first, and a day past the end of the resulting month becomes its last day. */
 function timestampBefore(now: number, { years = 0, months = 0, weeks = 0, days = 0 }: Age): string {
   const moment = new Date(now);
   const day = moment.getUTCDate();
@@ -50,7 +50,7 @@ function timestampBefore(now: number, { years = 0, months = 0, weeks = 0, days =
   return moment.getUTCFullYear() < 0 ? '' : toTimestamp(moment);
 }
 
-/** Whether a rule is for a capture of this time, at the moment `now`. */
+/** Whether a rule's date condition, evaluated at `now`, matches a capture's timestamp. */
 export function holdsAt({ period }: AccessRule, timestamp: string, now: number): boolean {
   if (!period) return true;
   const limit = typeof period.limit === 'string' ? period.limit : timestampBefore(now, period.limit);
@@ -58,7 +58,7 @@ export function holdsAt({ period }: AccessRule, timestamp: string, now: number):
   return period.side === 'earlier' ? time < limit : time > limit;
 }
 
-/** Says what is wrong with a line. A server passes the reason on, so it never quotes the line. */
+/** Throws for a malformed line. The reason must never quote the line, since a server shows it to clients. */
 type Refuse = (reason: string) => never;
 
 function isAge(value: unknown): value is Age {
@@ -104,11 +104,11 @@ function parseRule(line: string, refuse: Refuse): AccessRule {
   return { key, access, user: user || undefined, period: periodOf(fields, refuse) };
 }
 
-/** Reads all the rules of a file, or none. */
+/** Parses a rule file, and throws if any line is malformed. */
 export function parseRules({ file, text }: RuleText): AccessRule[] {
   const rules: AccessRule[] = [];
   for (const [i, spaced] of text.split(/\r\n?|\n/).entries()) {
-    // This also takes off a byte order mark.
+    // `trim` also removes a byte order mark.
     const line = spaced.trim();
     if (line === '' || line.startsWith('#')) continue;
     const refuse: Refuse = (reason) => {

@@ -4,26 +4,26 @@ import { readText } from '../chunk-reader.js';
 import type { IndexContext } from '../context.js';
 import type { KeyRange } from '../scan.js';
 
-/** With two bits for each key, this lets about one absent key in seventy through. */
+/** With two bits set for each key, this size gives about one false positive in seventy. */
 const BITS_PER_LINE = 16;
 const STEP = 32 << 10;
 
-/** FNV-1a. */
+/** Computes the FNV-1a hash of a part of a text. */
 function hashOf(text: ByteString, start: number, end: number): number {
   let hash = 0x811c9dc5;
   for (let at = start; at < end; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return hash;
 }
 
-/** The hash of the key that all lines in a range have, if they have the same. */
+/** Returns the hash of a range's key if the range lies within a single key, and otherwise `undefined`. */
 export function hashOfOnlyKey({ start, end }: KeyRange): number | undefined {
   const blank = start.indexOf(' ');
   return blank > 0 && end <= `${start.slice(0, blank)}!` ? hashOf(start, 0, blank) : undefined;
 }
 
 /**
- * A Bloom filter of the keys in a plain local segment, which spares most lookups a search in it. It reads a little of
- * the segment whenever it is asked, so that neither opening a collection nor any one query waits for it.
+ * A Bloom filter of the keys in an uncompressed local segment, which lets most lookups skip that segment. It is built a
+ * little on each call of `mayHold`, so that neither opening a collection nor any one query waits for it.
  */
 export class KeyFilter {
   readonly #bits: Uint8Array;
@@ -39,7 +39,9 @@ export class KeyFilter {
     this.#bits = new Uint8Array(Math.max(1, Math.ceil(size / 8)));
   }
 
-  /** Each round scatters the hash anew, and takes the high bits, which are the best mixed. */
+  /**
+   * Maps a hash to a bit. Each round uses another multiplier, and the product's high bits, which are the best mixed.
+   */
   #bitOf(hash: number, round: number): number {
     const scattered = Math.imul(hash ^ (hash >>> 15), round === 0 ? 0x85ebca6b : 0xc2b2ae35) >>> 0;
     return Math.floor((scattered / 2 ** 32) * this.#bits.length * 8);
@@ -68,7 +70,7 @@ export class KeyFilter {
     this.#step = length === 0 ? 2 * this.#step : STEP;
   }
 
-  /** It is false only if no line has a key with this hash. */
+  /** Returns false only if no line has a key with this hash. Until the filter is complete, it always returns true. */
   mayHold(hash: number): boolean {
     if (this.#offset >= this.source.size) return this.#has(hash, 0) && this.#has(hash, 1);
     this.#readMore();

@@ -1,4 +1,4 @@
-// A collection's segments and log as one table.
+// Combines a collection's segments and log into one table.
 import { IndexLine, type LineOrigin } from '../../cdx/line.js';
 import { compareText } from '../../cdx/order.js';
 import { countBefore } from '../../core/bisection.js';
@@ -13,12 +13,12 @@ const MAX_HOPS = 32;
 /** Lines that are added, or lines that are removed from the layers below. */
 export interface Layer {
   readonly table: Table;
-  /** For removed lines, the name of their origin. */
+  /** Set only for a layer of removed lines: their `origin.name`, by which they are recognized after merging. */
   readonly removes?: string;
   readonly keys?: KeyFilter;
 }
 
-/** Sorted lines in memory. */
+/** Makes a table of lines that are already sorted, in memory. */
 export function tableOfLines(texts: readonly ByteString[], origin: LineOrigin): Table {
   const lines = texts.flatMap((text) => IndexLine.parse(text, origin) ?? []);
   return {
@@ -29,7 +29,7 @@ export function tableOfLines(texts: readonly ByteString[], origin: LineOrigin): 
         first,
         countBefore(lines, ({ position }) => position < end),
       );
-      // A reader may change the capture of a line that it is given, so each gets its own.
+      // A caller may modify a line's capture, so each scan gets fresh lines.
       const batches = [(reverse ? found.reverse() : found).map(({ text }) => IndexLine.parse(text, origin)!)];
       return () => batches.pop();
     },
@@ -39,7 +39,7 @@ export function tableOfLines(texts: readonly ByteString[], origin: LineOrigin): 
 const forwards = (a: IndexLine, b: IndexLine): number => compareText(a.text, b.text);
 const backwards = (a: IndexLine, b: IndexLine): number => compareText(b.text, a.text);
 
-/** Layers, the oldest first, as one table. The newest layer that has a line decides whether it is there. */
+/** Combines layers, given oldest first, into one table. The newest layer that adds or removes a line wins. */
 export function stackLayers(layers: readonly Layer[]): Table {
   const newestFirst = layers.toReversed();
   const removing = new Set(layers.flatMap(({ removes }) => removes ?? []));
@@ -49,7 +49,7 @@ export function stackLayers(layers: readonly Layer[]): Table {
       const hash = layers.length > 2 ? hashOfOnlyKey(range) : undefined;
       const scans: Scan<IndexLine>[] = [];
       for (const { table, keys } of newestFirst) {
-        // Most keys are in the oldest layer, which is the largest, so its filter would not repay reading it.
+        // Most keys are in the oldest layer, which is the largest, so its Bloom filter is not worth building.
         const isPassedOver = hash !== undefined && table !== layers[0].table && keys?.mayHold(hash) === false;
         const scan = isPassedOver ? emptyScan : table.scan(range, reverse, signal);
         if (scan !== emptyScan) scans.push(scan);
@@ -60,12 +60,12 @@ export function stackLayers(layers: readonly Layer[]): Table {
   };
 }
 
-/** Gives, for a key, all the keys whose chains of aliases end where its own does. */
+/** Makes a function that lists a key's equivalents: all keys whose chains of aliases end at the same key. */
 export function aliasGroups(targets: ReadonlyMap<string, string>): (key: string) => readonly string[] {
   function endOf(key: string): string {
     const chain = [key];
     for (let next = targets.get(key); next !== undefined && chain.length <= MAX_HOPS; next = targets.get(next)) {
-      // The keys of a loop all end at the least of them.
+      // If the aliases form a loop, its smallest key is taken as the end.
       if (chain.includes(next)) return chain.slice(chain.indexOf(next)).sort()[0];
       chain.push(next);
     }

@@ -17,7 +17,7 @@ import type { Segment } from './manifest.js';
 import { StateReader, type CollectionState } from './state.js';
 
 const MAX_ATTEMPTS = 20;
-/** Each segment gets the share of caches and checks that one of so many files would. */
+/** A segment's share of the caches and order checks is that of one file in an index of this many files. */
 const USUAL_SEGMENTS = 128;
 
 interface OpenSegment extends Layer {
@@ -27,7 +27,7 @@ interface OpenSegment extends Layer {
 /** A collection as it is at one moment. */
 export interface Snapshot extends Table {
   readonly state: CollectionState;
-  /** One for each segment of the manifest. */
+  /** One layer for each segment of the manifest. */
   readonly layers: readonly Layer[];
   readonly homes: readonly string[];
 }
@@ -37,7 +37,9 @@ export class LiveTable implements Table {
   readonly #reader: StateReader;
   #segments = new Map<string, OpenSegment>();
   readonly #openers = new Set<Opener>();
-  /** A query may still read a segment that has been compacted away, so it is closed only once nothing refers to it. */
+  /**
+   * Closes segments that compaction has replaced, but only on garbage collection, since a query may still read them.
+   */
   readonly #retired = new FinalizationRegistry((opener: Opener) => void this.#closeOpener(opener));
   #snapshot: Snapshot | undefined;
   #refreshing: Promise<Snapshot> | undefined;
@@ -53,7 +55,7 @@ export class LiveTable implements Table {
     this.#reader = new StateReader(location, runtime, options);
   }
 
-  /** `location` is that of the manifest. */
+  /** Opens the collection whose manifest is at `location`. */
   static async open(location: string, runtime: Runtime, options: OpenOptions): Promise<LiveTable> {
     const table = new LiveTable(location, runtime, options);
     try {
@@ -65,7 +67,7 @@ export class LiveTable implements Table {
     }
   }
 
-  /** Where a path of the manifest leads. That of a remote collection may not lead to another origin. */
+  /** Resolves a path in the manifest. Returns `undefined` if a remote collection points to another origin. */
   #resolve(path: string): string | undefined {
     const location = this.runtime.resolve(this.location, path);
     return !isUrl(this.location) || originOf(location) === originOf(this.location) ? location : undefined;
@@ -76,7 +78,7 @@ export class LiveTable implements Table {
     if (location === undefined) {
       throw new SurtkitError('unreadable', 'its base is on another origin', { file: this.location });
     }
-    // The user's headers are for the collection's own origin.
+    // The user's headers must not go to a remote base index that only a local manifest names.
     const isForeign = isUrl(location) && !isUrl(this.location);
     const opener = new Opener(this.runtime, isForeign ? { ...this.options, headers: undefined } : this.options);
     const context = new IndexContext(this.runtime, this.options.onDamage);
@@ -155,7 +157,7 @@ export class LiveTable implements Table {
     return refreshing;
   }
 
-  /** The collection with every write that has been acknowledged so far. */
+  /** Returns a snapshot of the collection that includes every write acknowledged so far. */
   pinned(): Eager<Snapshot> {
     if (this.#nextRefresh) return this.#nextRefresh;
     if (!this.#refreshing) return this.#snapshot && !this.#reader.isStale ? this.#snapshot : this.#startRefresh();

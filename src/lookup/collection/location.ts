@@ -15,7 +15,7 @@ async function exists(location: string, runtime: Runtime, options: RemoteOptions
     const start = await (await runtime.open(location, options)).read(0, 256);
     return runtime.toText(start).includes('surtkit collection');
   } catch (error) {
-    // Whatever is wrong is told when the location is opened as any other index.
+    // Any real problem is reported later, when the location is opened as an ordinary index.
     if (error instanceof SurtkitError) return false;
     throw error;
   }
@@ -30,13 +30,13 @@ export async function manifestAt(
   if (typeof location !== 'string') return undefined;
   const name = lastSegment(isUrl(location) ? pathOfUrl(location) : location);
   if (name === MANIFEST) return location;
-  // A server is not asked about a URL that is named like a file.
+  // A URL whose last part has a dot is taken for a file, which saves a request.
   if (isUrl(location) && name.includes('.')) return undefined;
   const manifest = runtime.resolve(asFolder(location), MANIFEST);
   return (await exists(manifest, runtime, options)) ? manifest : undefined;
 }
 
-/** Opens the collections among some locations, and gives the others back. */
+/** Opens the locations that are collections, and returns the remaining locations as `others`. */
 export async function openCollections(
   locations: readonly IndexLocation[],
   runtime: Runtime,

@@ -1,5 +1,6 @@
-// A log is a first line, and then batches. A batch is a line `#batch LENGTH CRC` and that many bytes of changes, one to a
-// line: `+LINE` adds, `-LINE` removes, `@FROM TO` makes an alias and `@FROM` drops one. It counts only if it is whole.
+// A log is a header line followed by batches. A batch is a line `#batch LENGTH CRC` and that many bytes of changes, one
+// to a line: `+LINE` adds, `-LINE` removes, `@FROM TO` makes an alias and `@FROM` drops one. An incomplete batch does
+// not count.
 import type { ByteString } from '../../core/byte-string.js';
 import { SurtkitError } from '../../core/errors.js';
 import type { Runtime } from '../../core/runtime.js';
@@ -10,7 +11,7 @@ const BATCH_LINE = /#batch (\d+) ([0-9a-f]+)\n/y;
 export const batchLineOf = (body: Uint8Array, runtime: Runtime): string =>
   `#batch ${body.length} ${runtime.crc32(body, 0).toString(16)}\n`;
 
-/** Where the whole batch that starts at `at` has its changes, if one does. */
+/** Returns the start and end of the changes of the batch at `at`, or `undefined` unless it is complete and intact. */
 function batchAt(bytes: Uint8Array, text: ByteString, at: number, runtime: Runtime): [number, number] | undefined {
   BATCH_LINE.lastIndex = at;
   const line = BATCH_LINE.exec(text);
@@ -21,8 +22,8 @@ function batchAt(bytes: Uint8Array, text: ByteString, at: number, runtime: Runti
 }
 
 /**
- * The changes in a part of a log, and how many bytes they take. A last batch that is not whole was never acknowledged.
- * One that others follow has been damaged since.
+ * Parses part of a log, and returns its changes and how many bytes they take. An incomplete last batch is ignored,
+ * since it was never acknowledged. A bad batch before an intact one is damage, and throws.
  */
 export function readBatches(
   bytes: Uint8Array,
@@ -44,7 +45,7 @@ export function readBatches(
   return { changes, length };
 }
 
-/** The lines that changes add and remove, each in order. Of two changes to a line, the later counts. */
+/** Reduces changes to sorted lists of added and removed lines. Of two changes to one line, the later wins. */
 export function netChanges(changes: readonly ByteString[]): { added: ByteString[]; removed: ByteString[] } {
   if (changes.every((change) => change.startsWith('+'))) {
     const sorted = changes.map((change) => change.slice(1)).sort();

@@ -7,11 +7,11 @@ const VERSION = 1;
 
 /** A sorted index that never changes. */
 export interface Segment {
-  /** A name in the collection's folder, or for a base the place where it lies. */
+  /** A file name in the collection's folder, or for a base the path or URL of the index. */
   readonly file: string;
   /** A `removed` segment lists lines of the segments before it that no longer count. A `base` is never rewritten. */
   readonly kind: 'added' | 'removed' | 'base';
-  /** How many lines it has at most, and how many bytes those take uncompressed. Both are 0 for a base. */
+  /** An upper bound on the number of lines, and on their uncompressed size in bytes. Both are 0 for a base. */
   readonly lines: number;
   readonly bytes: number;
 }
@@ -19,17 +19,17 @@ export interface Segment {
 export interface Manifest {
   readonly format: typeof FORMAT;
   readonly version: typeof VERSION;
-  /** The oldest first. */
+  /** The segments, the oldest first. */
   readonly segments: readonly Segment[];
-  /** It holds the changes since the last segment. */
+  /** The name of the log file, which holds the changes since the last segment. */
   readonly log: string;
-  /** The folders and URLs where its archives lie. */
+  /** The folders and URLs that hold the collection's archives. */
   readonly homes: readonly string[];
   /** Pairs of keys: the first is treated as the second. */
   readonly aliases: readonly (readonly [from: string, to: string])[];
   /** The file that lists the archives that were added. */
   readonly archives?: string;
-  /** The file with the hashes of the captures that are not to come back. */
+  /** The file with the hashes of captures that were taken down, and must not be added again. */
   readonly takedowns?: string;
 }
 
@@ -42,7 +42,7 @@ export const newManifest = (log: string): Manifest => ({
   aliases: [],
 });
 
-/** A manifest from elsewhere must not make a writer replace or delete any file but its own. */
+/** Whether a name is a plain file name. An untrusted manifest must not make a writer touch files outside its folder. */
 const isOwnName = (name: unknown): boolean => isText(name) && /^\w[\w.-]*$/.test(name);
 
 function isSegment(value: unknown): boolean {

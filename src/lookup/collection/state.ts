@@ -13,7 +13,7 @@ const MAX_ATTEMPTS = 20;
 /** What a collection holds at one moment. It never changes. */
 export interface CollectionState {
   readonly manifest: Manifest;
-  /** Those in the log. */
+  /** The changes in the log. */
   readonly changes: readonly ByteString[];
   /** Where the log's last whole batch ends. */
   readonly logEnd: number;
@@ -21,7 +21,7 @@ export interface CollectionState {
 
 /** Follows a collection's manifest and log. A remote collection stays as it was when it was opened. */
 export class StateReader {
-  /** While the manifest is open, no later one can get its inode. */
+  /** The manifest is kept open, so that its replacement cannot reuse the inode and go unnoticed. */
   #manifestFile: ByteSource | undefined;
   #logFile: ByteSource | undefined;
   #state: CollectionState | undefined;
@@ -74,7 +74,7 @@ export class StateReader {
         this.#state = await this.#readLog(known ?? (await this.#readManifest()));
         break;
       } catch (error) {
-        // A writer may have replaced the manifest and deleted its log, or cut a torn batch off the log.
+        // A writer may have replaced the manifest and deleted its log, or truncated an incomplete batch off the log.
         const wasOvertaken = this.#manifestFile && (this.isReplaced || this.#logFile?.isStale?.());
         if (!wasOvertaken || attempt === MAX_ATTEMPTS) throw error;
       }
