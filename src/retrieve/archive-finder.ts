@@ -15,11 +15,13 @@ import { ArchiveRoots } from './archive-roots.js';
 /** A folder, a file or a URL prefix that holds archives, a path index that lists them, or an archive itself. */
 export type ArchiveRoot = string | URL | Blob | ByteSource;
 
-/** Where the records of captures are. */
+/** Options that say where to find the records of captures. */
 export interface RetrieveOptions extends RemoteOptions {
-  /** No file name in an index leads outside these. Default: the folders that hold `index`. */
+  /**
+   * Where the archives are. No file name in an index can lead outside these. Default: the folders that hold `index`.
+   */
   readonly archives?: ArchiveRoot | readonly ArchiveRoot[];
-  /** The index that the capture came from. It leads to the original of a revisit, and to the archives of a WACZ. */
+  /** The index that the capture came from. It is used to find a revisit's original, and the archives in a WACZ. */
   readonly index?: Index;
 }
 
@@ -27,7 +29,7 @@ export interface RetrieveOptions extends RemoteOptions {
 export interface OpenedArchive {
   readonly file: ArchiveFile;
   readonly close: () => Promise<void>;
-  /** Only for an archive in a package. */
+  /** Set only for an archive inside a WACZ. */
   readonly packaged?: { readonly zip: ByteSource; readonly entry: ZipEntry };
 }
 
@@ -41,17 +43,17 @@ export interface PackageEntry {
 interface Candidate {
   readonly open: () => Promise<ByteSource>;
   readonly path?: string;
-  /** Is remembered once the package's directory has been read. */
+  /** The archive's ZIP entry, cached once the package's directory has been read. */
   entry?: ZipEntry;
 }
 
-/** For how many milliseconds it is remembered where a name led. */
+/** How many milliseconds the location found for an archive's name stays cached. */
 const CANDIDATE_LIFETIME = 2000;
 
 const isLocation = (root: ArchiveRoot): root is string | URL => typeof root === 'string' || root instanceof URL;
 const isPackageName = (name: string): boolean => /\.wacz$/i.test(baseNameOf(name));
 
-/** The ways to read a name as that of a package, a `#` and a path. File names can hold a `#` of their own. */
+/** Yields each way to split a name into `package#path`, since file names can contain a `#` too. */
 function* splitsOf(filename: string): Generator<{ packageName: string; path: string }> {
   for (let at = filename.indexOf('#'); at !== -1; at = filename.indexOf('#', at + 1)) {
     yield { packageName: filename.slice(0, at), path: filename.slice(at + 1) };
@@ -60,10 +62,12 @@ function* splitsOf(filename: string): Generator<{ packageName: string; path: str
 
 /** Matches what classic CDX writes for a blank or a control character. */
 const ESCAPED_BLANK = /(%(?:[01][0-9A-F]|20|7F))/;
-/** A name with more of these is tried only with all of them decoded, and with none. */
+/** A name with more escapes than this is tried only with all of them decoded, and with none. */
 const MAX_MIXED_BLANKS = 6;
 
-/** Each such escape in a name stands either for that character, or for itself. */
+/**
+ * Lists the file names that a CDX `filename` may stand for, since each `%20` or similar may be an escape or literal.
+ */
 function spellingsOf(filename: string): string[] {
   const parts = filename.split(ESCAPED_BLANK);
   const choices = parts.map((part, i) => (i % 2 === 0 ? [part] : [part, decodeURIComponent(part)]));
@@ -117,7 +121,7 @@ export class ArchiveFinder {
     for (const { packageName, path } of splitsOf(filename)) yield* this.#filesNamed(packageName, path);
     if (isPackaged) return;
     yield* this.#filesNamed(filename);
-    // A line that was copied out of a package as it is still leads into that package, if the user names it.
+    // A line copied from a WACZ's index does not name the WACZ, so each WACZ among the roots is tried too.
     const path = `archive/${filename}`;
     for (const root of this.#roots.roots.filter(isPackageName)) yield this.#located(root, path);
     for (const source of this.#givenSources.filter(({ name }) => isPackageName(name))) yield this.#given(source, path);
@@ -164,7 +168,10 @@ export class ArchiveFinder {
     });
   }
 
-  /** Runs `read` on each archive that a capture may mean, until it succeeds. Closing that archive is then left to it. */
+  /**
+   * Runs `read` on each archive that may hold a capture, until it succeeds. On success, `read` or its caller must close
+   * it.
+   */
   async withArchive<Result>(capture: Capture, read: (archive: OpenedArchive) => Promise<Result>): Promise<Result> {
     const filename = archiveNameOf(capture);
     if (filename === undefined || capture.offset === undefined) {

@@ -6,7 +6,7 @@ import { baseNameOf } from '../source/input.js';
 import { asFolder, displayName, isUrl, lastSegment, resolveUrl } from '../source/location.js';
 import { PathIndex } from './path-index.js';
 
-/** A folder is listed again, for a name that it lacked, no more often than this many milliseconds. */
+/** How many milliseconds a local folder's listing stays cached. */
 const LISTING_LIFETIME = 2000;
 const REMOTE_LISTING_LIFETIME = 60_000;
 
@@ -14,7 +14,9 @@ const leadsUp = (name: string): boolean => name.split(/[/\\]/).includes('..');
 const isAbsolute = (name: string): boolean => /^(?:[/\\]|[a-z]:)/i.test(name);
 const withSlashes = (path: string): string => path.replaceAll('\\', '/');
 
-/** The URL of a name at a root, which is that file itself or a prefix. It is `undefined` if it lies outside the root. */
+/**
+ * Resolves an archive's name against a root URL, which is that file or a prefix. A name outside it gives `undefined`.
+ */
 function urlAt(root: string, name: string): string | undefined {
   if (leadsUp(name)) return undefined;
   const rootName = baseNameOf(root);
@@ -25,13 +27,13 @@ function urlAt(root: string, name: string): string | undefined {
   return isBelow && !/\/(?:\.|%2e){2}(?:\/|$)/i.test(displayName(location)) ? location : undefined;
 }
 
-/** The folders, files, path indexes and URLs where archives are looked for. No file name in an index leads outside them. */
+/** The folders, files, path indexes and URLs to search for archives. No file name in an index leads outside them. */
 export class ArchiveRoots {
   readonly #listings = new RecentCache<Map<string, string[]>>({ maxSize: 100 });
   readonly #pathIndexes = new Map<string, PathIndex>();
 
   constructor(
-    /** A collection gains roots while it is open. */
+    /** Returns the current roots. It is a function, since a collection can gain roots while it is open. */
     private readonly presentRoots: () => readonly string[],
     /** Whether the user named the roots. Only then are their subfolders searched, and links out of them followed. */
     private readonly areNamed: boolean,
@@ -65,7 +67,7 @@ export class ArchiveRoots {
     const realPath = isUrl(path) ? undefined : this.#realPathOf(path);
     if (realPath === undefined) return this.#anywhereBelow(root, name);
     const isInside = withSlashes(realPath).startsWith(asFolder(withSlashes(inspected.realPath)));
-    // A link that the user put in a named folder is theirs. One that came with an index is not.
+    // Symbolic links out of a folder are followed only if the user named the folder, not if it came with an index.
     const isOwnLink = this.areNamed && !leadsUp(name) && !isAbsolute(name);
     return isInside || isOwnLink ? [path] : this.#anywhereBelow(root, name);
   }
@@ -83,7 +85,10 @@ export class ArchiveRoots {
     return listing;
   }
 
-  /** The files below a folder that have the base name of `name`, or those of them that end in all of it. */
+  /**
+   * Finds the files below a folder with the base name of `name`. If some paths end in all of `name`, only those are
+   * kept.
+   */
   async #anywhereBelow(root: string, name: string): Promise<string[]> {
     if (!this.areNamed || leadsUp(name)) return [];
     const found = (await this.#filesByName(root)).get(lastSegment(name)) ?? [];
@@ -101,7 +106,7 @@ export class ArchiveRoots {
     }
   }
 
-  /** Where a name may lead, in order. A bucket is listed only once the name was not found at its top. */
+  /** Yields the locations to try for an archive's name, in order. An S3 prefix is listed only as a last resort. */
   async *locationsOf(name: string): AsyncGenerator<string> {
     if (name.includes('\0')) return;
     const prefixes: string[] = [];

@@ -1,4 +1,4 @@
-// The one rule for which capture of a URL is meant. See docs/content.md.
+// Chooses among the captures of a URL; all features share this code. See docs/content.md.
 import { fieldText, type Capture } from '../cdx/capture.js';
 import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import { checkArgument, urlText } from '../core/options.js';
@@ -15,17 +15,17 @@ import type { Retriever } from './retriever.js';
 
 /** The nearest capture is chosen from this many. */
 const CANDIDATES = 32;
-/** One choice reads the records of this many captures at most, and judges any others by their lines. */
+/** One chooser reads the records of at most this many captures, and judges any others by their index lines. */
 const MAX_INSPECTED = 64;
 /** Browsers follow no more redirects than this. */
 const MAX_REDIRECTS = 20;
-/** A crawler writes its notes on a response within this many milliseconds of it. */
+/** A crawler writes the metadata record of a response within this many milliseconds of it. */
 const NOTES_DELAY = 60_000;
 
 const isSpelledAs = (url: string, capture: Capture): boolean => exactUrl(capture.url) === exactUrl(completeUrl(url));
 const isBetter = (a: Holding, b: Holding): boolean => HOLDINGS.indexOf(a) < HOLDINGS.indexOf(b);
 
-/** Leaves out a crawler's notes, which have the URL and nearly the time of a response, but no status. */
+/** Leaves out crawler metadata records, which have the URL and nearly the time of a response, but no status. */
 function withoutNotes(captures: readonly Capture[]): Capture[] {
   const isResponse = (capture: Capture): boolean => capture.status !== undefined || isRevisit(capture);
   const timeOf = ({ timestamp }: Capture): number => toDate(timestamp).getTime();
@@ -39,7 +39,9 @@ interface Choice {
   readonly holding: Holding;
 }
 
-/** A capture without rivals is chosen whatever it holds, so its record need not be read. */
+/**
+ * Whether there is just one capture, a 2xx and no revisit. It is chosen whatever it holds, so its record is not read.
+ */
 const isUnrivalled = (captures: readonly Capture[]): boolean =>
   captures.length === 1 && !isRevisit(captures[0]) && isSuccess(captures[0].status);
 
@@ -47,11 +49,13 @@ const isUnrivalled = (captures: readonly Capture[]): boolean =>
 interface RedirectChain {
   /** Its redirects in order. */
   readonly links: readonly Capture[];
-  /** The position of the link at which it starts to go round, if it does. */
+  /** The index in `links` at which the chain starts to loop, if it does. */
   readonly loopStart?: number;
 }
 
-/** Makes the choices for one question. With a retriever it judges captures by their records, and else by their lines. */
+/**
+ * Chooses captures for one query. With a retriever it judges them by their records, and otherwise by their index lines.
+ */
 export class CaptureChooser {
   readonly #query: Query;
   readonly #resolver: RevisitResolver;
@@ -75,7 +79,7 @@ export class CaptureChooser {
     return isRevisit(capture) && !capture.extra?.revisit ? this.#resolver.resolve(capture) : capture;
   }
 
-  /** `listed` is the capture as the index has it, before a revisit is resolved. */
+  /** Tells how complete a capture's response is. `listed` is the same capture before its revisit was resolved. */
   async #holdingOf(capture: Capture, listed: Capture): Promise<Holding> {
     if (capture.status === undefined) return 'no-status';
     if ((fieldText(capture, 'method') ?? this.#method) !== this.#method) return 'other-method';
@@ -84,7 +88,7 @@ export class CaptureChooser {
     const holding = mayRead ? await this.retriever?.inspect(capture, this.#method, this.#resolver) : undefined;
     if (holding) return holding;
     if (capture.status === 206) return 'part';
-    // A revisit that the server called unchanged may have the digest of nothing, although its original is a page.
+    // A "not modified" revisit may have the empty digest although its original has content, so only a 2xx counts.
     const isEmpty = hasEmptyDigest(listed) && isSuccess(listed.status);
     return isEmpty || capture.status === 204 ? 'nothing' : 'whole';
   }
@@ -113,7 +117,7 @@ export class CaptureChooser {
     return best;
   }
 
-  /** The first good capture in the query's order, of those that hold the most. */
+  /** Returns the most complete successful capture of a URL, and among equals the first in the query's order. */
   async good(url: string): Promise<Capture | undefined> {
     if (this.retriever) {
       const firstTwo = await this.index.lookup(url, { ...this.#query, limit: 2 }).toArray();
@@ -122,7 +126,7 @@ export class CaptureChooser {
     return (await this.#best(url, this.#query))?.capture;
   }
 
-  /** As `good`, among the captures of one URL in the order of preference. */
+  /** Like `good`, but chooses among given captures of one URL, which are in order of preference. */
   async goodAmong(captures: readonly Capture[]): Promise<Capture | undefined> {
     return isUnrivalled(captures) ? captures[0] : (await this.#bestAmong(captures, captures[0].url))?.capture;
   }
@@ -131,7 +135,7 @@ export class CaptureChooser {
     return withoutNotes(await this.index.lookup(url, { ...query, limit: CANDIDATES }).toArray());
   }
 
-  /** The first capture in the query's order, unless it holds less than another. */
+  /** Returns the first capture in the query's order, or a more complete one if the first is partial or empty. */
   async #first(url: string, query: Query): Promise<Capture | undefined> {
     const captures = await this.#candidates(url, query);
     if (captures.length <= 1) return captures.length === 0 ? undefined : this.#resolved(captures[0]);
@@ -143,7 +147,7 @@ export class CaptureChooser {
     const capture = await this.#resolved(listed);
     if (capture.status === undefined || isRevisit(capture)) return capture;
     const holding = await this.#holdingOf(capture, listed);
-    // A redirect or an error is what the URL gave at that time, unless it answers another method.
+    // A redirect or an error is a valid result for that time, unless it is a 304 or answers another method.
     const isAnswer = isSuccess(capture.status)
       ? holding === 'whole'
       : holding !== 'other-method' && capture.status !== 304;
@@ -172,7 +176,10 @@ export class CaptureChooser {
     return { match: 'exact', closest: timestamp, dialect, signal };
   }
 
-  /** A page of the URL, or else another of its captures that does not lead into a loop. */
+  /**
+   * Finds a capture of a URL that escapes a redirect loop: a successful one, or else any that does not lead into a
+   * loop.
+   */
   async #wayOut(url: string, query: Query): Promise<Capture | undefined> {
     const page = await this.#best(url, query);
     if (page && page.holding !== 'no-status') return page.capture;
@@ -184,16 +191,16 @@ export class CaptureChooser {
   }
 
   /**
-   * What a URL gave at the query's time, which may be a redirect or an error. `isEndless` marks a redirect into a loop
-   * from which no URL has a way out.
+   * Returns what a URL served at the query's time, which may be a redirect or an error. `isEndless` marks a redirect
+   * into a loop that no other capture of its URLs escapes.
    */
   async nearest(url: string): Promise<{ capture: Capture; isEndless: boolean } | undefined> {
     const capture = await this.#first(url, this.#query);
     if (!capture) return undefined;
     const { links, loopStart } = await this.#chainFrom(capture);
     if (loopStart === undefined) return { capture, isEndless: false };
-    // A site that sets a cookie sends the client back, and gives the page only then. The first URL of the loop that has
-    // a way out takes it, and the redirects that lead there stay as they are.
+    // A site may set a cookie, redirect back, and only then serve the page. The loop is broken at its first URL that
+    // has a better capture, and the redirects that lead there are kept.
     for (const link of [...links.slice(loopStart), ...links.slice(0, loopStart)]) {
       const wayOut = await (link === capture
         ? this.#wayOut(url, this.#query)
@@ -205,9 +212,9 @@ export class CaptureChooser {
 }
 
 /**
- * The earliest good capture of a URL, or with `closest` the nearest: one with a status of 2xx that is no revisit whose
- * original is lost. A part (206), a capture with no payload, which may answer HEAD, or one with no status, which may be
- * a crawler's notes, counts only if there is no other.
+ * Returns the earliest good capture of a URL, or with `closest` the nearest. A good capture has a 2xx status, and is
+ * not a revisit whose original is missing. A partial response (206), an empty one (which may answer HEAD), or a capture
+ * without a status (which may be crawler metadata) is chosen only if there is no other.
  */
 export async function bestCapture(index: Index, url: string | URL, query: Query = {}): Promise<Capture | undefined> {
   checkArgument('the index', index, INDEX);

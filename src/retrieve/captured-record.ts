@@ -14,33 +14,35 @@ import type { ArchiveFinder } from './archive-finder.js';
 /** The record of a capture, with its archive open. Close it, whether its payload was read or not. */
 export interface CapturedRecord {
   readonly record: ArchiveRecord;
-  /** The payload as stored. For the first segment of a record, that of all its segments. */
+  /** The payload as stored. For a segmented record, it joins the payloads of all segments. */
   readonly body: StoredBody;
   /** The archive that holds `body`. */
   readonly file: ArchiveFile;
   readonly close: () => Promise<void>;
 }
 
-/** What shows whether a record is the one that an index line describes. */
+/** The fields of a record that are compared with its index line. */
 export type ClaimedRecord = Pick<ParsedRecord, 'url' | 'timestamp' | 'date' | 'hasFileDate' | 'offset' | 'length'>;
 
-/** Why a record is not the one that a capture describes, if it is not. */
+/** Returns the reason why a record does not match a capture's URL and time, or `undefined` if it does. */
 export function claimFaultOf(
   record: ClaimedRecord,
   { url, timestamp }: Pick<Capture, 'url' | 'timestamp'>,
 ): string | undefined {
   const isSameUrl = url === '' || escapeBlanks(record.url) === escapeBlanks(url) || surt(record.url) === surt(url);
   if (!isSameUrl) return `the record is of ${JSON.stringify(record.url)}, not of ${JSON.stringify(url)}`;
-  // A file's time changes when the file is copied.
+  // A date taken from the file's modification time is not compared, since copying the file changes it.
   if (record.timestamp === undefined || record.hasFileDate) return undefined;
-  // Some indexers ignore a date's zone, and some fill up a short date in another way.
+  // Some indexers ignore a date's time zone, and some pad a short date differently.
   const claimed = timestamp.slice(0, 14);
   const written = record.date.replace(/\D/g, '');
   const isSameTime = record.timestamp.startsWith(claimed) || written.startsWith(claimed) || claimed.startsWith(written);
   return isSameTime ? undefined : `the record is of ${record.timestamp}, not of ${timestamp}`;
 }
 
-/** Why an index's length is not that of a record, which another follows at `next`. Indexers differ on the separator. */
+/**
+ * Returns a message if an index's `length` is wrong. It may include the separator before the next record, at `next`.
+ */
 export function lengthFaultOf(record: ClaimedRecord, next: number, length: number | undefined): string | undefined {
   const isRight = length === undefined || (length >= record.length && length <= next - record.offset);
   return isRight ? undefined : `the record takes ${record.length} bytes, not ${length}`;
@@ -92,7 +94,7 @@ export function openCapturedRecord(capture: Capture, finder: ArchiveFinder): Pro
 /** A payload that is checked against the digests of its records as it is read. */
 export interface WatchedBody {
   readonly body: StoredBody;
-  /** Call this after reading, while the archive is open. */
+  /** Returns an error for each digest that did not match. Call it after reading, while the archive is still open. */
   readonly mismatches: () => Promise<SurtkitError[]>;
 }
 
@@ -102,7 +104,7 @@ export const mismatchError = (
   cause: string,
 ): SurtkitError => new SurtkitError('damaged', `${url}: ${cause}`, { file: file.source.name, offset });
 
-/** Watches the payload of a record, and of any further segments that it has. */
+/** Wraps a record's payload, with any further segments, so that its digests are checked as it is read. */
 export function watchBody(record: ArchiveRecord, file: ArchiveFile): WatchedBody {
   const first = new DigestWatch(record);
   // A body may be read more than once, so the mismatches of each later segment are kept by its offset.
@@ -120,7 +122,7 @@ export function watchBody(record: ArchiveRecord, file: ArchiveFile): WatchedBody
   };
 }
 
-/** Why a record that has been read with `CHECK_DIGESTS` does not match its digests. */
+/** Returns an error if a record that was read with `CHECK_DIGESTS` does not match its digests. */
 async function findMismatch(record: ParsedRecord, file: ArchiveFile): Promise<SurtkitError | undefined> {
   const verdict = (record.watcher as DigestCheck | undefined)?.finish();
   if (!verdict || verdict.failing.length === 0) return undefined;
@@ -136,7 +138,7 @@ export async function verifyCapture(capture: Capture, finder: ArchiveFinder, che
     checkClaim(record, capture, file.source.name);
     const fault = lengthFaultOf(record, next, length);
     if (fault !== undefined) throw new SurtkitError('changed', fault, { file: file.source.name, offset });
-    // This is not thrown here, which would send the finder on to other archives of the same name.
+    // A mismatch is returned, not thrown, since throwing would make the finder try other archives of the same name.
     const found = await findMismatch(record, file);
     await close();
     return found;

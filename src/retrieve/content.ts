@@ -4,7 +4,7 @@ import { decodeBody } from '../http/codings.js';
 import { readBodyText } from '../http/text.js';
 import type { Memento, Retriever } from './retriever.js';
 
-/** A revisit's own headers need not repeat the media type. */
+/** Returns a memento's Content-Type. A revisit's own headers may lack it, so the original's is the fallback. */
 export const contentTypeOf = ({ http, holder }: Memento): string | undefined =>
   http?.headers.get('content-type') ?? holder.contentType;
 
@@ -30,5 +30,5 @@ export async function textOf(capture: Capture, retriever: Retriever): Promise<st
 export const mediaTypeOfMemento = (memento: Memento): string =>
   (contentTypeOf(memento) ?? '').trim().split(/[;\s]/, 1)[0].toLowerCase();
 
-/** Whether a record holds what its URL gave, and not a crawler's notes on that or a request. */
+/** Whether a record holds the content of its URL, rather than metadata or a request. */
 export const isContent = ({ type }: ArchiveRecord): boolean => ['response', 'resource', 'conversion'].includes(type);

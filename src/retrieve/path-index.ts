@@ -17,10 +17,10 @@ const PIECE_SIZE = 1 << 20;
 const MAX_SIZE = 256 << 20;
 const REMOTE_LIFETIME = 60_000;
 
-/** Local path indexes by location, size and time, so that a program that reads many records reads each only once. */
+/** Caches parsed local path indexes by location, size and modification time, so that each is parsed only once. */
 const localIndexes = /* @__PURE__ */ new RecentCache<Promise<LocationsByName>>({ maxSize: 4 });
 
-/** A spreadsheet saves tab-separated text as UTF-16. */
+/** Picks a decoder by the byte order mark, since spreadsheets save tab-separated text as UTF-16. */
 function decoderFor([first, second]: Uint8Array): InstanceType<typeof TextDecoder> {
   if (first === 0xff && second === 0xfe) return new TextDecoder('utf-16le');
   return new TextDecoder(first === 0xfe && second === 0xff ? 'utf-16be' : 'utf-8');
@@ -61,7 +61,7 @@ async function parse(source: ByteSource): Promise<LocationsByName> {
   return byName;
 }
 
-/** A file that is named as a place of archives, and may be a list of their locations rather than one of them. */
+/** A file given as an archive root, which may turn out to be a path index rather than an archive. */
 export class PathIndex {
   readonly #remote = new RecentCache<Promise<LocationsByName>>({ maxSize: 1, lifetime: REMOTE_LIFETIME });
 
@@ -71,7 +71,9 @@ export class PathIndex {
     private readonly options: RemoteOptions,
   ) {}
 
-  /** Whether a location's name allows it. A URL must end in `.txt` or `.tsv`, since any other is taken for a prefix. */
+  /**
+   * Whether a location's name could be a path index's. A URL must end in `.txt` or `.tsv`, or it is taken for a prefix.
+   */
   static mayBeAt(location: string): boolean {
     const name = baseNameOf(location);
     return TEXT_NAME.test(name) || (!isUrl(location) && !ARCHIVE_NAME.test(name));
@@ -100,7 +102,9 @@ export class PathIndex {
     }
   }
 
-  /** Only a local list may lead to a `file:` URL. Paths are relative to the list. */
+  /**
+   * Resolves a location in the path index against the index's own. Only a local path index may point to a `file:` URL.
+   */
   #resolve(written: string): string {
     if (isUrl(this.location)) return this.runtime.resolve(this.location, written);
     return isUrl(written) ? written : this.runtime.resolve(this.location, this.runtime.toLocation(written));

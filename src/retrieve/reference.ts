@@ -9,11 +9,11 @@ const NOT_ORIGINALS = new Set(['metadata', 'request', 'warcinfo']);
 
 const withoutBrackets = (uri: string | undefined): string | undefined => uri?.replace(/^<(.*)>$/, '$1');
 
-/** Heritrix copies validators into fields of the record, since its revisits may have no HTTP headers. */
+/** Reads ETag or Last-Modified. Heritrix copies them into WARC headers, since its revisits may have no HTTP headers. */
 const validatorOf = (record: ArchiveRecord, name: string): string | undefined =>
   record.http?.headers.get(name) ?? record.headers.get(`WARC-${name}`);
 
-/** Tags are compared weakly, as by `If-None-Match`. Apache adds the coding to the tag of a page, but not of a 304. */
+/** Normalizes an ETag for weak comparison. Apache appends `-gzip` or `-br` to the ETag of a page, but not of a 304. */
 const entityTagOf = (record: ArchiveRecord): string | undefined =>
   validatorOf(record, 'ETag')
     ?.replace(/^W\/|"/g, '')
@@ -22,7 +22,7 @@ const entityTagOf = (record: ArchiveRecord): string | undefined =>
 const lastModifiedOf = (record: ArchiveRecord): string | undefined =>
   parseDate(validatorOf(record, 'Last-Modified') ?? '');
 
-/** It is `undefined` for a revisit that names no profile. */
+/** Whether a revisit records a "not modified" reply. It is `undefined` if there is neither a 304 nor a WARC-Profile. */
 const isNotModified = ({ headers, http }: ArchiveRecord): boolean | undefined =>
   http?.status === 304 || headers.get('WARC-Profile')?.includes('server-not-modified');
 

@@ -10,7 +10,7 @@ export function replayUrls(template: string): (capture: Capture) => string {
       'a replay URL needs {url} and may have {timestamp}, as in https://replay.example/{timestamp}/{url}',
     );
   }
-  // In a query or fragment, the URL is one value among others.
+  // A URL that goes into the template's query or fragment must be fully percent-encoded.
   const escape = /[?#]/.test(template.slice(0, template.indexOf('{url}')))
     ? (url: string) => encodeURIComponent(url.toWellFormed())
     : escapeBlanks;

@@ -1,4 +1,4 @@
-// Finds the request that an answer belongs to. Crawlers write it just after the answer, or just before it.
+// Finds the request record of a response. Crawlers write it just after the response, or just before it.
 import type { ArchiveFile } from '../archive/archive-file.js';
 import type { ArchiveRecord } from '../archive/record.js';
 import type { Capture } from '../cdx/capture.js';
@@ -6,13 +6,13 @@ import { fromBytes } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import type { ArchiveFinder } from './archive-finder.js';
 
-/** No more than this is fetched of the record that follows an answer, just to learn its method. */
+/** At most this many bytes of the record after a response are fetched to learn the request's method. */
 const MAX_PEEKED = 64 << 10;
-/** A request that precedes its answer is first looked for in this many bytes, which nearly always hold it. */
+/** A request that precedes its response is first looked for in this many bytes, which nearly always hold it. */
 export const USUAL_REQUEST = 4 << 10;
 const MAX_REQUEST = 16 << 20;
 const SEPARATOR = '\r\n\r\n';
-/** A gzip member, a zstd frame or a plain record. */
+/** Matches the start of a gzip member, a zstd frame or an uncompressed record. */
 const RECORD_START = /\x1f\x8b\x08|\x28\xb5\x2f\xfd|WARC\/1\.\d\r?\n/g;
 
 const refersTo = (record: ArchiveRecord, other: ArchiveRecord): boolean =>
@@ -29,14 +29,18 @@ function tryRecordAt(file: ArchiveFile, offset: number, length: number): Promise
   });
 }
 
-/** Where the record after one that ends at `end` starts. The length of an uncompressed record leaves out its separator. */
+/**
+ * Returns the offset of the record after `end`, skipping the separator that an uncompressed record's length leaves out.
+ */
 async function startAfter(file: ArchiveFile, end: number): Promise<number | undefined> {
   const following = await file.source.read(end, SEPARATOR.length);
   const start = fromBytes(following) === SEPARATOR ? end + SEPARATOR.length : end;
   return start < file.source.size ? start : undefined;
 }
 
-/** Looks at the next record's headers first, so that no more of it is fetched unless it is the request. */
+/**
+ * Returns the request after a response. It reads the headers first, so that no other kind of record is fetched whole.
+ */
 async function followingRequest(
   file: ArchiveFile,
   answer: ArchiveRecord,
@@ -49,7 +53,7 @@ async function followingRequest(
   return isRequestOf(request, answer) ? request : undefined;
 }
 
-/** Searches back for the record that ends where the answer starts. */
+/** Searches backwards for the record that ends where the response starts, and returns it if it is the request. */
 async function precedingRequest(file: ArchiveFile, answer: ArchiveRecord): Promise<ArchiveRecord | undefined> {
   const earliest = Math.max(file.source.earliest ?? 0, answer.offset - MAX_REQUEST);
   for (let end = answer.offset, reach = USUAL_REQUEST; end > earliest; reach *= 16) {
@@ -68,7 +72,7 @@ async function precedingRequest(file: ArchiveFile, answer: ArchiveRecord): Promi
   return undefined;
 }
 
-/** The request that an answer belongs to, if it lies next to it. The answer takes `length` bytes. */
+/** Finds the request record next to a response, `answer`, whose stored size is `length`. */
 export async function requestOf(
   file: ArchiveFile,
   answer: ArchiveRecord,
@@ -76,11 +80,11 @@ export async function requestOf(
 ): Promise<ArchiveRecord | undefined> {
   if (answer.format !== 'warc' || (answer.type !== 'response' && answer.type !== 'revisit')) return undefined;
   const following = await followingRequest(file, answer, answer.offset + length);
-  // An answer that follows its request names it.
+  // A response that was written after its request refers to it in WARC-Concurrent-To.
   return following ?? (answer.headers.get('WARC-Concurrent-To') ? precedingRequest(file, answer) : undefined);
 }
 
-/** The method of the request that an answer belongs to, if the request's record follows it, as most crawlers have it. */
+/** Returns the method of a response's request, if the request record follows the response, as with most crawlers. */
 export async function requestMethodOf(
   capture: Capture,
   answer: ArchiveRecord,

@@ -19,15 +19,17 @@ import { requestMethodOf } from './requests.js';
 export interface Memento extends CapturedRecord {
   /** The record that holds the payload. */
   readonly holder: ArchiveRecord;
-  /** The capture whose record `holder` is, if that is the original of a revisit. */
+  /** For a revisit, the capture of its original, whose record is `holder`. */
   readonly original?: Capture;
   readonly http: HttpMessage | undefined;
 }
 
-/** These say how a payload is stored, so they are taken from the record that holds it. */
+/** These headers describe how a payload is stored, so for a revisit they are taken from its original. */
 const PAYLOAD_HEADERS = new Set(['content-length', 'content-encoding', 'transfer-encoding']);
 
-/** A choice among captures goes on without the records that cannot be read. Reading the chosen one tells the cause. */
+/**
+ * Ignores a record that cannot be read while choosing a capture. If that one is chosen, reading it reports the error.
+ */
 function ignoreUnreadable(error: unknown): undefined {
   if (error instanceof SurtkitError) return undefined;
   throw error;
@@ -45,7 +47,7 @@ function responseOfRevisit(own: HttpMessage | undefined, original: HttpMessage |
   return { ...own, headers: new HeaderBlock(`${lines.join('\r\n')}\r\n\r\n`) };
 }
 
-/** Leads from captures back to their records. */
+/** Reads the records of captures from their archives, and follows revisits. */
 export class Retriever {
   readonly #finder: ArchiveFinder;
   readonly #index: Index | undefined;
@@ -59,19 +61,22 @@ export class Retriever {
     this.#index = options.index;
   }
 
-  /** Throws unless the index's access rules let the content of a capture be read, or that of a record found through it. */
+  /**
+   * Throws unless access rules allow reading a capture. With `record`, the record's own URL and time are checked
+   * instead.
+   */
   async admit(capture: Capture, record?: ArchiveRecord): Promise<void> {
     const named = record ? { url: record.url, timestamp: record.parsed.timestamp ?? capture.timestamp } : capture;
     await this.#index?.guard?.admit(named);
   }
 
-  /** The record itself, even if it is a revisit. */
+  /** Opens a capture's own record, without following a revisit. */
   async open(capture: Capture): Promise<CapturedRecord> {
     if (!this.#index?.guard) return openCapturedRecord(capture, this.#finder);
     await this.admit(capture);
     const captured = await openCapturedRecord(capture, this.#finder);
     try {
-      // A capture may give no URL, or only the start of a time.
+      // Check again with the record's own URL and time, since a capture may lack the URL or have a partial timestamp.
       await this.admit(capture, captured.record);
     } catch (error) {
       await captured.close();
@@ -80,14 +85,18 @@ export class Retriever {
     return captured;
   }
 
-  /** A record for its headers alone, if it can be read. They are only weighed, so a blocked one counts too. */
+  /**
+   * Reads a record's headers, if it can. Access rules are not applied, since the headers only help to pick an original.
+   */
   async #peek(capture: Capture): Promise<ArchiveRecord | undefined> {
     const captured = await openCapturedRecord(capture, this.#finder).catch(ignoreUnreadable);
     await captured?.close();
     return captured?.record;
   }
 
-  /** What a revisit's record says of its original, with a way to weigh candidates by theirs. */
+  /**
+   * Returns what a revisit's record says of its original, with a function that checks a candidate's record against it.
+   */
   referenceOf(revisit: Capture, record: ArchiveRecord): Reference {
     return {
       ...referenceOf(record),
@@ -104,7 +113,7 @@ export class Retriever {
     return record && this.referenceOf(revisit, record);
   };
 
-  /** Finds originals with the help of records. Keep it for as long as there are revisits to resolve. */
+  /** Creates a resolver that reads a revisit's record to find its original. Reuse one resolver for all revisits. */
   newResolver(): RevisitResolver | undefined {
     return this.#index?.revisitResolver({ resolveRevisits: this.readReference });
   }
@@ -130,7 +139,7 @@ export class Retriever {
     return { ...captured, holder: record, http: record.http, body, close: () => Promise.resolve() };
   }
 
-  /** How much of the answer to a request with `method` a capture holds, if its record can be read. */
+  /** Tells how complete a capture is as a response to `method`, or returns `undefined` if its record cannot be read. */
   async inspect(capture: Capture, method: string, resolver: RevisitResolver): Promise<Holding | undefined> {
     const memento = await this.follow(capture, resolver).catch(ignoreUnreadable);
     await memento?.close();
@@ -138,7 +147,7 @@ export class Retriever {
     const { record, holder, http } = memento;
     const asked = await requestMethodOf(capture, record, this.#finder).catch(ignoreUnreadable);
     if (asked === undefined || asked === method) {
-      // A revisit of an answer to HEAD shows that only in its own headers.
+      // Only a revisit's own headers show whether it answered HEAD.
       return holdingOf(record.http?.status === http.status ? record.http! : http, holder, asked === method);
     }
     return 'other-method';
