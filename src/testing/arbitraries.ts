@@ -84,7 +84,7 @@ const oddHost = fc.oneof(
   ),
 );
 
-/** URLs with what makes canonicalizers disagree: odd schemes, hosts, ports, escapes, dots, slashes, blanks and Unicode. */
+/** URLs on which canonicalizers disagree: odd schemes, hosts, ports, escapes, dots, slashes, blanks and Unicode. */
 export function messyUrls(): fc.Arbitrary<string> {
   const scheme = rarely(
     oneOf('HTTP://', 'ftp://', '', '//', 'http:/', 'http:///', 'http://https://', ' http://', 'dns:', 'urn:x:'),

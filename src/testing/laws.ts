@@ -35,7 +35,7 @@ function keysItsOwnUrl(keyOf: (url: string) => string, url: string): boolean {
 }
 
 /**
- * The laws of the dialects, to hold your own function to.
+ * The properties that the dialects' keys satisfy. Use them to test your own key function.
  *
  * @example
  * ```ts

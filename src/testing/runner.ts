@@ -17,12 +17,12 @@ export interface CheckOptions extends SurtOptions {
   readonly urls?: readonly string[];
 }
 
-/** A URL that was shrunk as far as the keys still differ. */
+/** A URL on which the keys differ, shrunk to the smallest form that still shows the difference. */
 export interface CounterExample {
   readonly url: string;
   readonly expected: string;
   readonly actual: string;
-  /** Before shrinking. */
+  /** The URL before shrinking. */
   readonly original: string;
 }
 
@@ -30,7 +30,7 @@ export interface CounterExample {
 export interface CheckResult {
   readonly checked: number;
   readonly differing: number;
-  /** Up to ten, those of realistic URLs first. */
+  /** Up to ten differences, with those on realistic URLs first. */
   readonly counterExamples: CounterExample[];
 }
 
@@ -41,7 +41,9 @@ const MAX_SHRUNK = 40;
 const MAX_EXAMPLES = 10;
 const WEB_URL = /^https?:\/\/[^/?#.]+\.[^/?#.][^/?#]*\//;
 
-/** Smaller URLs, the smallest first. An ordinary URL stays one, so that it does not shrink to a difference on nonsense. */
+/**
+ * Lists simpler variants of a URL, the smallest first. A web URL stays one, so that counter-examples stay meaningful.
+ */
 function simpler(url: string): string[] {
   const characters = [...url];
   const candidates = [url.replace(/^https/, 'http'), url.replace(/(?<=\/\/)[^/?#:@]+(?=[/?#:])/, 'a.test')];
@@ -62,10 +64,10 @@ function simpler(url: string): string[] {
 
 type Difference = Omit<CounterExample, 'expected'>;
 
-/** Gives those of some URLs whose keys differ from the dialect's, each with the key that it got. */
+/** Returns the URLs whose keys differ from the dialect's, each mapped to the key that the tested function gave. */
 type FindDifferences = (urls: string[]) => Promise<Map<string, string>>;
 
-/** Shrinks all cases in step, since each round may start a process. */
+/** Shrinks all cases together, one round at a time, since each round may have to start a process. */
 async function shrink(
   cases: Difference[],
   findDifferences: FindDifferences,
@@ -90,8 +92,8 @@ async function shrink(
 }
 
 /**
- * A key as a dialect would file it, which is what is compared: blanks are escaped, and a URL that is rejected is its own
- * key. The dialects do the same with the output of the programs that they follow.
+ * Normalizes a key for comparison: whitespace is escaped, and a rejected URL becomes its own key. The dialects do the
+ * same to the output of the programs that they imitate.
  */
 const asFiled = (key: string, url: string): string => escapeBlanks(key || url) || '-';
 
@@ -128,8 +130,8 @@ export async function compareWithDialect(
 }
 
 /**
- * Compares a key function with a dialect on generated URLs, and shrinks those on which they differ. It may throw for a
- * URL that the dialect cannot parse either.
+ * Compares a key function with a dialect on generated URLs, and shrinks those on which they differ. `keyOf` may throw
+ * for a URL that the dialect cannot parse either.
  */
 export function checkFunction(
   keyOf: (url: string) => string | Promise<string>,
