@@ -1,5 +1,5 @@
-// Browsers decode Brotli for the network only. The build puts this decoder's WebAssembly into the module as bytes, so
-// that no bundler has to be told of a second file.
+// Browsers offer scripts no Brotli decoder. The build embeds this one's WebAssembly in the module as bytes, so that
+// users' bundlers need no setup for a second file.
 import { BrotliStreamResultCode, DecompressStream, initSync } from 'brotli-dec-wasm/web';
 // @ts-expect-error The package types this file as the exports of its code, not as its bytes.
 import wasm from 'brotli-dec-wasm/web/bg.wasm';

@@ -1,4 +1,4 @@
-// The decoders of a runtime without Node's own. They are in a module apart, so that a bundle can load them late.
+// The decoders and hashes for platforms other than Node. They are in a separate module, so that it can load lazily.
 import { md5, sha1 } from '@noble/hashes/legacy.js';
 import { sha256, sha384, sha512 } from '@noble/hashes/sha2.js';
 import crc from 'crc-32';
@@ -14,7 +14,7 @@ import {
 } from 'pako';
 import type { DeflateFormat, Hasher, HashName, Inflater } from '../core/runtime.js';
 
-/** zlib takes a negative size of window to mean data without a wrapper. */
+/** In zlib, a negative window size selects raw deflate data, without header and checksum. */
 const WINDOW_BITS: Record<DeflateFormat, number> = { raw: -15, zlib: 15 };
 
 class PakoInflater implements Inflater {

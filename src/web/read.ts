@@ -10,7 +10,7 @@ import type { ByteInput } from '../source/input.js';
 import { loadUts46 } from '../url/uts46.js';
 import { webRuntime } from './runtime.js';
 
-/** A page that only looks captures up never loads the record reader. */
+/** Loads the record reader lazily, so that a page that only looks captures up never downloads it. */
 const loadReader = (): Promise<typeof import('./reader.js')> => loadLate(import('./reader.js'));
 
 /**
@@ -46,7 +46,7 @@ export async function* indexArchives(
   yield* indexInputs(inputs, options, webRuntime);
 }
 
-/** The payload of a capture as a browser would see it: without chunk framing and content encoding. It follows revisits. */
+/** Streams a capture's payload as a browser would see it: dechunked and decompressed. It follows revisits. */
 export async function* readPayload(capture: Capture, options: RetrieveOptions = {}): AsyncGenerator<Uint8Array, void> {
   checkRetrieval(capture, options);
   const { payloadOf, Retriever } = await loadReader();

@@ -24,7 +24,7 @@ function indexOf(bytes: Uint8Array, needle: Uint8Array, from: number): number {
 
 const utf8 = /* @__PURE__ */ new TextDecoder('utf-8', { ignoreBOM: true });
 
-/** No `TextDecoder` maps every byte to itself. That for UTF-8 does so for ASCII, which most headers and lines are. */
+/** Converts bytes to a byte string. No `TextDecoder` maps each byte to itself, but UTF-8's does for the usual ASCII. */
 function toText(bytes: Uint8Array, start = 0, end = bytes.length): ByteString {
   const part = bytes.subarray(start, end);
   const text = utf8.decode(part);

@@ -7,7 +7,7 @@ export function createZstdDecoder(): ZstdDecoder {
   const outputs: Uint8Array[] = [];
   const stream = new Decompress((output) => outputs.push(output));
   function push(bytes: Uint8Array, isLast: boolean): Uint8Array {
-    // The decoder keeps its input, which the caller will write over.
+    // The decoder keeps a reference to its input, which the caller will overwrite, so it gets a copy.
     stream.push(bytes.slice(), isLast);
     return concatBytes(outputs.splice(0));
   }
