@@ -6,25 +6,27 @@ import type { StepName } from './steps.js';
 
 /** The keyword options of Python's `surt()`. Each of these is true by default; see {@link Layout} for the others. */
 export interface PywbOptions extends Layout {
-  /** `host_massage` */
+  /** Python's `host_massage`. */
   readonly stripWww?: boolean;
-  /** `host_lowercase`. The host's letters are lowered all the same: only its escapes keep their case. */
+  /**
+   * Python's `host_lowercase`. With false, only the host's escapes keep their case: its letters are still lowercased.
+   */
   readonly lowercaseHost?: boolean;
-  /** `port_strip_default` */
+  /** Python's `port_strip_default`. */
   readonly stripDefaultPort?: boolean;
-  /** `path_lowercase` */
+  /** Python's `path_lowercase`. */
   readonly lowercasePath?: boolean;
-  /** `path_strip_session_id` */
+  /** Python's `path_strip_session_id`. */
   readonly stripPathSessionIds?: boolean;
-  /** `path_strip_trailing_slash_unless_empty` */
+  /** Python's `path_strip_trailing_slash_unless_empty`. */
   readonly stripTrailingSlash?: boolean;
-  /** `query_lowercase` */
+  /** Python's `query_lowercase`. */
   readonly lowercaseQuery?: boolean;
-  /** `query_strip_session_id` */
+  /** Python's `query_strip_session_id`. */
   readonly stripQuerySessionIds?: boolean;
-  /** `query_alpha_reorder` */
+  /** Python's `query_alpha_reorder`. */
   readonly sortQuery?: boolean;
-  /** `query_strip_empty` */
+  /** Python's `query_strip_empty`. */
   readonly stripEmptyQuery?: boolean;
 }
 

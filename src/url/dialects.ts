@@ -3,13 +3,13 @@ import { pywbSteps } from './pywb-steps.js';
 import type { Step } from './step.js';
 import type { StepName } from './steps.js';
 
-/** A built-in key function. Its output never changes. */
+/** The name of a built-in dialect. The keys that it gives never change between releases. */
 export type DialectName = 'pywb' | 'wayback' | 'jwarc' | 'outbackcdx' | 'warcio' | 'cobalt';
 
-/** How a URL is taken apart, named after the program that does it so. */
+/** The name of a URL parser, after the program whose parsing it imitates. */
 export type ParserName = 'pywb' | 'wayback' | 'jwarc' | 'outbackcdx' | 'warcio';
 
-/** A key function as data. With named steps only, it can cross to other threads and machines. */
+/** A key function as data. If all its steps are given by name, it can be sent to other threads and machines. */
 export interface Dialect {
   readonly parser: ParserName;
   readonly steps: readonly (StepName | Step)[];

@@ -1,7 +1,7 @@
 import { parse } from 'tldts';
 import { parseKey } from './key-parts.js';
 
-/** Where a host stands in the Public Suffix List. Both are `undefined` for an IP address. */
+/** A host's registered domain and suffix, by the Public Suffix List. Both are `undefined` for an IP address. */
 export interface Domain {
   /** The registered domain, such as `example.co.uk`. */
   readonly registeredDomain: string | undefined;

@@ -12,7 +12,7 @@ function pythonNumber(token: string): string {
 }
 
 /**
- * Parses with every scalar and name turned into a string with one leading mark. `JSON.parse` would otherwise move
+ * Parses JSON with every scalar and name turned into a string that starts with `_`. `JSON.parse` would otherwise move
  * names that look like numbers to the front, and lose the difference between `44` and `44.0`.
  */
 function parseMarked(text: string): unknown {
@@ -30,7 +30,10 @@ function parseMarked(text: string): unknown {
   }
 }
 
-/** Each scalar under the name of its nearest member, for one JSON value or one a line. Repeats become `name.2_`. */
+/**
+ * Flattens JSON or JSON lines into pairs of a scalar and its innermost property name. A repeated name becomes
+ * `name.2_`.
+ */
 export function flattenJson(text: string): Map<string, string> | undefined {
   const whole = parseMarked(text.replace(/^\ufeff/, ''));
   const documents: unknown[] = [];

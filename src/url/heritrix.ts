@@ -1,4 +1,4 @@
-// Heritrix's scoping forms. They rearrange a URL and canonicalize next to nothing, so they are no index keys.
+// The SURT forms that Heritrix uses for crawl scopes. They hardly canonicalize a URL, so they are not index keys.
 import { encodeUtf8, isAscii, lowercaseAscii } from '../core/byte-string.js';
 import { checkArgument, TEXT, urlText } from '../core/options.js';
 import { isDefaultPort, isDottedQuad, reverseLabels } from './host.js';
@@ -12,7 +12,7 @@ const URI = /^(\w+:\/\/)(?:([-\w.!~*'()%;:&=+$,]+)@)?(.[^/]*)(\/.*)?$/s;
 const SURT_URI = /^(\w+:\/\/)\(([^/]*?)(:\d+)?(?:@([^/@]*))?\)(\/.*)?$/s;
 const MAX_REPAIRED_LENGTH = 2083;
 
-/** Java lowers one letter at a time here, so there is no final sigma and no added dot. */
+/** Lowercases one letter at a time, as Heritrix does, so `Σ` never becomes a final `ς` and `İ` becomes a plain `i`. */
 const lowercaseLetters = (text: string): string => lowercaseText(text.replaceAll('Σ', 'σ').replaceAll('İ', 'i'));
 
 const escapePath = /* @__PURE__ */ escaper(/[^-\w~.*/=&+,:;@$!()%|']/);
@@ -40,7 +40,7 @@ export function toHeritrixSurt(url: string | URL): string {
   return lowercaseLetters(`${scheme}(${labels}${port}${userinfo ? `@${userinfo}` : ''})${rest}`);
 }
 
-/** The inverse of {@link toHeritrixSurt}, but for letter case. */
+/** The inverse of {@link toHeritrixSurt}, except that letter case is not restored. */
 export function fromHeritrixSurt(surt: string): string {
   checkArgument('the SURT', surt, TEXT);
   const match = SURT_URI.exec(surt);
@@ -90,11 +90,11 @@ const withScheme = (url: string): string => (/^[^.:]*:/.test(url) ? url : `http:
 export const repairedSurt = (url: string): string =>
   toHeritrixSurt(repair(withScheme(url)) ?? url).replace(/^https:/, 'http:');
 
-/** A host name, and a path and query that need no repair. */
+/** Matches an http(s) URL that needs no repair, and captures its host, and its path with the query. */
 const SOUND_URL =
   /^https?:\/\/((?:[\w-]+\.)+[a-z][\w-]*)((?:\/(?!\.)[-\w~.*=&+,:;@$!()%|']*)*(?:\?[-\w~.*/=&+,:;@$!()%|'{}[\]^?]+)?)$/;
 
-/** {@link repairedSurt} followed by `end`, for a URL that needs no repair. */
+/** A fast {@link repairedSurt}, with `end` appended. It returns `undefined` for a URL that may need repair. */
 export function soundSurt(url: string, end: string): string | undefined {
   const match = url.length < MAX_REPAIRED_LENGTH ? SOUND_URL.exec(url) : null;
   if (!match) return undefined;
@@ -105,7 +105,7 @@ export function soundSurt(url: string, end: string): string | undefined {
 export const comparableSurt = (url: string): string => soundSurt(url, '') ?? repairedSurt(url);
 
 /**
- * The SURT prefix that Heritrix derives from a seed. A bare host covers its subdomains; any other URL covers its folder.
+ * The SURT prefix that Heritrix derives from a seed. A bare host covers its subdomains, and any other URL its folder.
  *
  * @example
  * ```ts

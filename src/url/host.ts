@@ -4,7 +4,7 @@ import { formatIpv4 } from './ipv4.js';
 import { formatIpv6, parseIpv6 } from './ipv6.js';
 import { decodeOnce } from './percent.js';
 
-/** Stands for a dot that divides no labels. A decoded host holds no other such escape. */
+/** A placeholder for a dot inside a label, which must not split the host. A decoded host has no other `%2e`. */
 export const DOT_IN_LABEL = '%2e';
 
 const DEFAULT_PORTS = new Map([
@@ -17,7 +17,9 @@ export function punycodeLeniently(host: ByteString): ByteString {
   return hostToAscii(decodeUtf8(replaceStrayBytes(host, () => '')), 'python') ?? host;
 }
 
-/** Leaves a host alone if dropping or mapping characters would form a new escape, which a second pass would decode. */
+/**
+ * Converts a host to Punycode, unless that would form a new `%XX` escape, which keying the result again would decode.
+ */
 export function punycodeStably(host: ByteString): ByteString {
   const ascii = punycodeLeniently(host);
   return decodeOnce(ascii) === ascii ? ascii : host;
@@ -47,7 +49,7 @@ export function reverseLabels(host: string, separator = '.', joint = ','): strin
   }
 }
 
-/** Where Java's IDNA refuses a host, the host stays as it is. */
+/** Converts a host to Punycode as Java's IDNA does. A host that Java refuses stays as it is. */
 export function punycodeStrictly(host: ByteString): ByteString {
   return isAscii(host) || !isUtf8(host) ? host : (hostToAscii(decodeUtf8(host), 'java') ?? host);
 }
@@ -60,7 +62,9 @@ export function stripWwwLabels(host: string, minLabels: number): string {
   return labels.slice(first).join('.');
 }
 
-/** OutbackCDX reads bytes as signed, so a group with a byte of 0x80 or more becomes a `::`. */
+/**
+ * Formats IPv6 with OutbackCDX's bug: it reads bytes as signed, so a group with a byte of 0x80 or more becomes `::`.
+ */
 export function formatIpv6Lossily(host: string): string {
   const groups = host.startsWith('[') ? parseIpv6(host.slice(1, -1)) : undefined;
   if (!groups) return host;

@@ -3,7 +3,7 @@ import { isAscii } from '../core/byte-string.js';
 import { LEFT_TO_RIGHT, MAPPED_TO_NOTHING, PROHIBITED, RIGHT_TO_LEFT, UNASSIGNED_IN_3_2 } from './unicode-tables.js';
 import { characterClass, lazyPattern, lowercaseText } from './unicode.js';
 
-/** Java follows RFC 3490 strictly. Python allows code points newer than Unicode 3.2, and lowercases them. */
+/** Whose IDNA to imitate. Java follows RFC 3490 strictly; Python also lowercases and allows post-Unicode 3.2 text. */
 export type IdnaFlavour = 'python' | 'java';
 
 const MAX_LABEL = 63;
@@ -12,7 +12,7 @@ const MAX_UNPREPARED_LABEL = 8 * MAX_LABEL;
 
 const foldable = lazyPattern(() => String.raw`[\p{Changes_When_NFKC_Casefolded}\p{Lu}]`, 'gu');
 
-/** Matches the commonest labels that need no preparation: small Latin and Cyrillic letters, kana, Han and Hangul. */
+/** Matches the commonest labels that need no Nameprep: lower-case Latin and Cyrillic letters, kana, Han and Hangul. */
 export const PREPARED =
   /^[-\d_a-z\xe0-\xf6\xf8-\xff\u0430-\u045f\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fa5\uac00-\ud7a3]{1,63}$/;
 
@@ -34,7 +34,7 @@ function foldCase(character: string, flavour: IdnaFlavour): string {
   return flavour === 'java' && unassigned().test(folded) ? character : folded;
 }
 
-/** RFC 3491. Folding a second time gives table B.2, which is closed under normalization. */
+/** Applies Nameprep (RFC 3491). Folding case, normalizing and folding again reproduces table B.2 of RFC 3454. */
 export function nameprep(label: string, flavour: IdnaFlavour): string | undefined {
   const visible = label.replace(ignorable(), '');
   if (visible.length > MAX_UNPREPARED_LABEL || (flavour === 'java' && unassigned().test(visible))) return undefined;

@@ -6,10 +6,10 @@ const PLAIN_HOST = /^[-.\d_a-z]+$/;
 /** Matches text of which `encodeURI` escapes only what is not ASCII, and the percent sign. */
 const TAME_TEXT = /^[!#-;=?-Z_a-z~\x80-\ud7ff\ue000-\uffff]*$/;
 
-/** Escaping does not change a key, and the engine does it several times as fast as the steps would. */
+/** Escapes non-ASCII text in advance. The key stays the same, and `encodeURI` is several times as fast as the steps. */
 const escapeText = (text: string): string => (TAME_TEXT.test(text) ? encodeURI(text).replaceAll('%25', '%') : text);
 
-/** The `pywb` key of an http(s) URL that is ordinary but for an international host. That is the key of its ASCII form. */
+/** The fast path for the `pywb` key of a URL with an international host. It passes the ASCII form to `ordinaryKey`. */
 export function internationalKey(url: string): string | undefined {
   const match = url.length <= MAX_LENGTH ? ORIGIN.exec(url) : null;
   if (!match) return undefined;

@@ -15,7 +15,9 @@ export function parseIpv6(text: string): number[] | undefined {
   return [...halves[0], ...Array<string>(missing).fill('0'), ...(halves[1] ?? [])].map((group) => parseInt(group, 16));
 }
 
-/** RFC 5952, in brackets: the first of the longest runs of zeros becomes `::`. So does a group of -1. */
+/**
+ * Formats IPv6 in brackets by RFC 5952: the first longest run of zeros becomes `::`. A group of -1 also becomes `::`.
+ */
 export function formatIpv6(groups: readonly number[]): string {
   const text = `:${groups.map((group) => group.toString(16)).join(':')}:`;
   const zeros = (text.match(/(?::0){2,}:/g) ?? []).reduce((best, run) => (run.length > best.length ? run : best), '');

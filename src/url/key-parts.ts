@@ -10,7 +10,9 @@ export interface KeyParts {
   readonly path: string;
 }
 
-/** `com,example:81)`, OutbackCDX's `com,example):81` and `192.0.2.1`, or the `example.com` of an index without SURT. */
+/**
+ * Matches a key's host and port: `com,example:81)`, OutbackCDX's `com,example):81` and `192.0.2.1`, or `example.com`.
+ */
 const AUTHORITY = /^(?:([^/)]*)\)(:\d+)?|([^/:)]+)(:\d+)?)(?=\/|$)/;
 
 /**

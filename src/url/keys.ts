@@ -1,4 +1,4 @@
-// Keys in every dialect, without the tables of UTS 46. A bundle that needs no more than this can load those late.
+// Makes keys in every dialect. Unlike surt.ts, it does not import the UTS 46 tables, so a bundle can load them lazily.
 import { choose } from '../core/errors.js';
 import { dialects, type Dialect, type DialectName, type ParserName } from './dialects.js';
 import { internationalKey } from './international.js';
@@ -51,7 +51,7 @@ export function canonicalParts(url: string, dialect: Dialect): UrlParts | string
   return parts;
 }
 
-/** The key of a URL. A dialect other than the default may need the tables; see uts46.ts. */
+/** The key of a URL. A dialect other than the default may need the UTS 46 tables; see uts46.ts. */
 export function surt(url: string, options?: SurtOptions): string {
   const dialect = options ? resolveDialect(options) : dialects.pywb;
   const key =

@@ -15,7 +15,10 @@ export interface Layout {
   readonly reverseIpAddress?: boolean;
   /** Leave out a path of `/` when no query follows. Default: false. */
   readonly stripEmptyPath?: boolean;
-  /** As OutbackCDX: the port follows the `)`, and an IPv4 address stays in order without one. Default: false. */
+  /**
+   * Put the port after the `)`, and write an IPv4 address unreversed and without `)`, as OutbackCDX does. Default:
+   * false.
+   */
   readonly portAfterHost?: boolean;
 }
 
@@ -29,7 +32,7 @@ function formatResource({ path, query, fragment }: UrlParts): string {
 
 /** Writes a key as OutbackCDX does, with the port after the `)`. */
 function outbackcdxKey(url: UrlParts, host: string, opening: string, portAndResource: string): string {
-  // OutbackCDX cannot parse an IPv6 address in which it has written `::` twice, and then keeps the URL.
+  // OutbackCDX cannot parse an IPv6 address in which it has written `::` twice, and then uses the URL as the key.
   if (/^\[[^]*?::[^:]+(?::[^:]+)*::/.test(host.slice(0, 48))) return formatUrl(url);
   return (url.prefix ?? '') + opening + (isDottedQuad(host) ? host : `${reverseLabels(host)})`) + portAndResource;
 }
@@ -49,7 +52,9 @@ export function formatKey(url: UrlParts, layout: Layout): string {
   return `${opening && `${opening}(`}${labels}${port}${layout.trailingComma ? ',)' : ')'}${resource}`;
 }
 
-/** The finished key of canonical parts, or of the text that a parser gave in their place. */
+/**
+ * Formats canonical parts as a key. A string, which a parser returns for a URL that it does not split, is only escaped.
+ */
 export function keyOfParts(parts: UrlParts | string, layout: Layout = {}): string {
   return escapeBlanks(typeof parts === 'string' ? parts : decodeUtf8(formatKey(parts, layout))) || '-';
 }

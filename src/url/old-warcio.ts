@@ -34,7 +34,7 @@ export function sortAsForm(query: string, isBare = ({ value }: FormArgument) => 
   return written.join('&');
 }
 
-/** A dialect that takes the `=` off an empty argument if the URL has none there and `canFind` accepts its name. */
+/** Makes a dialect that writes an empty argument without `=` if the URL did so too and `canFind` accepts its name. */
 function droppingEquals(canFind: (name: string) => boolean): Dialect {
   const encodeQuery: Step = (url) => {
     const query = url.query ?? '';
@@ -46,9 +46,9 @@ function droppingEquals(canFind: (name: string) => boolean): Dialect {
 
 /** Releases 1.4.8 to 1.5.0 write an `=` after every name. */
 const ALWAYS_EQUALS = /* @__PURE__ */ droppingEquals(() => false);
-/** Releases 1.5.1 to 2.2 keep that `=` only after a name that needs escapes. */
+/** Releases 1.5.1 to 2.2 add an `=` to a bare name only if the name needs escapes. */
 const EQUALS_AFTER_ESCAPES = /* @__PURE__ */ droppingEquals((name) => encodeFormText(name) === name);
-/** Release 2.3.0 keeps it only after a name that a form and `encodeURIComponent` escape differently. */
+/** Release 2.3.0 adds an `=` to a bare name only if form encoding and `encodeURIComponent` escape it differently. */
 const EQUALS_AFTER_FORM_ESCAPES = /* @__PURE__ */ droppingEquals((name) => !/[ !'()~]/.test(name));
 
 const WWW = /www\d*\./;

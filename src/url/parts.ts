@@ -5,7 +5,7 @@ import { trim, type ByteString } from '../core/byte-string.js';
  * Each character stands for one byte of the URL's UTF-8 form.
  */
 export interface UrlParts {
-  /** What stands before an embedded URL, such as `youtube-dl:`, in a dialect that keys the two apart. */
+  /** A label before the URL itself, such as `youtube-dl:`, which the `outbackcdx` dialect keeps in front of the key. */
   readonly prefix?: string;
   readonly scheme: string;
   readonly userinfo: string | undefined;

@@ -2,7 +2,9 @@ const DOT_OR_EMPTY_SEGMENT = /\/(?:\/|\.\.?(?:\/|$))/;
 
 const isResolved = (path: string): boolean => path.startsWith('/') && !DOT_OR_EMPTY_SEGMENT.test(path);
 
-/** The Wayback Machine's walk: `..` removes an empty segment or another `..` too, and stays at the root. */
+/**
+ * Resolves dot segments as Wayback does: `..` also removes an empty segment or another `..`, and is kept at the root.
+ */
 export function resolveSegments(path: string): string {
   if (!DOT_OR_EMPTY_SEGMENT.test(path)) return path || '/';
   const kept: string[] = [];
@@ -41,7 +43,7 @@ export function collapseSegmentsGently(path: string): string {
   return /^\.{0,2}$/.test(segments.at(-1) ?? '') ? whole : whole.slice(0, -1);
 }
 
-/** RFC 3986 section 5.2.4: empty segments count like any other. */
+/** Removes dot segments by RFC 3986 section 5.2.4, in which empty segments count like any other. */
 export function removeDotSegments(path: string): string {
   if (!path.includes('/.')) return path || '/';
   const segments = path.split('/').slice(1);

@@ -75,7 +75,7 @@ export function fullyDecodeToText(text: ByteString): ByteString {
   return text.includes('%') ? replaceStrayBytes(fullyDecode(text), (byte) => escapeByte(byte).toLowerCase()) : text;
 }
 
-/** Within a run of escapes, jwarc and OutbackCDX write those that are not valid UTF-8 before the others. */
+/** Moves the escapes that are not valid UTF-8 to the front of their run of escapes, as jwarc and OutbackCDX do. */
 export function hoistStrayEscapes(text: ByteString): ByteString {
   if (!/%[89a-f]/i.test(text)) return text;
   return text.replace(/(?:%[0-9a-f]{2}){2,65536}/gi, (run) => {
@@ -90,6 +90,6 @@ export function hoistStrayEscapes(text: ByteString): ByteString {
 
 const FORM_ESCAPERS = { python: /* @__PURE__ */ escaper(/[^-\w.~ ]/), browser: /* @__PURE__ */ escaper(/[^-\w.* ]/) };
 
-/** One name or value of `application/x-www-form-urlencoded`. */
+/** Encodes one name or value for `application/x-www-form-urlencoded`. */
 export const formEncode = (text: ByteString, flavour: keyof typeof FORM_ESCAPERS): string =>
   FORM_ESCAPERS[flavour](text).replaceAll(' ', '+');

@@ -2,7 +2,8 @@ import type { DialectName } from './dialects.js';
 import { sortWholeArguments } from './query.js';
 
 /**
- * A URL that all dialects treat alike, but for a trailing slash, the order of arguments and the fragment. Most URLs are.
+ * A URL whose key is the same in all dialects, apart from a trailing slash, the order of arguments and the fragment.
+ * Most URLs are plain.
  */
 export interface PlainUrl {
   /** The key in the `pywb` dialect. */
@@ -17,7 +18,7 @@ export interface PlainUrl {
 const MAX_LENGTH = 4096;
 /** Matches a host name in lower case, but no IP address. */
 const HOST = String.raw`(?:(?!xn--)[a-z\d-]{1,63}\.){1,8}(?!xn--)[a-z][a-z\d-]{0,62}`;
-// Segments, arguments and fragments that match these patterns hold nothing that any dialect would decode, escape, resolve or strip.
+// No dialect would decode, escape, resolve or strip anything in a segment, argument or fragment that matches these.
 const SEGMENT = String.raw`(?![.(])(?:[!$&-.:=@\w~]|%20)+`;
 const ARGUMENT = String.raw`(?:[!$(-;=@-\]_a-~]|%20)+`;
 const FRAGMENT = String.raw`#[!$&-/:;=@\w~]+`;

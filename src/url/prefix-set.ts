@@ -6,13 +6,13 @@ import { comparableSurt } from './heritrix.js';
 const MAX_PREFIXES = 16_000_000;
 const BITS_PER_PREFIX = 64;
 
-/** Its high bits depend on every character so far. */
+/** Adds one character to a running hash, whose high bits depend on every character so far. */
 const extend = (hash: number, code: number): number => Math.imul(hash ^ code, 0x9e3779b1);
 
 /** A set of SURT prefixes. A search costs about the same however many there are. */
 export class PrefixSet {
   readonly #prefixes = new Set<string>();
-  /** A bit for the hash of each prefix. It rules out nearly every start of a text, and fits in the processor's cache. */
+  /** A bitmap of the prefixes' hashes. It rules out nearly all set lookups, and is small enough for the CPU cache. */
   readonly #hashes: Int32Array;
   readonly #shift: number;
   /** Marks the characters that some prefix ends in, indexed by their low byte. */

@@ -1,9 +1,9 @@
 const EQUALS = 0x3d;
 const EMPTY_ARGUMENT = /^&|&&|&$/;
-/** For the few arguments of a usual query, `split`, `sort` and `join` cost more to start than to run. */
+/** Shorter queries use insertion sort, since for a few arguments `split`, `sort` and `join` have too much overhead. */
 const MAX_INSERTION_SORT_LENGTH = 512;
 
-/** Compares arguments by name and then by value. The first `=` sorts below every other character, and the end below that. */
+/** Compares arguments by name, then value. The first `=` sorts below all other characters, and the end below that. */
 function compareByName(a: string, b: string): number {
   let inName = true;
   for (let i = 0; i < a.length && i < b.length; i++) {
@@ -44,7 +44,9 @@ export const keepArguments = (query: string, keep: (argument: string) => boolean
 export const stripEmptyArguments = (query: string): string =>
   EMPTY_ARGUMENT.test(query) ? keepArguments(query, Boolean) : query;
 
-/** Sorts as if each `?` were an `&`, and then uses as many `?` for the last joins. Empty arguments go. */
+/**
+ * Sorts arguments split at both `&` and `?`, and drops empty ones. The `?` separators are put back in the last gaps.
+ */
 export function sortAcrossQuestionMarks(query: string): string {
   if (!query.includes('?')) return sortArgumentsByName(stripEmptyArguments(query));
   const sorted = query.split(/[&?]/).filter(Boolean).sort(compareByName);

@@ -1,4 +1,4 @@
-// The quick routes of the built-in dialects. Each dialect leaves most parts of most URLs as they are, but for their case.
+// Fast paths for the built-in dialects. A part of a URL is "clean" if a dialect would change at most its case or order.
 import { dialects, type Dialect, type DialectName } from './dialects.js';
 import { reverseLabels } from './host.js';
 import { splitUrl, type UrlParts } from './parts.js';
@@ -7,9 +7,9 @@ import { codeAt, matchEnd, MAX_LENGTH, SMALL_SEGMENTS } from './shortcut.js';
 import { partRewrites, type Rewrite } from './step.js';
 import { steps, type StepName } from './steps.js';
 
-/** What tells a dialect from the others on a URL that needs no repair. */
+/** How a dialect differs from the others on clean URLs. */
 interface Traits {
-  /** The patterns of the escapes that come out as they went in. */
+  /** The patterns of the percent-escapes that the dialect leaves unchanged. */
   readonly pathEscape: string;
   readonly queryEscape: string;
   readonly sortArguments: (query: string) => string;
@@ -21,9 +21,11 @@ interface Traits {
 
 const TAIL = String.raw`%[89ab][\da-f]`;
 const BYTE_ESCAPE = String.raw`%20|%[89a-f][\da-f]`;
-/** Matches a blank, or well-formed UTF-8 of two or three bytes. */
+/** Matches `%20`, or the escapes of a valid UTF-8 character of two or three bytes. */
 const TEXT_ESCAPE = String.raw`%20|(?:%c[2-9a-f]|%d[\da-f]|%e0%[ab][\da-f]|%e[1-9a-c]${TAIL})${TAIL}`;
-/** Matches a blank, a small Latin or Cyrillic letter, or a character of the Arabic, Indic and East Asian scripts, which have no case. */
+/**
+ * Matches `%20`, or the escapes of a lower-case Latin or Cyrillic letter or a caseless Arabic, Indic or East Asian one.
+ */
 const SMALL_TEXT_ESCAPE = String.raw`%20|(?:%c3%[ab]|%d0%b|%d1%[89])[\da-f]|(?:%d[7-9ab]|%e0%[ab][\da-f]|%e[3-9]${TAIL})${TAIL}`;
 
 const AS_BYTES: Traits = { pathEscape: BYTE_ESCAPE, queryEscape: BYTE_ESCAPE, sortArguments: sortArgumentsByName };
@@ -51,12 +53,12 @@ const CLEAN_ORIGIN = /* @__PURE__ */ new RegExp(String.raw`https?://(?:www\d*\.)
 const PATH_CHARACTER = String.raw`[!$&-.:=@\w~]`;
 const QUERY_CHARACTER = String.raw`[!$(-;=@-\]_a-~]`;
 const CLEAN_FRAGMENT = /#[!$&-/:;=@\w~]+/y;
-/** Matches a path and query without a fragment, which a parser only cuts at the first `?`. */
+/** Matches a printable path and query without a fragment, which a parser would only split at the first `?`. */
 const PRINTABLE_RESOURCE = /\/[ -"$-~]*(?<! )/y;
 const SESSION_HINT = /sid=|session|cfid=/;
 const WWW = /www\d*\./y;
 
-/** Of the other parts, the steps of a path or query ask only whether there is a host. */
+/** A stand-in URL for the path and query steps, which only need to know that there is a host. */
 const WEB_URL = /* @__PURE__ */ splitUrl('http://example.org/');
 
 const HASH = 0x23;
@@ -77,7 +79,9 @@ function rewritten(value: string | undefined, rewrites: readonly Rewrite[], url:
   return result;
 }
 
-/** Two shortcuts through one built-in dialect: past its parser and all its steps, or past the steps of each clean part. */
+/**
+ * Two fast paths for a built-in dialect: `quickKey` skips its parser, and `canonicalParts` skips steps on clean parts.
+ */
 export class QuickRoute {
   readonly #traits: Traits;
   readonly #cleanSegments: RegExp;
@@ -102,7 +106,7 @@ export class QuickRoute {
     return SESSION_HINT.test(small) ? undefined : this.#traits.sortArguments(small);
   }
 
-  /** The key of what follows a clean path, if that is clean too. */
+  /** Returns the query and fragment part of the key, from `start` on, or `undefined` unless they are clean. */
   #endingKey(url: string, start: number): string | undefined {
     let end = start;
     let ending = '';
@@ -140,7 +144,9 @@ export class QuickRoute {
     return query === undefined ? path : `${path}?${query}`;
   }
 
-  /** The key of an http(s) URL with a clean host and no port of its own. */
+  /**
+   * Returns the key of an http(s) URL with a clean host and the default port, or `undefined` if it needs the parser.
+   */
   quickKey(url: string): string | undefined {
     const hostEnd = url.length <= MAX_LENGTH ? matchEnd(CLEAN_ORIGIN, url, 0) : -1;
     if (hostEnd === -1) return undefined;
@@ -159,7 +165,7 @@ export class QuickRoute {
     return isClean || path === '/' ? path : rewritten(path, this.#rewrites.path, url)!;
   }
 
-  /** What the dialect's steps make of a parsed URL. Each of them changes one part, so the parts can be taken in turn. */
+  /** Applies the dialect's steps to a parsed URL. Each step changes only one part, so they can be run part by part. */
   canonicalParts(parsed: UrlParts): UrlParts {
     const rewrites = this.#rewrites;
     const { prefix, scheme, userinfo, host, port, path, query, fragment } = parsed;
@@ -178,5 +184,5 @@ const routes = new Map(
   Object.entries(dialects).map(([name, dialect]) => [dialect, new QuickRoute(name as DialectName)]),
 );
 
-/** The route of a built-in dialect. A copy of one has none. */
+/** Returns the fast paths of a built-in dialect. It is looked up by identity, so a copy of the dialect has none. */
 export const quickRouteOf = (dialect: Dialect): QuickRoute | undefined => routes.get(dialect);

@@ -6,12 +6,15 @@ import { REQUEST_OPTIONS } from './option-tables.js';
 import { cut } from './parts.js';
 import { decodeOnce, formEncode } from './percent.js';
 
-/** An HTTP request, as far as it decides a key. */
+/** The parts of an HTTP request, besides the URL, that affect its key. */
 export interface KeyedRequest {
   /** Default: `GET`, or `POST` if there is a body. */
   readonly method?: string;
   readonly body?: string | Uint8Array;
-  /** The media type of the body. Default: JSON for text that starts with a bracket, a form for other text, and binary for bytes. */
+  /**
+   * The media type of the body. Default: JSON for text that starts with `{` or `[`, a form for other text, and binary
+   * for bytes.
+   */
   readonly contentType?: string;
 }
 
@@ -51,7 +54,7 @@ function encode(body: ByteString, type: string): string | undefined {
   return type.startsWith('text/plain') ? asJson(body) : undefined;
 }
 
-/** A body as the query arguments that stand for it, cut at 4096 characters. */
+/** Encodes a request body as query arguments, cut at 4096 characters. */
 export function encodeBody(body: ByteString, contentType: string): string {
   const query = encode(body, contentType) ?? asBinary(body);
   return query.length <= MAX_CHARACTERS
@@ -78,7 +81,8 @@ export function bodyOf({ body, contentType }: KeyedRequest): { bytes: ByteString
 }
 
 /**
- * The URL whose key is that of a request. Only POST and PUT change it.
+ * Appends a POST or PUT request's method and body to its URL, for use with `surt`. Other methods leave the URL as it
+ * is.
  *
  * @example
  * ```ts

@@ -1,9 +1,9 @@
-// Each search walks segments or arguments once. The peers' patterns give the same answers in quadratic time.
+// Removes session ids in linear time. The regular expressions of other tools give the same results in quadratic time.
 
 const ASP_NET_IDS = /^\((?:[a-z]\([0-9a-z]{24}\))+\)$/i;
 const ASP_NET_PLAIN_ID = /^\([0-9a-z]{24}\)$/i;
 
-/** These may begin in the middle of a name, as in `osCsid=…`. */
+/** Session ids in a query. These patterns also match from the middle of a name, as in `osCsid=…`. */
 const QUERY_IDS = [
   /jsessionid=[0-9a-z]{32}(?:&|$)/gi,
   /phpsessid=[0-9a-z]{32}(?:&|$)/gi,
@@ -74,7 +74,7 @@ export function stripAllAspNetIds(path: string): string {
   return segments.filter((_, i) => !ids.has(i)).join('/');
 }
 
-/** As {@link stripLastSessionIds}, for every id. */
+/** Like {@link stripLastSessionIds}, but removes every id rather than the last of each kind. */
 export function stripEverySessionId(query: string): string {
   if (!mayHoldSessionId(query)) return query;
   const args = QUERY_IDS.reduce((rest, id) => rest.replace(id, ''), query).split('&');
@@ -92,7 +92,7 @@ export const isLongSessionId = (argument: string): boolean => LONG_ID.test(argum
 export const stripNumericColdFusionPair = (query: string): string =>
   query.replace(/(?:^|&)cfid=\d+&cftoken=[-0-9a-z]+/, '');
 
-/** Removes ids that are whole arguments, each with one of its separators, `&` or `?`. */
+/** Removes the session ids that are whole arguments between `&` or `?` separators. The separators stay. */
 export function stripWholeSessionIds(query: string): string {
   if (!mayHoldSessionId(query)) return query;
   const hasPair = /(?:^|[&?])cfid=[^&?]/i.test(query) && /(?:^|[&?])cftoken=[^&?]/i.test(query);

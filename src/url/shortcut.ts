@@ -12,10 +12,12 @@ const SCHEME_AND_HOST = /https?:\/\/[-.0-9_a-z]*/y;
 const WWW = /www\d*\./y;
 const NORMAL_ADDRESS = /^(?:(?:0|[1-9]\d*)\.){3}(?:0|[1-9]\d*)$/;
 const PORT = /:[1-9]\d{0,3}/y;
-/** An escape that would be decoded only to be escaped again. */
+/** Matches an escape that canonicalization would decode and then escape again, and so leaves unchanged. */
 const STABLE_ESCAPE = '%(?:20|[89a-fA-F][0-9a-fA-F])';
 const cleanRun = (characters: string): string => `${characters}*(?:${STABLE_ESCAPE}${characters}*)*`;
-/** Segments that are not empty, start with neither `.` nor `(`, and hold nothing to decode or escape. */
+/**
+ * Matches clean path segments: ones that are not empty, do not start with `.` or `(`, and need no decoding or escaping.
+ */
 const CLEAN_SEGMENTS = new RegExp(
   `(?:/(?:[!$&')-\\-0-;=@-[\\]_a-z~]|${STABLE_ESCAPE})${cleanRun('[!$&-.0-;=@-[\\]_a-z~]')})*`,
   'y',
@@ -39,7 +41,9 @@ export function matchEnd(pattern: RegExp, url: string, start: number): number {
   return pattern.test(url) ? pattern.lastIndex : -1;
 }
 
-/** The end of a URL counts as the start of its fragment. */
+/**
+ * Returns the character code at `at`, or that of `#` past the end, so that one test finds a fragment or the URL's end.
+ */
 export const codeAt = (url: string, at: number): number => (at < url.length ? url.charCodeAt(at) : HASH);
 
 const normalizeEscapes = (text: string): string => escapeMinimally(fullyDecode(encodeUtf8(text))).toLowerCase();
@@ -80,7 +84,10 @@ function normalizedResourceKey(url: string, start: number, end: number): string 
   );
 }
 
-/** The `pywb` key of an http(s) URL with a plain host name and no control characters, which is nearly every URL. */
+/**
+ * The fast path for `pywb` keys. It handles http(s) URLs with a plain host and no control characters, which is nearly
+ * all, and returns `undefined` for the rest.
+ */
 export function ordinaryKey(url: string): string | undefined {
   const hostEnd = url.length <= MAX_LENGTH ? matchEnd(SCHEME_AND_HOST, url, 0) : -1;
   if (hostEnd === -1) return undefined;

@@ -9,7 +9,7 @@ import { parsePlainUrl, plainKey, type PlainUrl } from './plain.js';
 import type { Step } from './step.js';
 
 /**
- * A way in which real indexes spell their keys. Beside the dialects, there are the keys of some versions of warcio.js, and
+ * A way in which real indexes spell their keys: a dialect, the keys of some versions of warcio.js, or
  * `non-surt` keys, whose host is not reversed.
  */
 export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encoded' | 'warcio-no-query' | 'non-surt';
@@ -17,7 +17,7 @@ export type SpellingName = DialectName | 'warcio-new-node' | 'warcio-form-encode
 export interface Spelling {
   readonly name: SpellingName;
   readonly keyOf: (url: string) => string;
-  /** Whether its key can be one that no earlier spelling gives. Default: always. */
+  /** A cheap test of whether this spelling may give a URL a key that no earlier spelling gives. Default: always. */
   readonly mayDiffer?: (url: string) => boolean;
 }
 
@@ -28,7 +28,9 @@ const escapeCarets: Step = (url) => ({ ...url, path: url.path.replaceAll('^', '%
 
 const formEncodeQuery: Step = (url) => ({ ...url, query: sortAsForm(url.query ?? '') || undefined });
 
-/** Puts a key's host back in the usual order. Like pywb's `--unsurt`, it takes a port for part of the first label. */
+/**
+ * Puts a key's host back in the usual order. Like pywb's `--unsurt`, it treats a port as part of the label before it.
+ */
 export function unsurt(key: string): string {
   const end = key.indexOf(')/');
   return end === -1 ? key : key.slice(0, end).split(',').reverse().join('.') + key.slice(end + 1);
@@ -47,10 +49,12 @@ const hasCaret = (url: string): boolean => url.includes('^');
 const BARE_ARGUMENT = /[?&][^?=&#]*=?(?:[&#]|$)|[\0- ]/;
 const mayDivideReleases = (url: string): boolean => hasInnerWww(url) || (hasQuery(url) && BARE_ARGUMENT.test(url));
 
-/** Legacy escaping differs only in a host with escapes, and in bytes that are not UTF-8 once they are decoded. */
+/** Whether legacy escaping may change a URL's key. It matters only for escapes in the host, and for invalid UTF-8. */
 const hasOddEscapes = (url: string): boolean => !ORDINARY_HOST.test(url) || !isUtf8(fullyDecode(encodeUtf8(url)));
 
-/** All spellings, the more common first. A name stands twice if two programs or versions differ under it. */
+/**
+ * All spellings, the more common first. A name is repeated if programs or versions that share it give different keys.
+ */
 export const spellings: readonly Spelling[] = /* @__PURE__ */ (() => [
   ...Object.entries(dialects).map(([name, dialect]) => spelling(name as DialectName, dialect)),
   spelling('wayback', waybackDialect({ legacyEscaping: true }), hasOddEscapes),
@@ -74,7 +78,9 @@ const PLAIN_SPELLINGS = ['jwarc', 'outbackcdx', 'warcio', 'cobalt', 'warcio-form
 
 /** Matches a query that form encoding leaves as it is. */
 const FORM_ARGUMENTS = /^[\w.-]+=[\w.-]*(?:&[\w.-]+=[\w.-]*)*$/;
-/** Matches a name that a sorted query has twice. A form keeps such arguments in their first order. */
+/**
+ * Matches a name that occurs twice in a sorted query. Sorting as a form keeps such arguments in their original order.
+ */
 const REPEATED_NAME = /[?&]([^=&]+)=[^&]*&\1=/;
 
 const EMPTY_ARGUMENT = /(?:^|&)[^=&]*=?(?:&|$)/;
@@ -105,7 +111,7 @@ export function speller(url: string, key = surt(url)): (spelling: Spelling) => s
   };
 }
 
-/** The keys of a plain URL in all the spellings that are searched. Some may be there twice. */
+/** Lists a plain URL's keys in all the spellings that a lookup searches. The list may hold duplicates. */
 function plainKeys(url: string, plain: PlainUrl): string[] {
   const { hasSlash, fragment, query } = plain;
   const isQueryAlike = query === undefined || (!query.includes('&') && FORM_ARGUMENTS.test(query));

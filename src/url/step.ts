@@ -7,7 +7,7 @@ export type Rewrite<Result = string | undefined> = (value: string, url: UrlParts
 
 type PartName = 'host' | 'port' | 'path' | 'query' | 'fragment';
 
-/** What each built-in step was made from. */
+/** Maps each built-in step to the URL part that it changes and its rewrite function, for the fast paths. */
 export const partRewrites = new WeakMap<Step, { readonly part: PartName; readonly rewrite: Rewrite }>();
 
 /** Makes a step from a rewrite of one part. An absent part is passed over, and `undefined` removes the part. */
@@ -40,7 +40,7 @@ export const onPort = (rewrite: Rewrite): Step => onPart('port', (url) => url.po
 export const onPath = (rewrite: Rewrite<string>): Step => onPart('path', (url) => url.path, rewrite);
 export const onQuery = (rewrite: Rewrite): Step => onPart('query', (url) => url.query, rewrite);
 export const onFragment = (rewrite: Rewrite): Step => onPart('fragment', (url) => url.fragment, rewrite);
-/** Without a host, a path is opaque text. */
+/** Makes a step that rewrites path segments. It skips a URL without a host, whose path is opaque text. */
 export const onSegments = (rewrite: (path: string) => string): Step =>
   onPath((path, url) => (url.host === undefined ? path : rewrite(path)));
 

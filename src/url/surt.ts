@@ -10,7 +10,7 @@ import { provideUts46 } from './uts46.js';
 
 export { resolveDialect, type SurtOptions };
 
-// The functions here cannot wait for a module, so whoever imports one of them gets the tables too.
+// The functions here are synchronous and cannot load the UTS 46 tables on demand, so this module imports them.
 provideUts46(toASCII);
 
 function checked(options: SurtOptions | undefined): SurtOptions | undefined {
@@ -49,9 +49,9 @@ export function canonicalize(url: string | URL, options: SurtOptions = {}): stri
   return typeof parts === 'string' ? urlText(url) : decodeUtf8(formatUrl(parts));
 }
 
-/** What a step made of the key. */
+/** One step of {@link explainSurt}, with the key as it was after that step. */
 export interface Change {
-  /** `parse` for the first, and otherwise the step's name. */
+  /** The step's name, or `parse` for the first entry. */
   readonly step: string;
   readonly key: string;
 }

@@ -1,5 +1,5 @@
-// The URL Standard maps international host names by UTS 46, whose tables weigh more than all the code of a lookup.
-// Few hosts need them, so they reach this module either from an importer or on demand.
+// The URL Standard maps international host names by UTS 46, whose tables are larger than all the lookup code. Few hosts
+// need them, so they are either passed in by `provideUts46` or loaded on demand.
 import { loadLate } from '../core/late-import.js';
 
 type ToAscii = (domain: string, options: { checkBidi: boolean; checkJoiners: boolean }) => string | null;

@@ -1,4 +1,4 @@
-// warcio.js turns a request's body into query arguments too, but not as cdxj-indexer does, and not alike in all releases.
+// Imitates how warcio.js turns a request body into query arguments, which differs from cdxj-indexer and by release.
 import { decodeUtf8, type ByteString } from '../core/byte-string.js';
 import { encodeFormText } from './old-warcio.js';
 import { bodyOf, methodOf, type KeyedRequest } from './request.js';
@@ -8,7 +8,7 @@ type Pair = [name: string, value: string];
 /** Since release 2.4.10, the arguments are cut at this length. */
 const MAX_CHARACTERS = 4096;
 
-/** Every scalar in a JSON value, in order. An array's items are named by their index, or else as the array is. */
+/** Lists a JSON value's scalars in order, with their names. An array's items are named by index, or after the array. */
 function scalarsOf(json: unknown, itemNames: 'index' | 'array'): [string, unknown][] {
   const scalars: [string, unknown][] = [];
   const pending: [string, unknown][] = [['', json]];
@@ -41,7 +41,9 @@ function numberingRepeats(pairs: Pair[]): string {
   return keepingLast(numbered);
 }
 
-/** A JSON body as the releases up to 1.4.3, up to 2.2, and since then write it. Other text gives no arguments. */
+/**
+ * Encodes a JSON body in three ways: as releases up to 1.4.3, up to 2.2, and later do. Invalid JSON gives no arguments.
+ */
 function encodingsOfJson(text: string): string[] {
   let json: unknown;
   try {
@@ -55,7 +57,9 @@ function encodingsOfJson(text: string): string[] {
   return [keepingLast(older), numberingRepeats(older), numberingRepeats(withoutEmpty.map(asPair))];
 }
 
-/** Only the first line of each part counts, and only if no other header follows the part's name. */
+/**
+ * Encodes multipart data as warcio.js does: it takes each part's first line, and only if no header follows the name.
+ */
 function encodeMultipart(text: string, contentType: string): string {
   const boundary = contentType.split('boundary=').at(1);
   const pairs: Pair[] = [];
@@ -89,7 +93,7 @@ function decoded(query: string): string {
   }
 }
 
-/** The URLs whose keys the releases of warcio.js give to a request. They do so for every method but GET. */
+/** Lists the URLs from which the releases of warcio.js make a request's key. They rewrite every method but GET. */
 export function warcioRequestUrls(url: string, request: KeyedRequest): string[] {
   const method = methodOf(request);
   if (method === 'GET') return [];

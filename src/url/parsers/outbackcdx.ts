@@ -29,7 +29,9 @@ function parseJavaUrl(text: string): UrlParts | undefined {
   };
 }
 
-/** What Java refuses gets urlcanon's form and a second try, but none of the steps. */
+/**
+ * Makes the key of a URL that Java refuses: it is canonicalized as by urlcanon and parsed again, and no steps are run.
+ */
 function fallbackKey(text: string): string {
   const url = aggressiveUrl(text);
   const parts = parseJavaUrl(url);

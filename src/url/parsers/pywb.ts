@@ -38,7 +38,7 @@ export function parsePywb(url: string): UrlParts | string {
     query: queryText,
     fragment,
   } = splitUrl(dropRepeatedSchemes(hasScheme(text) ? text : `http://${text}`));
-  // An empty query is seen only at the very end, and there even in a fragment.
+  // An empty query is kept only if the whole URL ends in `?`, even if that `?` is in the fragment.
   const query = queryText || (text.endsWith('?') ? '' : undefined);
   const [host, portText] = splitHostAndPort(authority);
   if (portText && !isPort(portText)) return url;

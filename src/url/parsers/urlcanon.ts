@@ -9,10 +9,10 @@ import { parseHost } from './whatwg.js';
 
 const DEFAULT_PORTS = new Set(['http:80', 'ftp:21', 'ws:80', 'wss:443', 'gopher:70']);
 
-/** Bytes that are not valid UTF-8 are replaced. */
+/** Decodes a text fully, replaces invalid UTF-8 with U+FFFD, and escapes it again. */
 const normalize = (text: ByteString): string => escapeMinimally(encodeUtf8(decodeUtf8(fullyDecode(text))));
 
-/** An IPv6 address may end in a lone colon, or in any notation of IPv4. */
+/** Normalizes a host as urlcanon does, which lets an IPv6 address end in a lone colon, or in any notation of IPv4. */
 function normalizeHost(host: ByteString): string {
   const repaired = host
     .replace(/(?<=^\[[\da-f:]{1,32}:)\d+\.[\d.]*(?=\]$)/i, (ipv4) => parseHost(ipv4) ?? ipv4)

@@ -1,4 +1,4 @@
-// The URL Standard's parser, for URLs with a host. The platform's `URL` changes from one version to the next.
+// The URL Standard's parser, for URLs with a host. The platform's `URL` is not used, since it changes between versions.
 import { decodeUtf8, encodeUtf8, isAscii, lowercaseAscii, type ByteString } from '../../core/byte-string.js';
 import { joinIpv4, parseOctalOrDecimal } from '../ipv4.js';
 import { formatIpv6, parseIpv6 } from '../ipv6.js';
@@ -10,7 +10,7 @@ import { uts46ToAscii } from '../uts46.js';
 const FORBIDDEN_IN_HOST = /[\0- #%/:<>?@[\\\]^|\x7f]/;
 const ESCAPED_DOT_SEGMENT = /\/(?:\.|%2e){1,2}(?=\/|$)/gi;
 const NUMBER = /^(?:\d+|0x[0-9a-f]*)$/;
-/** Punycode takes quadratic time, and no name that resolves is near this long. */
+/** Longer international hosts are refused, since Punycode takes quadratic time and no real name is near this long. */
 const MAX_UNICODE_HOST = 1024;
 
 const escapePath = /* @__PURE__ */ escaper(/[\0- "#<>?`{}\x7f-\xff]/);
@@ -38,7 +38,9 @@ export function parseHost(text: ByteString): string | undefined {
   return NUMBER.test(name.slice(name.lastIndexOf('.') + 1)) ? joinIpv4(name.split('.').map(parseNumber)) : domain;
 }
 
-/** `url` starts with a special scheme such as `http:`. */
+/**
+ * Parses a URL that starts with one of the standard's special schemes, such as `http:`. Returns `undefined` if invalid.
+ */
 export function parseWhatwg(url: string): UrlParts | undefined {
   const [located, fragment] = cut(removeLineBreaks(encodeUtf8(trimControls(url))), '#');
   const [resource, query] = cut(located, '?');
