@@ -52,8 +52,10 @@ export function clampTimestamp(digits: string): string {
   return year + rest.map((part) => pad(part)).join('');
 }
 
+const DAYS_BESIDE_FEBRUARY = 337;
+
 function isInRange([year, month, day, hour, minute, second]: number[], isDayOfYear: boolean): boolean {
-  const lastDay = isDayOfYear ? 366 : daysInMonth(year, month);
+  const lastDay = isDayOfYear ? DAYS_BESIDE_FEBRUARY + daysInMonth(year, 2) : daysInMonth(year, month);
   const isDate = month >= 1 && month <= 12 && day >= 1 && day <= lastDay;
   return isDate && hour <= 24 && minute <= 59 && second <= 60;
 }
@@ -98,6 +100,7 @@ export function parseDate(text: string): string | undefined {
 }
 
 const START_OF_THE_WEB = 1991e10;
+const ZERO = 0x30;
 const DAY = 86_400_000;
 
 /**
@@ -107,7 +110,7 @@ export function plausibleTimes(): (timestamp: string) => number {
   const tomorrow = Number(toTimestamp(new Date(Date.now() + DAY)));
   return (timestamp) => {
     const digits = timestamp.length >= 14 ? timestamp : startOfPeriod(timestamp);
-    const pair = (at: number): number => 10 * digits.charCodeAt(at) + digits.charCodeAt(at + 1) - 11 * 0x30;
+    const pair = (at: number): number => 10 * (digits.charCodeAt(at) - ZERO) + (digits.charCodeAt(at + 1) - ZERO);
     const month = pair(4);
     const day = pair(6);
     const hour = pair(8);

@@ -98,3 +98,8 @@ test('the usual date form is read as any other', () => {
     runs(3000),
   );
 });
+
+test('only a leap year has a day 366', () => {
+  expect(parseDate('2016-12-366T00:00:00Z')).toBe('20161231000000');
+  expect(parseDate('2015-12-366T00:00:00Z')).toBeUndefined();
+});
