@@ -13,6 +13,9 @@ import { dechunk, type StoredBody } from './chunked.js';
 import type { HeaderBlock } from './header-block.js';
 import { tokensOf } from './message.js';
 
+/** The file that a decoder's errors name. It tells them from errors of the archive, which name their own file. */
+const PAYLOAD = 'the payload';
+
 /** This many bytes of a body are examined to check that it really uses a content coding, such as gzip. */
 export const CODING_SAMPLE = 32 << 10;
 /** Nested codings are limited, since each multiplies the size that a small body can expand to. */
@@ -31,7 +34,7 @@ interface Coding {
  * Decodes gzip members or zstd frames until the body ends, or until other bytes, such as stray server output, follow.
  */
 async function decodeMembers(codec: Codec, body: Pieces, runtime: Runtime, sink: Sink): Promise<void> {
-  const source = new StreamSource(body, 'the payload', 0);
+  const source = new StreamSource(body, PAYLOAD, 0);
   const window = await Window.open(source, runtime);
   try {
     for (let at = 0; at < window.size;) {
@@ -87,7 +90,7 @@ const DEFLATE: Coding = {
     const isText = !/[\0-\x08\x0e-\x1f]/.test(fromBytes(sample)) && isUtf8(fromBytes(sample));
     return !isText && decodesWithoutFault(DEFLATE.decode(asPieces(sample), runtime, sample), sample);
   },
-  decode: (body, runtime, sample) => inflate(body, isZlib(sample) ? 'zlib' : 'raw', runtime, 'the payload'),
+  decode: (body, runtime, sample) => inflate(body, isZlib(sample) ? 'zlib' : 'raw', runtime, PAYLOAD),
 };
 
 const BROTLI: Coding = {
@@ -133,7 +136,7 @@ export async function* decodeBody(body: StoredBody, runtime: Runtime): AsyncGene
     }
     yield* decoded;
   } catch (error) {
-    const isOfArchive = error instanceof SurtkitError && error.file !== 'the payload';
+    const isOfArchive = error instanceof SurtkitError && error.file !== PAYLOAD;
     if (isOfArchive || (error as Error).name === 'AbortError' || names.length === 0) throw error;
     const cause = error instanceof SurtkitError ? error.reason : (error as Error).message;
     throw new SurtkitError('damaged', `the payload of ${body.name} is not valid ${names.join(' in ')}: ${cause}`);

@@ -1,6 +1,7 @@
 import type { Capture } from '../cdx/capture.js';
 import { hasEmptyDigest } from '../cdx/empty-digest.js';
 import type { IndexLine } from '../cdx/line.js';
+import { countBefore } from '../core/bisection.js';
 import { detach, encodeUtf8, type ByteString } from '../core/byte-string.js';
 import { RecentCache } from '../core/recent-cache.js';
 import { isRevisit, isSuccess, MAX_ORIGINALS, OriginalTable } from './originals.js';
@@ -50,18 +51,6 @@ async function capturesOf(scan: Scan<IndexLine>): Promise<Capture[]> {
 function showsPage(capture: Capture): boolean {
   if (!isRevisit(capture)) return isSuccess(capture.status);
   return isSuccess(capture.status ?? 200) && capture.digest !== undefined && !hasEmptyDigest(capture);
-}
-
-/** Counts the sorted timestamps that are no later than `last`. */
-function countUpTo(timestamps: readonly string[], last: string): number {
-  let low = 0;
-  let high = timestamps.length;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (timestamps[middle] <= last) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** Lists the captures that may be a revisit's original. It reads a key's captures once for all their revisits. */
@@ -136,7 +125,7 @@ export class Candidates {
     const times = new Set<string>();
     for (const captures of isOwnUrl ? [this.#underKey(revisit.urlkey)] : await this.searcher.keys(url)) {
       const all = await this.#timesOfPages(captures);
-      const end = countUpTo(all, revisit.timestamp);
+      const end = countBefore(all, (timestamp) => timestamp <= revisit.timestamp);
       for (const time of all.slice(Math.max(0, end - MAX_EARLIER), end)) times.add(time);
     }
     for (const time of [...times].sort().reverse()) {

@@ -38,7 +38,9 @@ export function flattenJson(text: string): Map<string, string> | undefined {
   const whole = parseMarked(text.replace(/^\ufeff/, ''));
   const documents: unknown[] = [];
   for (const line of whole === undefined ? text.split('\n') : []) {
-    if (documents.push(parseMarked(line)) && documents.at(-1) === undefined) return undefined;
+    const document = parseMarked(line);
+    if (document === undefined) return undefined;
+    documents.push(document);
   }
 
   const pairs = new Map<string, string>();

@@ -58,6 +58,7 @@ export class KeyFilter {
   }
 
   #readMore(): void {
+    // The segment is local, so its text comes at once.
     const text = readText(this.source, this.#offset, this.#step, this.context) as ByteString;
     const isLast = this.#offset + text.length >= this.source.size;
     const length = isLast ? text.length : text.lastIndexOf('\n') + 1;
