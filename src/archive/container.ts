@@ -8,7 +8,7 @@ import { MemberFraming } from './member-framing.js';
 import { PlainFraming } from './plain-framing.js';
 import { SIGNATURE_SIZE, signatureOf, type Signature } from './signatures.js';
 import { SkimFraming } from './skim-framing.js';
-import { readSnapshotOrigin, SnapshotFraming } from './snapshot.js';
+import { isSavedPage, openSavedPage } from './snapshot.js';
 
 /** How a file holds its records. */
 export type Container = 'warc' | 'arc' | 'gzip' | 'zstd' | 'snapshot';
@@ -18,7 +18,7 @@ const FRAMINGS: Record<Container, (window: Window, skims: boolean) => Framing | 
   zstd: async (window) => new MemberFraming(window, await openZstd(window)),
   warc: (window) => new PlainFraming(window, 'warc'),
   arc: (window) => new PlainFraming(window, 'arc'),
-  snapshot: async (window) => new SnapshotFraming(window, await readSnapshotOrigin(window)),
+  snapshot: openSavedPage,
 };
 
 export const openFraming = async (window: Window, container: Container, skims = false): Promise<Framing> =>
@@ -67,11 +67,11 @@ async function searchForRecords(window: Window): Promise<Container | undefined> 
 
 /** The container of a file that starts with a readable record. */
 async function containerOfFirstRecord(window: Window): Promise<Container | undefined> {
-  for (const container of ['gzip', 'warc', 'arc', 'snapshot'] as const) {
+  for (const container of ['gzip', 'warc', 'arc'] as const) {
     const framing = await openFraming(window, container);
     if (await framing.peek(0)) return container;
   }
-  return undefined;
+  return (await isSavedPage(window)) ? 'snapshot' : undefined;
 }
 
 /** The first bytes that a compressed file holds. */
@@ -123,5 +123,5 @@ export async function detectContainer(window: Window): Promise<Container> {
 export async function containerAt(window: Window, offset: number): Promise<Container> {
   const signature = signatureOf(await window.text(offset, 32));
   if (signature === 'gzip' || signature === 'zstd' || signature === 'warc') return signature;
-  return offset === 0 && (await readSnapshotOrigin(window)) ? 'snapshot' : 'arc';
+  return offset === 0 && (await isSavedPage(window)) ? 'snapshot' : 'arc';
 }

@@ -49,6 +49,10 @@ export class ParsedRecord {
   watcher: BlockWatcher | undefined;
   /** Whether the date is the file's, since the record states none. */
   hasFileDate = false;
+  /** The title of a saved page. Like `sha1` it is for an index, and is read only together with that. */
+  title: string | undefined;
+  /** Whether the payload is the page of an MHTML file, whose stored bytes also hold what that page loads. */
+  isMhtml = false;
   #url: string | undefined;
   #timestamp: string | undefined;
 

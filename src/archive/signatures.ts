@@ -31,10 +31,12 @@ export function signatureOf(start: ByteString): Signature | undefined {
 }
 
 const SAVED_PAGE_NOTE = /memento-datetime|\n\s*saved date: |saved with SingleFile/i;
+const MHTML_HEADER = /^(?:snapshot-content-location:|content-type: *multipart\/related)/im;
 
 /** Whether a file's first bytes, with any gzip undone, are those of an archive, a package or a saved page. */
 export function startsArchive(start: ByteString): boolean {
   const signature = signatureOf(start);
   if (signature === 'html') return SAVED_PAGE_NOTE.test(start);
+  if (signature === undefined) return MHTML_HEADER.test(start);
   return signature === 'warc' || signature === 'arc' || signature === 'zip' || signature === 'zstd';
 }

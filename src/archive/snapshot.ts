@@ -1,25 +1,16 @@
-import { encodeUtf8 } from '../core/byte-string.js';
 import { loadLate } from '../core/late-import.js';
-import { parseDate, startOfPeriod, toDate, toTimestamp } from '../core/timestamp.js';
 import type { Window } from '../core/window.js';
-import { HeaderBlock } from '../http/header-block.js';
-import { escapeBlanks } from '../url/percent.js';
 import type { Framing, Span } from './framing.js';
-import { ParsedRecord } from './parsed-record.js';
-import { headersOnly, type NeedsOf } from './record-parser.js';
+import { MhtmlFraming } from './mhtml-framing.js';
+import { MAX_MHTML_HEAD, mhtmlHeadersOf } from './mhtml.js';
+import type { ParsedRecord } from './parsed-record.js';
+import type { NeedsOf } from './record-parser.js';
+import { MAX_HTML_HEAD, originOf, readTitle, recordOfPage, SavedPageFraming } from './saved-page.js';
+import type { SnapshotOrigin } from './saved-page.js';
 
 const PIECE = 64 << 10;
-/** Inlined styles and fonts can stand before the tags that matter. */
-const MAX_HTML_HEAD = 16 << 20;
 const HTML_START = /^(?:\xef\xbb\xbf)?\s*<[!?a-z]/i;
-const NO_DATE = "saved page without a date, which is given its file's time";
-
-/** Where and when a page was saved. */
-export interface SnapshotOrigin {
-  readonly url: string;
-  readonly timestamp: string;
-  readonly hasFileDate: boolean;
-}
+const HEADER_START = /^(?:\xef\xbb\xbf)?(?!filedesc:)[\w-]+:/;
 
 /** What a page's head says of its origin. */
 interface OriginNotes {
@@ -61,71 +52,61 @@ async function readOriginNotes(window: Window): Promise<OriginNotes> {
   return notes;
 }
 
-/** The origin of a saved page, or `undefined` for any other file. */
-export async function readSnapshotOrigin(window: Window): Promise<SnapshotOrigin | undefined> {
+/** The origin of a page that is saved as HTML, or `undefined` for any other file. */
+async function readSnapshotOrigin(window: Window): Promise<SnapshotOrigin | undefined> {
   if (!HTML_START.test(await window.text(0, 1024))) return undefined;
   const { url, date, mayLackDate } = await readOriginNotes(window);
-  const { modified } = window.source;
-  const hasFileDate = date === undefined && mayLackDate === true && modified !== undefined;
-  const digits = hasFileDate ? toTimestamp(new Date(modified)) : parseDate(date?.trim() ?? '');
-  if (!url?.trim() || !digits) return undefined;
-  return { url: escapeBlanks(url.trim()), timestamp: startOfPeriod(digits), hasFileDate };
+  return originOf(url, date, mayLackDate ? window.source.modified : undefined);
 }
 
-/** A saved page is one record, whose payload is the whole file. */
-export class SnapshotFraming implements Framing {
+/** The payload of a page that is saved as HTML is the whole file. */
+class HtmlFraming extends SavedPageFraming {
   readonly isCompressed = false;
-  readonly longestNestedRun = 0;
 
   constructor(
-    readonly window: Window,
+    window: Window,
     private readonly origin: SnapshotOrigin | undefined,
-  ) {}
+  ) {
+    super(window);
+  }
 
   async read(offset: number, needsOf: NeedsOf): Promise<Span> {
     const { window } = this;
     const record = await this.peek(offset);
     if (!record) return { cause: 'not the start of a saved page', searchFrom: offset + 1 };
+    const { sha1 } = needsOf(record);
+    // SingleFile and freeze-dry always write UTF-8.
+    if (sha1) record.title = await readTitle(window.pieces(0, MAX_HTML_HEAD), 'utf-8');
     // A stream shows its size only when it is read to the end.
-    if (needsOf(record).sha1 || window.size === Infinity) {
+    if (sha1 || window.size === Infinity) {
       const hasher = window.runtime.createHasher('sha1');
       for await (const piece of window.pieces(0, Infinity)) hasher.update(piece);
       record.sha1 = hasher.digest();
     }
     record.blockLength = window.size;
-    record.length = window.size;
-    return { record, next: window.size, quirk: record.hasFileDate ? NO_DATE : undefined };
-  }
-
-  check(offset: number): Promise<Span> {
-    return this.read(offset, headersOnly);
+    return this.spanOf(record);
   }
 
   async peek(offset: number): Promise<ParsedRecord | undefined> {
-    if (offset !== 0 || !this.origin) return undefined;
-    const { url, timestamp, hasFileDate } = this.origin;
-    const date = `${toDate(timestamp).toISOString().slice(0, 19)}Z`;
-    const text = `HTML\nWARC-Type: resource\nWARC-Target-URI: ${encodeUtf8(url)}\nWARC-Date: ${date}\nContent-Type: text/html\n`;
-    const record = new ParsedRecord('snapshot', new HeaderBlock(text), 'resource', 0, this.window.size);
-    record.payloadStart = 0;
-    record.hasFileDate = hasFileDate;
-    return record;
+    return offset === 0 && this.origin ? recordOfPage(this.origin, 'text/html', this.window.size) : undefined;
   }
 
   async *stream(): AsyncGenerator<Uint8Array, number> {
     yield* this.window.pieces(0, Infinity);
     return this.window.size;
   }
+}
 
-  async findCandidate(_from: number, limit: number): Promise<number> {
-    return Math.min(limit, this.window.size);
-  }
+async function isMhtml(window: Window): Promise<boolean> {
+  // The first bytes rule out other archives, of which no more should be fetched.
+  if (!HEADER_START.test(await window.text(0, 64))) return false;
+  return mhtmlHeadersOf(await window.text(0, MAX_MHTML_HEAD)) !== undefined;
+}
 
-  reachOf(): number {
-    return this.window.size;
-  }
+export async function isSavedPage(window: Window): Promise<boolean> {
+  return (await isMhtml(window)) || (await readSnapshotOrigin(window)) !== undefined;
+}
 
-  async endsBefore(): Promise<boolean> {
-    return false;
-  }
+export async function openSavedPage(window: Window): Promise<Framing> {
+  return (await isMhtml(window)) ? new MhtmlFraming(window) : new HtmlFraming(window, await readSnapshotOrigin(window));
 }

@@ -49,5 +49,8 @@ export function asWarcRecord(record: ArchiveRecord, timestamp: string): Pieces {
       ? 'application/http; msgtype=response'
       : headers.get('Content-Type') || 'application/octet-stream',
   };
+  // The page alone would lose the other parts of its file.
+  if (parsed.isMhtml)
+    return newRecord({ ...fields, 'Content-Type': 'multipart/related' }, record.storedBytes(), parsed.length);
   return newRecord(fields, slicePieces(record.bytes(), parsed.headerLength, parsed.blockEnd), parsed.blockLength);
 }

@@ -155,6 +155,7 @@ export class CaptureBuilder {
       offset: record.offset,
       filename,
     };
+    if (record.title !== undefined) setField(capture, 'title', record.title);
     for (const [name, read] of this.#extraFields) {
       const value = name === 'recordDigest' ? recordDigest : read(record, request);
       if (value !== undefined) setField(capture, name, value);

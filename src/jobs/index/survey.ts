@@ -3,7 +3,7 @@ import { ARCHIVE_NAME } from '../../archive/signatures.js';
 import { SurtkitError } from '../../core/errors.js';
 import { filesBelow, tryStat, type OnFailure } from '../../node/folder.js';
 
-export const PAGE_NAME = /\.html?$/i;
+export const PAGE_NAME = /\.(?:html?|mht|mhtml)$/i;
 /** A crawler gives an archive this ending until it has finished writing it. */
 export const OPEN_ENDING = /\.open$/i;
 
