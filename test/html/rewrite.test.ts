@@ -13,11 +13,11 @@ async function rewritten(pieces, contentType) {
 
 /** `[[before|after]]` marks an edit, and `§` stands for text in the document's encoding. */
 const CSS = [
-  'a{background:url( [[i.png|/r/http://a.com/d/i.png]] )}',
-  '@import "[[/s.css|/r/http://a.com/s.css]]" print;',
-  "@IMPORT URL('[[//b.com/(s)|/r/http://b.com/\\28 s\\29 ]]');",
-  'a{b:image-set("[[\\61 .png|/r/http://a.com/d/a.png]]" 1x type("image/png"))}',
-  'a::after{content:"§";b:url([[x;y|/r/http://a.com/d/x;y]])}',
+  'a{background:url( [[i.png|/s/http://a.com/d/i.png]] )}',
+  '@import "[[/s.css|/s/http://a.com/s.css]]" print;',
+  "@IMPORT URL('[[//b.com/(s)|/s/http://b.com/\\28 s\\29 ]]');",
+  'a{b:image-set("[[\\61 .png|/s/http://a.com/d/a.png]]" 1x type("image/png"))}',
+  'a::after{content:"§";b:url([[x;y|/s/http://a.com/d/x;y]])}',
   '/* url(no) § ; */a{content:"url(no);}";b:url(#id);c:url(data:a;b);d:url()}',
   '@namespace url(http://www.w3.org/1999/xhtml);',
 ];
@@ -28,7 +28,7 @@ const HTML = [
   '<a href="#top"><a href=mailto:a@b.c><img src="" alt=\'<a href=no>\'>',
   '<img srcset="[[a,b.png|/r/http://a.com/d/a,b.png]] 1x,[[/c|/r/http://a.com/c]], data:a,b 3x"/>',
   '<img[[| src="/r/http://a.com/l"]] data-src=/l><img src="[[blank|/r/http://a.com/l]]" data-original=/l>',
-  '<link href="[[s|/r/http://a.com/d/s]]" [[integrity="sha256-x"|]] [[crossorigin|]]>',
+  '<link href="[[s|/s/http://a.com/d/s]]" [[integrity="sha256-x"|]] [[crossorigin|]]>',
   '<meta [[http-equiv="Content-Security-Policy"|]] content="img-src x">',
   '<meta http-equiv=refresh content="1; URL=[[/m|/n/http://a.com/m]]">',
   '<iframe src="[[f|/f/http://a.com/d/f]]" srcdoc="&lt;a href=[[/x|&quot;/f/http://a.com/x&quot;]]>"></iframe>',
@@ -42,8 +42,8 @@ const HTML = [
 ];
 const SVG = [
   '<a href="[[/x|/n/http://a.com/x]]">§</a><![CDATA[<a href="no">]]>',
-  '<style><![CDATA[@import "[[/s|/r/http://a.com/s]]";]]></style>',
-  '<style>a{b:url([[/s?a&amp;b|/r/http://a.com/s?a\\26 b]])}</style>',
+  '<style><![CDATA[@import "[[/s|/s/http://a.com/s]]";]]></style>',
+  '<style>a{b:url([[/s?a&amp;b|/s/http://a.com/s?a\\26 b]])}</style>',
 ];
 /** Each text has bytes that are invalid, or that look like a backslash, a quote or a bracket. */
 const TEXTS = {

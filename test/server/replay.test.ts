@@ -1,9 +1,11 @@
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { writeIndex } from '../../src/node.js';
 import { gzipped, record } from '../support/archives.js';
-import { folderWith } from '../support/files.js';
+import { fileWith, folderWith } from '../support/files.js';
+import { mhtml, part } from '../support/mhtml.js';
 import { serving } from '../support/server.js';
 
 const PERSON = { accept: 'text/html,*/*' };
@@ -18,6 +20,7 @@ const folder = folderWith({
       http: typed('text/css', '\r\nContent-Encoding: gzip'),
       body: gzipSync('a{b:url(c)}'),
     }),
+    record({ url: 'http://a.com/styled', body: '<link href=z>' }),
     record({ url: 'http://a.com/font', http: typed('text/plain'), body: 'wOF2...' }),
     record({ url: 'http://a.com/secret', http: typed('font/woff2'), body: 'secret' }),
     record({ url: 'http://a.com/js', body: '<meta http-equiv=refresh content="0;url=javascript:1"><title></title>' }),
@@ -65,11 +68,92 @@ test.each(['none/"><b>', 'lost'])('a person who asks for %s is offered other pag
   expect(body).toContain(`href="${base}${NOW}/http://a.com/js"`);
 });
 
+const SANDBOXED = { origin: 'null' };
+const allowedOrigin = ({ headers }) => headers['access-control-allow-origin'];
+
+/** What follows the timestamp in the address that a page has for its style sheet. */
+async function styleModifier(get) {
+  return /\d{14}(.*?)\//.exec((await get(`${NOW}/http://a.com/styled`)).body)[1];
+}
+
 test('a sandboxed page may read fonts, and nothing else', async () => {
   const { get } = await serving(index);
-  const answers = ['font', 'secret', 'z', ''].map((path) => get(`${NOW}/http://a.com/${path}`, { origin: 'null' }));
-  const allowed = (await Promise.all(answers)).map(({ headers }) => headers['access-control-allow-origin']);
-  expect(allowed).toEqual(['null', undefined, undefined, undefined]);
-  const forScript = await get(`${NOW}/http://a.com/font`, { origin: 'null', 'sec-fetch-dest': 'empty' });
-  expect(forScript.headers['access-control-allow-origin']).toBeUndefined();
+  const start = NOW + (await styleModifier(get));
+  expect((await get(`${start}/http://a.com/z`)).body).toBe(`a{b:url(${start}/http://a.com/c)}`);
+  const answers = ['font', 'secret', 'z', ''].map((path) => get(`${start}/http://a.com/${path}`, SANDBOXED));
+  expect((await Promise.all(answers)).map(allowedOrigin)).toEqual(['null', undefined, undefined, undefined]);
+  const redirect = await get(`${start.replace('2020', '2019')}/http://a.com/font`, SANDBOXED);
+  expect(allowedOrigin(redirect)).toBe('null');
+  expect(redirect.headers.location).toContain(`${start}/`);
+});
+
+test("a font is not shared at an address that no page gave, or with another server's key", async () => {
+  const { get } = await serving(index);
+  const other = await serving(index);
+  for (const modifier of ['', 'id_', 'cs_', await styleModifier(other.get)]) {
+    const font = await get(`${NOW}${modifier}/http://a.com/font`, SANDBOXED);
+    expect([font.status, allowedOrigin(font)]).toEqual([200, undefined]);
+    expect((await get(`${NOW}${modifier}/http://a.com/z`)).body).not.toContain('cs_');
+  }
+});
+
+test('servers with one secret and one base URL take the keys of each other', async () => {
+  vi.stubEnv('SURTKIT_REPLAY_SECRET', 'a secret');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [one, other] = await Promise.all([1, 2].map(() => serving(index, { baseUrl: 'https://x.example' })));
+  const font = await other.get(`${NOW}${await styleModifier(one.get)}/http://a.com/font`, SANDBOXED);
+  expect(allowedOrigin(font)).toBe('null');
+});
+
+test('a person is told of a failure by a page, a program by a line, and the operator once for each', async () => {
+  const warnings = [];
+  const copy = join(folderWith({ 'index.cdxj': readFileSync(index) }), 'index.cdxj');
+  const { get } = await serving(copy, { onWarning: (message) => warnings.push(message) });
+  const before = warnings.length;
+  const page = await get(`${NOW}/http://a.com/js`, PERSON);
+  expect([page.status, page.body]).toEqual([500, expect.stringContaining('A file of the archive is missing.')]);
+  expect(page.body).not.toContain(dirname(copy));
+  expect((await get(`${NOW}/http://a.com/js`)).body).toBe('a file of the archive is missing\n');
+  expect(warnings.length - before).toBe(2);
+});
+
+describe('MHTML', () => {
+  const page =
+    '<link href=cid:s@a><img src=i.png#f data-src=no><iframe src=cid:f@a></iframe><a href=i.png><img src=/out>';
+  const file = mhtml([
+    part('text/html', 'http://m.com/d/p', page),
+    part('text/css', 'cid:s@a', 'a{b:url(i.png)}'),
+    part('image/png', 'http://m.com/d/i.png', 'AAEC', 'Content-Transfer-Encoding: base64'),
+    part('text/html', 'http://closed.com/f', '<script>1</script>', 'Content-ID: <f@a>'),
+  ]);
+
+  async function servingPage(options) {
+    const saved = folderWith({ 'a.mhtml': file });
+    await writeIndex(saved, join(saved, 'index.cdxj'));
+    const { get } = await serving(join(saved, 'index.cdxj'), options);
+    const { body } = await get(`${NOW}/http://m.com/d/p`);
+    return { get, addresses: [...body.matchAll(/="(.*?)"/g)].map(([, address]) => address) };
+  }
+
+  test('is shown with its own parts, which are confined as captures are', async () => {
+    const { get, addresses } = await servingPage();
+    const [sheet, image, frame, ...others] = addresses;
+    expect(others).toEqual([`${NOW}/http://m.com/d/i.png`, `${NOW}/http://m.com/out`]);
+    expect(image).toMatch(/#f$/);
+    const background = /url\((.*)\)/.exec((await get(sheet)).body)[1];
+    for (const address of [image.slice(0, -2), background]) expect((await get(address)).body).toBe('\0\x01\x02');
+    expect((await get(frame)).headers['content-security-policy']).toMatch(/^sandbox allow-downloads allow-forms;/);
+    expect((await get(frame.replace('~3', '~4'))).status).toBe(404);
+    expect((await get(`${NOW}id_/http://m.com/d/p`)).body).toBe(page);
+  });
+
+  test.each([
+    ['com,closed)/', [200, 451]],
+    ['com,m)/d/p', [451, 451]],
+  ])('obeys a rule that blocks %s', async (key, statuses) => {
+    const { addresses } = await servingPage();
+    const { get } = await servingPage({ rules: fileWith('a.aclj', `${key} - {"access": "block"}\n`) });
+    const answers = await Promise.all([addresses[0], addresses[2]].map((address) => get(address)));
+    expect(answers.map(({ status }) => status)).toEqual(statuses);
+  });
 });

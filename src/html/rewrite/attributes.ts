@@ -37,6 +37,7 @@ export const isRefresh = (tag: StartTag): boolean =>
 
 function roleOf({ name }: StartTag): LinkRole {
   if (NAVIGATING.has(name)) return 'navigation';
+  if (name === 'link') return 'style';
   return FRAMING.has(name) ? 'frame' : 'resource';
 }
 
@@ -67,13 +68,17 @@ export const ATTRIBUTE_EDITS: ReadonlyMap<string, AttributeEdit> = new Map<strin
   ['data', (value, tag, links) => (tag.name === 'object' ? reference(value, tag, links) : value)],
   ['http-equiv', (value) => (BLOCKING_PRAGMA.test(value) ? undefined : value)],
   ['content', content],
+  ['shadowrootmode', (value) => value],
 ]);
 
 /** The values that take the place of a tag's own, or are added to it. They are not rewritten yet. */
-export function impliedAttributes(tag: StartTag, documentUrl: string): Map<string, string> {
+export function impliedAttributes(tag: StartTag, documentUrl: string, isSaved: boolean): Map<string, string> {
   const implied = new Map<string, string>();
   if (tag.name === 'form' && !tag.get('action')) implied.set('action', documentUrl);
-  if (!LAZY_ELEMENTS.has(tag.name)) return implied;
+  // Chromium marks a shadow tree in MHTML with an attribute that it obeys nowhere else.
+  const shadowMode = isSaved && tag.name === 'template' ? tag.get('shadowmode') : undefined;
+  if (shadowMode !== undefined) implied.set('shadowrootmode', shadowMode);
+  if (isSaved || !LAZY_ELEMENTS.has(tag.name)) return implied;
   for (const [name, sources] of LAZY_SOURCES) {
     const value = sources.map((source) => tag.get(source)).find(Boolean);
     if (value !== undefined) implied.set(name, value);

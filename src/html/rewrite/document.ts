@@ -10,6 +10,9 @@ export interface ArchivedDocument {
   readonly url: string;
   readonly contentType: string;
   readonly addressOf: Addresser;
+  readonly holds?: (url: string) => boolean;
+  /** Whether a browser saved it after its scripts had run, so that its images are those that it showed. */
+  readonly isSaved?: boolean;
   readonly strings: ByteStrings;
 }
 
@@ -32,17 +35,17 @@ export const syntaxOf = (contentType: string): Syntax | undefined =>
 
 /** A decoded body with its references led into the archive, in its own encoding. */
 export async function* rewriteDocument(body: Pieces, document: ArchivedDocument): AsyncGenerator<Uint8Array, void> {
-  const { url, contentType, addressOf, strings } = document;
+  const { url, contentType, addressOf, holds, isSaved, strings } = document;
   const { start, pieces } = await peekPieces(body, HEAD_SIZE);
   const encoding = encodingOf(start.subarray(0, HEAD_SIZE), contentType);
   const codec = unitCodec(encoding, strings);
   const textOf = (units: string): string => codec.textOf(units);
   const syntax = syntaxOf(contentType);
-  const links = new Links(url, syntax === 'css' ? 'utf-8' : encoding, addressOf);
+  const links = new Links(url, syntax === 'css' ? 'utf-8' : encoding, addressOf, holds);
   const rewriter =
     syntax === 'css'
-      ? new CssRewriter((reference) => links.rewrite(reference, 'resource'), textOf)
-      : new MarkupRewriter({ url, links, isXml: syntax === 'xml', textOf });
+      ? new CssRewriter((reference) => links.rewrite(reference, 'style'), textOf)
+      : new MarkupRewriter({ url, links, isXml: syntax === 'xml', isSaved, textOf });
   for await (const piece of pieces) {
     for (let at = 0; at < piece.length; at += STEP) {
       yield codec.write(rewriter.write(codec.read(piece.subarray(at, at + STEP))));

@@ -1,8 +1,11 @@
 import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
 import { isAscii } from '../../core/byte-string.js';
 
-/** How a document uses a URL: as a place to go to, as the content of a frame, or as a part of itself. */
-export type LinkRole = 'navigation' | 'frame' | 'resource';
+/**
+ * How a document uses a URL: as a place to go to, as the content of a frame, or as a part of itself. A `style` is a part
+ * that may be a font or lead to one, which is any that a `<link>` or a style sheet names.
+ */
+export type LinkRole = 'navigation' | 'frame' | 'resource' | 'style';
 
 /** Gives the address in the archive of an absolute URL. It must be ASCII. */
 export type Addresser = (url: string, role: LinkRole) => string;
@@ -21,11 +24,14 @@ export class Links {
     private base: string,
     private readonly encoding: string,
     private readonly addressOf: Addresser,
+    /** Whether the archive has a URL of another scheme than the web's, as MHTML has `cid:` ones. */
+    private readonly holds?: (url: string) => boolean,
   ) {}
 
   /** The links of a document that is written inside this one. */
   nested(): Links {
-    return new Links(this.base, 'utf-8', (url, role) => this.addressOf(url, role === 'navigation' ? 'frame' : role));
+    const addressOf: Addresser = (url, role) => this.addressOf(url, role === 'navigation' ? 'frame' : role);
+    return new Links(this.base, 'utf-8', addressOf, this.holds);
   }
 
   /** Browsers send a query in the encoding of the page, and so that is how it was archived. */
@@ -37,7 +43,7 @@ export class Links {
 
   #resolve(reference: string): URL | undefined {
     const url = URL.parse(this.#encodeQuery(reference), this.base);
-    return url && ARCHIVED_SCHEMES.has(url.protocol) ? url : undefined;
+    return url && (ARCHIVED_SCHEMES.has(url.protocol) || this.holds?.(url.href)) ? url : undefined;
   }
 
   /** Only the first `<base>` with a URL counts. */

@@ -9,6 +9,7 @@ export interface MarkupOptions {
   readonly url: string;
   readonly links: Links;
   readonly isXml: boolean;
+  readonly isSaved?: boolean;
   readonly textOf: (units: string) => string;
   /** In how many `srcdoc` attributes the document is written. */
   readonly depth?: number;
@@ -115,15 +116,21 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
 
   #openStyle(): void {
     const { links, isXml, textOf } = this.options;
-    const rewrite = (url: string): string => links.rewrite(url, 'resource');
+    const rewrite = (url: string): string => links.rewrite(url, 'style');
     this.#style = new CssRewriter(rewrite, isXml ? (units) => decodeXML(textOf(units)) : textOf, isXml);
   }
 
   #rewriteSrcdoc(html: string): string | undefined {
-    const { url, links, depth = 0 } = this.options;
+    const { links, depth = 0 } = this.options;
     if (depth === MAX_SRCDOC_DEPTH) return undefined;
     const textOf = (text: string): string => text;
-    const inner = new MarkupRewriter({ url, links: links.nested(), isXml: false, textOf, depth: depth + 1 });
+    const inner = new MarkupRewriter({
+      ...this.options,
+      links: links.nested(),
+      isXml: false,
+      textOf,
+      depth: depth + 1,
+    });
     return inner.write(html) + inner.end();
   }
 
@@ -145,8 +152,8 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
   }
 
   #finishTag(): void {
-    const { links, url } = this.options;
-    const implied = impliedAttributes(this, url);
+    const { links, url, isSaved = false } = this.options;
+    const implied = impliedAttributes(this, url, isSaved);
     for (const [name, value] of implied) {
       if (this.get(name) !== undefined) continue;
       this.#output += ` ${name}=${quoted(ATTRIBUTE_EDITS.get(name)!(value, this, links)!)}`;

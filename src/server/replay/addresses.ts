@@ -1,9 +1,11 @@
-// The addresses of captures: /web/TIMESTAMP[~TAG][MODIFIER]/URL.
-import { createHash } from 'node:crypto';
+// The addresses of captures: /web/TIMESTAMP[~TAG[~PART]][MODIFIER]/URL.
+import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Capture } from '../../cdx/capture.js';
 import type { Addresser } from '../../html/rewrite/links.js';
 import { completeUrl } from '../../lookup/ranges.js';
 import { badRequest, mementoUrl, safeUrl, viewUrl, type RequestContext } from '../request-context.js';
+import type { MhtmlParts } from './mhtml-parts.js';
+import { styleKeyOf } from './style-key.js';
 
 /** The payload as it was archived. */
 export const RAW = 'id_';
@@ -11,19 +13,24 @@ export const RAW = 'id_';
 export const UNDER_BANNER = 'if_';
 /** A frame of an archived page, whose links stay in that frame. */
 const IN_FRAME = 'fr_';
+/** What a page's styles load. The server's key follows it. */
+const IN_STYLE = 'cs_';
+const ADDRESS = /^(\d{1,17})(?:~([\da-f]{8})(?:~(\d{1,5}))?)?([a-z]{2}_|cs_[\da-f]{24})?\/(.+)$/s;
 
 export interface MementoAddress {
   readonly timestamp: string;
   /** Tells apart the captures of a URL that have the same timestamp. */
   readonly tag: string | undefined;
+  /** The number of a part of an MHTML file. */
+  readonly part: number | undefined;
   readonly modifier: string;
   readonly url: string;
 }
 
 export function parseAddress(path: string): MementoAddress {
-  const [, timestamp, tag, modifier = '', given] = /^(\d{1,17})(?:~([\da-f]{8}))?([a-z]{2}_)?\/(.+)$/s.exec(path) ?? [];
+  const [, timestamp, tag, part, modifier = '', given] = ADDRESS.exec(path) ?? [];
   if (given === undefined) throw badRequest('a memento is at /web/TIMESTAMP/URL');
-  return { timestamp, tag, modifier, url: completeUrl(given) };
+  return { timestamp, tag, part: part ? Number(part) : undefined, modifier, url: completeUrl(given) };
 }
 
 /** It stays the same when the archive is moved to another folder. */
@@ -44,9 +51,35 @@ export function ownUrl(context: RequestContext, capture: Capture, others: readon
   return !context.replayUrl && others.some(isTwin) ? taggedUrl(context, capture) : viewUrl(context, capture);
 }
 
-/** Leads the references of a document that is served with `modifier` to the archive at its time. */
-export function addresserOf({ base }: RequestContext, { timestamp }: Capture, modifier: string): Addresser {
-  const start = `${new URL(`${base}/web/`).pathname}${timestamp}`;
-  const modifiers = { resource: '', frame: IN_FRAME, navigation: modifier === IN_FRAME ? IN_FRAME : '' };
-  return (url, role) => `${start}${modifiers[role]}/${safeUrl(url)}`;
+/** Whether an address was written by this server into a page, or into a style sheet that a page loaded. */
+export function hasStyleKey(context: RequestContext, modifier: string): boolean {
+  if (modifier.length <= IN_STYLE.length) return false;
+  return timingSafeEqual(Buffer.from(modifier), Buffer.from(IN_STYLE + styleKeyOf(context)));
+}
+
+/** How a document is being served. */
+export interface Serving {
+  readonly modifier: string;
+  readonly contentType: string;
+  /** Those of the MHTML file that it is in. */
+  readonly parts?: MhtmlParts;
+}
+
+/** Any site may load a style sheet and see the URLs in it, so one tells the key only to those who have it. */
+function styleModifier(context: RequestContext, { modifier, contentType }: Serving): string {
+  const mayTell = !/text\/css/i.test(contentType) || hasStyleKey(context, modifier);
+  return mayTell ? IN_STYLE + styleKeyOf(context) : '';
+}
+
+/** Leads the references of a document to the parts of its own file, and else to the archive at its time. */
+export function addresserOf(context: RequestContext, capture: Capture, serving: Serving): Addresser {
+  const start = `${new URL(`${context.base}/web/`).pathname}${capture.timestamp}`;
+  const navigation = serving.modifier === IN_FRAME ? IN_FRAME : '';
+  const modifiers = { resource: '', frame: IN_FRAME, navigation, style: styleModifier(context, serving) };
+  return (url, role) => {
+    const part = role === 'navigation' ? undefined : serving.parts?.numberOf(url);
+    if (part === undefined) return `${start}${modifiers[role]}/${safeUrl(url)}`;
+    const page = capture.url.split('#')[0];
+    return `${start}~${tagOf(capture)}~${part}${modifiers[role]}/${safeUrl(page + new URL(url).hash)}`;
+  };
 }

@@ -1,28 +1,18 @@
 import type { Capture } from '../../cdx/capture.js';
-import { fromBytes } from '../../core/byte-string.js';
-import { collectBytes, peekPieces, slicePieces, type PeekedPieces, type Pieces } from '../../core/bytes.js';
+import { peekPieces, slicePieces, type PeekedPieces, type Pieces } from '../../core/bytes.js';
 import { loadLate } from '../../core/late-import.js';
 import { claimsChunks, dechunk } from '../../http/chunked.js';
-import { claimedCodings, CODING_SAMPLE, decodeBody, isInCoding } from '../../http/codings.js';
+import { claimedCodings, CODING_SAMPLE, isInCoding } from '../../http/codings.js';
 import { decodeHeader, HeaderBlock } from '../../http/header-block.js';
 import { HEADER_NAME, HEADER_VALUE } from '../../http/options.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { contentRangeOf, type ContentRange } from '../../retrieve/answers.js';
 import type { Memento } from '../../retrieve/retriever.js';
-import { mementoUrl, toBody, type IncomingRequest, type RequestContext } from '../request-context.js';
-import { addresserOf, RAW } from './addresses.js';
+import { mementoUrl, type IncomingRequest, type RequestContext } from '../request-context.js';
+import { RAW } from './addresses.js';
 import { formatRange, parseRange } from './byte-range.js';
-
-const SOURCES =
-  "default-src 'none'; img-src 'self' data:; style-src 'self' data: 'unsafe-inline'; font-src 'self' data:; " +
-  "media-src 'self' data:; frame-src 'self' data:; base-uri 'self'";
-/** No scripts, no forms, an origin of its own, and nothing fetched but from this archive. */
-const RAW_POLICY = `sandbox allow-downloads; ${SOURCES}; form-action 'none'`;
-/** The forms of a rewritten page lead into the archive. It can still open no window, and navigate none but its own. */
-const REPLAY_POLICY = `sandbox allow-downloads allow-forms; ${SOURCES}; form-action 'self'`;
-const FONT_SIGNATURES = ['wOFF', 'wOF2', 'OTTO', 'ttcf', '\0\x01\0\0'];
-/** A rewritten body up to this size is sent whole, so that a failure in it gets its own status. */
-const WHOLE_BODY = 256 << 10;
+import { addRewrittenBody, confiningHeaders, send, sendableType, shareIfFont, type Draft } from './draft.js';
+import { partsOfRecord } from './mhtml-parts.js';
 
 /** These describe the payload. Any other header could act on our origin, so it is passed on under another name. */
 const KEPT_HEADERS = new Set(['content-type', 'content-language', 'content-disposition', 'content-range']);
@@ -53,15 +43,6 @@ function headersOf(
   return headers;
 }
 
-/** A response before it is sent. */
-interface Draft {
-  status: number;
-  readonly headers: Record<string, string>;
-  body: Pieces | undefined;
-  /** All of the body, if it is at hand. */
-  whole?: Uint8Array;
-}
-
 export function statusOf({ http }: Memento): number {
   const status = http?.status ?? 200;
   const range = contentRangeOf(http);
@@ -70,10 +51,8 @@ export function statusOf({ http }: Memento): number {
   return isWholeRange || status < 200 || status >= 600 ? 200 : status;
 }
 
-export function mediaTypeOf({ http, holder }: Memento): string {
-  const type = http?.headers.get('content-type') ?? holder.contentType;
-  return type && /^[ -~]+$/.test(type) ? type : 'application/octet-stream';
-}
+export const mediaTypeOf = ({ http, holder }: Memento): string =>
+  sendableType(http?.headers.get('content-type') ?? holder.contentType);
 
 /** The length of the body that is sent, if it is known without reading all of it. */
 function knownLength({ body, holder }: Memento, { start, isWhole }: PeekedPieces): number | undefined {
@@ -139,21 +118,6 @@ async function addBody(draft: Draft, memento: Memento, request: IncomingRequest)
   applyRange(draft, header, held);
 }
 
-async function isFont({ body }: Memento): Promise<boolean> {
-  const start = await collectBytes(slicePieces(decodeBody(body, nodeRuntime), 0, 4), 4, body.name);
-  return FONT_SIGNATURES.includes(fromBytes(start));
-}
-
-async function addRewrittenBody(draft: Draft, rewritten: Pieces): Promise<void> {
-  const { start, isWhole, pieces } = await peekPieces(rewritten, WHOLE_BODY);
-  draft.body = pieces;
-  delete draft.headers.etag;
-  delete draft.headers['content-range'];
-  if (!isWhole) return;
-  draft.whole = start;
-  draft.headers['content-length'] = String(start.length);
-}
-
 /** Adds the body for replay: rewritten if it has references, and else as it was stored. */
 async function addReplayBody(
   draft: Draft,
@@ -162,17 +126,14 @@ async function addReplayBody(
   capture: Capture,
   modifier: string,
 ): Promise<void> {
+  const { body, holder } = memento;
+  const contentType = draft.headers['content-type'];
   const { rewrittenBody } = await loadLate(import('./rewritten-body.js'));
-  const addressOf = addresserOf(context, capture, modifier);
-  const rewritten = rewrittenBody(memento.body, capture, draft.headers['content-type'], addressOf);
+  const parts = holder.parsed.isMhtml ? await partsOfRecord(context, capture, holder) : undefined;
+  const document = { body, url: capture.url, isSaved: holder.format === 'snapshot' };
+  const rewritten = rewrittenBody(context, capture, document, { modifier, contentType, parts });
   if (rewritten && draft.status !== 206) return addRewrittenBody(draft, rewritten);
-  // A sandboxed page needs CORS for its fonts. Any site can ask as such a page does, so nothing else is shared,
-  // and neither is a font with a script, where the browser tells that one asks.
-  const isForPage = (context.request.header('sec-fetch-dest') ?? 'font') === 'font';
-  if (context.request.header('origin') === 'null' && isForPage && (await isFont(memento))) {
-    draft.headers.vary = 'origin, sec-fetch-dest';
-    draft.headers['access-control-allow-origin'] = 'null';
-  }
+  await shareIfFont(draft, context, body, modifier);
   return addBody(draft, memento, context.request);
 }
 
@@ -190,9 +151,7 @@ export async function archivedResponse(
     ...headersOf(memento.http?.headers, capture, linkTo),
     ...options.headers,
     etag: `"${timestamp}-${offset}-${memento.holder.storedPayloadLength}"`,
-    'content-security-policy': options.modifier === RAW ? RAW_POLICY : REPLAY_POLICY,
-    'x-dns-prefetch-control': 'off',
-    'referrer-policy': 'no-referrer',
+    ...confiningHeaders(options.modifier),
   };
   const draft: Draft = { status: statusOf(memento), headers, body: undefined };
   try {
@@ -203,11 +162,5 @@ export async function archivedResponse(
     await memento.close();
     throw error;
   }
-  const { status, body, whole } = draft;
-  const sendsBody = context.request.method !== 'HEAD';
-  if (body && !whole && sendsBody) {
-    return new Response(toBody(context, body[Symbol.asyncIterator](), memento.close), { status, headers });
-  }
-  await memento.close();
-  return new Response(sendsBody ? (whole as Uint8Array<ArrayBuffer> | undefined) : undefined, { status, headers });
+  return send(context, draft, memento.close);
 }

@@ -1,6 +1,6 @@
 // The banner is a page of ours with the capture in a frame below it, so that no archived style can reach or cover it.
 import { html, raw } from 'hono/html';
-import type { Capture } from '../../cdx/capture.js';
+import { fieldText, type Capture } from '../../cdx/capture.js';
 import { peekPieces, slicePieces } from '../../core/bytes.js';
 import { toDate } from '../../core/timestamp.js';
 import { plural } from '../../core/units.js';
@@ -30,7 +30,7 @@ header { display: flex; flex-wrap: wrap; gap: 0 1rem; padding: .25rem .75rem; bo
 nav { display: flex; flex-wrap: wrap; gap: 0 .75rem } nav span { color: var(--faint) }
 a { color: var(--accent) } :focus-visible { outline: 2px solid var(--accent) }
 .url { flex: 1 1 14rem; min-width: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
-time { font-weight: 600 } header p { flex: 1 0 100%; margin: 0; color: var(--alert) } body > p { padding: 1rem; font-size: 1rem; overflow-wrap: anywhere }
+time, b { font-weight: 600 } b { margin-right: .25rem } header p { flex: 1 0 100%; margin: 0; color: var(--alert) } body > p { padding: 1rem; font-size: 1rem; overflow-wrap: anywhere }
 iframe { flex: 1; width: 100%; min-height: 0; border: 0; background: #fff; color-scheme: light }
 `;
 
@@ -54,11 +54,16 @@ async function readHead(memento: Memento, url: string): Promise<PageHead> {
 function refreshTag(context: RequestContext, capture: Capture, { refresh }: PageHead): Markup | undefined {
   const target = URL.parse(refresh?.url ?? '');
   if (!target?.protocol.startsWith('http') || surt(target.href) === surt(capture.url)) return undefined;
-  const address = addresserOf(context, capture, '')(target.href, 'navigation');
+  const address = addresserOf(context, capture, { modifier: '', contentType: 'text/html' })(target.href, 'navigation');
   return html`<meta http-equiv="refresh" content="${refresh!.seconds}; url=${address}" />`;
 }
 
-async function banner(context: RequestContext, capture: Capture, notes: readonly string[]): Promise<Markup> {
+async function banner(
+  context: RequestContext,
+  capture: Capture,
+  title: string,
+  notes: readonly string[],
+): Promise<Markup> {
   const [previous, next] = await Promise.all([true, false].map((reverse) => neighbourOf(context, capture, reverse)));
   const step = (other: Capture | undefined, rel: string, label: string): Markup =>
     other
@@ -70,7 +75,7 @@ async function banner(context: RequestContext, capture: Capture, notes: readonly
     [previous, next].filter((other) => other !== undefined),
   );
   return html`<header>
-    <span class="url" title="${capture.url}">${capture.url}</span>
+    <span class="url" title="${capture.url}">${title && html`<b><bdi>${title}</bdi></b>`} ${capture.url}</span>
     <a href="${address}" title="The address of this capture"><time>${formatTime(capture.timestamp)} UTC</time></a>
     <nav aria-label="Captures">
       ${step(previous, 'prev', 'Previous')} ${step(next, 'next', 'Next')}
@@ -100,6 +105,7 @@ export async function bannerPage(
 ): Promise<Response> {
   const memento = await context.lease.retriever.follow(capture);
   const head = await readHead(memento, capture.url).finally(memento.close);
+  const title = head.title || (fieldText(capture, 'title') ?? '');
   const status = statusOf(memento);
   const notes = [
     distanceNote(capture, options.asked),
@@ -112,7 +118,7 @@ export async function bannerPage(
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         ${refreshTag(context, capture, head)}
         <link rel="icon" href="data:," />
-        <title>${head.title || capture.url} · Web archive</title>
+        <title>${title || capture.url} · Web archive</title>
         <style>
           ${raw(STYLE)}
         </style>
@@ -121,6 +127,7 @@ export async function bannerPage(
         ${await banner(
           context,
           capture,
+          memento.holder.format === 'snapshot' ? title : '',
           notes.filter((note) => note !== undefined),
         )}
         ${content(context, capture, mediaTypeOf(memento))} ${FRAME_SCRIPT}

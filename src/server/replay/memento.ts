@@ -16,6 +16,7 @@ import {
 } from '../request-context.js';
 import { parseAddress, RAW, tagOf, type MementoAddress } from './addresses.js';
 import { archivedResponse } from './archived-response.js';
+import { mayAskForFont } from './draft.js';
 
 const LINK_FORMAT = 'application/link-format';
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -127,6 +128,11 @@ async function leadsOn({ lease }: RequestContext, capture: Capture): Promise<boo
 async function replay(context: RequestContext, address: MementoAddress): Promise<Response> {
   const { timestamp, modifier } = address;
   const capture = await captureAt(context, address);
+  if (address.part !== undefined) {
+    if (!isAddressOf(capture, { ...address, url: capture.url })) throw noCapture(address.url);
+    const { partResponse } = await loadLate(import('./part-response.js'));
+    return partResponse(context, capture, address.part, modifier);
+  }
   const { original, timegate, timemap } = resourceLinks(context, capture.url);
   if (context.replayUrl && !modifier) return redirect(viewUrl(context, capture), { link: original });
   const headers = { 'memento-datetime': httpDate(capture), link: `${original}, ${timegate}, ${timemap}` };
@@ -153,15 +159,14 @@ export async function memento(context: RequestContext, path: string): Promise<Re
   try {
     const response = await replay(context, address);
     // A sandboxed page needs CORS on each redirect that leads to a font. This lets no one read the redirect itself.
-    const isForFont = context.request.header('origin') === 'null' && address.modifier !== RAW;
-    if (isForFont && REDIRECTS.includes(response.status) && response.headers.has('location')) {
+    const isRedirect = REDIRECTS.includes(response.status) && response.headers.has('location');
+    if (isRedirect && mayAskForFont(context, address.modifier)) {
       response.headers.set('access-control-allow-origin', 'null');
     }
     return response;
   } catch (error) {
-    const isMissing = error instanceof SurtkitError && error.code === 'not-found' && error.file === undefined;
-    if (!isMissing || address.modifier === RAW || !isForPerson(context)) throw error;
-    const { missingPage } = await loadLate(import('./missing-page.js'));
-    return missingPage(context, address, error.reason);
+    if (address.modifier === RAW || !isForPerson(context)) throw error;
+    const { failurePage } = await loadLate(import('./failure-page.js'));
+    return failurePage(context, address, error);
   }
 }

@@ -1,10 +1,16 @@
 import { html } from 'hono/html';
 import type { Capture } from '../../cdx/capture.js';
 import { page, type Markup } from '../../html/page-style.js';
+import { describeFailure } from '../handler.js';
 import type { RequestContext } from '../request-context.js';
 import { ownUrl, type MementoAddress } from './addresses.js';
 import { formatTime, FRAME_SCRIPT, ownPage, searchUrl } from './own-page.js';
 
+const WORDING = new Map([
+  [404, { title: 'Not found', heading: 'This page is not in the archive' }],
+  [451, { title: 'Blocked', heading: 'This page may not be shown' }],
+]);
+const UNREADABLE = { title: 'Error', heading: 'This page cannot be read' };
 const SUGGESTIONS = 8;
 /** Suggestions are picked from this many lines, so that a huge site is not read through. */
 const MAX_SCANNED = 500;
@@ -33,7 +39,11 @@ function list(context: RequestContext, heading: string, captures: readonly Captu
     (capture) =>
       html`<tr>
         <td class="long"><a href="${ownUrl(context, capture, captures)}">${capture.url}</a></td>
-        <td class="number">${formatTime(capture.timestamp)}</td>
+        <td class="number">
+          ${formatTime(capture.timestamp).slice(0, 10)}<span class="wide"
+            >${formatTime(capture.timestamp).slice(10)}</span
+          >
+        </td>
       </tr>`,
   );
   return html`<h2>${heading}</h2>
@@ -42,20 +52,37 @@ function list(context: RequestContext, heading: string, captures: readonly Captu
     </table>`;
 }
 
-/** Says why there is nothing to show, and offers the nearest captures. It has no link to the live web. */
-export async function missingPage(context: RequestContext, address: MementoAddress, reason: string): Promise<Response> {
-  const { lease, signal, base } = context;
+async function suggestions(context: RequestContext, address: MementoAddress): Promise<Markup> {
+  const { lease, signal } = context;
   const query = { match: 'exact', closest: address.timestamp, limit: SUGGESTIONS, signal } as const;
   const captures = await lease.index.lookup(address.url, query).toArray();
   const url = URL.parse(address.url);
   const pages = url?.host ? await pagesNear(context, url) : [];
-  const body = html`<h1>This page cannot be shown</h1>
-    <p class="notice" role="status">${reason.replace(/^the /, 'The ')}.</p>
-    ${list(context, 'The nearest captures of this URL', captures)} ${list(context, 'Pages near it', pages)}
+  const others = pages.filter(({ urlkey }) => urlkey !== captures.at(0)?.urlkey);
+  return html`${list(context, 'The nearest captures of this URL', captures)} ${list(context, 'Pages near it', others)}`;
+}
+
+/** A URL that starts a reason keeps its spelling. */
+const asSentence = (reason: string): string =>
+  `${reason.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}.`;
+
+/** Says why there is nothing to show, and offers the nearest captures. It has no link to the live web. */
+export async function failurePage(context: RequestContext, address: MementoAddress, error: unknown): Promise<Response> {
+  context.signal.throwIfAborted();
+  const { status, message } = describeFailure(error);
+  if (status === 500) context.onFailure(error);
+  const { title, heading } = WORDING.get(status) ?? UNREADABLE;
+  // If it is the index that failed, it has no suggestions either, and its failure has just been told.
+  const offered = await suggestions(context, address).catch(() => undefined);
+  const host = URL.parse(address.url)?.host;
+  const body = html`<h1>${heading}</h1>
+    <p class="notice" role="${status === 404 ? 'status' : 'alert'}">${asSentence(message)}</p>
+    ${message.includes(address.url) ? '' : html`<p class="faint">You asked for <code>${address.url}</code>.</p>`}
+    ${offered}
     <nav>
-      ${url?.host ? html`<a href="${searchUrl(context, url.host, 'domain')}">Search this site</a>` : ''}
-      <a href="${base}/">Search the archive</a>
+      ${host ? html`<a href="${searchUrl(context, host, 'domain')}">Search this site</a>` : ''}
+      <a href="${context.base}/">Search the archive</a>
     </nav>
     ${FRAME_SCRIPT}`;
-  return ownPage(page('Not found · Web archive', body), 404);
+  return ownPage(page(`${title} · Web archive`, body), status);
 }
