@@ -4,6 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { getRequestListener } from '@hono/node-server';
 import { isAscii } from '../core/byte-string.js';
 import { requireInteger, SurtkitError } from '../core/errors.js';
+import { loadLate } from '../core/late-import.js';
 import type { OpenOptions } from '../lookup/index.js';
 import { toLocation } from '../node/locations.js';
 import type { RetrieveOptions } from '../retrieve/archive-finder.js';
@@ -15,9 +16,10 @@ import { healthAnswer, type ListingFeed } from './catalog/listing.js';
 import { LiveIndex } from './catalog/live-index.js';
 import type { CollectionsOptions } from './collections/options.js';
 import { Metrics } from './metrics/metrics.js';
-import { searchPage } from './pages/search-page.js';
+import { BackgroundCounts } from './pages/counting/background-counts.js';
+import { countsOfProcess } from './pages/counting/worker-counts.js';
 import { memento, timeGate, timeMap } from './replay/memento.js';
-import { TextAnswer, type Answer, type IncomingRequest, type RequestContext } from './request-context.js';
+import { TextAnswer, type Answer, type IncomingRequest, type RequestContext, type Visit } from './request-context.js';
 import { checkUserHeader, varyBy } from './user-header.js';
 
 /** Options of {@link createHandler}. */
@@ -48,18 +50,29 @@ export interface Handler {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
+/** A handler as the router of collections knows it. */
+export interface InnerHandler extends Handler {
+  /** Runs a function on the index as the sender of a request may see it. */
+  visit<Value>(request: Pick<IncomingRequest, 'header'>, read: (visit: Visit) => Promise<Value>): Promise<Value>;
+}
+
 type Route = (context: RequestContext, rest: string) => Promise<Answer>;
 
 /** The place of a handler that serves one of several collections. */
 export interface Mount {
-  /** The path that its links start with, and that has been taken off its requests. */
-  readonly prefix: string;
+  /** The collection's name. Its links start with that, which has been taken off its requests. */
+  readonly name: string;
   /** It answers at {@link MOUNTED_API}. */
   readonly api: Route;
   readonly metrics: Metrics;
 }
 
 export const MOUNTED_API = '/cdx/outback';
+
+async function searchPage(context: RequestContext): Promise<Response> {
+  const pages = await loadLate(import('./pages/search-page.js'));
+  return pages.searchPage(context);
+}
 
 const APIS = new Map<string, Route>([
   ['/cdx', pywbApi],
@@ -93,6 +106,7 @@ function requireOpen({ destroyed }: Socket): void {
   if (destroyed) throw new Error('the client has left');
 }
 
+/** The status of a request that failed, and what the client is told. That names the cause, but not the server's paths. */
 export function describeFailure(error: unknown): { status: number; message: string } {
   if (!(error instanceof SurtkitError)) return { status: 500, message: 'internal error' };
   if (error.code === 'bad-option') return { status: 400, message: error.reason };
@@ -102,7 +116,7 @@ export function describeFailure(error: unknown): { status: number; message: stri
   return { status: 500, message: 'a file of the archive is missing' };
 }
 
-/** The answer to a request that failed. It tells the client the cause, but not the server's paths. */
+/** The answer to a request that failed. */
 function failure(error: unknown, isJson: boolean): Response {
   const { status, message } = describeFailure(error);
   const headers = {
@@ -122,7 +136,7 @@ export async function openHandler(
   ownsProcess: boolean,
   sharedFeed?: ListingFeed,
   mount?: Mount,
-): Promise<Handler> {
+): Promise<InnerHandler> {
   const { maxResults = 100_000, cors, hosts, onWarning } = options;
   requireInteger('the cap on results', maxResults, 1, 1_000_000);
   if (cors !== undefined && !CORS_ORIGIN.test(cors))
@@ -133,6 +147,9 @@ export async function openHandler(
   const feed = sharedFeed ?? (await Catalog.open([indexes].flat().map(toLocation), options));
   const live = await LiveIndex.open(feed, options);
   const metrics = mount?.metrics ?? (ownsProcess ? Metrics.ofProcess() : new Metrics());
+  const counts = ownsProcess ? countsOfProcess() : new BackgroundCounts();
+  const collection = mount?.name;
+  const prefix = mount ? `/${mount.name}` : '';
   const apis = mount ? new Map([...APIS, [MOUNTED_API, mount.api]]) : APIS;
   const routes = new Map<string, Route>([
     ...ROUTES,
@@ -153,11 +170,26 @@ export async function openHandler(
     socket?: Socket,
   ): Promise<Answer> {
     const signal = socket ? { throwIfAborted: () => requireOpen(socket) } : request.signal!;
-    const lease = live.lease(userHeader && request.header(userHeader));
+    const user = userHeader && request.header(userHeader);
+    const lease = live.lease(user);
     const parameters = new URLSearchParams(rest);
-    const base = (baseUrl ?? origin) + (mount?.prefix ?? '');
+    const base = (baseUrl ?? origin) + prefix;
     try {
-      const context = { request, parameters, lease, signal, base, maxResults, replayUrl, socket, onFailure };
+      const context = {
+        request,
+        parameters,
+        lease,
+        signal,
+        base,
+        maxResults,
+        replayUrl,
+        socket,
+        onFailure,
+        user,
+        live,
+        counts,
+        collection,
+      };
       return varyBy(userHeader, await route(context, rest));
     } catch (error) {
       const response = failure(error, route === pywbApi || route === availability);
@@ -168,6 +200,16 @@ export async function openHandler(
       lease.release();
     }
   }
+
+  const visit: InnerHandler['visit'] = async (request, read) => {
+    const user = userHeader && request.header(userHeader);
+    const lease = live.lease(user);
+    try {
+      return await read({ lease, user, live, counts, collection });
+    } finally {
+      lease.release();
+    }
+  };
 
   function withCors(answer: Answer): Answer {
     if (cors === undefined) return answer;
@@ -244,6 +286,7 @@ export async function openHandler(
   return {
     fetch: (request) => metrics.requests.watchFetch(request, answer),
     listener,
+    visit,
     close: () => live.close(),
     [Symbol.asyncDispose]: () => live.close(),
   };

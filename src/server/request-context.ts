@@ -5,7 +5,8 @@ import { SurtkitError } from '../core/errors.js';
 import type { Stop } from '../core/pace.js';
 import type { Eager } from '../lookup/scan.js';
 import { escaper } from '../url/percent.js';
-import type { Lease } from './catalog/live-index.js';
+import type { Lease, LiveIndex } from './catalog/live-index.js';
+import type { BackgroundCounts } from './pages/counting/background-counts.js';
 
 /** What a route may know of a request. Making a `Request` would cost more than most answers do. */
 export interface IncomingRequest {
@@ -25,11 +26,21 @@ export class TextAnswer {
 
 export type Answer = Response | TextAnswer;
 
+/** The served index as one user may see it, and what has been counted of it. */
+export interface Visit {
+  readonly lease: Lease;
+  /** The user whose access rules the lease is under. */
+  readonly user: string | undefined;
+  readonly live: LiveIndex;
+  readonly counts: BackgroundCounts;
+  /** Its name, if it is one of several collections. */
+  readonly collection: string | undefined;
+}
+
 /** One request, and what answering it may use. */
-export interface RequestContext {
+export interface RequestContext extends Visit {
   readonly request: IncomingRequest;
   readonly parameters: URLSearchParams;
-  readonly lease: Lease;
   /** Throws once the client has left. */
   readonly signal: Stop;
   /** The URL of the server's root, without the last slash. */

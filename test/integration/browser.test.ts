@@ -66,7 +66,6 @@ test('a person searches by keyboard and opens captures, whose scripts can neithe
   await page.locator('input:focus').waitFor();
   await page.keyboard.type('*.saved.example\n');
   await page.getByText('62 captures, by year').waitFor();
-  expect(await page.locator('code').textContent()).toBe('example,saved)/');
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
 
   await page.getByRole('link', { name: '2018-08-18 18:02:20' }).click();
@@ -84,7 +83,7 @@ test('a person searches by keyboard and opens captures, whose scripts can neithe
   expect(answered.filter((url) => !url.startsWith(base) || url.includes('/cdx'))).toEqual([]);
 
   await page.goto(`${base}/?url=saved.example&match=host`);
-  await page.getByRole('link', { name: 'Next page' }).press('Enter');
-  await page.getByRole('link', { name: 'First page' }).waitFor();
+  await page.getByRole('link', { name: 'Next page' }).first().press('Enter');
+  await page.getByRole('link', { name: 'First page' }).first().waitFor();
   expect(await page.locator('tr').count()).toBe(13);
 });

@@ -1,10 +1,38 @@
 import { html } from 'hono/html';
-import { columnChart, page, type Markup } from '../../html/page-style.js';
+import { plural } from '../../core/units.js';
+import { columnChart, figures, page, type ChartColumn, type Markup } from '../../html/page-style.js';
 import { IMPLAUSIBLE } from './counter.js';
-import { describeOmitted, describeTotal, digestOf, MEASURES, measuresOf, type Look } from './stats-formats.js';
+import { describeTotal, digestOf, MEASURES, measuresOf, type Look } from './stats-formats.js';
 import { periodLength, type Stats, type StatsGroup } from './stats.js';
 
 const SHORTEST_FIRST = ['day', 'month', 'year'] as const;
+/** A longer run of months or days without captures is one column of the chart. */
+const MAX_EMPTY_COLUMNS = 12;
+
+/** The year, month or day after one such as `2014`, `2014-02` or `2014-02-28`. */
+function periodAfter(period: string): string {
+  const [year, month, day] = period.split('-').map(Number);
+  if (month === undefined) return String(year + 1);
+  const next = day === undefined ? Date.UTC(year, month) : Date.UTC(year, month - 1, day + 1);
+  return new Date(next).toISOString().slice(0, period.length);
+}
+
+function gapBetween(earlier: string, later: string): ChartColumn[] {
+  const empty: string[] = [];
+  for (let period = periodAfter(earlier); period < later; period = periodAfter(period)) empty.push(period);
+  const isOfYears = !later.includes('-');
+  if (isOfYears || empty.length <= MAX_EMPTY_COLUMNS) return empty.map((label) => ({ label, count: 0 }));
+  return [{ label: '…', name: `${empty[0]} to ${empty.at(-1)}`, count: 0 }];
+}
+
+/** A column for each period, also for those between that have no captures. */
+function columnsOf(timeline: ReadonlyMap<string, number>): ChartColumn[] {
+  const periods = [...timeline.keys()].sort();
+  return periods.flatMap((label, i) => [
+    ...(i > 0 ? gapBetween(periods[i - 1], label) : []),
+    { label, count: timeline.get(label)! },
+  ]);
+}
 
 function table(heading: string, names: readonly string[], groups: readonly StatsGroup[], largestShare: number): Markup {
   const rows = groups.map(
@@ -12,20 +40,18 @@ function table(heading: string, names: readonly string[], groups: readonly Stats
       html`<tr>
         ${group.values.slice(-names.length).map((value) => html`<td class="long">${value}</td>`)}
         <td class="meter"><span style="width:${((100 * group.share) / largestShare).toFixed(1)}%"></span></td>
-        ${measuresOf(group).map((measure) => html`<td class="number">${measure}</td>`)}
+        ${measuresOf(group).map((measure, i) => html`<td class="number" data-name="${MEASURES[i]}">${measure}</td>`)}
       </tr>`,
   );
   return html`<h2>${heading}</h2>
-    <div class="scroll" tabindex="0">
-      <table>
-        <tr>
-          ${names.map((name) => html`<th>${name}</th>`)}
-          <td></td>
-          ${MEASURES.map((name) => html`<th class="number">${name}</th>`)}
-        </tr>
-        ${rows}
-      </table>
-    </div>`;
+    <table class="measures">
+      <tr>
+        ${names.map((name) => html`<th>${name}</th>`)}
+        <td></td>
+        ${MEASURES.map((name) => html`<th class="number">${name}</th>`)}
+      </tr>
+      ${rows}
+    </table>`;
 }
 
 /** One HTML file with the totals, a chart over time, and a table with bars for each period. */
@@ -46,24 +72,9 @@ export async function toReport(stats: Stats, { top, title }: Look): Promise<stri
   timeline.delete(IMPLAUSIBLE);
   const largestShare = groups.reduce((share, group) => Math.max(share, group.share), 0);
   const body = html`<h1>${title}</h1>
-    <dl>
-      ${describeTotal(stats.total).map(
-        ([label, value]) =>
-          html`<div>
-            <dt>${label}</dt>
-            <dd>${value}</dd>
-          </div>`,
-      )}
-    </dl>
-    ${
-      timeline.size > 0
-        ? columnChart(
-            `Captures per ${by[timeColumn]}`,
-            Array.from(timeline, ([label, count]) => ({ label, count })),
-          )
-        : ''
-    }
+    ${figures(describeTotal(stats.total))}
+    ${timeline.size > 0 && columnChart(`Captures per ${by[timeColumn]}`, columnsOf(timeline))}
     ${Array.from(sections, ([heading, members]) => table(heading, by.slice(width), members, largestShare))}
-    ${omitted > 0 ? html`<p class="faint">${describeOmitted(omitted)}</p>` : ''}`;
+    ${omitted > 0 && html`<p class="faint">This leaves out ${plural(omitted, 'smaller group')}; CSV and JSON have all.</p>`}`;
   return String(await page(title, body));
 }

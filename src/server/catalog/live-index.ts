@@ -22,10 +22,17 @@ export class Lease {
     private readonly options: RetrieveOptions,
     /** The indexes that this one is joined from, which it keeps open. */
     private readonly parts: readonly Lease[] = [],
+    /** It tells this state of the index's files from others, but for changes within a collection. */
+    readonly stamp = '',
   ) {
     this.finder = new ArchiveFinder({ ...options, index }, nodeRuntime);
     this.retriever = new Retriever({ ...options, index }, nodeRuntime, this.finder);
     for (const part of parts) part.retain();
+  }
+
+  /** The indexes that were opened from files, and that this one is made of. */
+  get openedIndexes(): Index[] {
+    return this.parts.length > 0 ? this.parts.flatMap((part) => part.openedIndexes) : [this.index];
   }
 
   retain(): this {
@@ -37,7 +44,7 @@ export class Lease {
   for(user: string | undefined): Lease {
     const { index, options } = this;
     if (!user || !index.guard) return this.retain();
-    return new Lease(index.guardedBy(index.guard.for(user)), options, [this]);
+    return new Lease(index.guardedBy(index.guard.for(user)), options, [this], this.stamp);
   }
 
   readonly release = (): void => {
@@ -75,6 +82,7 @@ export class LiveIndex {
   #timer: NodeJS.Timeout | undefined;
   #refreshing: Promise<void> | undefined;
   #isSuspect = false;
+  readonly #closer = new AbortController();
 
   private constructor(
     private readonly feed: ListingFeed,
@@ -97,6 +105,11 @@ export class LiveIndex {
   /** The index that answers now. The caller must release it after use. */
   lease(user?: string): Lease {
     return this.#lease!.for(user);
+  }
+
+  /** It is aborted when the index is no longer served, which ends the work that no request waits for. */
+  get closing(): AbortSignal {
+    return this.#closer.signal;
   }
 
   get health(): Health {
@@ -195,7 +208,8 @@ export class LiveIndex {
     const archives = archiveRoots.length > 0 ? [...archiveRoots, ...elsewhere] : given;
     // The only collection among the found indexes is the cache, which has no rules.
     const guard = await guardOf(this.options, this.#named!.lease.index.manifests, nodeRuntime);
-    return new Lease(guard ? index.guardedBy(guard) : index, { ...this.options, archives }, parts);
+    const stamp = [this.#named!.stamp, this.#found!.stamp, ...closedNames].join('\n');
+    return new Lease(guard ? index.guardedBy(guard) : index, { ...this.options, archives }, parts, stamp);
   }
 
   async #refresh(): Promise<void> {
@@ -220,6 +234,7 @@ export class LiveIndex {
   }
 
   async close(): Promise<void> {
+    this.#closer.abort();
     clearInterval(this.#timer);
     this.feed.onChange = undefined;
     await Promise.all([this.#refreshing, this.feed.close()]);

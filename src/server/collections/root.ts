@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Collection, isCollection } from '../../collection/collection.js';
 import type { CollectionStatus } from '../../collection/status.js';
 import { explainSystemError } from '../../core/errors.js';
-import type { Handler } from '../handler.js';
+import type { InnerHandler } from '../handler.js';
 
 /** These are paths of the server itself. */
 const RESERVED_NAMES = ['api', 'health', 'metrics'];
@@ -53,14 +53,14 @@ class OpenPerFolder<Resource extends { close(): Promise<void> }> {
 
 /** How the collections of a root are opened, and whom they tell of trouble. */
 export interface RootHooks {
-  readonly openHandler: (folder: string, name: string) => Promise<Handler>;
+  readonly openHandler: (folder: string, name: string) => Promise<InnerHandler>;
   readonly onWarning: ((message: string) => void) | undefined;
   readonly onFailure: (error: unknown) => void;
 }
 
 /** A folder whose subfolders are collections. They come and go while it is served. */
 export class CollectionRoot {
-  readonly #handlers: OpenPerFolder<Handler>;
+  readonly #handlers: OpenPerFolder<InnerHandler>;
   readonly #writers: OpenPerFolder<Collection>;
 
   constructor(
@@ -86,7 +86,7 @@ export class CollectionRoot {
   }
 
   /** The handler of a collection, or `undefined` if there is none of that name. */
-  handler(name: string): Promise<Handler> | undefined {
+  handler(name: string): Promise<InnerHandler> | undefined {
     const folder = `${this.folder}/${name}`;
     const open = this.#handlers.find(folder);
     if (open || !this.has(name)) return open;

@@ -2,12 +2,21 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { resolve } from 'node:path';
 import { SurtkitError } from '../../core/errors.js';
+import { loadLate } from '../../core/late-import.js';
 import { toLocation } from '../../node/locations.js';
 import type { Health } from '../catalog/listing.js';
-import { describeFailure, MOUNTED_API, openHandler, type Handler, type HandlerOptions } from '../handler.js';
+import {
+  describeFailure,
+  MOUNTED_API,
+  openHandler,
+  type Handler,
+  type HandlerOptions,
+  type InnerHandler,
+} from '../handler.js';
 import { Metrics } from '../metrics/metrics.js';
 import { refuseOthers } from '../outback/parameters.js';
 import { outbackApi } from '../outback/query-api.js';
+import { checkUserHeader } from '../user-header.js';
 import {
   fromFetch,
   fromIncoming,
@@ -19,7 +28,6 @@ import {
   type Reply,
 } from './exchange.js';
 import { fixedFeed } from './fixed-feed.js';
-import { listPage } from './list-page.js';
 import { post } from './posting.js';
 import { CollectionRoot, isCollectionName } from './root.js';
 import { writeGuard } from './write-guard.js';
@@ -64,10 +72,10 @@ class CollectionRouter {
     await (await this.#mount([], '')).close();
   }
 
-  #mount(folders: readonly string[], name: string): Promise<Handler> {
+  #mount(folders: readonly string[], name: string): Promise<InnerHandler> {
     const { options } = this;
     return openHandler([], options, this.ownsProcess, fixedFeed(folders), {
-      prefix: `/${name}`,
+      name,
       api: (context) => outbackApi(context, options.maxResults),
       metrics: this.#metrics,
     });
@@ -119,22 +127,48 @@ class CollectionRouter {
     return problems.length > 0 ? { status: 'degraded', stale, problems } : { status: 'ok' };
   }
 
-  async #readRoot(path: string, host: string): Promise<Reply> {
-    if (path === '/') return listPage(this.#root.names(), this.#base);
+  /** Keeps a shared cache from giving one user's counts to another. */
+  #forUser(answer: Reply): Reply {
+    const vary = checkUserHeader(this.options.userHeader);
+    if (vary !== undefined) Object.assign(answer.headers, { vary, 'cache-control': 'private' });
+    return answer;
+  }
+
+  async #list(request: PlainRequest): Promise<Reply> {
+    const { listPage } = await loadLate(import('./list-page.js'));
+    return listPage(this.#root.names(), this.#base, async (name, read) => {
+      try {
+        const handler = await this.#root.handler(name);
+        return await handler?.visit(request, read);
+      } catch (error) {
+        this.#onFailure(error);
+        return undefined;
+      }
+    });
+  }
+
+  async #stats(request: PlainRequest, name: string): Promise<Reply> {
+    const { recordCount } = await loadLate(import('./record-count.js'));
+    const estimateStored = async (): Promise<number> => (await this.#root.status(name)).estimatedCaptures;
+    const handler = await this.#root.handler(name);
+    return handler ? handler.visit(request, (visit) => recordCount(visit, estimateStored)) : noCollection();
+  }
+
+  async #readRoot(request: PlainRequest, path: string): Promise<Reply> {
+    if (path === '/') return this.#forUser(await this.#list(request));
     if (path === '/api/collections') return jsonReply(this.#root.names());
     if (path !== '/health' && path !== '/metrics') return noCollection();
-    const health = await this.#health(host);
+    const health = await this.#health(request.host);
     if (path === '/health') return jsonReply(health, health.stale ? 503 : 200);
     const metrics = await this.#metrics.answer(health);
     return reply(200, await metrics.text(), Object.fromEntries(metrics.headers));
   }
 
-  async #read(name: string, path: string, parameters: URLSearchParams, host: string): Promise<Reply> {
-    if (!this.#root.has(name)) return this.#readRoot(`/${name}${path}`, host);
+  async #read(request: PlainRequest, name: string, path: string, parameters: URLSearchParams): Promise<Reply> {
+    if (!this.#root.has(name)) return this.#readRoot(request, `/${name}${path}`);
     if (path !== '/stats') return reply(302, '', { location: `${this.#base}/${name}/` });
     refuseOthers(parameters, []);
-    const { estimatedCaptures } = await this.#root.status(name);
-    return jsonReply({ estimatedRecordCount: estimatedCaptures });
+    return this.#forUser(await this.#stats(request, name));
   }
 
   #write(request: PlainRequest, name: string, path: string, parameters: URLSearchParams): Reply | Promise<Reply> {
@@ -158,7 +192,7 @@ class CollectionRouter {
     try {
       if (method === 'POST' && takesWrites) return await this.#write(request, name, path, parameters);
       if (!isReading(method)) return reply(405, `only ${allow} are answered here\n`, { allow });
-      const answer = await this.#read(name, path, parameters, host);
+      const answer = await this.#read(request, name, path, parameters);
       const isApi = answer.headers['content-type'] === 'application/json';
       if (isApi && this.options.cors !== undefined) answer.headers['access-control-allow-origin'] = this.options.cors;
       return answer;

@@ -1,0 +1,153 @@
+// The answer to a search.
+import { html } from 'hono/html';
+import { formatCount, plural } from '../../core/units.js';
+import type { Markup } from '../../html/page-style.js';
+import type { MatchType } from '../../lookup/query.js';
+import { batchesOf } from '../../lookup/scan.js';
+import type { RequestContext } from '../request-context.js';
+import type { Counted } from './counting/background-counts.js';
+import { countIndex } from './counting/count-index.js';
+import { asksForDownload, countNotice, hiddenFields, type PageContent } from './layout.js';
+import { countIn, countMatches, type MonthCounts, type SearchSource } from './matches.js';
+import { pageLinks, resultsTable, rowRange } from './results-table.js';
+import { readRows, rowsBeforeCursor, type ResultPage } from './rows.js';
+import { chooseScope, scopesAround, widerScopes, type Scope } from './scope.js';
+import { isNarrowed, linkTo, NO_SEARCH, parametersOf, type Search } from './search.js';
+import { timeChart } from './time-chart.js';
+import { nameOfPeriod, nameOfScope } from './wording.js';
+
+/** A wider scope is offered beside an answer of up to this many captures. */
+const SMALL_ANSWER = 20;
+/** The offer counts no further than this. */
+const MAX_OFFERED = 1000;
+/** Unless the visitor asks for more, a search's count reads about this many lines of a remote index. */
+const REMOTE_LINES = 100_000;
+
+const SCOPE_LABELS: Record<MatchType, string> = {
+  exact: 'This address',
+  prefix: 'All that start so',
+  host: 'The whole site',
+  domain: 'With subdomains',
+};
+
+const searchIn = (search: Search, { url, match }: Scope): Search => ({ ...search, url: url || '*', match });
+
+function scopeLinks(search: Search, scope: Scope): Markup | undefined {
+  if (scope.url === '') return undefined;
+  const links = scopesAround(scope).map((other) => {
+    const current = other.match === scope.match && html`aria-current="true"`;
+    return html`<a href="${linkTo(searchIn(search, other))}" ${current}>${SCOPE_LABELS[other.match]}</a>`;
+  });
+  return html`<nav aria-label="How wide to search" class="pills">${links}</nav>`;
+}
+
+function narrowingControls(search: Search): Markup {
+  const { pages, changed } = search.narrowing;
+  const checkbox = (name: string, isChecked: boolean, label: string): Markup =>
+    html`<label><input type="checkbox" name="${name}" value="1" ${isChecked && 'checked'} />${label}</label>`;
+  return html`<form class="narrowing" aria-label="Narrow the results">
+    ${hiddenFields(parametersOf({ ...search, narrowing: NO_SEARCH.narrowing, skip: 0 }))}
+    ${checkbox('pages', pages, 'Only pages')} ${checkbox('changed', changed, 'Only changed versions')}
+    <button>Apply</button>
+  </form>`;
+}
+
+function periodLinks(search: Search): Markup | undefined {
+  const { period } = search;
+  if (period === '') return undefined;
+  const year = period.slice(0, 4);
+  return html`<nav aria-label="Period" class="pills">
+    <a href="${linkTo(search, { period: '' })}">All years</a>
+    ${period !== year && html`<a href="${linkTo(search, { period: year })}">All of ${year}</a>`}
+  </nav>`;
+}
+
+/** Offers the narrowest of the wider scopes that has more captures than `count`. */
+async function widerOffer({ index, signal }: SearchSource, scope: Scope, count: number): Promise<Markup | undefined> {
+  for (const wider of widerScopes(scope)) {
+    const { nextLines } = index.lookup(wider.url, { match: wider.match, limit: MAX_OFFERED + 1, signal });
+    let found = 0;
+    for await (const lines of batchesOf(nextLines)) found += lines.length;
+    if (found <= count) continue;
+    const amount = found > MAX_OFFERED ? `more than ${formatCount(MAX_OFFERED)} captures` : plural(found, 'capture');
+    return html`<p class="notice">
+      There is more: <a href="${linkTo(searchIn(NO_SEARCH, wider))}">${amount} of ${nameOfScope(wider)}</a>.
+    </p>`;
+  }
+  return undefined;
+}
+
+function nothingHeld(scope: Scope): Markup {
+  const looksLikeWords = !/[./:]/.test(scope.url) && scope.url !== '';
+  const advice = looksLikeWords
+    ? 'This search finds addresses such as example.org, not words.'
+    : 'Check the spelling, or try a shorter domain.';
+  return html`<p class="notice" role="status">
+    No captures of ${nameOfScope(scope)}. ${advice} <a href="?">See what the archive holds</a>.
+  </p>`;
+}
+
+function noRows(search: Search): Markup {
+  if (search.skip > 0) {
+    return html`<p class="notice" role="status">
+      The results end before this page. <a href="${linkTo(search)}">Go to the first page</a>.
+    </p>`;
+  }
+  return html`<p class="notice" role="status">
+    No captures are left after narrowing.
+    <a href="${linkTo(search, { period: '', narrowing: NO_SEARCH.narrowing })}">Show them all</a>.
+  </p>`;
+}
+
+/** The last page tells the total by itself. An outdated count that its rows prove wrong is not shown. */
+function totalOf(search: Search, { rows, after }: ResultPage, months: MonthCounts | undefined): number | undefined {
+  const seen = search.skip + rows.length;
+  if (!after) return seen;
+  const counted = months && countIn(months, search.period);
+  return counted !== undefined && counted > seen ? counted : undefined;
+}
+
+function captureList(context: RequestContext, search: Search, page: ResultPage, months?: MonthCounts): Markup {
+  const heading = html`<h2 id="captures">Captures${search.period && ` in ${nameOfPeriod(search.period)}`}</h2>`;
+  if (page.rows.length === 0) return html`${heading}${noRows(search)}`;
+  const total = totalOf(search, page, months);
+  const links = pageLinks(search, page, total);
+  return html`${heading}
+    <div class="bar"><span class="faint">${rowRange(search, page, total)}</span>${links}</div>
+    ${resultsTable(context, search, page)}${links}`;
+}
+
+function countsOf(context: RequestContext, scope: Scope, { narrowing }: Search): Promise<Counted<MonthCounts>> {
+  const { retriever } = context.lease;
+  return countIndex(context, {
+    name: JSON.stringify([scope, narrowing]),
+    remoteLines: asksForDownload(context) ? Infinity : REMOTE_LINES,
+    count: (index) => countMatches({ index, retriever }, scope, narrowing),
+  });
+}
+
+export async function resultsPage(context: RequestContext, asked: Search): Promise<PageContent> {
+  const { lease, signal, parameters } = context;
+  const source = { index: lease.index, retriever: lease.retriever, signal };
+  const { scope, emptyScope, isEmpty } = await chooseScope(lease.index, asked, signal);
+  if (isEmpty) return { title: asked.url, body: nothingHeld(scope) };
+
+  const cursor = parameters.get('cursor');
+  const skip = cursor ? await rowsBeforeCursor(source, scope, asked, cursor) : asked.skip;
+  const search = { ...searchIn(asked, scope), skip };
+  const [counted, page] = await Promise.all([countsOf(context, scope, search), readRows(source, scope, search)]);
+  const months = counted.value;
+  // A chart of one column would only push the rows out of sight.
+  const hasChart = months !== undefined && (Object.keys(months).length > 1 || search.period !== '');
+  const isWhole = !page.before && !page.after && skip === 0 && !search.period && !isNarrowed(search);
+  const offer = isWhole && page.rows.length <= SMALL_ANSWER && (await widerOffer(source, scope, page.rows.length));
+  const widening =
+    emptyScope &&
+    html`<p class="notice" role="status">No captures of ${nameOfScope(emptyScope)}, so the search was widened.</p>`;
+  const body = html`${widening}
+    <h2 class="subject">Captures of ${nameOfScope(scope)}</h2>
+    <div class="bar">${scopeLinks(search, scope)}${narrowingControls(search)}</div>
+    ${offer}${countNotice(counted, search)}${hasChart && timeChart(months, search)}${periodLinks(search)}
+    ${captureList(context, search, page, months)}`;
+  return { title: asked.url, body };
+}
