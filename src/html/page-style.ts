@@ -19,12 +19,10 @@ header { display: flex; flex-wrap: wrap; justify-content: space-between; align-i
 form { display: flex; flex-wrap: wrap; gap: .5rem; align-items: end } label { display: grid; gap: .3rem; font-size: .85rem; color: var(--faint) } .search label { flex: 1 1 12rem }
 input, select, button { font: 1rem system-ui, sans-serif; height: 2.6rem; padding: 0 .6rem; min-width: 0; color: var(--ink); background: var(--panel); border: 1px solid var(--faint); border-radius: .3rem }
 button { background: var(--accent); color: var(--paper); border: 0; padding: 0 1.2rem; cursor: pointer }
-.narrowing { align-items: center; gap: .25rem .9rem } .narrowing label { display: flex; align-items: center; gap: .35rem; min-height: 2rem; font-size: .9rem; color: var(--ink) }
-[type=checkbox] { width: 1.1rem; height: 1.1rem; margin: 0; accent-color: var(--accent) }
-.narrowing button { height: 2rem; padding: 0 .8rem; font-size: .9rem; color: var(--accent); background: none; border: 1px solid var(--accent) }
 nav { display: flex; flex-wrap: wrap; gap: .5rem 1.5rem; margin-top: 1rem }
 .pills { gap: .4rem } .pills a { padding: .3rem .75rem; font-size: .9rem; text-decoration: none; border: 1px solid var(--rule); border-radius: 1rem } .pills a:hover { background: var(--panel) }
 .pills a[aria-current] { color: var(--paper); background: var(--accent); border-color: var(--accent) }
+.toggle::before { content: '☐ ' / '' } .toggle[aria-current]::before { content: '☑ ' / '' }
 .bar { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: center; gap: .5rem 1rem; margin-bottom: .5rem } .bar nav { margin: 0 }
 dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(9.5rem, 1fr)); gap: .5rem; margin: 0 } dl div { background: var(--panel); padding: .6rem .8rem; border-radius: .3rem }
 dt { font-size: .85rem; color: var(--faint) } dd { margin: 0; font-size: 1.15rem; font-weight: 600; overflow-wrap: anywhere }

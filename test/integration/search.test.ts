@@ -65,9 +65,9 @@ test('a visitor searches, pages, narrows and compares by keyboard alone', async 
   await tabTo(page, 'link', 'All years');
   await sees('Rows 1 to 50 of 134');
 
-  await tabTo(page, 'checkbox', 'Only pages', 'Space');
-  await tabTo(page, 'checkbox', 'Only changed versions', 'Space');
-  await tabTo(page, 'button', 'Apply');
+  await tabTo(page, 'link', 'Only pages');
+  await sees('Rows 1 to 3 of 3');
+  await tabTo(page, 'link', 'Only changed versions');
   await sees('Rows 1 to 2 of 2');
   await tabTo(page, 'link', 'Show changes in the capture of 2009-01-01 00:00:00');
   await sees('1 paragraph removed');

@@ -20,7 +20,7 @@ export interface PageContent {
   readonly body: Markup;
 }
 
-export const hiddenFields = (parameters: URLSearchParams): Markup[] =>
+const hiddenFields = (parameters: URLSearchParams): Markup[] =>
   Array.from(parameters, ([name, value]) => html`<input type="hidden" name="${name}" value="${value}" />`);
 
 function searchBox(text: string): Markup {

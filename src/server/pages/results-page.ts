@@ -7,12 +7,12 @@ import { batchesOf } from '../../lookup/scan.js';
 import type { RequestContext } from '../request-context.js';
 import type { Counted } from './counting/background-counts.js';
 import { countIndex } from './counting/count-index.js';
-import { asksForDownload, countNotice, hiddenFields, type PageContent } from './layout.js';
+import { asksForDownload, countNotice, type PageContent } from './layout.js';
 import { countIn, countMatches, type MonthCounts, type SearchSource } from './matches.js';
 import { pageLinks, resultsTable, rowRange } from './results-table.js';
 import { readRows, rowsBeforeCursor, type ResultPage } from './rows.js';
 import { chooseScope, scopesAround, widerScopes, type Scope } from './scope.js';
-import { isNarrowed, linkTo, NO_SEARCH, parametersOf, type Search } from './search.js';
+import { isNarrowed, linkTo, NO_SEARCH, type Search } from './search.js';
 import { timeChart } from './time-chart.js';
 import { nameOfPeriod, nameOfScope } from './wording.js';
 
@@ -41,15 +41,16 @@ function scopeLinks(search: Search, scope: Scope): Markup | undefined {
   return html`<nav aria-label="How wide to search" class="pills">${links}</nav>`;
 }
 
+/** Each link turns one way of narrowing on or off. */
 function narrowingControls(search: Search): Markup {
-  const { pages, changed } = search.narrowing;
-  const checkbox = (name: string, isChecked: boolean, label: string): Markup =>
-    html`<label><input type="checkbox" name="${name}" value="1" ${isChecked && 'checked'} />${label}</label>`;
-  return html`<form class="narrowing" aria-label="Narrow the results">
-    ${hiddenFields(parametersOf({ ...search, narrowing: NO_SEARCH.narrowing, skip: 0 }))}
-    ${checkbox('pages', pages, 'Only pages')} ${checkbox('changed', changed, 'Only changed versions')}
-    <button>Apply</button>
-  </form>`;
+  function toggle(name: 'pages' | 'changed', label: string): Markup {
+    const isOn = search.narrowing[name];
+    const link = linkTo(search, { narrowing: { ...search.narrowing, [name]: !isOn } });
+    return html`<a href="${link}" class="toggle" ${isOn && html`aria-current="true"`}>${label}</a>`;
+  }
+  return html`<nav aria-label="Narrow the results" class="pills">
+    ${toggle('pages', 'Only pages')}${toggle('changed', 'Only changed versions')}
+  </nav>`;
 }
 
 function periodLinks(search: Search): Markup | undefined {
