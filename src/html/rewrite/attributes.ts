@@ -5,7 +5,7 @@ import type { LinkRole, Links } from './links.js';
 export interface StartTag {
   /** In lower case, as are the names of attributes. */
   readonly name: string;
-  /** The text of the first attribute of a name. */
+  /** The text of the first attribute of a name, which must be one of {@link READ_ATTRIBUTES}. */
   get(name: string): string | undefined;
 }
 
@@ -71,14 +71,24 @@ export const ATTRIBUTE_EDITS: ReadonlyMap<string, AttributeEdit> = new Map<strin
   ['shadowrootmode', (value) => value],
 ]);
 
+/** No other attribute is edited, or has a say in an edit. */
+export const READ_ATTRIBUTES: ReadonlySet<string> = new Set([
+  ...ATTRIBUTE_EDITS.keys(),
+  ...LAZY_SOURCES.flatMap(([, sources]) => sources),
+  'srcdoc',
+  'shadowmode',
+]);
+
+const NONE: ReadonlyMap<string, string> = new Map();
+
 /** The values that take the place of a tag's own, or are added to it. They are not rewritten yet. */
-export function impliedAttributes(tag: StartTag, documentUrl: string, isSaved: boolean): Map<string, string> {
-  const implied = new Map<string, string>();
-  if (tag.name === 'form' && !tag.get('action')) implied.set('action', documentUrl);
+export function impliedAttributes(tag: StartTag, documentUrl: string, isSaved: boolean): ReadonlyMap<string, string> {
+  if (tag.name === 'form' && !tag.get('action')) return new Map([['action', documentUrl]]);
   // Chromium marks a shadow tree in MHTML with an attribute that it obeys nowhere else.
   const shadowMode = isSaved && tag.name === 'template' ? tag.get('shadowmode') : undefined;
-  if (shadowMode !== undefined) implied.set('shadowrootmode', shadowMode);
-  if (isSaved || !LAZY_ELEMENTS.has(tag.name)) return implied;
+  if (shadowMode !== undefined) return new Map([['shadowrootmode', shadowMode]]);
+  if (isSaved || !LAZY_ELEMENTS.has(tag.name)) return NONE;
+  const implied = new Map<string, string>();
   for (const [name, sources] of LAZY_SOURCES) {
     const value = sources.map((source) => tag.get(source)).find(Boolean);
     if (value !== undefined) implied.set(name, value);

@@ -1,6 +1,13 @@
 import { decodeHTMLAttribute, decodeXML } from 'entities/decode';
 import { QuoteType, Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
-import { ATTRIBUTE_EDITS, impliedAttributes, isRefresh, parseRefresh, type StartTag } from './attributes.js';
+import {
+  ATTRIBUTE_EDITS,
+  impliedAttributes,
+  isRefresh,
+  parseRefresh,
+  READ_ATTRIBUTES,
+  type StartTag,
+} from './attributes.js';
 import { CssRewriter } from './css.js';
 import type { Links } from './links.js';
 import { requireHoldable, type Rewriter } from './rewriter.js';
@@ -35,6 +42,7 @@ const ignore = (): void => undefined;
 
 /** A value in ASCII, which is the same in every encoding. */
 function quoted(value: string, quote = '"'): string {
+  if (value.search(UNSAFE_IN_VALUE) === -1) return quote + value + quote;
   const otherQuote = quote === '"' ? "'" : '"';
   const escape = (character: string): string =>
     character === otherQuote ? character : (REFERENCES[character] ?? `&#${character.codePointAt(0)};`);
@@ -53,7 +61,11 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
   #released = 0;
   #output = '';
   #isInTag = false;
+  /** Where the name of the last start tag ends. */
+  #nameEnd = 0;
+  /** Those of its attributes that matter, and the one of them that is being read. */
   #attributes: WrittenAttribute[] = [];
+  #attribute: WrittenAttribute | undefined;
   #style: CssRewriter | undefined;
 
   constructor(private readonly options: MarkupOptions) {
@@ -67,7 +79,7 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
   write(units: string): string {
     this.#held += units;
     this.#tokenizer.write(units);
-    if (!this.#isInTag) this.#copyTo(this.#released + this.#held.length - LOOK_BEHIND);
+    this.#copyTo(this.#isInTag ? this.#nameEnd : this.#released + this.#held.length - LOOK_BEHIND);
     requireHoldable(this.#held);
     const output = this.#output;
     this.#output = '';
@@ -152,6 +164,10 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
   }
 
   #finishTag(): void {
+    this.#isInTag = false;
+    // Most tags have nothing to edit, and are copied later together with their neighbours.
+    if (this.#attributes.length === 0 && this.name !== 'form') return;
+    this.#copyTo(this.#nameEnd);
     const { links, url, isSaved = false } = this.options;
     const implied = impliedAttributes(this, url, isSaved);
     for (const [name, value] of implied) {
@@ -167,29 +183,34 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
       this.#output += this.#take(start) + edits[i];
       this.#take(end);
     }
-    this.#isInTag = false;
   }
 
   onopentagname(start: number, end: number): void {
     this.name = this.#nameAt(start, end);
     this.#closeStyle(end);
-    this.#copyTo(end);
+    this.#nameEnd = end;
     this.#attributes = [];
     this.#isInTag = true;
   }
 
   onattribname(start: number, end: number): void {
-    this.#attributes.push({ name: this.#nameAt(start, end), start, end, valueStart: -1, valueEnd: -1, quote: '"' });
+    const name = this.#nameAt(start, end);
+    this.#attribute = undefined;
+    if (!READ_ATTRIBUTES.has(name)) return;
+    this.#attribute = { name, start, end, valueStart: -1, valueEnd: -1, quote: '"' };
+    this.#attributes.push(this.#attribute);
   }
 
   onattribdata(start: number, end: number): void {
-    const attribute = this.#attributes.at(-1)!;
+    const attribute = this.#attribute;
+    if (!attribute) return;
     if (attribute.valueStart === -1) attribute.valueStart = start;
     attribute.valueEnd = end;
   }
 
   onattribend(quote: QuoteType, end: number): void {
-    const attribute = this.#attributes.at(-1)!;
+    const attribute = this.#attribute;
+    if (!attribute) return;
     attribute.end = end;
     if (quote === QuoteType.Single) attribute.quote = "'";
   }
