@@ -12,6 +12,7 @@ import { race } from './measure.js';
 import * as packaging from './packaging.js';
 import { PEER_VARIABLES } from './peers.js';
 import * as queries from './queries.js';
+import * as replay from './replay.js';
 import { report } from './report.js';
 import * as serving from './serving.js';
 import * as verifying from './verifying.js';
@@ -22,6 +23,7 @@ const WITH_GOALS = {
   ...queries.withGoals,
   ...keys.withGoals,
   ...serving.withGoals,
+  ...replay.withGoals,
   ...additions.withGoals,
   ...browser.withGoals,
   ...extracting.withGoals,
