@@ -125,9 +125,9 @@ export class ArchiveRecord {
     return readBodyText(this.payload(), this.contentType, this.body.name);
   }
 
-  /** The whole record, uncompressed, with its headers and its closing line ends. */
+  /** The whole record, uncompressed, with its headers and its closing line ends. For a saved page, its file. */
   async *bytes(): AsyncGenerator<Uint8Array, void> {
-    yield* this.#access.read();
+    yield* this.parsed.isMhtml ? this.#access.readStored() : this.#access.read();
     if (this.format !== 'snapshot') yield new TextEncoder().encode(this.parsed.separator);
   }
 

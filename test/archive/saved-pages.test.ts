@@ -8,7 +8,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decodePart, parseMhtml } from '../../src/archive/mhtml.js';
 import { toBase32 } from '../../src/core/digest.js';
-import { extractCaptures, openIndex, readPayload, writeIndex } from '../../src/node.js';
+import { extractCaptures, openArchive, openIndex, readPayload, writeIndex } from '../../src/node.js';
 import { indexed, SINGLE_FILE } from '../support/archives.js';
 import { fileWith, folderWith } from '../support/files.js';
 import { mhtml, part } from '../support/mhtml.js';
@@ -42,6 +42,12 @@ test.each([
   const capture = { ...CAPTURE, length: Buffer.byteLength(file) };
   expect([captures, damage]).toMatchObject([[capture, capture], []]);
   expect(await text(readPayload(captures[0], { archives }))).toBe(PAGE);
+});
+
+test('the whole record of an MHTML page is its file', async () => {
+  const archive = await openArchive(fileWith('a.mhtml', FILE));
+  expect(await text((await archive.recordAt(0)).bytes())).toBe(FILE);
+  await archive.close();
 });
 
 test('MHTML is read from a stream and from a Blob', async () => {

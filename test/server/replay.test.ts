@@ -68,6 +68,17 @@ test.each(['none/"><b>', 'lost'])('a person who asks for %s is offered other pag
   expect(body).toContain(`href="${base}${NOW}/http://a.com/js"`);
 });
 
+test('a URL whose slashes a proxy has merged is mended', async () => {
+  const { get } = await serving(index);
+  expect((await get(`${NOW}/http:/a.com/none`)).body).toBe('http://a.com/none is not in this archive\n');
+});
+
+test('with a replay tool, what is served here also has its parts served here', async () => {
+  const { get } = await serving(index, { replayUrl: 'https://replay.example/{timestamp}/{url}' });
+  const address = /url\((.*)c\)/.exec((await get(`${NOW}if_/http://a.com/z`)).body)[1];
+  expect((await get(`${address}secret`)).body).toBe('secret');
+});
+
 const SANDBOXED = { origin: 'null' };
 const allowedOrigin = ({ headers }) => headers['access-control-allow-origin'];
 

@@ -13,6 +13,8 @@ export const RAW = 'id_';
 export const UNDER_BANNER = 'if_';
 /** A frame of an archived page, whose links stay in that frame. */
 const IN_FRAME = 'fr_';
+/** A part of a page. Without a modifier it would be sent on to a replay tool, from which the page may load nothing. */
+const IN_PAGE = 'mp_';
 /** What a page's styles load. The server's key follows it. */
 const IN_STYLE = 'cs_';
 const ADDRESS = /^(\d{1,17})(?:~([\da-f]{8})(?:~(\d{1,5}))?)?([a-z]{2}_|cs_[\da-f]{24})?\/(.+)$/s;
@@ -30,7 +32,9 @@ export interface MementoAddress {
 export function parseAddress(path: string): MementoAddress {
   const [, timestamp, tag, part, modifier = '', given] = ADDRESS.exec(path) ?? [];
   if (given === undefined) throw badRequest('a memento is at /web/TIMESTAMP/URL');
-  return { timestamp, tag, part: part ? Number(part) : undefined, modifier, url: completeUrl(given) };
+  // Proxies such as nginx merge the slashes in a path.
+  const url = completeUrl(given.replace(/^(https?|ftp):\/(?!\/)/i, '$1://'));
+  return { timestamp, tag, part: part ? Number(part) : undefined, modifier, url };
 }
 
 /** It stays the same when the archive is moved to another folder. */
@@ -66,16 +70,17 @@ export interface Serving {
 }
 
 /** Any site may load a style sheet and see the URLs in it, so one tells the key only to those who have it. */
-function styleModifier(context: RequestContext, { modifier, contentType }: Serving): string {
+function styleModifier(context: RequestContext, { modifier, contentType }: Serving): string | undefined {
   const mayTell = !/text\/css/i.test(contentType) || hasStyleKey(context, modifier);
-  return mayTell ? IN_STYLE + styleKeyOf(context) : '';
+  return mayTell ? IN_STYLE + styleKeyOf(context) : undefined;
 }
 
 /** Leads the references of a document to the parts of its own file, and else to the archive at its time. */
 export function addresserOf(context: RequestContext, capture: Capture, serving: Serving): Addresser {
   const start = `${new URL(`${context.base}/web/`).pathname}${capture.timestamp}`;
   const navigation = serving.modifier === IN_FRAME ? IN_FRAME : '';
-  const modifiers = { resource: '', frame: IN_FRAME, navigation, style: styleModifier(context, serving) };
+  const resource = context.replayUrl ? IN_PAGE : '';
+  const modifiers = { resource, frame: IN_FRAME, navigation, style: styleModifier(context, serving) ?? resource };
   return (url, role) => {
     const part = role === 'navigation' ? undefined : serving.parts?.numberOf(url);
     if (part === undefined) return `${start}${modifiers[role]}/${safeUrl(url)}`;

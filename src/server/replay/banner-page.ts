@@ -15,7 +15,7 @@ import type { RequestContext } from '../request-context.js';
 import { addresserOf, ownUrl, RAW, taggedUrl, UNDER_BANNER } from './addresses.js';
 import { mediaTypeOf, statusOf } from './archived-response.js';
 import { neighbourOf } from './neighbours.js';
-import { formatTime, FRAME_SCRIPT, ownPage, searchUrl } from './own-page.js';
+import { formatTime, FRAME_SCRIPT, ownPage, searchUrl, TIME_STYLE, timeOf } from './own-page.js';
 
 const DAY = 86_400_000;
 const FAR_DAYS = 30;
@@ -29,9 +29,10 @@ body { display: flex; flex-direction: column; height: 100dvh; margin: 0; font: .
 header { display: flex; flex-wrap: wrap; gap: 0 1rem; padding: .25rem .75rem; border-bottom: 1px solid var(--rule) }
 nav { display: flex; flex-wrap: wrap; gap: 0 .75rem } nav span { color: var(--faint) }
 a { color: var(--accent) } :focus-visible { outline: 2px solid var(--accent) }
-.url { flex: 1 1 14rem; min-width: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
+.url { flex: 1 1 10rem; min-width: 0; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }
 time, b { font-weight: 600 } b { margin-right: .25rem } header p { flex: 1 0 100%; margin: 0; color: var(--alert) } body > p { padding: 1rem; font-size: 1rem; overflow-wrap: anywhere }
 iframe { flex: 1; width: 100%; min-height: 0; border: 0; background: #fff; color-scheme: light }
+@media (max-width: 36rem) { header p { line-height: 1.25rem } }
 `;
 
 /** How a capture's time differs from the one asked for, if by much. A shorter timestamp asks for a whole period. */
@@ -76,7 +77,7 @@ async function banner(
   );
   return html`<header>
     <span class="url" title="${capture.url}">${title && html`<b><bdi>${title}</bdi></b>`} ${capture.url}</span>
-    <a href="${address}" title="The address of this capture"><time>${formatTime(capture.timestamp)} UTC</time></a>
+    <a href="${address}" title="The address of this capture">${timeOf(capture)}</a>
     <nav aria-label="Captures">
       ${step(previous, 'prev', 'Previous')} ${step(next, 'next', 'Next')}
       <a href="${searchUrl(context, capture.url)}">All captures</a>
@@ -122,6 +123,7 @@ export async function bannerPage(
         <style>
           ${raw(STYLE)}
         </style>
+        ${TIME_STYLE}
       </head>
       <body>
         ${await banner(

@@ -4,10 +4,10 @@ import { page, type Markup } from '../../html/page-style.js';
 import { describeFailure } from '../handler.js';
 import type { RequestContext } from '../request-context.js';
 import { ownUrl, type MementoAddress } from './addresses.js';
-import { formatTime, FRAME_SCRIPT, ownPage, searchUrl } from './own-page.js';
+import { formatTime, FRAME_SCRIPT, ownPage, searchUrl, TIME_STYLE, timeOf } from './own-page.js';
 
 const WORDING = new Map([
-  [404, { title: 'Not found', heading: 'This page is not in the archive' }],
+  [404, { title: 'Not found', heading: 'Page not found' }],
   [451, { title: 'Blocked', heading: 'This page may not be shown' }],
 ]);
 const UNREADABLE = { title: 'Error', heading: 'This page cannot be read' };
@@ -22,12 +22,14 @@ function foldersOf(url: URL): string[] {
   return [...paths].map((path) => `${url.protocol}//${url.host}${path}`);
 }
 
-/** Pages of the nearest folder that has any. */
-async function pagesNear({ lease, signal }: RequestContext, url: URL): Promise<Capture[]> {
+const isPage = ({ status = 200, mime = '' }: Capture): boolean => status === 200 && mime.includes('html');
+
+/** Pages of the nearest folder that has any but those with `ownKey`. */
+async function pagesNear({ lease, signal }: RequestContext, url: URL, ownKey?: string): Promise<Capture[]> {
   for (const folder of foldersOf(url)) {
     const query = { match: 'prefix', limit: MAX_SCANNED, signal } as const;
     const captures = await lease.index.lookup(folder, query).toArray();
-    const pages = captures.filter(({ status = 200, mime }) => status === 200 && mime?.includes('html'));
+    const pages = captures.filter((capture) => isPage(capture) && capture.urlkey !== ownKey);
     if (pages.length > 0) return [...new Map(pages.map((one) => [one.urlkey, one])).values()].slice(0, SUGGESTIONS);
   }
   return [];
@@ -39,11 +41,7 @@ function list(context: RequestContext, heading: string, captures: readonly Captu
     (capture) =>
       html`<tr>
         <td class="long"><a href="${ownUrl(context, capture, captures)}">${capture.url}</a></td>
-        <td class="number">
-          ${formatTime(capture.timestamp).slice(0, 10)}<span class="wide"
-            >${formatTime(capture.timestamp).slice(10)}</span
-          >
-        </td>
+        <td class="number">${timeOf(capture)}</td>
       </tr>`,
   );
   return html`<h2>${heading}</h2>
@@ -57,14 +55,16 @@ async function suggestions(context: RequestContext, address: MementoAddress): Pr
   const query = { match: 'exact', closest: address.timestamp, limit: SUGGESTIONS, signal } as const;
   const captures = await lease.index.lookup(address.url, query).toArray();
   const url = URL.parse(address.url);
-  const pages = url?.host ? await pagesNear(context, url) : [];
-  const others = pages.filter(({ urlkey }) => urlkey !== captures.at(0)?.urlkey);
-  return html`${list(context, 'The nearest captures of this URL', captures)} ${list(context, 'Pages near it', others)}`;
+  const pages = url?.host ? await pagesNear(context, url, captures.at(0)?.urlkey) : [];
+  const others = captures.filter(({ timestamp }) => timestamp !== address.timestamp);
+  return html`${list(context, 'The nearest captures of this URL', others)} ${list(context, 'Pages near it', pages)}`;
 }
 
-/** A URL that starts a reason keeps its spelling. */
-const asSentence = (reason: string): string =>
-  `${reason.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}.`;
+/** A reason as people read it. A URL that starts it keeps its spelling. */
+function asSentence(reason: string): string {
+  const dated = reason.replace(/(?<= at )\d{14,17}(?= )/, (timestamp) => `${formatTime(timestamp)} UTC`);
+  return `${dated.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}.`;
+}
 
 /** Says why there is nothing to show, and offers the nearest captures. It has no link to the live web. */
 export async function failurePage(context: RequestContext, address: MementoAddress, error: unknown): Promise<Response> {
@@ -83,6 +83,6 @@ export async function failurePage(context: RequestContext, address: MementoAddre
       ${host ? html`<a href="${searchUrl(context, host, 'domain')}">Search this site</a>` : ''}
       <a href="${context.base}/">Search the archive</a>
     </nav>
-    ${FRAME_SCRIPT}`;
+    ${TIME_STYLE} ${FRAME_SCRIPT}`;
   return ownPage(page(`${title} · Web archive`, body), status);
 }

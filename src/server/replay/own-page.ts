@@ -1,6 +1,7 @@
 // What the server's own pages under /web/ have in common.
 import { createHash } from 'node:crypto';
 import { html, raw } from 'hono/html';
+import type { Capture } from '../../cdx/capture.js';
 import { toDate } from '../../core/timestamp.js';
 import type { Markup } from '../../html/page-style.js';
 import type { RequestContext } from '../request-context.js';
@@ -31,6 +32,14 @@ const POLICY =
 export const FRAME_SCRIPT: Markup = html`${raw(`<script>${SCRIPT}</script>`)}`;
 
 export const formatTime = (timestamp: string): string => toDate(timestamp).toISOString().slice(0, 19).replace('T', ' ');
+
+/** With this, a narrow screen shows only the day of a capture. */
+export const TIME_STYLE: Markup = html`${raw('<style>@media (max-width: 36rem) { time span { display: none } }</style>')}`;
+
+export function timeOf({ timestamp }: Capture): Markup {
+  const [day, time] = formatTime(timestamp).split(' ');
+  return html`<time>${day}<span> ${time} UTC</span></time>`;
+}
 
 export const searchUrl = ({ base }: RequestContext, url: string, match = 'exact'): string =>
   `${base}/?${new URLSearchParams({ url, match })}`;
