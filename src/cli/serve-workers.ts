@@ -3,6 +3,7 @@ import cluster, { type Worker } from 'node:cluster';
 import type { Damage } from '../core/errors.js';
 import type { Listing, ListingFeed } from '../server/catalog/listing.js';
 import { collectMetrics } from '../server/metrics/worker-metrics.js';
+import { relayCounts } from '../server/pages/counting/worker-counts.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus, stopRequested } from './status.js';
 import { say } from './terminal.js';
@@ -179,6 +180,7 @@ class WorkerGroup {
 export async function serveInWorkers(feed: ListingFeed, count: number): Promise<void> {
   const group = new WorkerGroup(feed);
   collectMetrics();
+  relayCounts();
   void stopRequested().then(() => group.stop());
   // One worker starts before the others, so that a bad index or port is reported only once.
   const url = await group.start();
