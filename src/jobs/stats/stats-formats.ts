@@ -1,6 +1,6 @@
 import { detach } from '../../core/byte-string.js';
 import { toDate } from '../../core/timestamp.js';
-import { formatBytes, formatCount } from '../../core/units.js';
+import { formatBytes, formatCount, plural } from '../../core/units.js';
 import type { Cell } from '../../formats/csv-writer.js';
 import type { Chunks } from '../../node/output/stream.js';
 import type { Counts } from './counter.js';
@@ -75,7 +75,7 @@ export const measuresOf = ({ captures, share, urls, hosts, bytes, revisits }: St
 ];
 
 export const describeOmitted = (omitted: number): string =>
-  `${formatCount(omitted)} smaller groups are not shown; CSV and JSON have them all.`;
+  `This leaves out ${plural(omitted, 'smaller group')}; CSV and JSON have all.`;
 
 const BAR_WIDTH = 24;
 

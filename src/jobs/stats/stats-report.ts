@@ -1,8 +1,7 @@
 import { html } from 'hono/html';
-import { plural } from '../../core/units.js';
 import { columnChart, figures, page, type ChartColumn, type Markup } from '../../html/page-style.js';
 import { IMPLAUSIBLE } from './counter.js';
-import { describeTotal, digestOf, MEASURES, measuresOf, type Look } from './stats-formats.js';
+import { describeOmitted, describeTotal, digestOf, MEASURES, measuresOf, type Look } from './stats-formats.js';
 import { periodLength, type Stats, type StatsGroup } from './stats.js';
 
 const SHORTEST_FIRST = ['day', 'month', 'year'] as const;
@@ -75,6 +74,6 @@ export async function toReport(stats: Stats, { top, title }: Look): Promise<stri
     ${figures(describeTotal(stats.total))}
     ${timeline.size > 0 && columnChart(`Captures per ${by[timeColumn]}`, columnsOf(timeline))}
     ${Array.from(sections, ([heading, members]) => table(heading, by.slice(width), members, largestShare))}
-    ${omitted > 0 && html`<p class="faint">This leaves out ${plural(omitted, 'smaller group')}; CSV and JSON have all.</p>`}`;
+    ${omitted > 0 && html`<p class="faint">${describeOmitted(omitted)}</p>`}`;
   return String(await page(title, body));
 }
