@@ -6,10 +6,34 @@ import { checkCapture } from './check-capture.js';
 
 const NEEDS_ESCAPING = /[^ !#-[\]-~]/;
 
-const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const DELETE = 0x7f;
+/** The escapes that have been needed so far, by code unit. */
+const escapes = new Map<number, string>();
+
+function escapeOf(code: number): string {
+  let escape = escapes.get(code);
+  if (escape === undefined) {
+    escape = `\\u${code.toString(16).padStart(4, '0')}`;
+    escapes.set(code, escape);
+  }
+  return escape;
+}
+
+const escapeUnit = (unit: string): string => escapeOf(unit.charCodeAt(0));
 
 /** JSON as Python writes it, in ASCII only. */
-export const toJson = (value: unknown): string => JSON.stringify(value).replace(/[\x7f-\uffff]/g, escapeUnit);
+export function toJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  let escaped = '';
+  let copied = 0;
+  for (let at = 0; at < json.length; at++) {
+    const code = json.charCodeAt(at);
+    if (code < DELETE) continue;
+    escaped += json.slice(copied, at) + escapeOf(code);
+    copied = at + 1;
+  }
+  return escaped + json.slice(copied);
+}
 
 const quote = (text: string): string => (NEEDS_ESCAPING.test(text) ? toJson(text) : `"${text}"`);
 

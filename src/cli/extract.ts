@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { plural } from '../core/units.js';
 import { extractCaptures } from '../jobs/extract/extract.js';
 import { readUrlList } from '../jobs/links/url-list.js';
-import { inlineLess } from './compiler.js';
+import { tuneEngine } from './engine.js';
 import { addThreadOption, pick, remoteOptionsOf, standardInput, withExamples } from './options.js';
 import { addArchivesOption, addQueryOptions, refuseOptions, withIndex, type QueryFlags } from './query-options.js';
 import { Reporter } from './reporter.js';
@@ -27,7 +27,7 @@ async function* urlsOnStdin({ column }: ExtractFlags): AsyncGenerator<string> {
 }
 
 async function run(location: string, url: string | undefined, flags: ExtractFlags, command: Command): Promise<void> {
-  inlineLess();
+  tuneEngine();
   const isList = url === undefined || url === '-';
   if (!isList) refuseOptions(command, ['column'], 'is for a list on stdin, not for one URL');
   await withIndex(location, flags, async (index, query) => {

@@ -11,7 +11,7 @@ import type { PackageMetadata } from '../jobs/package/package-zip.js';
 import { checkOutput, isPackageName, refuseOverwriting } from '../node/output/destination.js';
 import { writeTo } from '../node/output/publication.js';
 import { addCaptureOptions, captureOptionsOf, type CaptureFlags } from './capture-options.js';
-import { inlineLess } from './compiler.js';
+import { tuneEngine } from './engine.js';
 import {
   addSortedOutputOptions,
   destinationOf,
@@ -97,7 +97,7 @@ async function updateFolder(
 }
 
 async function run(given: string[], flags: IndexFlags): Promise<void> {
-  inlineLess();
+  tuneEngine();
   const { output, report } = flags;
   const inputs = await gatherInputs(given, flags);
   checkOutputs(flags);

@@ -4,11 +4,14 @@ import { copyBytes, NO_BYTES } from './bytes.js';
 import { Pace, type Stop } from './pace.js';
 import type { Runtime } from './runtime.js';
 
-const MIN_READ = 8192;
+const MIN_READ = 4096;
 /** Long reads end at a multiple of this size, which is small enough to fit in the CPU cache. */
 export const READ_ALIGNMENT = 256 << 10;
 const MIN_REMOTE_READ = 1 << 20;
 const MAX_REMOTE_READ = 8 << 20;
+
+/** The memory of released windows. It outlives many collections, so if it were dropped it would be freed late. */
+const idleScratches: Uint8Array[] = [];
 
 /**
  * A read buffer over a source, for one reader. Its read-ahead grows during sequential reads, and is reset by a seek.
@@ -20,7 +23,7 @@ export class Window {
   end = 0;
   /** The source's size. A stream's is known once its end has been met. */
   size: number;
-  #scratch = NO_BYTES;
+  #scratch = idleScratches.pop() ?? NO_BYTES;
   #readAhead = MIN_READ;
 
   private constructor(
@@ -36,6 +39,14 @@ export class Window {
   static async open(source: ByteSource, runtime: Runtime, signal?: Stop, limit = Infinity): Promise<Window> {
     await runtime.loadDecoders();
     return new Window(source, runtime, new Pace(signal), limit);
+  }
+
+  /** Leaves its memory to the next window. Nothing that it has given may be used after this. */
+  release(): void {
+    if (this.#scratch.length > 0) idleScratches.push(this.#scratch);
+    this.#scratch = NO_BYTES;
+    this.bytes = NO_BYTES;
+    this.end = this.start;
   }
 
   get isStream(): boolean {

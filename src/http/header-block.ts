@@ -1,4 +1,4 @@
-import { decodeUtf8, isAscii, isUtf8, type ByteString } from '../core/byte-string.js';
+import { isAscii, type ByteString } from '../core/byte-string.js';
 
 export const MAX_HEADER_BLOCK = 1 << 20;
 
@@ -11,8 +11,15 @@ const isBlank = (code: number): boolean => code === 0x20 || code === 0x09;
 /**
  * Decodes a header as UTF-8 if it is valid, and else as Latin-1. cdxj-indexer and pywb do so, and keys depend on it.
  */
-export const decodeHeader = (value: ByteString): string =>
-  isAscii(value) || !isUtf8(value) ? value : decodeUtf8(value);
+export function decodeHeader(value: ByteString): string {
+  if (isAscii(value)) return value;
+  try {
+    // On a short string this is several times faster than a TextDecoder.
+    return decodeURIComponent(escape(value));
+  } catch {
+    return value;
+  }
+}
 
 /**
  * The first line and the header fields of a WARC record or an HTTP message. Names match in any letter case, and a value

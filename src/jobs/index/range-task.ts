@@ -26,9 +26,10 @@ export type SentOutcome = { readonly summary: RangeSummary; readonly size: numbe
 async function readRange(range: ArchiveRange, job: IndexJob, signal?: AbortSignal): ReturnType<RangeReader['read']> {
   const source = await reopenArchive(range.archive, { ...job, signal });
   try {
-    const reader = await RangeReader.open(await Window.open(source, nodeRuntime, signal), range, job);
+    const window = await Window.open(source, nodeRuntime, signal);
+    const reader = await RangeReader.open(window, range, job);
     if (range.isGuess) await reader.guessStart(range.end);
-    return await reader.read(range.end);
+    return await reader.read(range.end).finally(() => window.release());
   } finally {
     await source.close?.();
   }

@@ -40,6 +40,7 @@ export const blockTask: Task<Block, { summary: RangeSummary; lines: ArrayBuffer;
     const reader = await RangeReader.open(window, { filename, container: 'gzip', start }, job);
     await reader.guessStart(end);
     const { summary, lines } = await reader.readRegular(end);
+    window.release();
     return { summary, lines: lines.buffer as ArrayBuffer, bytes };
   },
 };
