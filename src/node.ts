@@ -4,7 +4,7 @@
  * @packageDocumentation
  */
 export * from './index.js';
-export { openIndex } from './node/open-index.js';
+export { openIndex } from './jobs/pass/open-index.js';
 
 export type { ThreadOptions } from './node/threads/pool.js';
 export { openArchive, readCapture, readPayload, readText } from './node/read-capture.js';

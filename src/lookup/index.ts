@@ -36,6 +36,14 @@ export interface OpenOptions extends ReachOptions, AccessOptions {
 /** What an index can be opened from: one location, a list of locations, or captures in any order. */
 export type IndexContent = IndexLocation | readonly IndexLocation[] | Captures;
 
+/**
+ * A query for all that `url` stands for, or without it for the whole index.
+ * @internal
+ */
+export interface WideQuery extends Query {
+  readonly url?: string;
+}
+
 /** Where the archives of an index are. */
 interface Surroundings {
   readonly homesOf: () => readonly string[];
@@ -80,6 +88,12 @@ export class Index {
    * @internal
    */
   manifests: readonly string[] = [];
+  /**
+   * Where the platform has a quicker way to read a wide, filtered query: gives the lines of `scan`. `lookUp` starts them anew.
+   * @internal
+   */
+  hastenScan:
+    ((selection: WideQuery, scan: Scan<IndexLine>, lookUp: () => Scan<IndexLine>) => Scan<IndexLine>) | undefined;
   readonly #table: Table;
   readonly #homesOf: () => readonly string[];
   /** The planner of the table that the latest query read. */
@@ -265,17 +279,30 @@ export class Index {
     return new Results(query, (cursor) => this.#plan(target, query, cursor));
   }
 
+  /** As `#answer`, for all that `url` stands for, or without it for the whole index. */
+  #answerWhole(url: string | undefined, target: Target | Promise<Target>, query: Query): Results {
+    const { hastenScan } = this;
+    const isWide = !(target instanceof Promise) && target.match !== 'exact';
+    if (!hastenScan || !isWide || query.filter === undefined || this.#isClosed) return this.#answer(target, query);
+    const lookUp = (): Scan<IndexLine> => this.#answer(target, query).nextLines;
+    return new Results(query, async (cursor) => {
+      const plan = await this.#plan(target, query, cursor);
+      return { ...plan, scan: hastenScan({ ...query, url }, plan.scan, lookUp) };
+    });
+  }
+
   /** The captures of a URL in order of time, or those of many URLs in order of key and time. */
   lookup(url: string | URL, query: Query = {}): Results {
     checkQuery(query);
-    const target = withUts46(() => targetOf(urlText(url), query));
-    return this.#answer(target, query);
+    const text = urlText(url);
+    const target = withUts46(() => targetOf(text, query));
+    return this.#answerWhole(text, target, query);
   }
 
   /** The captures of the whole index, in order of key and time. */
   scan(query: Query = {}): Results {
     checkQuery(query);
-    return this.#answer({ match: 'prefix', ranges: [EVERYTHING] }, query);
+    return this.#answerWhole(undefined, { match: 'prefix', ranges: [EVERYTHING] }, query);
   }
 
   /**

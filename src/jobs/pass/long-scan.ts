@@ -1,0 +1,31 @@
+import type { IndexLine } from '../../cdx/line.js';
+import type { Index, WideQuery } from '../../lookup/index.js';
+import type { Scan } from '../../lookup/scan.js';
+import { Pass } from './pass.js';
+import { parseChunks, selectBytes } from './select.js';
+
+/**
+ * The lines of a selection after the first `given`, from a pass, if it has one. A reader may drop its results without
+ * notice, so no worker is started, which nothing would end.
+ */
+export async function restOfScan(
+  index: Index,
+  selection: WideQuery,
+  given: number,
+  lookUp: () => Scan<IndexLine>,
+): Promise<Scan<IndexLine> | undefined> {
+  const { signal } = selection;
+  // A pass has to listen to its signal.
+  if (signal && !(signal instanceof AbortSignal)) return undefined;
+  const pass = await Pass.plan(index, { ...selection, signal }, { files: index.onlyFiles, threads: 1 });
+  if (!pass) return undefined;
+  const batches = parseChunks(selectBytes(pass, lookUp), pass.origin);
+  let surplus = given;
+  return async (): Promise<IndexLine[] | undefined> => {
+    const next = await batches.next();
+    if (next.done) return undefined;
+    const lines = next.value.slice(surplus);
+    surplus -= next.value.length - lines.length;
+    return lines;
+  };
+}
