@@ -8,14 +8,21 @@ import type { RequestContext } from '../request-context.js';
 
 /**
  * An archived page may navigate only its own frame, where our policy keeps it from the live web. So a link loads our
- * page inside that frame, and this script moves it to the window. It also hands the fragment down to the frame.
+ * page inside that frame, and this script moves it to the window. It also hands the fragment down to the frame, which is
+ * made anew for that, since navigating one that has just begun to load can lose the fragment.
  */
 const SCRIPT = `
-const frame = document.getElementById('archived-page');
+let frame = document.getElementById('archived-page');
+const address = frame?.src;
 const withoutFragment = ({ href }) => href.split('#')[0];
-const showFragment = (target) => target.location.replace(frame.src + location.hash);
+const showFragment = (target) => target.location.replace(address + location.hash);
 if (window.frameElement?.id !== 'archived-page') {
-  if (frame && location.hash) showFragment(frame.contentWindow);
+  if (frame && location.hash) {
+    const fresh = frame.cloneNode();
+    fresh.src = address + location.hash;
+    frame.replaceWith(fresh);
+    frame = fresh;
+  }
   if (frame) addEventListener('hashchange', () => showFragment(frame.contentWindow));
 } else if (withoutFragment(location) !== withoutFragment(parent.location)) {
   document.body.replaceChildren();
