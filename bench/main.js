@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as additions from './additions.js';
 import * as browser from './browser.js';
+import * as containing from './containing.js';
 import * as extracting from './extracting.js';
 import * as indexing from './indexing.js';
 import { Inputs } from './inputs.js';
@@ -27,6 +28,7 @@ const WITH_GOALS = {
   ...additions.withGoals,
   ...browser.withGoals,
   ...extracting.withGoals,
+  ...containing.withGoals,
   ...verifying.withGoals,
 };
 const ROWS = { ...WITH_GOALS, ...indexing.others, ...queries.others, ...keys.others };

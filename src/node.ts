@@ -46,7 +46,8 @@ export type { CollectionsOptions } from './server/collections/options.js';
 export type { Handler, HandlerOptions } from './server/handler.js';
 export type { ServeOptions, Server } from './server/listen.js';
 
-export { extractCaptures } from './jobs/extract/extract.js';
+export { capturesContaining, extractCaptures } from './jobs/text/containing.js';
+export type { ContainingOptions, PageReadingOptions } from './jobs/text/options.js';
 export type { ExtractOptions, ExtractSummary } from './jobs/extract/options.js';
 export type { UrlList } from './jobs/extract/selection.js';
 

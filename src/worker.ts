@@ -10,6 +10,7 @@ import { selectTask } from './jobs/pass/select-task.js';
 import { rekeyTask } from './jobs/rekey/rekey.js';
 import { candidatesTask } from './jobs/sample/candidates.js';
 import { countTask } from './jobs/stats/count-task.js';
+import { searchTask } from './jobs/text/search-task.js';
 import { verifyTask } from './jobs/verify/verify-task.js';
 import { serveTasks } from './node/threads/worker-loop.js';
 import { sortTask } from './sort/sort-task.js';
@@ -29,4 +30,5 @@ void serveTasks([
   countTask,
   candidatesTask,
   verifyTask,
+  searchTask,
 ]);

@@ -1,10 +1,17 @@
 import type { Command } from 'commander';
 import { plural } from '../core/units.js';
-import { extractCaptures } from '../jobs/extract/extract.js';
+import { extractCaptures } from '../jobs/text/containing.js';
 import { readUrlList } from '../jobs/links/url-list.js';
 import { tuneEngine } from './engine.js';
 import { addThreadOption, pick, remoteOptionsOf, standardInput, withExamples } from './options.js';
-import { addArchivesOption, addQueryOptions, refuseOptions, withIndex, type QueryFlags } from './query-options.js';
+import {
+  addArchivesOption,
+  addContainingOption,
+  addQueryOptions,
+  refuseOptions,
+  withIndex,
+  type QueryFlags,
+} from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { say } from './terminal.js';
@@ -34,7 +41,7 @@ async function run(location: string, url: string | undefined, flags: ExtractFlag
     const reporter = Reporter.for(flags);
     const extracting = extractCaptures(index, flags.output, {
       ...query,
-      ...pick(flags, 'resolveRevisits', 'archives', 'all', 'verify', 'threads'),
+      ...pick(flags, 'resolveRevisits', 'archives', 'containing', 'all', 'verify', 'threads'),
       ...remoteOptionsOf(flags),
       ...reporter.options,
       url: isList ? urlsOnStdin(flags) : url,
@@ -56,7 +63,7 @@ export function define(command: Command): void {
     .option('--no-verify', 'do not check records against their own digests')
     .option('--column <heading>', 'the column that holds the URLs, in a CSV on stdin');
   addArchivesOption(
-    addThreadOption(addQueryOptions(command)),
+    addThreadOption(addContainingOption(addQueryOptions(command))),
     'where the archives are (default: beside the index)',
   ).action(run);
   withExamples(

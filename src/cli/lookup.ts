@@ -20,7 +20,14 @@ import {
   withExamples,
   type FormatFlags,
 } from './options.js';
-import { addArchivesOption, addQueryOptions, refuseOptions, withIndex, type QueryFlags } from './query-options.js';
+import {
+  addArchivesOption,
+  addContainingOption,
+  addQueryOptions,
+  refuseOptions,
+  withIndex,
+  type QueryFlags,
+} from './query-options.js';
 import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal, say } from './terminal.js';
@@ -58,7 +65,9 @@ async function printCaptures(index: Index, urls: Urls, query: Query, flags: Look
           isFound = true;
           for (const full of fullBatches(lines)) yield full;
         }
-        if (Array.isArray(urls)) cursor = await results.nextCursor();
+        // Whether more follows is learned by reading on, which in a search of text may take long.
+        const isCursorWanted = flags.containing === undefined || flags.showCursor || flags.cursor;
+        if (Array.isArray(urls) && isCursorWanted) cursor = await results.nextCursor();
       }
       yield found;
       found = [];
@@ -107,6 +116,19 @@ async function printCapturesOf(
   return isFound;
 }
 
+async function printPages(
+  index: Index,
+  urls: Urls,
+  text: string,
+  query: Omit<Query, 'signal'>,
+  flags: LookupFlags,
+): Promise<boolean> {
+  const { printContaining } = await import('./containing.js');
+  return printContaining(index, text, query, flags, (searching, fields) =>
+    printCaptures(index, urls, searching, { ...flags, fields }),
+  );
+}
+
 async function printReport(
   index: Index,
   urls: Urls,
@@ -130,19 +152,26 @@ async function run(location: string, url: string | undefined, flags: LookupFlags
   if (isBatch) refuseOptions(command, ['cursor', 'show-cursor'], 'belongs to one URL, not to a list');
   else refuseOptions(command, ['column'], 'is for a list on stdin, not for one URL');
   if (isReport)
-    refuseOptions(command, ['limit', 'cursor', 'show-cursor', 'fields', 'legend'], 'does not go with one row per URL');
-  else if (!flags.resolveRevisits) refuseOptions(command, ['archives'], 'needs --resolve-revisits');
+    refuseOptions(
+      command,
+      ['limit', 'cursor', 'show-cursor', 'fields', 'legend', 'containing'],
+      'does not go with one row per URL',
+    );
+  else if (!flags.resolveRevisits && flags.containing === undefined)
+    refuseOptions(command, ['archives'], 'needs --resolve-revisits or --containing');
   requireInteger('threads', flags.threads, 1);
   const urls = isBatch ? await urlsOnStdin(flags) : [[url]];
   const resolveRevisits = flags.resolveRevisits ?? isReport;
   await withIndex(location, { ...flags, resolveRevisits }, async (index, query, retriever) => {
     let isFound: boolean;
     if (isReport) isFound = await printReport(index, urls, query, flags, retriever);
+    else if (flags.containing !== undefined) isFound = await printPages(index, urls, flags.containing, query, flags);
     else if (isBatch) isFound = await printCaptures(index, urls, query, flags);
     else isFound = await printCapturesOf(index, url, query, flags);
     if (isFound) return;
     noteStatus(EXIT.nothing);
-    if (!isBatch && isTerminal('stderr')) say(`no captures of ${url}`);
+    if (!isBatch && isTerminal('stderr'))
+      say(`no captures of ${url}${flags.containing === undefined ? '' : ' with that text'}`);
   });
 }
 
@@ -152,7 +181,7 @@ export function define(command: Command): void {
     .argument('<index>', 'a sorted CDXJ or CDX, a ZipNum summary, a WACZ, a folder of those, or a URL')
     .argument('[url]', 'default: a list or CSV of URLs on stdin');
   addOutputOptions(
-    addThreadOption(addQueryOptions(command)),
+    addThreadOption(addContainingOption(addQueryOptions(command))),
     'cdxj, cdx, cdx9, json, csv or parquet (default: the lines as stored)',
   )
     .option('--fields <names>', 'print only these fields', commaList)
@@ -164,11 +193,14 @@ export function define(command: Command): void {
       'one CSV or JSON row for each URL, found or not, with its earliest or closest good capture',
     )
     .option('--replay-url <template>', 'add a link to that row, as in https://replay.example/{timestamp}/{url}');
-  addArchivesOption(command, 'with --resolve-revisits or --one-per-url, read records from here').action(run);
+  addArchivesOption(command, 'with --containing, --resolve-revisits or --one-per-url, read records from here').action(
+    run,
+  );
   withExamples(
     command,
     'surtkit lookup index.cdxj https://example.com/page --closest 2014-01-26 --limit 1',
     "surtkit lookup index.cdxj '*.example.com' --filter status=200 -o captures.csv",
+    `surtkit lookup index.cdxj '*.example.com' --containing '"sea level"'`,
     "surtkit lookup index.cdxj --one-per-url --replay-url 'https://replay.example/{timestamp}/{url}' < links.txt",
   );
 }

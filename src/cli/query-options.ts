@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
 import type { AccessOptions } from '../lookup/access/options.js';
 import type { Index } from '../lookup/index.js';
@@ -42,6 +42,7 @@ export interface QueryFlags extends FlagQuery, IndexReadingFlags, OutputFlags, A
   readonly bodyFile?: string;
   readonly archives?: string[];
   readonly also?: string[];
+  readonly containing?: string;
 }
 
 export const addCaptureChoiceOptions = (command: Command): Command =>
@@ -79,6 +80,19 @@ export const addQueryOptions = (command: Command): Command =>
       repeatable,
     )
     .option('--resolve-revisits', "give each revisit its original's type, status and place");
+
+/** A second text would otherwise take the place of the first, unnoticed. */
+function onlyOnce(text: string, earlier: string | undefined): string {
+  if (earlier === undefined) return text;
+  throw new InvalidArgumentError('Give it once, with all the words.');
+}
+
+export const addContainingOption = (command: Command): Command =>
+  command.option(
+    '--containing <text>',
+    'only pages whose text has all these words; a phrase goes in "double quotes"',
+    onlyOnce,
+  );
 
 export const addArchivesOption = (command: Command, description: string): Command =>
   command.option('--archives <folder|url>', `${description}; may be repeated`, repeatable);

@@ -14,20 +14,37 @@ import {
   commaList,
   destinationOf,
   lowerCase,
+  pick,
+  remoteOptionsOf,
   sortOptionsOf,
   wholeNumber,
   withExamples,
   type OutputFlags,
 } from './options.js';
-import { addQueryOptions, refuseOptions, URL_OPTIONS, withIndex, type QueryFlags } from './query-options.js';
+import {
+  addArchivesOption,
+  addContainingOption,
+  addQueryOptions,
+  refuseOptions,
+  URL_OPTIONS,
+  withIndex,
+  type QueryFlags,
+} from './query-options.js';
+import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { isTerminal } from './terminal.js';
 
-type StatsFlags = QueryFlags & StatsOptions & OutputFlags & ThreadOptions & { format?: string; top: number };
+type StatsFlags = QueryFlags &
+  Pick<StatsOptions, 'by' | 'memory' | 'tempDir'> &
+  OutputFlags &
+  ThreadOptions & { format?: string; top: number };
 
 function run(location: string, url: string | undefined, flags: StatsFlags, command: Command): Promise<void> {
   if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
   if (url === undefined && !flags.resolveRevisits) refuseOptions(command, ['dialect'], 'needs a URL');
+  const { containing } = flags;
+  if (containing === undefined && !flags.resolveRevisits)
+    refuseOptions(command, ['archives'], 'needs --containing or --resolve-revisits');
   const destination = destinationOf(flags);
   if (typeof destination === 'string') checkOutput(destination);
   const name =
@@ -38,12 +55,12 @@ function run(location: string, url: string | undefined, flags: StatsFlags, comma
   requireInteger('top', flags.top, 1);
   return withIndex(location, flags, async (index, query) => {
     const by = flags.by ?? (isData ? [] : ['year']);
-    const stats = await statsOf(
-      index,
-      { ...query, ...sortOptionsOf(flags), url, by },
-      { files: index.files, threads: flags.threads },
-    );
-    const title = `${url ?? 'Captures'} in ${basename(displayName(location))}`;
+    const reporter = Reporter.for(flags);
+    const reading = { ...pick(flags, 'archives', 'threads'), ...remoteOptionsOf(flags), ...reporter.options };
+    const options = { ...query, ...sortOptionsOf(flags), ...reading, url, by, containing };
+    const stats = await reporter.watch(statsOf(index, options, { files: index.files, threads: flags.threads }));
+    const subject = containing === undefined ? (url ?? 'Captures') : `${url ?? 'Pages'} containing ${containing}`;
+    const title = `${subject} in ${basename(displayName(location))}`;
     const hasBars = typeof destination !== 'string' && isTerminal('stdout');
     await writeTo(destination, await format(stats, { top: flags.top, hasBars, title }));
     if (stats.total.captures === 0) noteStatus(EXIT.nothing);
@@ -65,10 +82,12 @@ export function define(command: Command): void {
     .option('-o, --output <file>', 'write here; the name implies a format (default: stdout)')
     .option('--memory <size>', 'about how much memory sorting the groups may use (default: 64M)', byteSize)
     .option('--temp-dir <folder>', 'where that spills to');
-  addQueryOptions(addThreadOption(command)).action(run);
+  addContainingOption(addQueryOptions(addThreadOption(command)));
+  addArchivesOption(command, 'with --containing or --resolve-revisits, read records from here').action(run);
   withExamples(
     command,
     'surtkit stats index.cdxj --by year,suffix',
     "surtkit stats index.cdxj '*.example.com' --by mime -o report.html",
+    'surtkit stats index.cdxj --containing glacier --by year -o glacier.html',
   );
 }

@@ -1,4 +1,5 @@
 import { Tokenizer, type TokenizerCallbacks } from 'htmlparser2';
+import { encodeUtf8, type ByteString } from '../core/byte-string.js';
 
 /** What a reader sees of a page. */
 export interface PageText {
@@ -42,6 +43,8 @@ class TextCollector implements TokenizerCallbacks {
   constructor(
     private readonly html: string,
     private readonly stopsAt: 'title' | 'body' | 'end',
+    /** With this, the page and its text are UTF-8 bytes, and no `lines` are kept. Reading stops once it returns true. */
+    private readonly takeBlock?: (text: ByteString) => boolean,
   ) {}
 
   read(): this {
@@ -57,16 +60,27 @@ class TextCollector implements TokenizerCallbacks {
 
   #endLine(): void {
     if (this.#line === '') return;
-    const parts = this.#preformattedDepth > 0 ? this.#line.split(/[\r\n]/) : [this.#line];
+    if (!this.takeBlock) this.#keepLines(this.#line);
+    else if (this.takeBlock(this.#line)) this.#tokenizer.pause();
+    this.#line = '';
+  }
+
+  #keepLines(block: string): void {
+    const parts = this.#preformattedDepth > 0 ? block.split(/[\r\n]/) : [block];
     for (const part of parts) {
       const line = collapse(part);
       if (line !== '') this.lines.push(line);
     }
-    this.#line = '';
+  }
+
+  #endTitle(): void {
+    this.#isInTitle = false;
+    if (this.stopsAt === 'title' || this.takeBlock?.(this.title!)) this.#tokenizer.pause();
   }
 
   #separate(name: string): void {
-    if (BLOCKS.has(name)) this.#endLine();
+    if (name === 'br' && this.takeBlock) this.#add('\n');
+    else if (BLOCKS.has(name)) this.#endLine();
     else if (BOXES.has(name)) this.#add(' ');
   }
 
@@ -104,8 +118,7 @@ class TextCollector implements TokenizerCallbacks {
       if (this.#preformattedDepth > 0 && PREFORMATTED.has(name)) this.#preformattedDepth--;
     } else if (name === this.#unseenName) {
       this.#unseenDepth--;
-      if (this.#isInTitle && this.stopsAt === 'title') this.#tokenizer.pause();
-      this.#isInTitle = false;
+      if (this.#isInTitle) this.#endTitle();
     }
   }
 
@@ -115,7 +128,8 @@ class TextCollector implements TokenizerCallbacks {
   }
 
   ontextentity(codePoint: number): void {
-    this.#add(String.fromCodePoint(codePoint));
+    const character = String.fromCodePoint(codePoint);
+    this.#add(this.takeBlock ? encodeUtf8(character) : character);
   }
 
   onopentagname(start: number, end: number): void {
@@ -137,6 +151,7 @@ class TextCollector implements TokenizerCallbacks {
   }
 
   onend(): void {
+    if (this.#isInTitle) this.#endTitle();
     this.#endLine();
   }
 
@@ -158,6 +173,16 @@ class TextCollector implements TokenizerCallbacks {
 export function pageTextOf(html: string): PageText {
   const { title = '', lines } = new TextCollector(html, 'end').read();
   return { title: collapse(title), text: lines.join('\n') };
+}
+
+/**
+ * Gives `take` the title and each block of text, with their white space as it is written, until it returns true. A line
+ * break does not end a block. The page and its text are UTF-8 bytes, so that no markup has to be decoded.
+ */
+export function readBlocks(html: ByteString, take: (text: ByteString) => boolean): void {
+  // The tokenizer gives the start of a name such as `script` as text, if the page is cut short within it.
+  const cutTag = /<[a-z]+$/i.exec(html.slice(-'<plaintext'.length))?.[0] ?? '';
+  new TextCollector(html.slice(0, html.length - cutTag.length), 'end', take).read();
 }
 
 /** The title that {@link pageTextOf} gives. It reads no further than that. */

@@ -26,6 +26,7 @@ import type { RekeyOptions } from './rekey/rekey.js';
 import type { SampleOptions } from './sample/sample.js';
 import type { Selection } from './selection.js';
 import type { StatsOptions } from './stats/stats.js';
+import { PAGE_READING_OPTIONS, type ContainingOptions } from './text/options.js';
 
 export const TEXT_INPUT: Kind = {
   description: 'a path or a stream',
@@ -81,7 +82,18 @@ const SELECTION_OPTIONS: OptionTable<Selection> = {
   url: URL_TEXT,
 };
 
-export const STATS_OPTIONS: OptionTable<StatsOptions> = { ...SELECTION_OPTIONS, by: TEXTS };
+export const STATS_OPTIONS: OptionTable<StatsOptions> = {
+  ...SELECTION_OPTIONS,
+  ...PAGE_READING_OPTIONS,
+  by: TEXTS,
+  containing: TEXT,
+};
+
+export const CONTAINING_OPTIONS: OptionTable<ContainingOptions> = {
+  ...QUERY_OPTIONS,
+  ...PAGE_READING_OPTIONS,
+  url: URL_TEXT,
+};
 
 export const SAMPLE_OPTIONS: OptionTable<SampleOptions> = {
   ...SELECTION_OPTIONS,

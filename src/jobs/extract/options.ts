@@ -24,6 +24,8 @@ export interface ExtractOptions
   extends Omit<Query, 'fields' | 'signal'>, Omit<RetrieveOptions, 'index'>, ReportOptions, SortOptions, ThreadOptions {
   /** A URL or pattern, or a list of those. Default: the whole index. */
   readonly url?: string | URL | UrlList;
+  /** Take only the pages whose text holds these words, and these phrases in double quotes. */
+  readonly containing?: string;
   /** Write every capture to a folder, and not just the latest good one of each URL. */
   readonly all?: boolean;
   /** Check each record against its own digests, and report a mismatch as damage. Default: true. */
@@ -62,6 +64,7 @@ export const EXTRACT_OPTIONS: OptionTable<ExtractOptions> = {
   ...REMOTE_OPTIONS,
   url: URLS,
   archives: ARCHIVES,
+  containing: TEXT,
   all: BOOLEAN,
   verify: BOOLEAN,
   shortcut: INTERNAL,

@@ -27,6 +27,8 @@ export interface Counts {
   implausibleDates: number;
   first: string | undefined;
   last: string | undefined;
+  /** Only with `containing`: how many pages were searched. The other counts are then of those that hold the text. */
+  pages?: number;
 }
 
 export const noCounts = (): Counts => ({
@@ -55,7 +57,7 @@ interface Host {
   readonly groups: Set<string>;
 }
 
-interface Group extends Omit<Counts, 'first' | 'last'> {
+interface Group extends Omit<Counts, 'first' | 'last' | 'pages'> {
   readonly name: ByteString;
   /** The first and last timestamps are held as numbers, which compare faster than text. */
   first: number;
@@ -86,6 +88,7 @@ export function addPart(counts: Counts, part: Part): void {
   counts.bytes += part[3];
   counts.revisits += part[4];
   counts.implausibleDates += part[5];
+  if (counts.pages !== undefined) counts.pages += part[PART_LENGTH];
   if (part[6] === 0) return;
   const [first, last] = part.slice(6);
   if (counts.first === undefined || first < Number(counts.first)) counts.first = String(first);

@@ -6,20 +6,26 @@ import { checkQuery, INDEX } from '../../lookup/option-tables.js';
 import { STATS_OPTIONS } from '../option-tables.js';
 import { Pass, unlessUnusual, type PassOptions } from '../pass/pass.js';
 import { linesByKey, sortTexts, type Selection } from '../selection.js';
+import type { PageReadingOptions } from '../text/options.js';
 import { addPart, noCounts, type Counts, type Dimension, type Part } from './counter.js';
 import { countByLine, countByPart, type NamedPart } from './tallies.js';
 
 /** Options of {@link collectStats}. */
-export interface StatsOptions extends Selection {
+export interface StatsOptions extends Selection, PageReadingOptions {
   /** Default: no groups, only the total. */
   readonly by?: readonly Dimension[];
+  /** Count the pages whose text holds these words, and these phrases in double quotes. */
+  readonly containing?: string;
 }
 
 /** The captures that agree in all dimensions. */
 export interface StatsGroup extends Counts {
   /** One for each dimension. A value that a capture lacks is `-`, and the period of an implausible date `implausible`. */
   readonly values: string[];
-  /** Its part, from 0 to 1, of the captures of its year, month or day; or of all, if it is a whole period or has none. */
+  /**
+   * Its part, from 0 to 1, of the captures of its year, month or day; or of all, if it is a whole period or has none.
+   * With `containing`, it is the part of its own `pages` that hold the text.
+   */
   readonly share: number;
 }
 
@@ -57,12 +63,13 @@ export function periodLength(by: readonly Dimension[]): number {
 /** Adds up the parts of each group, which sorting has brought together. */
 async function* sumParts(
   batches: AsyncIterable<ByteString[]>,
-  shareOf: (values: string[], captures: number) => number,
+  newCounts: () => Counts,
+  shareOf: (values: string[], counts: Counts) => number,
 ): AsyncGenerator<StatsGroup[]> {
   let open: { name: ByteString; counts: Counts } | undefined;
   const close = ({ name, counts }: NonNullable<typeof open>): StatsGroup => {
     const values = decodeUtf8(name).split(' ');
-    return Object.assign(counts, { values, share: shareOf(values, counts.captures) });
+    return Object.assign(counts, { values, share: shareOf(values, counts) });
   };
   for await (const parts of batches) {
     const groups: StatsGroup[] = [];
@@ -71,7 +78,7 @@ async function* sumParts(
       const name = part.slice(0, nameEnd);
       if (open?.name !== name) {
         if (open) groups.push(close(open));
-        open = { name, counts: noCounts() };
+        open = { name, counts: newCounts() };
       }
       addPart(open.counts, JSON.parse(part.slice(nameEnd)) as Part);
     }
@@ -82,7 +89,8 @@ async function* sumParts(
 
 /** Sums the parts of the total, which has the empty name, and sorts those of the groups. */
 async function gather(batches: AsyncIterable<NamedPart[]>, by: Dimension[], options: StatsOptions): Promise<Stats> {
-  const total = noCounts();
+  const newCounts = options.containing === undefined ? noCounts : (): Counts => ({ ...noCounts(), pages: 0 });
+  const total = newCounts();
   const periods = new Map<string, number>();
   const periodWidth = periodLength(by);
   const periodOf = (values: string[]): string =>
@@ -106,7 +114,9 @@ async function gather(batches: AsyncIterable<NamedPart[]>, by: Dimension[], opti
     }
   }
 
-  const groups = sumParts(sortTexts(texts(), options), (values, captures) => captures / periods.get(periodOf(values))!);
+  const shareOf = (values: string[], { captures, pages }: Counts): number =>
+    captures / (pages ?? periods.get(periodOf(values))!);
+  const groups = sumParts(sortTexts(texts(), options), newCounts, shareOf);
   // Sorting yields nothing before it has seen everything, so the total is whole after this.
   const first = await groups.next();
   async function* allGroups(): AsyncGenerator<StatsGroup[]> {
@@ -119,6 +129,10 @@ async function gather(batches: AsyncIterable<NamedPart[]>, by: Dimension[], opti
 export async function statsOf(index: Index, options: StatsOptions, passOptions: PassOptions): Promise<Stats> {
   const by = [...new Set(options.by)].sort((a, b) => +IS_PERIOD[b] - +IS_PERIOD[a]);
   for (const dimension of by) choose('dimension', IS_PERIOD, dimension);
+  if (options.containing !== undefined) {
+    const { countContaining } = await import('./text-counts.js');
+    return gather(countContaining(index, options.containing, by, options), by, options);
+  }
   const pass = await Pass.plan(index, options, { partSize: PART_SIZE, ...passOptions });
   const stats = pass && (await unlessUnusual(() => gather(countByPart(pass, by), by, options)));
   return stats ?? gather(countByLine(linesByKey(index, options), by), by, options);

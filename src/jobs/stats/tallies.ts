@@ -11,25 +11,26 @@ export interface NamedPart {
   readonly part: Part;
 }
 
-const MAX_GROUPS_IN_MEMORY = 20_000;
+export const MAX_GROUPS_IN_MEMORY = 20_000;
 /** Where a part has these counts. */
 const PLACES = { urls: 1, hosts: 2, first: 6, last: 7 };
+
+export function takeGroups(counter: Counter): NamedPart[] {
+  const parts = Array.from(counter.groups.values(), (group) => ({ name: group.name, part: partOf(group) }));
+  counter.groups = new Map();
+  return parts;
+}
 
 /** Counts lines on this thread. */
 export async function* countByLine(batches: AsyncIterable<IndexLine[]>, by: Dimension[]): AsyncGenerator<NamedPart[]> {
   const counter = await Counter.by(by);
-  function takeGroups(): NamedPart[] {
-    const parts = Array.from(counter.groups.values(), (group) => ({ name: group.name, part: partOf(group) }));
-    counter.groups = new Map();
-    return parts;
-  }
   for await (const lines of batches) {
     for (const line of lines) {
-      if (counter.groups.size > MAX_GROUPS_IN_MEMORY && counter.startsUrl(line)) yield takeGroups();
+      if (counter.groups.size > MAX_GROUPS_IN_MEMORY && counter.startsUrl(line)) yield takeGroups(counter);
       counter.add(line);
     }
   }
-  yield [{ name: '', part: partOf(counter.total) }, ...takeGroups()];
+  yield [{ name: '', part: partOf(counter.total) }, ...takeGroups(counter)];
 }
 
 /** The sums of the parts that threads have counted. A URL or a host that spans parts counts once. */

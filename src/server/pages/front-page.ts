@@ -12,6 +12,7 @@ import { linkTo, NO_SEARCH } from './search.js';
 import type { StartPage } from './start-pages.js';
 import { timeChart } from './time-chart.js';
 import { nameOfDay, nameOfHost } from './wording.js';
+import { MAX_SEARCHED_PAGES, wordsForm } from './words-form.js';
 
 const EVERYTHING = { ...NO_SEARCH, url: '*' };
 
@@ -92,6 +93,7 @@ export async function frontPage(context: RequestContext): Promise<PageContent> {
     <nav aria-label="More">
       <a href="${linkTo(EVERYTHING, { narrowing: { ...NO_SEARCH.narrowing, pages: true } })}">List all pages</a>
       <a href="${linkTo(EVERYTHING)}">List all captures</a>
-    </nav>`;
+    </nav>
+    ${overview.total.captures <= MAX_SEARCHED_PAGES && wordsForm({ url: '', match: 'prefix' })}`;
   return { title: '', body };
 }

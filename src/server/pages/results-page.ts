@@ -1,20 +1,22 @@
 // The answer to a search.
 import { html } from 'hono/html';
+import type { Capture } from '../../cdx/capture.js';
+import { loadLate } from '../../core/late-import.js';
 import { formatCount, plural } from '../../core/units.js';
 import type { Markup } from '../../html/page-style.js';
-import type { MatchType } from '../../lookup/query.js';
 import { batchesOf } from '../../lookup/scan.js';
-import type { RequestContext } from '../request-context.js';
+import { badRequest, type RequestContext } from '../request-context.js';
 import type { Counted } from './counting/background-counts.js';
 import { countIndex } from './counting/count-index.js';
 import { asksForDownload, countNotice, type PageContent } from './layout.js';
 import { countIn, countMatches, type MonthCounts, type SearchSource } from './matches.js';
 import { pageLinks, resultsTable, rowRange } from './results-table.js';
 import { readRows, rowsBeforeCursor, type ResultPage } from './rows.js';
-import { chooseScope, scopesAround, widerScopes, type Scope } from './scope.js';
+import { chooseScope, scopesAround, widerScopes, type Scope, type ScopeChoice } from './scope.js';
 import { isNarrowed, linkTo, NO_SEARCH, type Search } from './search.js';
 import { timeChart } from './time-chart.js';
-import { nameOfPeriod, nameOfScope } from './wording.js';
+import { nameOfDay, nameOfPeriod, nameOfScope, SCOPE_LABELS } from './wording.js';
+import { wordsForm } from './words-form.js';
 
 /** A wider scope is offered beside an answer of up to this many captures. */
 const SMALL_ANSWER = 20;
@@ -23,12 +25,8 @@ const MAX_OFFERED = 1000;
 /** Unless the visitor asks for more, a search's count reads about this many lines of a remote index. */
 const REMOTE_LINES = 100_000;
 
-const SCOPE_LABELS: Record<MatchType, string> = {
-  exact: 'This address',
-  prefix: 'All that start so',
-  host: 'The whole site',
-  domain: 'With subdomains',
-};
+/** Of the pages that could not be searched for words, this many are named. */
+const MAX_NAMED = 5;
 
 const searchIn = (search: Search, { url, match }: Scope): Search => ({ ...search, url: url || '*', match });
 
@@ -80,8 +78,10 @@ async function widerOffer({ index, signal }: SearchSource, scope: Scope, count: 
 
 function nothingHeld(scope: Scope): Markup {
   const looksLikeWords = !/[./:]/.test(scope.url) && scope.url !== '';
+  const wordSearch = linkTo(NO_SEARCH, { url: '*', narrowing: { ...NO_SEARCH.narrowing, containing: scope.url } });
   const advice = looksLikeWords
-    ? 'This search finds addresses such as example.org, not words.'
+    ? html`This search finds addresses such as example.org, not words.
+        <a href="${wordSearch}">Find these words in the pages</a>.`
     : 'Check the spelling, or try a shorter domain.';
   return html`<p class="notice" role="status">
     No captures of ${nameOfScope(scope)}. ${advice} <a href="?">See what the archive holds</a>.
@@ -127,13 +127,67 @@ function countsOf(context: RequestContext, scope: Scope, { narrowing }: Search):
   });
 }
 
+function unreadNotice(unread: readonly Capture[]): Markup | undefined {
+  if (unread.length === 0) return undefined;
+  const names = unread.slice(0, MAX_NAMED).map(({ url, timestamp }) => `${url} (${nameOfDay(timestamp)})`);
+  return html`<p class="notice" role="alert">
+    ${plural(unread.length, 'page')} could not be searched, being damaged, missing or blocked:
+    ${names.join(', ')}${unread.length > MAX_NAMED && ' and others'}.
+  </p>`;
+}
+
+/** The part of the answer to a search for words that follows its controls. */
+async function wordResults(
+  context: RequestContext,
+  source: SearchSource,
+  scope: Scope,
+  search: Search,
+): Promise<Markup> {
+  const { findWords, LIMITS } = await loadLate(import('./word-matches.js'));
+  const found = await findWords(source, scope, search);
+  if (!found) {
+    const withoutWords = linkTo(search, { narrowing: { ...search.narrowing, containing: '' } });
+    return html`<p class="notice" role="alert">
+      Nothing was searched, since this is past the limit of ${LIMITS}.
+      <a href="${withoutWords}">Choose a year, or fewer addresses</a>. The command
+      <code>surtkit lookup --containing</code> has no such limit.
+    </p>`;
+  }
+  const { page, months, searched, unread } = found;
+  const count = countIn(months, '');
+  const hasChart = Object.keys(months).length > 1;
+  return html`<p role="status">
+      The words are in ${formatCount(count)} of the ${plural(searched, 'page')} searched.
+      <span class="faint">One search reads up to ${LIMITS}.</span>
+    </p>
+    ${unreadNotice(unread)}${hasChart && timeChart(months, search)}${periodLinks(search)}
+    ${count > 0 && captureList(context, search, page, months)}`;
+}
+
+function headingOf(search: Search, { scope, emptyScope }: ScopeChoice): Markup {
+  const widening =
+    emptyScope &&
+    html`<p class="notice" role="status">No captures of ${nameOfScope(emptyScope)}, so the search was widened.</p>`;
+  return html`${widening}
+    <h2 class="subject">Captures of ${nameOfScope(scope)}</h2>
+    <div class="bar">${scopeLinks(search, scope)}${narrowingControls(search)}</div>
+    ${wordsForm(scope, search.narrowing.containing, search.period)}`;
+}
+
 export async function resultsPage(context: RequestContext, asked: Search): Promise<PageContent> {
   const { lease, signal, parameters } = context;
   const source = { index: lease.index, retriever: lease.retriever, signal };
-  const { scope, emptyScope, isEmpty } = await chooseScope(lease.index, asked, signal);
+  const choice = await chooseScope(lease.index, asked, signal);
+  const { scope, isEmpty } = choice;
   if (isEmpty) return { title: asked.url, body: nothingHeld(scope) };
 
   const cursor = parameters.get('cursor');
+  if (asked.narrowing.containing) {
+    if (cursor) throw badRequest('a search for words is paged by skip, not by cursor');
+    const search = searchIn(asked, scope);
+    const body = html`${headingOf(search, choice)}${await wordResults(context, source, scope, search)}`;
+    return { title: asked.narrowing.containing, body };
+  }
   const skip = cursor ? await rowsBeforeCursor(source, scope, asked, cursor) : asked.skip;
   const search = { ...searchIn(asked, scope), skip };
   const [counted, page] = await Promise.all([countsOf(context, scope, search), readRows(source, scope, search)]);
@@ -142,13 +196,8 @@ export async function resultsPage(context: RequestContext, asked: Search): Promi
   const hasChart = months !== undefined && (Object.keys(months).length > 1 || search.period !== '');
   const isWhole = !page.before && !page.after && skip === 0 && !search.period && !isNarrowed(search);
   const offer = isWhole && page.rows.length <= SMALL_ANSWER && (await widerOffer(source, scope, page.rows.length));
-  const widening =
-    emptyScope &&
-    html`<p class="notice" role="status">No captures of ${nameOfScope(emptyScope)}, so the search was widened.</p>`;
-  const body = html`${widening}
-    <h2 class="subject">Captures of ${nameOfScope(scope)}</h2>
-    <div class="bar">${scopeLinks(search, scope)}${narrowingControls(search)}</div>
-    ${offer}${countNotice(counted, search)}${hasChart && timeChart(months, search)}${periodLinks(search)}
-    ${captureList(context, search, page, months)}`;
+  const body = html`${headingOf(search, choice)}
+  ${offer}${countNotice(counted, search)}${hasChart && timeChart(months, search)}${periodLinks(search)}
+  ${captureList(context, search, page, months)}`;
   return { title: asked.url, body };
 }

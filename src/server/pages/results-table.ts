@@ -21,6 +21,12 @@ function changeOf({ capture, earlier }: ResultRow): Markup | undefined {
   return html`<a href="${comparisonLink(earlier.capture, capture)}" aria-label="${label}">Show changes</a>`;
 }
 
+function quoteOf({ snippet }: ResultRow): Markup | undefined {
+  if (!snippet) return undefined;
+  const { before, match, after } = snippet;
+  return html`<div class="faint" dir="auto">${before}<strong>${match}</strong>${after}</div>`;
+}
+
 export function resultsTable(context: RequestContext, search: Search, { rows, before, after }: ResultPage): Markup {
   const listed = [before, ...rows.map(({ capture }) => capture), after].filter((capture) => capture !== undefined);
   // Narrowing may have hidden another capture of the same second.
@@ -31,7 +37,7 @@ export function resultsTable(context: RequestContext, search: Search, { rows, be
     const title = titleOfCapture(capture);
     return html`<tr>
       <td class="time"><a href="${addressOf(capture)}">${formatTime(capture.timestamp)}</a></td>
-      <td class="long">${title && html`<b dir="auto">${title}</b>`}${capture.url}</td>
+      <td class="long">${title && html`<b dir="auto">${title}</b>`}${capture.url}${quoteOf(row)}</td>
       <td>${kindOf(capture)}</td>
       <td class="time">${changeOf(row)}</td>
     </tr>`;

@@ -1,5 +1,6 @@
 // One page of a search's results.
 import type { Capture } from '../../cdx/capture.js';
+import type { Snippet } from '../../jobs/text/snippet.js';
 import { captureOf } from '../../lookup/results.js';
 import { hasChanged, isPage, matchingLines, revisitFiller, saysUnchanged, type SearchSource } from './matches.js';
 import type { Scope } from './scope.js';
@@ -14,6 +15,8 @@ export interface ResultRow {
   readonly capture: Capture;
   /** For a page that was captured before: that capture, and whether the content differs. */
   readonly earlier?: { readonly capture: Capture; readonly isDifferent: boolean };
+  /** In a search for words, where the page has the first. */
+  readonly snippet?: Snippet;
 }
 
 export interface ResultPage {

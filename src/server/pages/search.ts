@@ -5,12 +5,14 @@ import { badRequest, integerParameter, isSet, type RequestContext } from '../req
 /** From the narrowest to the widest. */
 export const MATCH_TYPES: readonly MatchType[] = ['exact', 'prefix', 'host', 'domain'];
 
-/** What a search leaves out. Each field is a parameter of the same name, and a control in `narrowingControls`. */
+/** What a search leaves out. Each field is a parameter of the same name, and has a control. */
 export interface Narrowing {
   /** Keep only HTML pages with the status 200. */
   readonly pages: boolean;
   /** Keep only the captures that differ from the one before of their URL. */
   readonly changed: boolean;
+  /** Keep only the pages whose text holds these words. `findWords` applies it, since that takes reading them. */
+  readonly containing: string;
 }
 
 export interface Search {
@@ -28,7 +30,7 @@ export interface Search {
 export const NO_SEARCH: Search = {
   url: '',
   match: undefined,
-  narrowing: { pages: false, changed: false },
+  narrowing: { pages: false, changed: false, containing: '' },
   period: '',
   skip: 0,
 };
@@ -44,7 +46,7 @@ export function searchOf(context: RequestContext): Search {
   return {
     url: text('url'),
     match,
-    narrowing: { pages: isSet(context, 'pages'), changed: isSet(context, 'changed') },
+    narrowing: { pages: isSet(context, 'pages'), changed: isSet(context, 'changed'), containing: text('containing') },
     period: text('period'),
     skip: integerParameter(context, 'skip') ?? 0,
   };

@@ -4,6 +4,7 @@ import { domainToUnicode } from 'node:url';
 import type { Capture } from '../../cdx/capture.js';
 import { toDate } from '../../core/timestamp.js';
 import { isRedirect, isRevisit } from '../../lookup/originals.js';
+import type { MatchType } from '../../lookup/query.js';
 import { isPage } from './matches.js';
 import { hostOf, type Scope } from './scope.js';
 
@@ -23,6 +24,13 @@ const KINDS: readonly (readonly [type: RegExp, kind: string])[] = [
   [/json|xml|csv/, 'Data'],
   [/^text\//, 'Text'],
 ];
+
+export const SCOPE_LABELS: Record<MatchType, string> = {
+  exact: 'This address',
+  prefix: 'All that start so',
+  host: 'The whole site',
+  domain: 'With subdomains',
+};
 
 const dayFormat = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeZone: 'UTC' });
 const monthFormat = new Intl.DateTimeFormat('en-GB', { month: 'long', year: 'numeric', timeZone: 'UTC' });
