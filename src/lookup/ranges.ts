@@ -142,7 +142,8 @@ export function targetOf(typed: string, query: Query): Target {
   }
 
   // An indexer may have keyed a URL such as `example.com:81/` as written, taking its host for a scheme.
-  if (plainUrl !== bare && !query.dialect && /^[^/]*:/.test(bare)) own.push(...rangesOf(encodeUtf8(surt(bare)), bare));
+  const literalKey = plainUrl !== bare && !query.dialect && /^[^/]*:/.test(bare) ? surt(bare) : key;
+  if (literalKey !== key) own.push(...rangesOf(encodeUtf8(literalKey), bare));
   const keep = (line: IndexLine): boolean =>
     surt(line.field('url') ?? '') === (url === plainUrl ? key : surt(plainUrl));
   for (const other of others) {

@@ -155,3 +155,11 @@ test.each(Object.keys(LAYOUTS))('every query on %s equals a scan, and pages give
   });
   await fc.assert(property, runs(20));
 });
+
+test.each(['127.0.0.1:8080/', 'localhost:8080/', 'a.example:8080/', '[::1]:8080/'])(
+  'a URL typed as %s gives each capture once',
+  async (typed) => {
+    const index = await openIndex(indexOf([line(`http://${typed}`)]));
+    expect(await index.lookup(typed).toArray()).toHaveLength(1);
+  },
+);
