@@ -13,7 +13,7 @@ const NODE_PARTS = ['node', 'sort', 'formats', 'collection', 'jobs', 'server', '
 const REQUIRING_PACKAGES = ['proper-lockfile', 'undici', 'fast-csv'];
 /** These have no CommonJS build, or need a package that has none. */
 const MODULE_PACKAGES =
-  /^(?:@csstools|entities|@exodus\/bytes|@noble\/hashes|html-encoding-sniffer|htmlparser2|hyparquet)/;
+  /^(?:@csstools|entities|@exodus\/bytes|@noble\/hashes|html-encoding-sniffer|htmlparser2|hyparquet|micromark)/;
 /** This one's `exports` answer only to `import`, so programs reach it through a module of ours. */
 const ZSTD_PACKAGE = '@structured-world/structured-zstd';
 

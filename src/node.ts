@@ -40,6 +40,23 @@ export { collectStats, type Stats, type StatsGroup, type StatsOptions } from './
 export type { TextInput } from './node/text-lines.js';
 export { UrlFilter, type UrlFilterOptions } from './jobs/links/url-filter.js';
 export { readUrlList, type UrlListOptions } from './jobs/links/url-list.js';
+export { checkLinks, listLinks, repairLinks, saveLinks, watchLinks } from './jobs/links/entry.js';
+export type {
+  CheckLinksOptions,
+  ContentState,
+  DatedUrl,
+  DeadLink,
+  FetchingOptions,
+  LinkCaptureOptions,
+  LinkCheck,
+  LinkList,
+  LinkState,
+  RepairedDocument,
+  RepairLinksOptions,
+  SaveLinksOptions,
+  SaveSummary,
+  WatchLinksOptions,
+} from './jobs/links/options.js';
 
 export { createHandler, serve } from './server/entry.js';
 export type { CollectionsOptions } from './server/collections/options.js';

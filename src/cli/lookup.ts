@@ -36,13 +36,15 @@ interface LookupFlags extends QueryFlags, FormatFlags, ThreadOptions {
   readonly onePerUrl?: boolean;
   readonly replayUrl?: string;
   readonly column?: string;
+  readonly dateColumn?: string;
+  readonly keepColumns?: boolean;
   readonly showCursor?: boolean;
 }
 
 type Urls = AsyncIterable<string[]> | string[][];
 
-/** A batch is written as one string, so it must stay small however many lines a query gives at once. */
-const LINES_PER_BATCH = 256;
+/** A batch is kept small, since each line in it keeps the whole chunk in memory that it was read from. */
+const LINES_PER_BATCH = 32;
 
 async function printCaptures(index: Index, urls: Urls, query: Query, flags: LookupFlags): Promise<boolean> {
   let isFound = false;
@@ -129,28 +131,35 @@ async function printPages(
   );
 }
 
+/** Without a URL, it reads a list from stdin. */
 async function printReport(
   index: Index,
-  urls: Urls,
+  url: string | undefined,
   query: Query,
   flags: LookupFlags,
   retriever: Retriever | undefined,
 ): Promise<boolean> {
   const { writeLinkReport } = await import('../jobs/links/link-report.js');
-  const options = { ...outputOptionsOf(flags), replayUrl: flags.replayUrl, retriever };
-  return writeLinkReport(index, urls, query, destinationOf(flags), options);
+  const { readDatedList } = await import('../jobs/links/dated-list.js');
+  const { column, dateColumn, replayUrl } = flags;
+  const list =
+    url === undefined
+      ? await readDatedList(standardInput('URLs'), { column, dateColumn, onWarning: say })
+      : { otherHeadings: [], batches: [[{ url, others: [] }]] };
+  const keptHeadings = flags.keepColumns ? list.otherHeadings : undefined;
+  const options = { ...outputOptionsOf(flags), replayUrl, retriever, keptHeadings };
+  return writeLinkReport(index, list.batches, query, destinationOf(flags), options);
 }
 
-async function urlsOnStdin({ column }: LookupFlags): Promise<Urls> {
+async function urlsOf(url: string | undefined, { column }: LookupFlags): Promise<Urls> {
+  if (url !== undefined) return [[url]];
   const { readUrlList } = await import('../jobs/links/url-list.js');
   return readUrlList(standardInput('URLs'), { column, onWarning: say });
 }
 
-async function run(location: string, url: string | undefined, flags: LookupFlags, command: Command): Promise<void> {
-  const isBatch = url === undefined || url === '-';
-  const isReport = Boolean(flags.onePerUrl || flags.replayUrl);
+function refuseIdleOptions(command: Command, flags: LookupFlags, isBatch: boolean, isReport: boolean): void {
   if (isBatch) refuseOptions(command, ['cursor', 'show-cursor'], 'belongs to one URL, not to a list');
-  else refuseOptions(command, ['column'], 'is for a list on stdin, not for one URL');
+  else refuseOptions(command, ['column', 'date-column', 'keep-columns'], 'is for a list on stdin, not for one URL');
   if (isReport)
     refuseOptions(
       command,
@@ -159,18 +168,25 @@ async function run(location: string, url: string | undefined, flags: LookupFlags
     );
   else if (!flags.resolveRevisits && flags.containing === undefined)
     refuseOptions(command, ['archives'], 'needs --resolve-revisits or --containing');
+  if (!isReport) refuseOptions(command, ['date-column', 'keep-columns'], 'needs --one-per-url');
+}
+
+async function run(location: string, given: string | undefined, flags: LookupFlags, command: Command): Promise<void> {
+  const url = given === '-' ? undefined : given;
+  const isReport = Boolean(flags.onePerUrl || flags.replayUrl);
+  refuseIdleOptions(command, flags, url === undefined, isReport);
   requireInteger('threads', flags.threads, 1);
-  const urls = isBatch ? await urlsOnStdin(flags) : [[url]];
   const resolveRevisits = flags.resolveRevisits ?? isReport;
   await withIndex(location, { ...flags, resolveRevisits }, async (index, query, retriever) => {
     let isFound: boolean;
-    if (isReport) isFound = await printReport(index, urls, query, flags, retriever);
-    else if (flags.containing !== undefined) isFound = await printPages(index, urls, flags.containing, query, flags);
-    else if (isBatch) isFound = await printCaptures(index, urls, query, flags);
+    if (isReport) isFound = await printReport(index, url, query, flags, retriever);
+    else if (flags.containing !== undefined)
+      isFound = await printPages(index, await urlsOf(url, flags), flags.containing, query, flags);
+    else if (url === undefined) isFound = await printCaptures(index, await urlsOf(url, flags), query, flags);
     else isFound = await printCapturesOf(index, url, query, flags);
     if (isFound) return;
     noteStatus(EXIT.nothing);
-    if (!isBatch && isTerminal('stderr'))
+    if (url !== undefined && isTerminal('stderr'))
       say(`no captures of ${url}${flags.containing === undefined ? '' : ' with that text'}`);
   });
 }
@@ -192,6 +208,8 @@ export function define(command: Command): void {
       '--one-per-url',
       'one CSV or JSON row for each URL, found or not, with its earliest or closest good capture',
     )
+    .option('--date-column <heading>', 'for that row, take the capture closest to the date in this column')
+    .option('--keep-columns', "add the list's other columns to that row")
     .option('--replay-url <template>', 'add a link to that row, as in https://replay.example/{timestamp}/{url}');
   addArchivesOption(command, 'with --containing, --resolve-revisits or --one-per-url, read records from here').action(
     run,

@@ -23,6 +23,7 @@ const COMMANDS: Record<string, Loader> = {
   stats: () => import('./stats.js'),
   sample: () => import('./sample.js'),
   collection: () => import('./collection.js'),
+  links: () => import('./links.js'),
   serve: () => import('./serve.js'),
   'convert-rules': () => import('./convert-rules.js'),
   cluster: () => import('./cluster.js'),

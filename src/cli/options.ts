@@ -61,10 +61,12 @@ function addHeader(text: string, earlier: HeaderFields = {}): HeaderFields {
   return { ...earlier, [name]: [earlier[name], value].join(name === 'cookie' ? '; ' : ', ') };
 }
 
+export const headerOption = (description: string): Option =>
+  storedAs('headers', new Option('--header <name: value>', description).argParser(addHeader));
+
 export function addRemoteOptions(command: Command): Command {
-  const header = new Option('--header <name: value>', 'send this to the servers that you name; repeatable');
   return command
-    .addOption(storedAs('headers', header.argParser(addHeader)))
+    .addOption(headerOption('send this to the servers that you name; repeatable'))
     .option(
       '--timeout <seconds>',
       'try a request again after this long without a byte (default: 30)',

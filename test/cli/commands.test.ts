@@ -17,6 +17,7 @@ const COMMANDS = [
   'filter-urls',
   'stats',
   'sample',
+  'links',
   'serve',
   'cluster',
   'conform',

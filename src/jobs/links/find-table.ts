@@ -9,6 +9,8 @@ export interface CsvLayout {
   readonly column: number;
   /** How many lines stand above the first row of data. */
   readonly skipped: number;
+  /** It is empty if the table has none. */
+  readonly heading: readonly string[];
 }
 
 /** The first lines of a list, as they read with one delimiter. */
@@ -115,5 +117,5 @@ export function findTable(lines: readonly string[], file: string, wanted: string
     return undefined;
   }
   const skipped = table.namingAt === -1 ? table.firstUrlAt : table.namingAt + 1;
-  return { delimiter: table.delimiter, column: chooseColumn(table, file, wanted), skipped };
+  return { delimiter: table.delimiter, column: chooseColumn(table, file, wanted), skipped, heading: table.heading };
 }

@@ -3,6 +3,7 @@ import { checkArgument, checkOptions } from '../../core/options.js';
 import { nameOfInput, readLines, type TextInput } from '../../node/text-lines.js';
 import { through } from '../../node/through.js';
 import { TEXT_INPUT, URL_LIST_OPTIONS } from '../option-tables.js';
+import { refuseDocument } from './document-signs.js';
 import { findTable, type CsvLayout } from './find-table.js';
 import { isFullUrl, looksLikeUrl } from './url-shape.js';
 
@@ -16,17 +17,17 @@ export interface UrlListOptions {
 
 const SAMPLE_LINES = 50;
 const WEB_URL = /^https?:\/\//;
-const CELLS_PER_BATCH = 1000;
+const ROWS_PER_BATCH = 1000;
 
 /** Matches a cell such as `"Hi" she said`, which only looks quoted. Most programs that write TSV do not quote cells. */
 const UNQUOTED_CELL = /(?<=^|\t)"[^"\t\n]+"[^"\t\n]+[^\t\n]*/gm;
 const quote = (cell: string): string => `"${cell.replaceAll('"', '""')}"`;
 
-async function* columnOf(
+async function* rowsOf(
   batches: AsyncIterable<string[]>,
-  { delimiter, column, skipped }: CsvLayout,
+  { delimiter, skipped }: CsvLayout,
   file: string,
-): AsyncGenerator<string[]> {
+): AsyncGenerator<string[][]> {
   const { parse } = await import('fast-csv');
   async function* text(): AsyncGenerator<string> {
     for await (const lines of batches) {
@@ -35,18 +36,18 @@ async function* columnOf(
       skipped = Math.max(0, skipped - lines.length);
     }
   }
-  const cells: string[] = [];
+  const rows: string[][] = [];
   try {
     for await (const row of through<string[]>(text(), parse({ delimiter }))) {
-      cells.push(row[column] ?? '');
-      if (cells.length === CELLS_PER_BATCH) yield cells.splice(0);
+      rows.push(row);
+      if (rows.length === ROWS_PER_BATCH) yield rows.splice(0);
     }
   } catch (error) {
     throw error instanceof SurtkitError
       ? error
       : new SurtkitError('unsupported', `unreadable CSV: ${(error as Error).message.slice(0, 200)}`, { file });
   }
-  yield cells;
+  yield rows;
 }
 
 /** Reads only as many lines as it takes to tell a table from a plain list, since a pipe may be slow to give more. */
@@ -64,10 +65,11 @@ const unquote = (text: string): string =>
   text.startsWith('"') && text.endsWith('"') ? text.slice(1, -1).replaceAll('""', '"').trim() : text;
 
 /** Picks the URLs out of lines or cells, and counts those that hold something else. */
-class UrlPicker {
-  passedOver = 0;
-  /** The number and the text of the first line or row that was skipped. */
-  example = '';
+export class UrlPicker {
+  #passedOver = 0;
+  /** The place and the text of the first that was passed over. */
+  #example = '';
+  #hasSeenProse = false;
 
   constructor(
     private readonly unit: 'line' | 'row',
@@ -75,24 +77,68 @@ class UrlPicker {
     private number: number,
   ) {}
 
-  pick(texts: readonly string[]): string[] {
-    const urls: string[] = [];
-    for (const text of texts) {
-      this.number++;
-      const trimmed = text.trim();
-      const url = WEB_URL.test(trimmed) ? trimmed : this.#unusualUrl(unquote(trimmed));
-      if (url !== undefined) urls.push(url);
-    }
-    return urls;
+  /** Where the last text was, for a message. */
+  get place(): string {
+    return `${this.unit} ${this.number}`;
+  }
+
+  /** The URL in the next line or cell, if it holds one. */
+  pick(text: string): string | undefined {
+    this.number++;
+    const trimmed = text.trim();
+    return WEB_URL.test(trimmed) ? trimmed : this.#unusualUrl(unquote(trimmed));
   }
 
   #unusualUrl(text: string): string | undefined {
     if (text === '' || text.startsWith('#')) return undefined;
     if (looksLikeUrl(text)) return text;
-    if (this.passedOver === 0) this.example = `${this.unit} ${this.number}: ${JSON.stringify(text.slice(0, 60))}`;
-    this.passedOver++;
+    if (this.#passedOver === 0) this.#example = `${this.place}: ${JSON.stringify(text.slice(0, 60))}`;
+    this.#passedOver++;
+    this.#hasSeenProse ||= /https?:\/\//.test(text);
     return undefined;
   }
+
+  warn(file: string, { onWarning }: UrlListOptions): void {
+    if (this.#passedOver === 0) return;
+    const hint = this.#hasSeenProse ? '; `surtkit links list` finds the links within a text' : '';
+    onWarning?.(`${file}: passed over ${this.#passedOver} with no URL, the first in ${this.#example}${hint}`);
+  }
+}
+
+/** A list whose first lines have been read. */
+export interface OpenList {
+  readonly file: string;
+  readonly sample: readonly string[];
+  /** All its lines, including those of the sample. */
+  readonly lines: AsyncGenerator<string[]>;
+}
+
+export async function openList(input: TextInput): Promise<OpenList> {
+  const source = readLines(input);
+  const start = await readSample(source);
+  async function* lines(): AsyncGenerator<string[]> {
+    yield start;
+    yield* source;
+  }
+  const sample = start.slice(0, SAMPLE_LINES).map((line) => line.slice(0, 8192));
+  return { file: nameOfInput(input), sample, lines: lines() };
+}
+
+/** A list as rows of cells. A plain list has one cell in each row. */
+export interface ListRows {
+  readonly table: CsvLayout | undefined;
+  readonly picker: UrlPicker;
+  readonly batches: AsyncIterable<string[][]>;
+}
+
+export function rowsOfList({ file, sample, lines }: OpenList, column: string | undefined): ListRows {
+  if (column === undefined) refuseDocument(sample, file);
+  const table = findTable(sample, file, column);
+  if (table) return { table, picker: new UrlPicker('row', table.skipped), batches: rowsOf(lines, table, file) };
+  async function* batches(): AsyncGenerator<string[][]> {
+    for await (const batch of lines) yield batch.map((line) => [line]);
+  }
+  return { table, picker: new UrlPicker('line', 0), batches: batches() };
 }
 
 /**
@@ -102,19 +148,11 @@ class UrlPicker {
 export async function* readUrlList(input: TextInput, options: UrlListOptions = {}): AsyncGenerator<string[]> {
   checkArgument('the input', input, TEXT_INPUT);
   checkOptions(options, URL_LIST_OPTIONS);
-  const { column, onWarning } = options;
-  const file = nameOfInput(input);
-  const source = readLines(input);
-  const sample = await readSample(source);
-  const lineStarts = sample.slice(0, SAMPLE_LINES).map((line) => line.slice(0, 8192));
-  const table = findTable(lineStarts, file, column);
-  async function* lines(): AsyncGenerator<string[]> {
-    yield sample;
-    yield* source;
+  const list = await openList(input);
+  const { table, picker, batches } = rowsOfList(list, options.column);
+  const column = table?.column ?? 0;
+  for await (const rows of batches) {
+    yield rows.map((cells) => picker.pick(cells[column] ?? '')).filter((url) => url !== undefined);
   }
-
-  const picker = table ? new UrlPicker('row', table.skipped) : new UrlPicker('line', 0);
-  for await (const texts of table ? columnOf(lines(), table, file) : lines()) yield picker.pick(texts);
-  const { passedOver, example } = picker;
-  if (passedOver > 0) onWarning?.(`${file}: passed over ${passedOver} with no URL, the first in ${example}`);
+  picker.warn(list.file, options);
 }

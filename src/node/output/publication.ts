@@ -12,7 +12,7 @@ export interface PublishOptions extends LockOptions, DestinationOptions {}
 /** Windows and some network file systems cannot sync a folder. */
 const CANNOT_SYNC = ['EPERM', 'EACCES', 'EINVAL', 'ENOTSUP', 'EISDIR'];
 
-function syncFolder(folder: string): void {
+export function syncFolder(folder: string): void {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(folder, 'r');

@@ -1,10 +1,10 @@
 import type { Dispatcher } from 'undici';
 import { SurtkitError } from '../../core/errors.js';
 import { isTransientStatus, TransientFailure } from '../../http/retry.js';
-import type { Transport } from '../../http/transport.js';
+import type { Hop, HttpReply, Transport } from '../../http/transport.js';
 
 /** undici's timeouts are off, since `HttpClient` detects stalled requests itself. */
-const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
+export const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 
 /** The pools of connections: one for each proxy, and one under `undefined` for direct requests. */
 const dispatchers = new Map<string | undefined, Promise<Dispatcher>>();
@@ -32,7 +32,7 @@ async function proxyAgent(uri: string): Promise<Dispatcher> {
   return new ProxyAgent({ ...NO_TIMEOUTS, uri, clientFactory, proxyTunnel: false });
 }
 
-function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
+export function dispatcherFor(proxy: string | undefined): Promise<Dispatcher> {
   let dispatcher = dispatchers.get(proxy);
   if (!dispatcher) {
     dispatcher = proxy === undefined ? directAgent() : proxyAgent(proxy);
@@ -53,10 +53,8 @@ function proxyFailure(error: NodeJS.ErrnoException): Error {
 }
 
 /** Unlike `fetch`, this leaves a body as it was sent, whatever its Content-Encoding. */
-export const nodeTransport: Transport = async ({ url, method, headers, signal }) => {
-  const { proxyFor } = await import('./proxy.js');
-  const proxy = proxyFor(url, process.env);
-  const dispatcher = await dispatcherFor(proxy);
+export async function sendThrough(dispatcher: Dispatcher, isProxied: boolean, hop: Hop): Promise<HttpReply> {
+  const { url, method, headers, signal } = hop;
   const response = await dispatcher
     .request({
       origin: url.origin,
@@ -66,7 +64,7 @@ export const nodeTransport: Transport = async ({ url, method, headers, signal })
       signal,
     })
     .catch((error: Error) => {
-      throw proxy ? proxyFailure(error) : error;
+      throw isProxied ? proxyFailure(error) : error;
     });
   // Discarding an unread body emits an error, which would crash the process without a listener.
   response.body.on('error', () => undefined);
@@ -75,4 +73,10 @@ export const nodeTransport: Transport = async ({ url, method, headers, signal })
     return Array.isArray(value) ? [...new Set(value)].join(', ') : value;
   };
   return { url, status: response.statusCode, header, body: response.body, coding: 'kept' };
+}
+
+export const nodeTransport: Transport = async (hop) => {
+  const { proxyFor } = await import('./proxy.js');
+  const proxy = proxyFor(hop.url, process.env);
+  return sendThrough(await dispatcherFor(proxy), proxy !== undefined, hop);
 };
