@@ -21,6 +21,7 @@ const PEERS = {
   'py-wacz': { variable: 'BENCH_PY_WACZ', is: "py-wacz's command", version: '--version' },
   pywb: { variable: 'BENCH_PYWB', is: "pywb's wayback command", version: '--version' },
   'warcio.js': { command: `${NODE} node_modules/warcio/dist/cli.js`, version: '--version' },
+  LinkChecker: { command: 'linkchecker', version: '--version' },
   'GNU grep': { command: 'LC_ALL=C grep', version: '--version' },
   'GNU sort': { command: 'LC_ALL=C sort', version: '--version' },
   awk: { command: 'LC_ALL=C awk', version: '-W version' },
