@@ -5,7 +5,8 @@ import { createServer } from 'node:http';
 const PAGE = Buffer.from(`<!doctype html><title>A page</title>${'<p>Some words in a paragraph.</p>'.repeat(300)}`);
 
 function answer({ url }, response) {
-  const headers = { 'content-type': 'text/html', 'content-length': PAGE.length };
+  // LinkChecker pauses between requests unless the server names it.
+  const headers = { 'content-type': 'text/html', 'content-length': PAGE.length, linkchecker: 'welcome' };
   response.writeHead(/^\/page\/\d*[1-9]$/.test(url) ? 200 : 404, headers).end(PAGE);
 }
 

@@ -6,14 +6,16 @@ import { quote, readLines, SURTKIT } from './measure.js';
 import { peer } from './peers.js';
 
 const SITES = 100;
-/** This turns LinkChecker's pause off. It takes a rate above 10 only from a server that allows it, or on loopback. */
+/** This turns LinkChecker's pause off, and spares it the requests for robots.txt, which we do not make. */
 const LINKCHECKER_SETTINGS = '[checking]\nmaxrequestspersecond=1000000\nrobotstxt=0\n';
 
 /** Starts the sites, which end with the benchmark, and writes a list of their URLs. */
 async function listOfSites(scratch, length) {
   const sites = spawn(process.execPath, ['bench/link-sites.js', SITES], { stdio: ['ignore', 'pipe', 'inherit'] });
   process.once('exit', () => sites.kill());
-  const origins = String(await once(sites.stdout, 'data')).trim().split(' ');
+  const origins = String(await once(sites.stdout, 'data'))
+    .trim()
+    .split(' ');
   sites.stdout.destroy();
   sites.unref();
   const list = join(scratch, 'links.txt');

@@ -9,6 +9,7 @@ import * as extracting from './extracting.js';
 import * as indexing from './indexing.js';
 import { Inputs } from './inputs.js';
 import * as keys from './keys.js';
+import * as links from './links.js';
 import { race } from './measure.js';
 import * as packaging from './packaging.js';
 import { PEER_VARIABLES } from './peers.js';
@@ -30,8 +31,9 @@ const WITH_GOALS = {
   ...extracting.withGoals,
   ...containing.withGoals,
   ...verifying.withGoals,
+  ...links.withGoals,
 };
-const ROWS = { ...WITH_GOALS, ...indexing.others, ...queries.others, ...keys.others };
+const ROWS = { ...WITH_GOALS, ...indexing.others, ...queries.others, ...keys.others, ...links.others };
 
 const USAGE = `npm run bench -- [SECTION | SECTION/ROW]... [OPTIONS]
 
