@@ -4,6 +4,8 @@ import type { Hop, HttpReply, Transport } from './transport.js';
 
 /** `setTimeout` overflows on a longer delay than this, and then fires at once. */
 const MAX_TIMEOUT = 2 ** 31 - 1;
+/** All attempts end with this one reason, since making an error for each would take a tenth of a request's time. */
+const DROPPED = /* @__PURE__ */ new DOMException('the reply is no longer wanted', 'AbortError');
 
 /** Only the error's code is passed on, since its text may quote the URL with its credentials. */
 function connectionFailure(error: unknown): TransientFailure {
@@ -15,7 +17,7 @@ function connectionFailure(error: unknown): TransientFailure {
 /** One try at a request. Whatever goes wrong on the network, a stall included, is thrown as a `TransientFailure`. */
 export class Attempt {
   /** Aborts the current request. Each redirect gets a new controller. */
-  #controller = new AbortController();
+  #controller: AbortController | undefined;
 
   constructor(
     private readonly transport: Transport,
@@ -25,7 +27,7 @@ export class Attempt {
 
   /** Aborts the request, and discards any unread part of its body. */
   end(): void {
-    this.#controller.abort();
+    this.#controller?.abort(DROPPED);
   }
 
   /** Awaits the server, with a timeout. Only this wait is timed, so a slow reader of the body is not cut off. */
