@@ -6,7 +6,7 @@ import { toTimestamp } from '../../../core/timestamp.js';
 import { syntaxOf } from '../../../html/rewrite/document.js';
 import { decodeBody } from '../../../http/codings.js';
 import type { Index } from '../../../lookup/index.js';
-import { isRevisit, isSuccess } from '../../../lookup/originals.js';
+import { exactUrl, isRevisit, isSuccess } from '../../../lookup/originals.js';
 import { nodeRuntime } from '../../../node/runtime.js';
 import { ArchivedPages } from '../archived-pages.js';
 import { storedBodyOf, type Exchange } from '../fetching/exchange.js';
@@ -54,7 +54,12 @@ export class Saver {
   async #isRecent(url: URL): Promise<boolean> {
     const { recent = DEFAULT_RECENT } = this.options;
     const from = toTimestamp(new Date(Math.max(0, Date.now() - recent)));
-    return recent > 0 && (await this.#pages.find(url.href, { from })) !== undefined;
+    if (recent === 0) return false;
+    // Another URL may have the same key, as short links that differ only in letter case do.
+    for await (const capture of this.index.lookup(url, { match: 'exact', from })) {
+      if (exactUrl(capture.url) === url.href) return (await this.#pages.find(url.href, { from })) !== undefined;
+    }
+    return false;
   }
 
   async #originalOf({ url, status, body }: Exchange, digest: string): Promise<Capture | undefined> {
