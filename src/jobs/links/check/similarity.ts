@@ -1,7 +1,7 @@
 import type { ContentState } from '../options.js';
 
 /** Texts with at least this score are similar. docs/links.md says how it was chosen. */
-export const SIMILAR = 0.5;
+export const SIMILAR = 0.4;
 const WORDS_PER_SHINGLE = 3;
 /** Matches a word, or one character of a script that has no blanks between its words. */
 const WORD =
