@@ -67,7 +67,8 @@ test('what is recent is skipped, and what has not changed becomes a revisit', as
 test('a URL is not skipped for another that has its key', async () => {
   const { origin } = await site({ '/abc': 'one', '/ABC': 'other' });
   const folder = folderWith();
-  for (const path of ['/abc', '/ABC']) expect(await saveLinks([origin + path], folder, HASTY)).toMatchObject({ saved: 1 });
+  for (const path of ['/abc', '/ABC'])
+    expect(await saveLinks([origin + path], folder, HASTY)).toMatchObject({ saved: 1 });
 });
 
 test('headers and a coded body are stored as they came, and chunks are undone', async () => {
