@@ -96,10 +96,14 @@ export function define(command: Command): void {
     .addOption(storedAs('printsHead', new Option('--headers', 'print the HTTP head instead').conflicts('raw')))
     .option('--raw', 'print the whole record instead, uncompressed')
     .option('--no-verify', 'do not check the record against its digests');
-  addArchivesOption(addCaptureChoiceOptions(command), 'where the archives are (default: beside the index)').action(run);
+  addArchivesOption(
+    addCaptureChoiceOptions(command),
+    "where the archives are (default: beside the index, or a server's mementos)",
+  ).action(run);
   withExamples(
     command,
     'surtkit get index.cdxj https://example.com/ --archives crawl/',
+    'surtkit get cdx+https://web.archive.org/cdx/search/cdx https://example.com/ --to 2005',
     'surtkit get site.wacz https://example.com/logo.png --closest 2020 -o logo.png',
   );
 }

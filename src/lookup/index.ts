@@ -4,9 +4,11 @@ import type { Block } from '../cdx/zipnum-summary.js';
 import { whenReady, type ByteSource } from '../core/byte-source.js';
 import { encodeUtf8 } from '../core/byte-string.js';
 import { SurtkitError, type Damage } from '../core/errors.js';
+import { loadLate } from '../core/late-import.js';
 import { checkArgument, checkOptions, urlText } from '../core/options.js';
 import type { Runtime } from '../core/runtime.js';
 import { isLocation } from '../source/input.js';
+import { isServer } from '../source/location.js';
 import { withUts46 } from '../url/uts46.js';
 import type { Guard } from './access/guard.js';
 import { guardOf, type AccessOptions } from './access/options.js';
@@ -24,7 +26,8 @@ import type { Cursor } from './cursor.js';
 import { Results, type Plan } from './results.js';
 import type { RevisitResolver } from './revisits.js';
 import { EVERYTHING, filterScan, type Eager, type KeyRange, type Scan } from './scan.js';
-import { joinTables, openTable, renewing, wrapTable, type Table } from './table.js';
+import type { IndexServer, UrlTarget } from './servers/types.js';
+import { hasServers, joinTables, openTable, renewing, wrapTable, type Table } from './table.js';
 import { ZipNum } from './zipnum.js';
 
 /** Options of {@link openIndex}. */
@@ -48,6 +51,7 @@ export interface WideQuery extends Query {
 interface Surroundings {
   readonly homesOf: () => readonly string[];
   readonly packages: readonly ByteSource[];
+  readonly servers?: readonly IndexServer[];
 }
 
 const MAX_ATTEMPTS = 5;
@@ -70,6 +74,11 @@ function renewable(
   });
 }
 
+async function openServer(location: string, opener: Opener): Promise<IndexServer> {
+  const servers = await loadLate(import('./servers/server-table.js'));
+  return servers.openServer(location, opener);
+}
+
 /** An open index. Any number of queries can run on it at once. */
 export class Index {
   /**
@@ -77,6 +86,11 @@ export class Index {
    * @internal
    */
   readonly packages: readonly ByteSource[];
+  /**
+   * The servers among the index's sources, which may also give its captures' content.
+   * @internal
+   */
+  readonly servers: readonly IndexServer[];
   /**
    * The index's access rules. While there are any, code must not read the index's files directly, which would bypass
    * them.
@@ -102,7 +116,8 @@ export class Index {
   #isClosed = false;
   #hasOnlyFiles = false;
 
-  private constructor({ homesOf, packages }: Surroundings, table: Table, opener: Opener) {
+  private constructor({ homesOf, packages, servers = [] }: Surroundings, table: Table, opener: Opener) {
+    this.servers = servers;
     this.packages = [...new Set(packages)];
     this.#homesOf = homesOf;
     this.#table = table;
@@ -142,7 +157,9 @@ export class Index {
       // If a ZipNum is replaced during opening, the old summary may have lost its shards, so the index is opened again.
       const isOutdated = (): boolean => attempt < MAX_ATTEMPTS && opener.isStale;
       try {
-        const { collections, others } = await openCollections(locations, runtime, options);
+        const servers = await mapFew(locations.filter(isServer), (location) => openServer(location, opener));
+        const stored = locations.filter((location) => !isServer(location));
+        const { collections, others } = await openCollections(stored, runtime, options);
         opener.adopt(collections);
         const files = await discover(others, opener, context);
         checkFiles?.(files);
@@ -156,7 +173,11 @@ export class Index {
         );
         const homesOf = (): string[] => [...homes, ...collections.flatMap((collection) => collection.homes)];
         const packages = files.flatMap(({ packageSource }) => packageSource ?? []);
-        const index = new Index({ homesOf, packages }, joinTables([...tables, ...collections]), opener);
+        const index = new Index(
+          { homesOf, packages, servers },
+          joinTables([...tables, ...collections, ...servers]),
+          opener,
+        );
         index.manifests = collections.map(({ location }) => location);
         index.#hasOnlyFiles = collections.length === 0 && files.every(({ place }) => place instanceof LocatedFile);
         if (!isOutdated()) return index;
@@ -177,7 +198,12 @@ export class Index {
   static join(indexes: readonly Index[], runtime: Runtime): Index {
     const homesOf = (): string[] => indexes.flatMap((index) => index.homes);
     const packages = indexes.flatMap((index) => index.packages);
-    return new Index({ homesOf, packages }, joinTables(indexes.map((index) => index.#table)), new Opener(runtime, {}));
+    const servers = indexes.flatMap((index) => index.servers);
+    return new Index(
+      { homesOf, packages, servers },
+      joinTables(indexes.map((index) => index.#table)),
+      new Opener(runtime, {}),
+    );
   }
 
   /**
@@ -194,6 +220,10 @@ export class Index {
    */
   static ofTable(table: Table, homes: readonly string[], runtime: Runtime): Index {
     return new Index({ homesOf: () => homes, packages: [] }, table, new Opener(runtime, {}));
+  }
+
+  get #surroundings(): Surroundings {
+    return { homesOf: this.#homesOf, packages: this.packages, servers: this.servers };
   }
 
   /** @internal */
@@ -224,7 +254,7 @@ export class Index {
   without(filenames: ReadonlySet<string>): Index {
     const isKept = (line: IndexLine): boolean => !filenames.has(line.field('filename') ?? '');
     const table = wrapTable(this.#table, (inner) => ({ scan: (...range) => filterScan(inner.scan(...range), isKept) }));
-    return new Index({ homesOf: this.#homesOf, packages: this.packages }, table, new Opener(this.#opener.runtime, {}));
+    return new Index(this.#surroundings, table, new Opener(this.#opener.runtime, {}));
   }
 
   /**
@@ -232,11 +262,7 @@ export class Index {
    * @internal
    */
   guardedBy(guard: Guard, opener = new Opener(this.#opener.runtime, {})): Index {
-    const index = new Index(
-      { homesOf: this.#homesOf, packages: this.packages },
-      guard.wrap(this.#table.unguarded ?? this.#table),
-      opener,
-    );
+    const index = new Index(this.#surroundings, guard.wrap(this.#table.unguarded ?? this.#table), opener);
     index.guard = guard;
     return index;
   }
@@ -291,11 +317,16 @@ export class Index {
     });
   }
 
+  #targetOf(url: string, query: Query): UrlTarget {
+    const target = targetOf(url, query);
+    return hasServers(this.#table) ? { ...target, url } : target;
+  }
+
   /** The captures of a URL in order of time, or those of many URLs in order of key and time. */
   lookup(url: string | URL, query: Query = {}): Results {
     checkQuery(query);
     const text = urlText(url);
-    const target = withUts46(() => targetOf(text, query));
+    const target = withUts46(() => this.#targetOf(text, query));
     return this.#answerWhole(text, target, query);
   }
 
@@ -316,8 +347,9 @@ export class Index {
     const original = await this.revisitResolver().originalOf(revisit, reference);
     if (!original) return undefined;
     // The resolver caches only the standard fields, so the full line is read again.
-    const start = `${encodeUtf8(original.urlkey)} ${original.timestamp}`;
-    for await (const capture of this.#answer({ match: 'prefix', ranges: [{ start, end: `${start}!` }] }, {})) {
+    const key = encodeUtf8(original.urlkey);
+    const target: Target = { match: 'exact', ranges: [{ start: `${key} `, end: `${key}!` }] };
+    for await (const capture of this.#answer(target, { from: original.timestamp, to: original.timestamp })) {
       if (isSameRecord(capture, original) && capture.package === original.package) return capture;
     }
     return original;
@@ -338,6 +370,7 @@ export class Index {
    */
   lookupWithin(range: KeyRange, url: string, query: Query): Results {
     const { match, ranges } = targetOf(url, query);
+    // No URL is passed on, so a server refuses this.
     return this.#answer(
       {
         match: match === 'exact' ? 'prefix' : match,

@@ -17,6 +17,7 @@ import { RevisitResolver } from './revisits.js';
 import {
   concatScans,
   emptyScan,
+  EVERYTHING,
   filterScan,
   mapBatches,
   mergeScans,
@@ -24,11 +25,13 @@ import {
   type KeyRange,
   type Scan,
 } from './scan.js';
-import type { Table } from './table.js';
+import type { Question, UrlTarget } from './servers/types.js';
+import { filesOf, hasServers, type Table } from './table.js';
 
 const MAX_CLOSEST = 1_000_000;
 
 const byTimestamp = (a: IndexLine, b: IndexLine): number => compareText(a.timestamp, b.timestamp);
+const byPosition = (a: IndexLine, b: IndexLine): number => compareText(a.position, b.position);
 const timestampOf = (line: IndexLine): string => line.timestamp;
 const positionOf = (line: IndexLine): string => line.position;
 const noMark = (): string => '';
@@ -50,10 +53,14 @@ function remainder(range: KeyRange, cursor: Cursor | undefined, reverse: boolean
 /** Turns queries into scans of one table. */
 export class QueryPlanner {
   readonly #gaps: Gaps;
+  readonly #files: Table;
+  readonly #hasServers: boolean;
 
   constructor(private readonly table: Table) {
     // Gaps are found in the unfiltered table, since lines that access rules hide now may be visible later.
-    this.#gaps = new Gaps(table.unguarded ?? table);
+    this.#gaps = new Gaps(filesOf(table.unguarded ?? table));
+    this.#files = filesOf(table);
+    this.#hasServers = hasServers(table);
   }
 
   #scan(
@@ -63,7 +70,7 @@ export class QueryPlanner {
     signal: Stop | undefined,
   ): Scan<IndexLine> | undefined {
     if (range.start >= range.end || (stretch.isRare && this.#gaps.covers(stretch))) return undefined;
-    const all = this.table.scan(range, reverse, signal);
+    const all = this.#files.scan(range, reverse, signal);
     const scan = stretch.keep ? filterScan(all, stretch.keep) : all;
     if (!stretch.isRare) return scan;
     let known: Scan<IndexLine> | undefined;
@@ -74,24 +81,41 @@ export class QueryPlanner {
     return () => (known ? known() : whenReady(this.#gaps.learn(stretch), begin));
   }
 
+  /** Merges the servers' lines within `range` into those of the files. A line that both have comes once. */
+  #withServers(ofFiles: Scan<IndexLine>, question: Question, range: KeyRange, reverse: boolean): Scan<IndexLine> {
+    const ofServers = this.table.scan(range, reverse, question.query.signal, question);
+    const byPlace = question.target.match === 'exact' ? byTimestamp : byPosition;
+    const sign = reverse ? -1 : 1;
+    // At the same time the files' line comes first, since its record needs no request.
+    const compare = (a: IndexLine, b: IndexLine): number => sign * byPlace(a, b) || (a.text === b.text ? 0 : -1);
+    return mergeScans([ofFiles, ofServers], compare, true);
+  }
+
   /**
    * Merges one URL's captures from all its keys in order of time. It seeks to the time bounds rather than filtering.
    */
-  #byTime({ ranges }: Target, times: KeyRange, reverse: boolean, signal: Stop | undefined): Scan<IndexLine> {
+  #byTime(target: Target, times: KeyRange, reverse: boolean, query: Query): Scan<IndexLine> {
+    const { ranges } = target;
     const scans: Scan<IndexLine>[] = [];
     for (const stretch of ranges) {
       const range = { start: stretch.start + times.start, end: stretch.start + times.end };
-      const scan = this.#scan(stretch, range, reverse, signal);
+      const scan = this.#scan(stretch, range, reverse, query.signal);
       if (scan) scans.push(scan);
     }
-    return reverse ? mergeScans(scans.reverse(), (a, b) => byTimestamp(b, a)) : mergeScans(scans, byTimestamp);
+    const scan = reverse ? mergeScans(scans.reverse(), (a, b) => byTimestamp(b, a)) : mergeScans(scans, byTimestamp);
+    if (!this.#hasServers) return scan;
+    // A server is asked once, and its lines are given the URL's first key.
+    const range = { start: ranges[0].start + times.start, end: ranges[0].start + times.end };
+    return this.#withServers(scan, { target, query }, range, reverse);
   }
 
-  #byKey({ ranges }: Target, query: Query, reverse: boolean, cursor: Cursor | undefined): Scan<IndexLine> {
-    const scans = ranges.map(
+  #byKey(target: Target, query: Query, reverse: boolean, cursor: Cursor | undefined): Scan<IndexLine> {
+    const scans = target.ranges.map(
       (stretch) => this.#scan(stretch, remainder(stretch, cursor, reverse), reverse, query.signal) ?? emptyScan,
     );
-    const scan = concatScans(reverse ? scans.reverse() : scans);
+    let scan = concatScans(reverse ? scans.reverse() : scans);
+    if (this.#hasServers && target.ranges.some(({ start, end }) => start < end))
+      scan = this.#withServers(scan, { target, query }, remainder(EVERYTHING, cursor, reverse), reverse);
     const { start, end } = timeBounds(query);
     return (query.from ?? query.to) === undefined
       ? scan
@@ -106,27 +130,43 @@ export class QueryPlanner {
     const times = timeBounds(query);
     if (closest === undefined)
       return {
-        scan: this.#byTime(target, remainder(times, seek, reverse), reverse, query.signal),
+        scan: this.#byTime(target, remainder(times, seek, reverse), reverse, query),
         markOf: timestampOf,
       };
-    const before = this.#byTime(target, intersect(times, { start: '', end: closest }), true, query.signal);
-    const after = this.#byTime(target, intersect(times, { start: closest, end: ':' }), false, query.signal);
+    const before = this.#byTime(target, intersect(times, { start: '', end: closest }), true, query);
+    const after = this.#byTime(target, intersect(times, { start: closest, end: ':' }), false, query);
     return { scan: outwards(before, after, closest), markOf: noMark };
   }
 
+  /** Scans a range that lies within one key. */
+  #underKey(range: KeyRange, signal: Stop | undefined): Scan<IndexLine> {
+    const scan = this.#files.scan(range, false, signal);
+    if (!this.#hasServers) return scan;
+    const [key] = range.start.split(' ', 1);
+    const target: Target = { match: 'exact', ranges: [{ start: `${key} `, end: `${key}!` }] };
+    return this.#withServers(scan, { target, query: { signal } }, range, false);
+  }
+
   resolver({ dialect, signal, resolveRevisits }: Query): RevisitResolver {
-    const targetOfUrl = async (url: string): Promise<Target> =>
-      withUts46(() => targetOf(url, { match: 'exact', dialect }));
+    const targetOfUrl = async (url: string): Promise<UrlTarget> =>
+      withUts46(() => ({ ...targetOf(url, { match: 'exact', dialect }), url }));
     const searcher: Searcher = {
-      range: (range) => this.table.scan(range, false, signal),
+      range: (range) => this.#underKey(range, signal),
       moment: async (url, time) =>
-        this.#byTime(await targetOfUrl(url), timeBounds({ from: time, to: time }), false, signal),
+        this.#byTime(await targetOfUrl(url), timeBounds({ from: time, to: time }), false, {
+          from: time,
+          to: time,
+          signal,
+        }),
       keys: async (url) => {
         const { ranges } = await targetOfUrl(url);
         return ranges.map((stretch) => ({
           // Under another dialect's key, only the lines that belong to the URL's own key are kept.
           name: stretch.keep ? stretch.start + ranges[0].start : stretch.start,
-          scan: () => this.#scan(stretch, stretch, false, signal) ?? emptyScan,
+          scan: () =>
+            stretch === ranges[0]
+              ? this.#underKey(stretch, signal)
+              : (this.#scan(stretch, stretch, false, signal) ?? emptyScan),
         }));
       },
       posts: async (url) => {
@@ -135,7 +175,7 @@ export class QueryPlanner {
         const [path] = ranges[0].start.split(/[? ]/, 1);
         const isPosted = (line: IndexLine): boolean => line.key.includes('__wb_method=');
         const range = { start: `${path}?`, end: `${path}@` };
-        return { name: range.start, scan: () => filterScan(this.table.scan(range, false, signal), isPosted) };
+        return { name: range.start, scan: () => filterScan(this.#files.scan(range, false, signal), isPosted) };
       },
     };
     return new RevisitResolver(searcher, typeof resolveRevisits === 'function' ? resolveRevisits : undefined);

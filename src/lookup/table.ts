@@ -12,29 +12,45 @@ import type { IndexContext } from './context.js';
 import type { IndexFile } from './index-files.js';
 import type { Syntax } from './line-walker.js';
 import { mergeScans, type Eager, type KeyRange, type Scan } from './scan.js';
+import type { Question } from './servers/types.js';
 import { Shards } from './shards.js';
 import { SortedFile } from './sorted-file.js';
 import { summarySyntax, ZipNum } from './zipnum.js';
+
+/**
+ * Which part of a table with servers a scan reads: its files, or its servers, which are asked a question. A server
+ * refuses a scan that says neither, since it cannot be read by keys alone.
+ */
+export type Scanning = 'files' | Question;
 
 /** Index lines in order, whatever their layout. */
 export interface Table {
   /** The underlying table, including the lines that access rules hide. */
   readonly unguarded?: Table;
-  scan(range: KeyRange, reverse: boolean, signal?: Stop): Scan<IndexLine>;
+  readonly hasServers?: boolean;
+  scan(range: KeyRange, reverse: boolean, signal?: Stop, scanning?: Scanning): Scan<IndexLine>;
   /** Returns a snapshot for one query to read throughout. Only a table that can change has this method. */
   pinned?(): Eager<Table>;
   /** Lists the aliases of a key, whose captures an exact lookup also finds. Only a snapshot from `pinned` has any. */
   readonly aliasesOf?: (key: ByteString) => readonly ByteString[];
 }
 
-const withAliasesOf = (table: Table, { aliasesOf }: Table): Table => ({
+export const hasServers = (table: Table): boolean => (table.unguarded ?? table).hasServers === true;
+
+/** A table without its servers. */
+export const filesOf = (table: Table): Table =>
+  hasServers(table) ? { scan: (range, reverse, signal) => table.scan(range, reverse, signal, 'files') } : table;
+
+const withTraitsOf = (table: Table, inner: Table): Table => ({
   scan: (...range) => table.scan(...range),
-  aliasesOf,
+  aliasesOf: inner.aliasesOf,
+  hasServers: hasServers(inner),
 });
 
-/** Applies `wrap` to a table and to each of its later snapshots, and keeps their aliases. */
+/** Applies `wrap` to a table and to each of its later snapshots, and keeps their aliases and servers. */
 export function wrapTable(table: Table, wrap: (inner: Table) => Table): Table {
-  const wrapWhole = (inner: Table): Table => (inner.aliasesOf ? withAliasesOf(wrap(inner), inner) : wrap(inner));
+  const wrapWhole = (inner: Table): Table =>
+    inner.aliasesOf || hasServers(inner) ? withTraitsOf(wrap(inner), inner) : wrap(inner);
   const whole = wrapWhole(table);
   if (!table.pinned) return whole;
   let latest: { readonly inner: Table; readonly wrapped: Table } | undefined;
@@ -42,7 +58,11 @@ export function wrapTable(table: Table, wrap: (inner: Table) => Table): Table {
     if (latest?.inner !== inner) latest = { inner, wrapped: wrapWhole(inner) };
     return latest.wrapped;
   }
-  return { scan: (...range) => whole.scan(...range), pinned: () => whenReady(table.pinned!(), wrapPinned) };
+  return {
+    scan: (...range) => whole.scan(...range),
+    hasServers: hasServers(table),
+    pinned: () => whenReady(table.pinned!(), wrapPinned),
+  };
 }
 
 const UNSEARCHABLE = {
@@ -141,8 +161,10 @@ export function joinTables(tables: readonly Table[]): Table {
   return {
     pinned: tables.some((table) => table.pinned !== undefined) ? pinAll : undefined,
     aliasesOf: hasAliases ? (key) => tables.flatMap(({ aliasesOf }) => aliasesOf?.(key) ?? []) : undefined,
-    scan(range, reverse, signal) {
-      const scans = tables.map((table) => table.scan(range, reverse, signal));
+    hasServers: tables.some(hasServers),
+    scan(range, reverse, signal, scanning) {
+      const scanned = typeof scanning === 'object' ? tables.filter(hasServers) : tables;
+      const scans = scanned.map((table) => table.scan(range, reverse, signal, scanning));
       const sign = reverse ? -1 : 1;
       return mergeScans(
         scans,

@@ -3,11 +3,13 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { explainSystemError } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
+import { ServerSource } from '../lookup/servers/server-source.js';
 import type { HttpSource } from '../source/http.js';
-import { isUrl, resolveUrl } from '../source/location.js';
+import { isServer, isUrl, resolveUrl } from '../source/location.js';
 import { FileSource } from './file.js';
 import { filesBelow } from './folder.js';
 import { listRemote, openRemote } from './remote/remote.js';
+import { nodeTransport } from './remote/transport.js';
 
 /** A path or URL, however it was given. */
 export function toLocation(input: string | URL): string {
@@ -17,6 +19,7 @@ export function toLocation(input: string | URL): string {
 /** Opens a path, or an `http(s)://` or `s3://` URL. A remote source learns its size with its first read. */
 export async function openSource(location: string, options: RemoteOptions): Promise<FileSource | HttpSource> {
   if (!isUrl(location)) return new FileSource(location);
+  if (isServer(location)) return new ServerSource(location, options, nodeTransport);
   return openRemote(location, options);
 }
 

@@ -1,11 +1,12 @@
 import { ArchiveFile } from '../archive/archive-file.js';
 import { archiveNameOf, type Capture } from '../cdx/capture.js';
-import { blobSource, borrowSource, type ByteSource } from '../core/byte-source.js';
+import { blobSource, borrowSource, bytesSource, type ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 import type { RemoteOptions } from '../core/remote-options.js';
 import type { Runtime } from '../core/runtime.js';
 import { RecentCache } from '../core/recent-cache.js';
 import type { Index } from '../lookup/index.js';
+import type { IndexServer } from '../lookup/servers/types.js';
 import { baseNameOf } from '../source/input.js';
 import { displayName, lastSegment } from '../source/location.js';
 import { openEntry } from '../source/zip-entry.js';
@@ -33,6 +34,9 @@ export interface OpenedArchive {
   readonly packaged?: { readonly zip: ByteSource; readonly entry: ZipEntry };
 }
 
+/** Reads from an archive. `placed` is the capture, with the offset and length that its record has in that archive. */
+export type ArchiveUse<Result> = (archive: OpenedArchive, placed: Capture) => Promise<Result>;
+
 /** Where in a package the bytes of an archive start. */
 export interface PackageEntry {
   readonly packageName: string;
@@ -49,6 +53,9 @@ interface Candidate {
 
 /** How many milliseconds the location found for an archive's name stays cached. */
 const CANDIDATE_LIFETIME = 2000;
+
+/** The errors which mean that no archive at hand has a capture's record. Another may have the same name. */
+const NOT_AT_HAND = new Set(['not-found', 'changed', 'damaged']);
 
 const isLocation = (root: ArchiveRoot): root is string | URL => typeof root === 'string' || root instanceof URL;
 const isPackageName = (name: string): boolean => /\.wacz$/i.test(baseNameOf(name));
@@ -168,11 +175,41 @@ export class ArchiveFinder {
     });
   }
 
+  /** Finds the server that lists a capture. No other is asked for its content. */
+  async #serverOf(capture: Capture): Promise<IndexServer | undefined> {
+    const { index } = this.options;
+    for (const server of index?.servers ?? []) {
+      const isOnlySource = server === (index!.table.unguarded ?? index!.table);
+      if (isOnlySource || (await server.lists(capture))) return server;
+    }
+    return undefined;
+  }
+
+  /** Like `withArchive`. If no archive at hand has a server's capture, its memento is rebuilt as an archive of one record. */
+  async withRecord<Result>(capture: Capture, use: ArchiveUse<Result>): Promise<Result> {
+    try {
+      return await this.withArchive(capture, use);
+    } catch (error) {
+      const isMissing = error instanceof SurtkitError && NOT_AT_HAND.has(error.code);
+      const server = isMissing ? await this.#serverOf(capture) : undefined;
+      if (!server) throw error;
+      const record = await server.recordOf(capture).catch((failure: unknown) => {
+        // If the server has no mementos, what was wrong with the named archives is the more useful message.
+        const wasNamed =
+          failure instanceof SurtkitError && failure.option === 'archives' && this.#roots.roots.length > 0;
+        throw wasNamed ? error : failure;
+      });
+      const file = new ArchiveFile(bytesSource(record, server.name), server.name, this.runtime, this.options.signal);
+      return use({ file, close: () => Promise.resolve() }, { ...capture, offset: 0, length: undefined });
+    }
+  }
+
   /**
-   * Runs `read` on each archive that may hold a capture, until it succeeds. On success, `read` or its caller must close
+   * Runs `use` on each archive that may hold a capture, until it succeeds. On success, `use` or its caller must close
    * it.
    */
-  async withArchive<Result>(capture: Capture, read: (archive: OpenedArchive) => Promise<Result>): Promise<Result> {
+  async withArchive<Result>(capture: Capture, use: ArchiveUse<Result>): Promise<Result> {
+    const read = (archive: OpenedArchive): Promise<Result> => use(archive, capture);
     const filename = archiveNameOf(capture);
     if (filename === undefined || capture.offset === undefined) {
       throw new SurtkitError('not-found', `the index gives no file name and offset for ${capture.url}`);

@@ -25,9 +25,13 @@ const NOTES_DELAY = 60_000;
 const isSpelledAs = (url: string, capture: Capture): boolean => exactUrl(capture.url) === exactUrl(completeUrl(url));
 const isBetter = (a: Holding, b: Holding): boolean => HOLDINGS.indexOf(a) < HOLDINGS.indexOf(b);
 
+/** A TimeMap gives only a capture's URL and time, so its memento must tell whether it is a page. */
+const isFromTimeMap = ({ status, mime, filename }: Capture): boolean => (status ?? mime ?? filename) === undefined;
+
 /** Leaves out crawler metadata records, which have the URL and nearly the time of a response, but no status. */
 function withoutNotes(captures: readonly Capture[]): Capture[] {
-  const isResponse = (capture: Capture): boolean => capture.status !== undefined || isRevisit(capture);
+  const isResponse = (capture: Capture): boolean =>
+    capture.status !== undefined || isRevisit(capture) || isFromTimeMap(capture);
   const timeOf = ({ timestamp }: Capture): number => toDate(timestamp).getTime();
   const isBeside = (capture: Capture, other: Capture): boolean =>
     isResponse(other) && Math.abs(timeOf(other) - timeOf(capture)) <= NOTES_DELAY;
@@ -76,6 +80,10 @@ export class CaptureChooser {
   }
 
   async #resolved(capture: Capture): Promise<Capture> {
+    if (this.retriever && this.index.servers.length > 0 && isFromTimeMap(capture) && this.#inspected < MAX_INSPECTED) {
+      this.#inspected++;
+      return { ...capture, status: await this.retriever.statusOf(capture) };
+    }
     return isRevisit(capture) && !capture.extra?.revisit ? this.#resolver.resolve(capture) : capture;
   }
 

@@ -9,7 +9,7 @@ import { SurtkitError } from '../core/errors.js';
 import type { StoredBody } from '../http/chunked.js';
 import { escapeBlanks } from '../url/percent.js';
 import { surt } from '../url/keys.js';
-import type { ArchiveFinder } from './archive-finder.js';
+import type { ArchiveFinder, OpenedArchive } from './archive-finder.js';
 
 /** The record of a capture, with its archive open. Close it, whether its payload was read or not. */
 export interface CapturedRecord {
@@ -82,13 +82,11 @@ async function* joinSegments(
   for await (const segment of laterSegmentsOf(first, file)) yield* payloadOf(segment);
 }
 
-export function openCapturedRecord(capture: Capture, finder: ArchiveFinder): Promise<CapturedRecord> {
-  return finder.withArchive(capture, async ({ file, close }) => {
-    const record = await file.recordAt(capture.offset!, capture.length);
-    checkClaim(record.parsed, capture, file.source.name);
-    const body = isSegmented(record) ? { ...record.body, read: () => joinSegments(record, file) } : record.body;
-    return { record, body, file, close };
-  });
+export async function readCapturedRecord({ file, close }: OpenedArchive, capture: Capture): Promise<CapturedRecord> {
+  const record = await file.recordAt(capture.offset!, capture.length);
+  checkClaim(record.parsed, capture, file.source.name);
+  const body = isSegmented(record) ? { ...record.body, read: () => joinSegments(record, file) } : record.body;
+  return { record, body, file, close };
 }
 
 /** A payload that is checked against the digests of its records as it is read. */

@@ -6,12 +6,13 @@ import type { Runtime } from '../core/runtime.js';
 import { HeaderBlock } from '../http/header-block.js';
 import type { HttpMessage } from '../http/message.js';
 import type { Index } from '../lookup/index.js';
-import { isRedirect } from '../lookup/originals.js';
+import { isRedirect, isRevisit } from '../lookup/originals.js';
 import type { Reference } from '../lookup/query.js';
 import type { RevisitResolver } from '../lookup/revisits.js';
+import { isServer } from '../source/location.js';
 import { holdingOf, type Holding } from './answers.js';
 import { ArchiveFinder, type RetrieveOptions } from './archive-finder.js';
-import { openCapturedRecord, verifyCapture, type CapturedRecord } from './captured-record.js';
+import { readCapturedRecord, verifyCapture, type CapturedRecord } from './captured-record.js';
 import { referenceOf, weighRecord } from './reference.js';
 import { requestMethodOf } from './requests.js';
 
@@ -28,12 +29,19 @@ export interface Memento extends CapturedRecord {
 const PAYLOAD_HEADERS = new Set(['content-length', 'content-encoding', 'transfer-encoding']);
 
 /**
- * Ignores a record that cannot be read while choosing a capture. If that one is chosen, reading it reports the error.
+ * Ignores a record that cannot be read while choosing a capture. If that one is chosen, reading it reports the error. A
+ * server that fails is not ignored, since that would change the choice.
  */
 function ignoreUnreadable(error: unknown): undefined {
-  if (error instanceof SurtkitError) return undefined;
+  if (error instanceof SurtkitError && !(error.code === 'unreadable' && isServer(error.file))) return undefined;
   throw error;
 }
+
+const lostOriginal = ({ url, timestamp }: Capture): SurtkitError =>
+  new SurtkitError(
+    'not-found',
+    `the capture of ${url} at ${timestamp} is a revisit whose original is not in the index`,
+  );
 
 function responseOfRevisit(own: HttpMessage | undefined, original: HttpMessage | undefined): HttpMessage | undefined {
   const status = own?.status ?? 200;
@@ -68,13 +76,24 @@ export class Retriever {
   async admit(capture: Capture, record?: ArchiveRecord): Promise<void> {
     const named = record ? { url: record.url, timestamp: record.parsed.timestamp ?? capture.timestamp } : capture;
     await this.#index?.guard?.admit(named);
+    if (this.#index?.guard && isRevisit(capture) && isServer(record?.filename))
+      await this.#admitOriginal(capture, record);
+  }
+
+  /** The memento of a revisit has its original's payload, so the rules must allow that too. */
+  async #admitOriginal(revisit: Capture, record: ArchiveRecord): Promise<void> {
+    const status = record.http?.status;
+    if (isRedirect(status)) return;
+    const original = await this.#index!.revisitResolver().originalOf(revisit, { status });
+    if (!original) throw lostOriginal(revisit);
+    await this.admit(original);
   }
 
   /** Opens a capture's own record, without following a revisit. */
   async open(capture: Capture): Promise<CapturedRecord> {
-    if (!this.#index?.guard) return openCapturedRecord(capture, this.#finder);
+    if (!this.#index?.guard) return this.#finder.withRecord(capture, readCapturedRecord);
     await this.admit(capture);
-    const captured = await openCapturedRecord(capture, this.#finder);
+    const captured = await this.#finder.withRecord(capture, readCapturedRecord);
     try {
       // Check again with the record's own URL and time, since a capture may lack the URL or have a partial timestamp.
       await this.admit(capture, captured.record);
@@ -87,9 +106,10 @@ export class Retriever {
 
   /**
    * Reads a record's headers, if it can. Access rules are not applied, since the headers only help to pick an original.
+   * No memento is fetched, since it would not have them.
    */
   async #peek(capture: Capture): Promise<ArchiveRecord | undefined> {
-    const captured = await openCapturedRecord(capture, this.#finder).catch(ignoreUnreadable);
+    const captured = await this.#finder.withArchive(capture, readCapturedRecord).catch(ignoreUnreadable);
     await captured?.close();
     return captured?.record;
   }
@@ -131,10 +151,7 @@ export class Retriever {
       const http = responseOfRevisit(record.http, original.record.http);
       return { ...original, record, holder: original.record, original: found, http };
     }
-    if (needsOriginal) {
-      const reason = `the capture of ${capture.url} at ${capture.timestamp} is a revisit whose original is not in the index`;
-      throw new SurtkitError('not-found', reason);
-    }
+    if (needsOriginal) throw lostOriginal(capture);
     const body = { ...captured.body, headers: undefined, read: () => asPieces(new Uint8Array(0)) };
     return { ...captured, holder: record, http: record.http, body, close: () => Promise.resolve() };
   }
@@ -151,6 +168,13 @@ export class Retriever {
       return holdingOf(record.http?.status === http.status ? record.http! : http, holder, asked === method);
     }
     return 'other-method';
+  }
+
+  /** The status of a capture's response, if its record can be read. */
+  async statusOf(capture: Capture): Promise<number | undefined> {
+    const memento = await this.follow(capture).catch(ignoreUnreadable);
+    await memento?.close();
+    return memento?.http?.status;
   }
 
   /** Where an archived redirect leads, if its record can be read. */

@@ -2,7 +2,12 @@ import { decodeUtf8, encodeUtf8 } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import { decodeOnce } from '../url/percent.js';
 
-export const isUrl = (location: string): boolean => /^(?:https?|s3):\/\//i.test(location);
+/** Whether a location is remote: the URL of a file, or a server that stands in for an index. */
+export const isUrl = (location: string): boolean => /^(?:(?:cdxj?\+|memento\+)?https?|s3):\/\//i.test(location);
+
+/** Whether a location is `cdx+URL` or `memento+URL`. */
+export const isServer = (location: unknown): location is `${string}+${string}` =>
+  typeof location === 'string' && /^\w+\+/.test(location) && isUrl(location);
 
 /** A location as it may be shown: a URL loses its user info and query, which can hold credentials. */
 export function displayName(location: string): string {

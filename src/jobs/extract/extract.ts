@@ -32,10 +32,13 @@ function formatOf(output: string): Format {
   });
 }
 
+const REBUILT =
+  'Records with a WARC-Source-URI were rebuilt from the mementos at those addresses, and are not the original records';
+
 /** Says where a WARC's records came from. It names no local folder and no credential, since the file may be published. */
 function provenanceOf(index: Index, options: ExtractOptions, query: Query): WarcFields {
   const shown = (location: string): string =>
-    /^\w+:\/\//.test(location) ? displayName(location) : baseNameOf(location);
+    /^[\w+]+:\/\//.test(location) ? displayName(location) : baseNameOf(location);
   const archives = [options.archives ?? []].flat().filter(isLocation).map(String);
   // A ZipNum's `.loc` is among the files that were asked for, whether or not it exists.
   const files = index.files.filter((name) => !name.endsWith('.loc'));
@@ -56,6 +59,7 @@ function provenanceOf(index: Index, options: ExtractOptions, query: Query): Warc
     software: 'surtkit',
     format: 'WARC File Format 1.1',
     description: 'Records extracted from other archives',
+    rebuilt: index.servers.length > 0 ? REBUILT : undefined,
     source: files.slice(0, 20).map(shown).join(', ') || undefined,
     archives: archives.map(shown).join(', ') || undefined,
     selection: JSON.stringify(selection),

@@ -6,7 +6,12 @@ import { concatBytes } from '../../core/bytes.js';
 import { SurtkitError } from '../../core/errors.js';
 import { mapInOrder } from '../../core/in-order.js';
 import { nodeRuntime } from '../../node/runtime.js';
-import { ArchiveFinder, type OpenedArchive, type RetrieveOptions } from '../../retrieve/archive-finder.js';
+import {
+  ArchiveFinder,
+  type ArchiveUse,
+  type OpenedArchive,
+  type RetrieveOptions,
+} from '../../retrieve/archive-finder.js';
 import { claimFaultOf } from '../../retrieve/captured-record.js';
 import { USUAL_REQUEST } from '../../retrieve/requests.js';
 import type { Neighbours } from './archive-order.js';
@@ -92,10 +97,10 @@ export class Fetcher extends ArchiveFinder {
     super(settings, nodeRuntime);
   }
 
-  override withArchive<Result>(capture: Capture, read: (archive: OpenedArchive) => Promise<Result>): Promise<Result> {
+  override withArchive<Result>(capture: Capture, read: ArchiveUse<Result>): Promise<Result> {
     const present = this.#present;
     if (!present || !liesWithin(present.group, capture)) return super.withArchive(capture, read);
-    return read({ file: present.file, close: async () => undefined });
+    return read({ file: present.file, close: async () => undefined }, capture);
   }
 
   #slotsFor({ start, end }: Neighbours): { start: number; slot: Slot }[] {
@@ -143,6 +148,9 @@ export class Fetcher extends ArchiveFinder {
       });
     } catch (error) {
       if (error === noMatch) return undefined;
+      // A server may have the records as mementos.
+      const isMissing = error instanceof SurtkitError && error.code === 'not-found';
+      if (isMissing && this.settings.index!.servers.length > 0) return undefined;
       throw error;
     }
   }

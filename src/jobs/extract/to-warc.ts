@@ -108,15 +108,16 @@ export class WarcExtractor {
       extraction.summary.written++;
       return undefined;
     }
-    const opening = extraction.fetcher.withArchive(capture, async (archive) => {
-      return { ...archive, records: await this.#recordsOf(capture, archive.file) };
+    const opening = extraction.fetcher.withRecord(capture, async (archive, placed) => {
+      return { ...archive, records: await this.#recordsOf(placed, archive.file) };
     });
     const opened = await opening.catch((error: unknown) => extraction.excuse(capture, error));
     if (!opened) return undefined;
     const { file, close, records } = opened;
     try {
       for (const { record, length } of records.toSorted((a, b) => a.record.offset - b.record.offset)) {
-        const place = `${record.offset} ${file.filename}`;
+        // Every record that is rebuilt from one server's mementos has the same file name and offset.
+        const place = `${record.offset} ${file.filename} ${record.headers.get('WARC-Record-ID')}`;
         if (this.#latestPlaces.includes(place)) continue;
         this.#latestPlaces = [place, ...this.#latestPlaces.slice(0, 2)];
         await extraction.checkDigests({ ...capture, offset: record.offset, length }, record);
