@@ -5,7 +5,7 @@ import type { Hop, HttpReply, Transport } from './transport.js';
 /** `setTimeout` overflows on a longer delay than this, and then fires at once. */
 const MAX_TIMEOUT = 2 ** 31 - 1;
 /** All attempts end with this one reason, since making an error for each would take a tenth of a request's time. */
-const DROPPED = /* @__PURE__ */ new DOMException('the reply is no longer wanted', 'AbortError');
+const DROPPED = /* @__PURE__ */ new Error('dropped');
 
 /** Only the error's code is passed on, since its text may quote the URL with its credentials. */
 function connectionFailure(error: unknown): TransientFailure {

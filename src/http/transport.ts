@@ -20,6 +20,8 @@ export interface HttpReply {
   readonly status: number;
   /** Returns the value of a header, whose name must be in lower case. */
   header(name: string): string | undefined;
+  /** The names of all its headers, in lower case. */
+  headerNames(): Iterable<string>;
   readonly body: AsyncIterable<Uint8Array>;
   /** What became of the body's Content-Encoding. `fetch` decodes it, and across origins may hide that it did. */
   readonly coding: 'kept' | 'undone' | 'unknown';
@@ -54,6 +56,7 @@ export function fetchTransport(send: NonNullable<RemoteOptions['fetch']>): Trans
     let coding: HttpReply['coding'] = response.type === 'cors' ? 'unknown' : 'kept';
     if (isEncoded({ header })) coding = 'undone';
     const finalUrl = response.redirected ? new URL(response.url) : url;
-    return { url: finalUrl, status: response.status, header, body: piecesOf(response.body), coding };
+    const headerNames = (): Iterable<string> => response.headers.keys();
+    return { url: finalUrl, status: response.status, header, headerNames, body: piecesOf(response.body), coding };
   };
 }

@@ -14,33 +14,20 @@ import { isRevisit } from '../originals.js';
 
 const RENAMED = 'x-archive-orig-';
 /** Servers pass these on under their own names, if they have not had to change them. */
-const PASSED_ON = ['Content-Type', 'Content-Language', 'Content-Disposition', 'Content-Range', 'Location'];
-/** These are taken only with the prefix, since without it they may be the server's own. */
-const ALWAYS_RENAMED = [
-  ...['Date', 'Server', 'Last-Modified', 'ETag', 'Expires', 'Cache-Control', 'Pragma', 'Age', 'Vary', 'Via', 'Link'],
-  ...[
-    'Accept-Ranges',
-    'Allow',
-    'Connection',
-    'Content-Location',
-    'Content-MD5',
-    'Refresh',
-    'Retry-After',
-    'Set-Cookie',
-  ],
-  ...['WWW-Authenticate', 'Access-Control-Allow-Origin', 'Content-Security-Policy', 'Strict-Transport-Security'],
-  ...['Referrer-Policy', 'X-Content-Type-Options', 'X-Frame-Options', 'X-Powered-By', 'X-Robots-Tag'],
-];
+const PASSED_ON = ['content-type', 'content-language', 'content-disposition', 'content-range', 'location'];
+const OF_TRANSFER = ['content-length', 'content-encoding', 'transfer-encoding'];
 /** Matches the start of a `Location` that a server has led back into its archive. */
 const IN_ARCHIVE = /^(?:(?:https?:)?\/\/[^/]+)?(?:\/[^/?]+)*?\/\d{14,17}id_\/(?=[a-z][a-z\d+.-]*:)/i;
 
 /** The archived headers under their own names. Those of the transfer are left out, since they describe other bytes. */
 function archivedFields(reply: MementoReply): [string, string][] {
+  const renamed = [...reply.headerNames()].filter((name) => name.startsWith(RENAMED));
+  const names = new Set([...renamed.map((name) => name.slice(RENAMED.length)), ...PASSED_ON]);
   const fields: [string, string][] = [];
-  for (const name of [...ALWAYS_RENAMED, ...PASSED_ON]) {
-    const passedOn = PASSED_ON.includes(name) ? reply.header(name.toLowerCase()) : undefined;
-    const value = reply.header(RENAMED + name.toLowerCase()) ?? passedOn?.replace(IN_ARCHIVE, '');
-    if (value !== undefined) fields.push([name, value]);
+  for (const name of names) {
+    const value = reply.header(RENAMED + name) ?? reply.header(name)?.replace(IN_ARCHIVE, '');
+    const capitalized = name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
+    if (value !== undefined && !OF_TRANSFER.includes(name)) fields.push([capitalized, value]);
   }
   return fields;
 }

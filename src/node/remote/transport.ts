@@ -72,7 +72,8 @@ export async function sendThrough(dispatcher: Dispatcher, isProxied: boolean, ho
     const value = response.headers[name];
     return Array.isArray(value) ? [...new Set(value)].join(', ') : value;
   };
-  return { url, status: response.statusCode, header, body: response.body, coding: 'kept' };
+  const headerNames = (): string[] => Object.keys(response.headers);
+  return { url, status: response.statusCode, header, headerNames, body: response.body, coding: 'kept' };
 }
 
 export const nodeTransport: Transport = async (hop) => {
