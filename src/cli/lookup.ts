@@ -194,7 +194,10 @@ async function run(location: string, given: string | undefined, flags: LookupFla
 export function define(command: Command): void {
   command
     .description('find the captures of a URL, a prefix, a host or a domain')
-    .argument('<index>', 'a sorted CDXJ or CDX, a ZipNum summary, a WACZ, a folder of those, or a URL')
+    .argument(
+      '<index>',
+      'a sorted CDXJ or CDX, a ZipNum summary, a WACZ, a folder of those, a URL, or cdx+URL for a server',
+    )
     .argument('[url]', 'default: a list or CSV of URLs on stdin');
   addOutputOptions(
     addThreadOption(addContainingOption(addQueryOptions(command))),

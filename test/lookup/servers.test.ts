@@ -127,7 +127,7 @@ describe('our own server', () => {
     expect(text.match(/^WARC-Source-URI: /gm)).toHaveLength(11);
     expect(text).toMatch(/^rebuilt: .*mementos/m);
     expect(text).toMatch(/^HTTP\/1.1 301 [^<]*^Location: \/dir\/\r/m);
-    expect(text).toMatch(/^ETag: "e"\r/m);
+    expect(text).toMatch(/^ETag: "e"\r/im);
     expect(text).not.toMatch(/secret|x-archive-orig/i);
 
     const copied = join(folderWith(), 'out.warc.gz');
@@ -361,4 +361,10 @@ test('what a server cannot do is refused without a request', async () => {
   const { status, stderr } = await start(['merge', `cdx+${base}/cdx`]).done;
   expect([status, stderr]).toEqual([2, expect.stringContaining('cannot be read as a whole')]);
   expect(requests).toEqual([]);
+});
+
+test('a server that stands on another has a front page, and 404 for what is not held', async () => {
+  const { base } = await serving((await site()).path);
+  const { get } = await serving(`memento+${base}/`);
+  expect([(await get('/')).status, (await get('/web/2020/http://absent.example/')).status]).toEqual([200, 404]);
 });

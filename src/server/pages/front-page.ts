@@ -78,6 +78,8 @@ function largestSites(sites: readonly SiteSize[], hosts: number): Markup | undef
 }
 
 export async function frontPage(context: RequestContext): Promise<PageContent> {
+  // Another server cannot be read as a whole, so there is nothing to count.
+  if (context.lease.index.servers.length > 0) return { title: '', body: HINT };
   const [counted, firstPages] = await Promise.all([
     overviewOf(context, asksForDownload(context)),
     firstPagesOf(context),

@@ -40,7 +40,8 @@ async function closestCapture(context: RequestContext, url: string, closest: str
   );
   if (chosen?.isEndless) throw new SurtkitError('not-found', `${url} is in this archive only as a loop of redirects`);
   if (chosen) return chosen.capture;
-  // The key of a POST request goes on with its body.
+  if (lease.index.servers.length > 0) throw noCapture(url);
+  // The key of a POST request goes on with its body. Only files can be searched for that cheaply.
   const filter = [
     { field: 'url', value: url },
     { field: 'timestamp', value: closest ?? '' },
