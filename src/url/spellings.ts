@@ -104,10 +104,14 @@ function plainSpelling(plain: PlainUrl, name: Exclude<SpellingName, 'warcio-no-q
 /** Gives the key of one URL in any of the spellings. */
 export function speller(url: string, key = surt(url)): (spelling: Spelling) => string {
   const plain = parsePlainUrl(url, key);
+  /** The key that all releases which encode queries as forms agree on, once it is known. */
+  let formEncoded: string | undefined;
   return ({ name, keyOf }) => {
     if (name === 'pywb') return key;
     if (!plain || name === 'warcio-no-query') return keyOf(url);
-    return name === 'warcio-form-encoded' && dividesReleases(url, plain) ? keyOf(url) : plainSpelling(plain, name);
+    if (name !== 'warcio-form-encoded') return plainSpelling(plain, name);
+    formEncoded ??= dividesReleases(url, plain) ? undefined : plainSpelling(plain, name);
+    return formEncoded ?? keyOf(url);
   };
 }
 

@@ -1,5 +1,6 @@
 import type { IndexLine } from '../../cdx/line.js';
 import { decodeUtf8 } from '../../core/byte-string.js';
+import { surt } from '../../url/keys.js';
 import { cut } from '../../url/parts.js';
 import { speller, type Spelling } from '../../url/spellings.js';
 
@@ -34,9 +35,15 @@ export class LineKey {
     return this.key.includes('__wb_method=') && METHOD_ARGUMENT.test(this.key) && !METHOD_ARGUMENT.test(this.url);
   }
 
+  /** Where that is the line's key, it is the very same string, and so are most spellings. Those then compare at once. */
+  #defaultKey(): string {
+    const key = surt(this.url);
+    return key === this.key ? this.key : key;
+  }
+
   /** The URL that gives this key in `spelling`, with the request part of a POST key, or `undefined` if there is none. */
   keyedUrl(spelling: Spelling): string | undefined {
-    this.#spell ??= speller(this.url);
+    this.#spell ??= speller(this.url, this.#defaultKey());
     const own = this.#spell(spelling);
     if (own === this.key) return this.url;
     if (!this.hasRequest || spelling.name === 'warcio-no-query') return undefined;
