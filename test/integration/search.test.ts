@@ -95,3 +95,14 @@ test('on a phone, no page and no report cuts off a number or a word', async () =
     expect([url, overflowing]).toEqual([url, []]);
   }
 });
+
+test('a visitor who has looked a page up finds words in its site', async () => {
+  const { base } = await servingSite();
+  const page = await openPage();
+  await page.goto(`${base}/?url=tea.example`);
+  await page.getByRole('textbox', { name: 'Words in the pages' }).fill('"at NINE"');
+  await page.keyboard.press('Enter');
+  await page.getByText('The words are in 2 of the 3 pages searched').waitFor();
+  expect(await page.locator('.subject').innerText()).toBe('Captures of the site tea.example');
+  expect(await page.locator('.results strong').allInnerTexts()).toEqual(['at nine', 'at nine']);
+});
