@@ -39,7 +39,7 @@ async function archiveWithProse(inputs) {
   if ((await sharesOf(crawl, PHRASE)).size > 0) return crawl;
   return inputs.made('prose.warc.gz', (path) => {
     const web = new Web(inputs.seed);
-    writeFileSync(path, Buffer.concat(Array.from({ length: 3000 * inputs.scale }, () => proseRecord(web))));
+    writeFileSync(path, Buffer.concat(Array.from({ length: 6000 * inputs.scale }, () => proseRecord(web))));
   });
 }
 

@@ -69,6 +69,7 @@ const SOURCES = {
     };
     return [join(folderWith({ 'a.wacz': await zip(entries, 6) }), 'a.wacz')];
   },
+  'CDX server': async ({ path }) => [`cdx+${(await serving([path])).base}/cdx`, { url: 'a.org/*' }],
   async collection({ folder }) {
     await addToCollection(join(folder, 'kept'), [join(folder, 'a.warc.gz')]);
     return [join(folder, 'kept')];
