@@ -5,32 +5,32 @@ import { NO_RECORD, ParsedRecord, type HeaderResult } from './parsed-record.js';
 
 const SCHEME = /[a-z][\w+.-]{0,31}(?::|$)/iy;
 
-/** Matches a header line that was cut after its URL, and goes on with the whole line of the next record. */
+/** Matches a header line that was cut after its URL and is directly followed by the next record's header line. */
 const RUNS_INTO_NEXT_LINE = /^\S+ (?:[\d. ]*|[\d.]+ \d+ .{0,300}?)(?:https?|ftp|dns):\S* [\d.]{7,15} \d{12,14} /;
 const URL_START = '(?:https?|ftp|dns|filedesc):';
-/** Matches what precedes a URL that is an argument or a path segment of another URL. */
+/** Matches the text before a URL that is a query argument or a path segment of another URL. */
 const IN_ANOTHER_URL = String.raw`[?&;][\w.%-]{0,40}=|/[\w.%-]{1,40}/`;
-/** Matches a URL at the start of a line, or one that follows a cut and is followed by an IP address and a date. */
+/** Matches the URL that starts a header line: after a line feed, or in mid-line if an IP address and a date follow. */
 const LINE_START = /* @__PURE__ */ new RegExp(
   String.raw`(?<=\n)${URL_START}|(?=${URL_START})(?<!${IN_ANOTHER_URL})` +
     String.raw`(?:(?![^=/]https?://)\S){1,2048} [\d.]{7,15} \d{12,14} `,
   'g',
 );
 const SEARCH_PIECE = 16 << 10;
-/** Pieces overlap by the longest text that {@link LINE_START} can match. */
+/** The searched pieces of the file overlap by the longest text that {@link LINE_START} can match. */
 const SEARCH_OVERLAP = 2100;
 
 const isAddress = (word: string): boolean => /^\d{1,3}(?:\.\d{1,3}){3}$/.test(word);
 const isDate = (word: string | undefined): boolean => word !== undefined && /^(?:19|20)\d{6}/.test(word);
 
-/** Which words are the IP address and the date. URLs and media types can hold spaces, so these two are the only anchor. */
+/** Finds the IP address and the date by their form, since spaces in a URL or media type shift their positions. */
 function findAddressAndDate(words: readonly string[]): { address: number; date: number } | undefined {
   for (let at = 1; at < words.length; at++) {
     if (!isAddress(words[at])) continue;
     if (isDate(words[at + 1])) return { address: at, date: at + 1 };
     if (at > 1 && isDate(words[at - 1])) return { address: at, date: at - 1 };
   }
-  // With one of the two spoilt, only a line with the regular number of words is believed.
+  // If the address or the date is corrupt, the line is accepted only if it has the regular number of words.
   const isRegular = (words.length === 5 || words.length === 10) && /^\d+$/.test(words[words.length - 1]);
   return isRegular && (isAddress(words[1]) || isDate(words[2])) ? { address: 1, date: 2 } : undefined;
 }
@@ -59,7 +59,7 @@ export function parseArcHeader(text: ByteString, start: number): HeaderResult {
   return new ParsedRecord('arc', headers, type, end + 1, /^\d{1,15}$/.test(length) ? Number(length) : 0);
 }
 
-/** The first offset from `from` and before `limit` where a header line might start. Otherwise `limit`, or the size. */
+/** Finds the first offset in `[from, limit)` where a header line might start, or else `limit` or the file size. */
 export async function findArcHeader(window: Window, from: number, limit: number): Promise<number> {
   if (from === 0) return 0;
   for (let at = Math.max(from, window.earliest + 1); at < Math.min(limit, window.size); at += SEARCH_PIECE) {

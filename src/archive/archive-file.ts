@@ -22,7 +22,7 @@ const holdIfSmall: NeedsOf = ({ blockLength }) => (blockLength <= MAX_HELD ? WHO
 
 /** One WARC, ARC or saved page, from which whole records are read. */
 export class ArchiveFile {
-  /** A stream's container is told from its start, and its framing is kept, since it cannot go back for either. */
+  /** A stream's framing is opened once and kept, since a stream cannot go back to detect its container again. */
   #streamFraming: Promise<Framing> | undefined;
 
   constructor(
@@ -45,7 +45,7 @@ export class ArchiveFile {
     return this.#streamFraming;
   }
 
-  /** No more is fetched from a server than a record of a known length needs. */
+  /** The offset up to which a remote file is fetched for a record of a known length. */
   #limitOf(offset: number, length: number): number {
     return this.source.remote ? offset + length + NEXT_RECORD_SLACK : Infinity;
   }
@@ -70,8 +70,8 @@ export class ArchiveFile {
   }
 
   /**
-   * The record that starts at an offset. A small one has been checked when this returns. A large one is checked as it is
-   * read, so that its first bytes need not wait. With `length`, no more than that is fetched from a server.
+   * The record that starts at an offset. A small one has been checked when this returns. A large one is checked as it
+   * is read, so that its first bytes need not wait. Giving the record's `length` limits what is fetched from a server.
    */
   async recordAt(offset: number, length = Infinity): Promise<ArchiveRecord> {
     const limit = this.#limitOf(offset, length);
@@ -89,12 +89,12 @@ export class ArchiveFile {
     return framing.peek(offset);
   }
 
-  /** Bytes as they lie in the file. */
+  /** A range of the file's bytes, without decompression. */
   async *storedRange(offset: number, length: number): Pieces {
     yield* (await this.#openWindow(offset + length)).pieces(offset, offset + length);
   }
 
-  /** Reads the record at an offset through, and returns it with the offset of the next. */
+  /** Reads and checks the whole record at an offset, and returns it with the offset of the next. */
   async check(
     offset: number,
     length = Infinity,
@@ -122,7 +122,7 @@ export class ArchiveFile {
     }
   }
 
-  /** A stream cannot come back to a huge record. So its user reads it first, and it is checked on the way. */
+  /** Yields a record that is too large to reread from a stream, and checks it while the caller reads it. */
   async *#handOutUnchecked(framing: Framing, record: ParsedRecord): AsyncGenerator<ArchiveRecord, Span> {
     const pieces = framing.stream(record);
     let span: Span | undefined;
@@ -143,7 +143,7 @@ export class ArchiveFile {
       if (isTaken)
         throw new SurtkitError('too-large', 'a record of this size can be read only once from a stream', place);
       isTaken = true;
-      // This iterator has no `return`, so that a user who stops early does not keep the rest from being checked.
+      // This iterator has no `return`, so the rest of the record is still checked if the caller stops early.
       return { [Symbol.asyncIterator]: () => ({ next }) };
     };
     yield await ArchiveRecord.of(record, { ...this.#accessTo(record, false), read });

@@ -15,9 +15,9 @@ import type { ArchiveRecord } from './record.js';
 
 /** Options of {@link openArchive}. */
 export interface ArchiveOptions extends RemoteOptions {
-  /** Is told of each range of bytes that could not be read. Without it, `records` throws after the last intact record. */
+  /** Called for each unreadable range of bytes. Without it, `records` throws after the last intact record. */
   readonly onDamage?: (damage: Damage) => void;
-  /** Is told, in a sentence, of what is worth knowing but lost no record. */
+  /** Called with a message for each kind of irregularity that lost no record. */
   readonly onWarning?: (message: string) => void;
 }
 
@@ -27,7 +27,7 @@ const ARCHIVE_OPTIONS: OptionTable<ArchiveOptions> = { ...REMOTE_OPTIONS, onDama
 export class Archive {
   /** The name that an index gives the archive, or for a package those of the archives in it. */
   readonly filenames: readonly string[];
-  /** A file that is no package is read through this one object, which remembers how far a stream has come. */
+  /** Reads the source if it is not a package. One object is kept, since it holds the position in a stream. */
   readonly #file: ArchiveFile;
 
   private constructor(

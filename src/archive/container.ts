@@ -38,21 +38,25 @@ function refusalOf(signature: Signature | undefined): string | undefined {
   return `${signature} compression is not supported; decompress the file first`;
 }
 
-/** The offset up to which records of one container were found, or 0 if there are none. */
+/** The offset up to which a framing finds records, or 0 if it finds none. */
 async function reachOfRecords(framing: Framing, from: number, limit: number): Promise<number> {
   let reach = 0;
   let at = await findRecord(framing, from, limit);
   while (at < Math.min(limit, framing.window.size)) {
     const span = await framing.check(at);
     at = await findRecord(framing, isDamaged(span) ? span.searchFrom : span.next, limit);
-    // A plain record that no other follows counts for little, since it may just lie uncompressed in a gzip member.
+    // An uncompressed record counts only if another follows it, since it may be a stored block's content in a gzip
+    // file.
     const isLinked = !isDamaged(span) && (framing.isCompressed || at === span.next || span.next > limit);
     reach = Math.max(reach, isLinked ? span.next : 1);
   }
   return reach;
 }
 
-/** A file may start in the middle of a record, even of one that holds another archive. Its own records reach farthest. */
+/**
+ * Detects the container of a file that starts in the middle of a record. That record may hold another archive, so the
+ * container whose records reach farthest wins.
+ */
 async function searchForRecords(window: Window): Promise<Container | undefined> {
   for (let from = 0; from < window.size; from += SEARCH_STEP) {
     let best: { container?: Container; reach: number } = { reach: 0 };
@@ -74,7 +78,7 @@ async function containerOfFirstRecord(window: Window): Promise<Container | undef
   return (await isSavedPage(window)) ? 'snapshot' : undefined;
 }
 
-/** The first bytes that a compressed file holds. */
+/** The first decompressed bytes of a compressed file. */
 async function innerStart(window: Window, signature: Signature | undefined): Promise<ByteString> {
   let inner = '';
   const codec = signature === 'zstd' ? await openZstd(window) : gzip;
@@ -90,7 +94,7 @@ async function innerStart(window: Window, signature: Signature | undefined): Pro
 
 const couldBeWarc = (start: ByteString): boolean => 'WARC/'.startsWith(start.trim().slice(0, 5));
 
-/** An archive that is empty, or damaged from its first bytes to its last, is still an archive. */
+/** Guesses the container of an archive that is empty or damaged throughout, so that it is not refused as no archive. */
 function containerWithoutRecords(start: ByteString, inner: ByteString): Container | undefined {
   if (/^\0+$/.test(start) || couldBeWarc(start)) return 'warc';
   if (start.startsWith('filedesc:')) return 'arc';

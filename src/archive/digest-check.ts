@@ -1,5 +1,5 @@
-// Holds a record's bytes against its own digest headers. Writers differ on what those cover, and a digest that fits any
-// reading in use proves the bytes as well as one that fits the standard's.
+// Checks a record's bytes against its digest headers. Writers differ on which bytes a digest covers, so a digest that
+// matches any known interpretation is accepted.
 import { NO_BYTES } from '../core/bytes.js';
 import type { Hasher, HashName, Runtime } from '../core/runtime.js';
 import { claimsChunks, Dechunker } from '../http/chunked.js';
@@ -7,15 +7,15 @@ import type { BlockWatcher, ParsedRecord } from './parsed-record.js';
 import type { Needs } from './record-parser.js';
 import { readDigest, spellsHash, type StatedDigest } from './stated-digest.js';
 
-/** What a record's digests say of its bytes. */
+/** The result of checking a record's digests. */
 export interface DigestVerdict {
   readonly fitting: StatedDigest[];
   readonly failing: StatedDigest[];
-  /** For each digest that says nothing of these bytes, why that is so. */
+  /** The reason for each digest that could not be checked. */
   readonly unchecked: string[];
 }
 
-/** A digest without a label is told by its length, which for these three is the same in no other usual algorithm. */
+/** The algorithm of an unlabelled digest, by its length. No other common algorithm shares these three lengths. */
 const UNLABELLED: readonly (readonly [RegExp, HashName])[] = [
   [/^(?:[A-Z2-7]{32}|[0-9a-fA-F]{40})$/, 'sha1'],
   [/^[0-9a-f]{64}$/i, 'sha256'],
@@ -27,7 +27,7 @@ function readUnlabelled(covers: StatedDigest['covers'], text: string): StatedDig
   return algorithm && { covers, algorithm, text };
 }
 
-/** Why a payload digest may rightly be that of other bytes than the record holds, if it may. */
+/** The reason why a payload digest may validly cover other bytes than the record holds, if there is one. */
 function excuseOf({ headers, type, url }: ParsedRecord): string | undefined {
   if (headers.raw('warc-segment-number') !== undefined) return 'the payload digest of a segmented record';
   if (headers.raw('warc-truncated') !== undefined) return 'the payload digest of a truncated record';
@@ -35,7 +35,7 @@ function excuseOf({ headers, type, url }: ParsedRecord): string | undefined {
   return isOtherProtocol ? 'the payload digest of another protocol than HTTP' : undefined;
 }
 
-/** Hashes a block as it passes, in each way that its digests may have been made. */
+/** Hashes a block while it is read, in each way that its writer may have computed the digests. */
 export class DigestCheck implements BlockWatcher {
   readonly #digests: StatedDigest[] = [];
   readonly #unchecked: string[] = [];
@@ -88,7 +88,7 @@ export class DigestCheck implements BlockWatcher {
     return this.#dechunked !== undefined && spellsHash(text, this.#dechunked.hasher.digest());
   }
 
-  /** Wget gives a revisit the block digest of no bytes at all, and others give it its original's payload digest. */
+  /** Whether a revisit's block digest is a known mistake: Wget hashes no bytes, and others copy the payload digest. */
   #isRevisitHabit({ algorithm, text }: StatedDigest): boolean {
     if (text === this.record.headers.raw('warc-payload-digest')) return true;
     const hasher = this.runtime.createHasher(algorithm);

@@ -7,7 +7,7 @@ import { DigestCheck, type DigestVerdict } from './digest-check.js';
 import type { ArchiveRecord } from './record.js';
 import { hashesTo, type StatedDigest } from './stated-digest.js';
 
-/** The rarer things that writers take for the payload. They are read only once the usual ones have failed. */
+/** The less common byte sequences that writers hash as the payload. They are tried only if the usual ones fail. */
 function* rarePayloadsOf(record: ArchiveRecord): Generator<Pieces> {
   const { status, payloadStart, blockEnd } = record.parsed;
   if (isInterim(status)) {
@@ -23,7 +23,7 @@ async function fitsRarePayload(record: ArchiveRecord, digest: StatedDigest): Pro
     try {
       if (await hashesTo(pieces, digest, record.runtime)) return true;
     } catch (error) {
-      // A payload that cannot be decoded, or read a second time, was not hashed in this way.
+      // If the payload cannot be decoded or reread, this candidate counts as no match.
       if (!(error instanceof SurtkitError) || error.code === 'unreadable') throw error;
     }
   }
@@ -39,14 +39,14 @@ function causeOf({ covers, text }: StatedDigest, fitting: readonly StatedDigest[
   return `the payload does not match its WARC-Payload-Digest ${text}${doubt}`;
 }
 
-/** The causes of a record's faults, given what one pass over its bytes has found. */
+/** Describes each failing digest of a verdict, after trying the less common interpretations of the payload. */
 export async function digestFaultsAfter({ fitting, failing }: DigestVerdict, record: ArchiveRecord): Promise<string[]> {
   const payload = failing.find(({ covers }) => covers === 'payload');
   if (!payload || !(await fitsRarePayload(record, payload))) return failing.map((digest) => causeOf(digest, fitting));
   return failing.filter(({ text }) => text !== payload.text).map((digest) => causeOf(digest, [payload]));
 }
 
-/** Gives a check what precedes the payload, which nearly always is at hand as the text of the HTTP headers. */
+/** Feeds the bytes before the payload to a check. These are nearly always the HTTP headers, which need no rereading. */
 async function giveHead(check: DigestCheck, record: ArchiveRecord): Promise<void> {
   const { http, headerLength, blockEnd } = record.parsed;
   const end = blockEnd - record.storedPayloadLength;
@@ -55,11 +55,11 @@ async function giveHead(check: DigestCheck, record: ArchiveRecord): Promise<void
   else for await (const piece of slicePieces(record.bytes(), headerLength, end)) check.takeHead(piece);
 }
 
-/** Checks a record's digests on the bytes that its user reads anyway. */
+/** Checks a record's digests while the caller reads its bytes, which saves a second read. */
 export class DigestWatch {
   /** The record's stored payload, which is hashed as it is read. */
   readonly body: StoredBody;
-  /** Is set once the payload has been read to its end. */
+  /** Set once the payload has been read to its end. */
   #verdict: DigestVerdict | undefined;
 
   constructor(private readonly record: ArchiveRecord) {
@@ -95,7 +95,7 @@ export class DigestWatch {
     if (position === parsed.size) this.#verdict = check.finish();
   }
 
-  /** Why the record does not match its digests. If it has not been read through, that is done now. */
+  /** Describes each digest that does not match. Reads the record first, if the caller has not read all of it. */
   async faults(): Promise<string[]> {
     const { record } = this;
     if (!this.#verdict && new DigestCheck(record.parsed, record.runtime).needsBytes) {
@@ -106,5 +106,5 @@ export class DigestWatch {
   }
 }
 
-/** Why a record does not match its block and payload digests. It is empty if they fit, or cannot be checked. */
+/** Describes each block or payload digest that does not match. A digest that cannot be checked is left out. */
 export const digestFaultsOf = (record: ArchiveRecord): Promise<string[]> => new DigestWatch(record).faults();

@@ -11,11 +11,11 @@ export interface SoundSpan {
   readonly next: number;
   /** A departure from the format that lost nothing. */
   readonly quirk?: string;
-  /** Why other records within this one's bytes cannot be listed. */
+  /** Set if these bytes hold further records that cannot be indexed, and says why. */
   readonly loss?: string;
 }
 
-/** Bytes that are no whole record. */
+/** Bytes that do not form a whole record. */
 export interface DamagedSpan {
   readonly cause: string;
   /** No other record starts before this offset. */
@@ -31,20 +31,20 @@ export type Span = SoundSpan | DamagedSpan;
 
 export const isDamaged = (span: Span): span is DamagedSpan => 'cause' in span;
 
-/** How far a record's end may lie from where it is declared, for the length to count as merely wrong. */
+/** If a record ends within this many bytes of its declared end, its length counts as wrong rather than as damage. */
 export const LENGTH_SLACK = 512;
 export const CUT_SHORT = 'record is cut short';
 
 /**
- * How records lie in a file: one after another, or each in its own compressed members. What a framing says of an offset
- * depends only on the file, never on what was read before. That is why ranges of a file can be read apart.
+ * Finds records in one kind of file: uncompressed, or each in its own compressed members. The result for an offset
+ * depends only on the file, never on what was read before, so ranges of a file can be read independently.
  */
 export interface Framing {
   readonly window: Window;
   readonly isCompressed: boolean;
-  /** Reads the span at `offset`. It returns no promise where it can, since one costs as much as a small record. */
+  /** Reads the span at `offset`, synchronously if possible, since a promise costs as much as reading a small record. */
   read(offset: number, needsOf: NeedsOf): Span | Promise<Span>;
-  /** As `read`, for the headers alone, and with every check even if the framing skims otherwise. */
+  /** Like `read`, but keeps only the headers, and checks the whole record even if the framing skims. */
   check(offset: number): Span | Promise<Span>;
   /** The headers of the record at `offset`. Nothing after them is checked. */
   peek(offset: number): Promise<ParsedRecord | undefined>;
@@ -53,18 +53,18 @@ export interface Framing {
    * sound, in which case damage is thrown at the end. Returns where the next record starts.
    */
   stream(record: ParsedRecord): AsyncGenerator<Uint8Array, number>;
-  /** The first offset from `from` and before `limit` where a record might start. Otherwise `limit`, or the size. */
+  /** Finds the first offset in `[from, limit)` where a record might start, or else `limit` or the file size. */
   findCandidate(from: number, limit: number): Promise<number>;
 
-  /** The most bytes that records which are stored inside a payload can run on for without a break. */
+  /** The longest unbroken run of bytes in which the records of an archive inside a payload can appear unchanged. */
   readonly longestNestedRun: number;
-  /** The offset that `record` cannot reach beyond. */
+  /** An upper bound on the offset at which `record` ends. */
   reachOf(record: ParsedRecord): number;
-  /** Whether the damaged record `outer` ends just before `offset`, which the span `last` led to. */
+  /** Whether the damaged record `outer` ends just before `offset`. `last` is the span that precedes that offset. */
   endsBefore(outer: ParsedRecord, offset: number, last: Span): Promise<boolean>;
 }
 
-/** The first offset from `from` and before `limit` with readable record headers. Otherwise `limit`, or the size. */
+/** Finds the first offset in `[from, limit)` with readable record headers, or else `limit` or the file size. */
 export async function findRecord(framing: Framing, from: number, limit = Infinity): Promise<number> {
   let at = await framing.findCandidate(from, limit);
   while (at < Math.min(limit, framing.window.size) && !(await framing.peek(at))) {

@@ -6,7 +6,7 @@ import { RecordParser, type NeedsOf } from './record-parser.js';
 /** Matches the next record's version line, or one of its headers if a long Content-Length took that line. */
 const NEXT_WARC_RECORD = /\nWARC\/\d+\.\d+\r?\n[\w-]+:|\nWARC-(?:Target-URI|Date|Record-ID): /;
 const NEXT_ARC_RECORD = /\n[a-z]+:\S+ [\d.]{7,15} \d{12,14} /;
-/** This much of each piece is searched again with the next, so that a line which the two share is seen whole. */
+/** This much of each piece is searched again with the next, so that a line that spans both is found. */
 const OVERLAP = 2048;
 
 const isBlank = (byte: number): boolean => byte === 0x0a || byte === 0x0d || byte === 0x20 || byte === 0;
@@ -16,7 +16,7 @@ export class MemberContent implements Sink {
   readonly parser: RecordParser;
   /** Whether every byte so far was a line end, a space or a zero. */
   isBlank = true;
-  /** Whether more than such bytes follow the block. */
+  /** Whether anything but line ends, spaces and zeros follows the declared block. */
   hasExcess = false;
   holdsAnotherRecord = false;
   /** The last four bytes so far, big-endian. */
@@ -58,13 +58,14 @@ export class MemberContent implements Sink {
     const isFirstExcess = this.#excess === undefined;
     this.#excess = (this.#excess?.slice(-OVERLAP) ?? '\n') + this.runtime.toText(bytes, start, end);
     const found = this.#excess.search(record.format === 'warc' ? NEXT_WARC_RECORD : NEXT_ARC_RECORD);
-    // A stored archive with too short a length has records in its excess, but not right after the declared end.
+    // If a record holds an archive and declares too short a length, that archive's records follow its declared end,
+    // though not immediately.
     const followsAtOnce = isFirstExcess && found <= 2 * record.separator.length;
     this.holdsAnotherRecord = found !== -1 && (!record.isNamedWebArchive || followsAtOnce);
   }
 }
 
-/** Stops after the headers. It asks for small steps, so that what precedes corrupt data is still delivered. */
+/** Stops decoding after the headers. It decodes in small steps, so that bytes before corrupt data still arrive. */
 export class PeekedContent extends MemberContent {
   override get room(): number {
     return Math.min(OUTPUT_SIZE, 128 + (this.parser.size >> 1));
@@ -76,10 +77,10 @@ export class PeekedContent extends MemberContent {
   }
 }
 
-/** A cut member that was stored uncompressed takes in up to one deflate block of the members after it. */
+/** A truncated member can swallow up to one stored deflate block's worth of the members after it. */
 const LONGEST_OVERRUN = 128 << 10;
 
-/** Stops early in a file that is one stream, where waiting for the member's end could take minutes. */
+/** Stops early if the whole file is one compressed stream, since decoding to its end could take minutes. */
 export class FirstMemberContent extends MemberContent {
   override push(bytes: Uint8Array, length: number): boolean {
     super.push(bytes, length);
@@ -87,7 +88,7 @@ export class FirstMemberContent extends MemberContent {
   }
 }
 
-/** Hands the bytes on to another sink as well. Past the declared block it stops doing so, as they may be no payload. */
+/** Also forwards the bytes to another sink, but only up to the block's declared end, since the rest may be junk. */
 export class ForwardedContent extends MemberContent {
   readonly drain: Sink['drain'];
 

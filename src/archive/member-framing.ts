@@ -10,9 +10,9 @@ import type { ParsedRecord } from './parsed-record.js';
 import { headersOnly, START_OF_PAYLOAD, type NeedsOf } from './record-parser.js';
 import { reachOfMember } from './skimming.js';
 
-/** Bytes that are not compressed data never decode without complaint for this long. */
+/** A decoder that runs into invalid data always reports an error within this many bytes. */
 const LONGEST_LUCKY_RUN = 1 << 20;
-/** No member is this short, so nothing can have been lost in such a gap. */
+/** Every member is longer than this, so a gap of this size cannot be a lost record. */
 const MAX_PADDING = 16;
 const REMEDY = 'rewrite the file with `warcio recompress`, or decompress it';
 
@@ -25,7 +25,7 @@ function endsLikeRecord({ parser, tail }: MemberContent, record: ParsedRecord): 
   return record.format === 'arc' || /\n\r?\n$/.test(tail) || record.blockEnd - parser.size < LENGTH_SLACK;
 }
 
-/** Records that each start a compressed member. A record may go on in further members. */
+/** Reads files in which each record starts a compressed member. A record may continue in further members. */
 export class MemberFraming implements Framing {
   readonly isCompressed = true;
   readonly longestNestedRun: number;
@@ -78,7 +78,7 @@ export class MemberFraming implements Framing {
     return this.#judge(offset, content, end, members);
   }
 
-  /** Whether the member at `offset` holds more of a record that lacks bytes. */
+  /** Whether the member at `offset` continues an incomplete record. */
   async #goesOnAt(offset: number, { parser, tail }: MemberContent): Promise<boolean> {
     const next = await this.#peekContent(offset);
     const { record } = parser;
@@ -89,11 +89,11 @@ export class MemberFraming implements Framing {
     }
     if (!record) return !next.parser.record;
     if (parser.size >= record.blockEnd) return next.isBlank;
-    // A member that starts a record is the next record, unless it is the awaited start of a stored archive.
+    // A member that starts with record headers is the next record, unless it starts an archive in this one's payload.
     return !next.parser.record || (parser.size === parser.payloadStart && record.mayHoldArchive);
   }
 
-  /** Judges the content of sound members that reach from `offset` to `end`. */
+  /** Classifies the content of the intact members from `offset` to `end` as a record or as damage. */
   #judge(offset: number, content: MemberContent, end: number, members: number): Span | Promise<Span> {
     const { parser } = content;
     const record = parser.finish();
@@ -123,7 +123,7 @@ export class MemberFraming implements Framing {
     return { record: mended.record, next, quirk: mended.isMended ? WRONG_LENGTH : undefined };
   }
 
-  /** All that the members of a record hold, which have been decoded without fault before. */
+  /** Decodes the members of a record again. They have already been decoded once without an error. */
   #contentOf({ offset, length }: ParsedRecord): Pieces {
     return pullFrom(async (sink: Sink) => {
       for (let at = offset; at < offset + length;) {
@@ -172,7 +172,7 @@ export class MemberFraming implements Framing {
       this.#readInto(offset, new ForwardedContent(window.runtime, () => START_OF_PAYLOAD, sink)),
     );
     let sent = 0;
-    // The last bytes wait for the verdict on the record's length, since they may be its separator.
+    // The last bytes are held back until the record's true length is known, since they may be its separator.
     let held = NO_BYTES;
     try {
       let step = await pieces.next();
@@ -201,7 +201,7 @@ export class MemberFraming implements Framing {
   }
 
   async endsBefore(outer: ParsedRecord, offset: number, last: Span): Promise<boolean> {
-    // The size at the end of a sound member, or of a damaged one that is just as large, is that member's own.
+    // The size in the preceding trailer is not `outer`'s if it ends an intact member, or a damaged one of equal size.
     if (!isDamaged(last) || (last.broken !== outer && last.broken?.size === outer.size)) return false;
     return this.codec.endsBefore(this.window, offset, outer.size);
   }

@@ -16,13 +16,13 @@ const FULL_SEPARATOR = '\r\n\r\n';
 /** A record that is not followed by exactly one separator at its declared end. */
 export interface IrregularRecord {
   readonly record: ParsedRecord;
-  /** What the reader needs of it. */
+  /** Which parts of the record the reader asked for. */
   readonly needs: Needs;
-  /** How many uncompressed bytes lie between its start and that of the next record. */
+  /** How many uncompressed bytes lie between the start of this record and the start of the next. */
   readonly size: number;
-  /** The last four of those bytes. */
+  /** The last four bytes before the next record. */
   readonly tail: ByteString;
-  /** Whether the declared end lies beyond those bytes, or more than line ends follow it. */
+  /** Whether the declared end lies past the next record's start, or is followed by more than line ends. */
   readonly isLengthWrong: boolean;
   /** Whether a checksum of the container shows that no byte was lost after the record was written. */
   readonly isChecksummed: boolean;
@@ -57,7 +57,10 @@ function endBeforeSeparator({ record, size, tail }: IrregularRecord): number {
   return Math.max(record.headerLength, size - separator.length);
 }
 
-/** Where bytes can have gone missing, only the widest digest shows that none has. Otherwise any shows where the payload ends. */
+/**
+ * The digests that decide where the block ends. With a container checksum any digest will do. Without one, bytes may be
+ * missing, and only the digest that covers the most bytes can rule that out.
+ */
 function decidingDigests({ record, isChecksummed }: IrregularRecord): StatedDigest[] {
   const digests = statedDigestsOf(record);
   return isChecksummed ? digests : digests.slice(0, 1);
@@ -79,7 +82,7 @@ async function firstEndThatFits(
   return undefined;
 }
 
-/** For a declared length that is certainly wrong: a digest must confirm some other end, if there is a digest. */
+/** Finds the block's end when the declared length is certainly wrong. A digest, if there is one, must confirm it. */
 async function replaceEnd(irregular: IrregularRecord, runtime: Runtime): Promise<number | undefined> {
   const { record, size } = irregular;
   const likeliest = endBeforeSeparator(irregular);
@@ -89,7 +92,7 @@ async function replaceEnd(irregular: IrregularRecord, runtime: Runtime): Promise
   return firstEndThatFits([likeliest, size - 2, size, record.blockEnd], digests, irregular, runtime);
 }
 
-/** For a declared length that may be right, with a separator that is too short or too long. */
+/** Finds the block's end when the declared length may be right, but the separator is too short or too long. */
 async function reviewEnd(irregular: IrregularRecord, runtime: Runtime): Promise<number | undefined> {
   const { record, needs, isChecksummed } = irregular;
   const declared = record.blockEnd;
@@ -104,17 +107,17 @@ async function reviewEnd(irregular: IrregularRecord, runtime: Runtime): Promise<
   return confirmed ?? (mayBeCut ? undefined : declared);
 }
 
-/** Decides where the block of an irregular record ends, and parses the record again if that is not where it says. */
+/** Decides where the block of an irregular record ends, and parses the record again if that is not the declared end. */
 export async function mend(irregular: IrregularRecord, window: Window): Promise<Mended> {
   const { record, needs, size, tail } = irregular;
   const { runtime } = window;
   const hasFullSeparator = record.format === 'warc' && tail === FULL_SEPARATOR;
   const overlap = record.blockEnd - (size - FULL_SEPARATOR.length);
-  // No separator starts in the middle of a CRLF.
+  // A declared end between the CR and the LF of a separator cannot be right.
   const isLengthWrong = irregular.isLengthWrong || (hasFullSeparator && (overlap === 1 || overlap === 3));
   if (!isLengthWrong && !hasFullSeparator) return { record, isMended: false };
   if (record.offset < window.earliest) {
-    // A stream cannot come back for another look, and a digest of the wrong bytes is worse than none.
+    // A stream cannot go back to rehash the record, and a digest of the wrong bytes is worse than none.
     if (isLengthWrong) {
       record.sha1 = undefined;
       record.watcher = undefined;

@@ -15,14 +15,14 @@ interface DecodedPage {
   readonly bytes: Uint8Array;
 }
 
-/** Why a file gives no page. */
+/** Why no page could be read from a file. */
 interface Refusal {
   readonly cause: string;
 }
 
 const TOO_LARGE = { cause: `MHTML is larger than the limit of ${MAX_MHTML >> 20} MiB` };
 
-/** A stream is read to its end in any case, since only that tells its size. */
+/** The file as text, or `undefined` if it is too large. A stream is always read to its end, to learn its size. */
 async function readWhole(window: Window): Promise<string | undefined> {
   if (window.size > MAX_MHTML && window.size !== Infinity) return undefined;
   let file = '';
@@ -60,9 +60,9 @@ function recordOf({ origin, contentType, bytes }: DecodedPage, { size }: Window)
   return record;
 }
 
-/** The payload of an MHTML file's record is its page, decoded. Its stored bytes are the file, with all other parts. */
+/** Reads an MHTML file as one record. The payload is the decoded page, and the stored bytes are the whole file. */
 export class MhtmlFraming extends SavedPageFraming {
-  /** As in a compressed file, the record's bytes are not those that are stored. */
+  /** MHTML counts as compressed, since the record's bytes differ from the stored bytes. */
   readonly isCompressed = true;
   #reading: Promise<DecodedPage | Refusal> | undefined;
 

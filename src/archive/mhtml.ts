@@ -1,4 +1,4 @@
-// RFC 2557. Libraries for mail join a message's HTML parts and drop their Content-Location, so none of them can read this.
+// Parses MHTML (RFC 2557). Mail libraries cannot be used: they join the HTML parts and drop their Content-Location.
 import { toBytes, type ByteString } from '../core/byte-string.js';
 import { SurtkitError } from '../core/errors.js';
 import { HeaderBlock } from '../http/header-block.js';
@@ -14,10 +14,10 @@ const MULTIPART_RELATED = /^multipart\/related\b/i;
 const DELIMITER_END = /(--)|[ \t]*\r?\n/y;
 const QUOTED_BYTE = /=(?:([\da-f]{2})|[ \t]*(?:\r?\n|$))/gi;
 
-/** A page, one of its frames, or something that they load. */
+/** A page, one of its frames, or a resource such as an image. */
 export interface MhtmlPart {
   readonly contentType: string;
-  /** The URL that it was loaded from. It may be relative, or a `cid:` one. */
+  /** The URL that the part was loaded from. It may be relative, or a `cid:` URL. */
   readonly location: string | undefined;
   /** Its `Content-ID`, without angle brackets. */
   readonly id: string | undefined;
@@ -30,14 +30,14 @@ export interface Mhtml {
   readonly url: string | undefined;
   readonly date: string | undefined;
   readonly page: MhtmlPart;
-  /** All parts in their order, and so the page too. */
+  /** All parts in file order, including the page. */
   readonly parts: readonly MhtmlPart[];
 }
 
 const damaged = (cause: string): SurtkitError => new SurtkitError('damaged', `MHTML ${cause}`);
 const withoutBrackets = (id: string | undefined): string | undefined => id?.replace(/^<(.*)>$/, '$1');
 
-/** A long URL may be folded over several lines. */
+/** Reads a URL from a header. White space is removed, since a long URL may be folded over several lines. */
 const urlIn = (headers: HeaderBlock, name: string): string | undefined =>
   headers.get(name)?.replace(/\s/g, '') || undefined;
 

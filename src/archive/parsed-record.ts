@@ -16,7 +16,7 @@ export function targetUriOf(value: string): string {
   return url.includes(' ') ? url.replaceAll(' ', '%20') : url;
 }
 
-/** Is given the whole block of a record as it passes. The bytes are valid only during a call. */
+/** Receives the whole block of a record while it is read. The bytes are valid only during a call. */
 export interface BlockWatcher {
   /** Takes what precedes the payload, which is the HTTP headers if there are any. */
   takeHead(bytes: Uint8Array): void;
@@ -27,7 +27,7 @@ export interface BlockWatcher {
 export type RecordFormat = 'warc' | 'arc' | 'snapshot';
 
 /**
- * What one pass over a record has found: its place, its headers, and as much of its payload as the reader was asked for.
+ * The result of one pass over a record: its place, its headers, and as much of its payload as the reader was asked for.
  * The indexer works on these. Users get an `ArchiveRecord`, which can also read the rest.
  */
 export class ParsedRecord {
@@ -45,20 +45,20 @@ export class ParsedRecord {
   sha1: Uint8Array | undefined;
   /** The start of the payload as stored, if the reader was asked for it. */
   body: Uint8Array | undefined;
-  /** What was given the block, if the reader was asked for that. */
+  /** The watcher that received the block, if the reader was asked for one. */
   watcher: BlockWatcher | undefined;
-  /** Whether the date is the file's, since the record states none. */
+  /** Whether the date is the file's modification time, since the record states none. */
   hasFileDate = false;
-  /** The title of a saved page. Like `sha1` it is for an index, and is read only together with that. */
+  /** The title of a saved page. Only indexing needs it, so it is read only when `sha1` is asked for. */
   title: string | undefined;
-  /** Whether the payload is the page of an MHTML file, whose stored bytes also hold what that page loads. */
+  /** Whether the payload is the page of an MHTML file. The stored bytes then also hold the page's resources. */
   isMhtml = false;
   #url: string | undefined;
   #timestamp: string | undefined;
 
   constructor(
     readonly format: RecordFormat,
-    /** What other formats say of a record is given the names of WARC. */
+    /** The record's headers. Those of an ARC record or a saved page are translated to WARC headers. */
     readonly headers: HeaderBlock,
     readonly type: string,
     /** How many bytes precede the block. */
@@ -78,7 +78,7 @@ export class ParsedRecord {
     return this.headers.raw('warc-date') ?? '';
   }
 
-  /** The date as 14 digits in UTC, or `undefined` if it names no moment. */
+  /** The date as 14 digits in UTC, or `undefined` if it is not a valid date. */
   get timestamp(): string | undefined {
     if (this.#timestamp === undefined) {
       const { date } = this;
@@ -125,14 +125,14 @@ export class ParsedRecord {
     return WEB_ARCHIVE_TYPE.test(type) || WEB_ARCHIVE_NAME.test(this.url);
   }
 
-  /** Whether records that are found inside this one could well be a part of its payload. */
+  /** Whether the payload may be an archive, so that records found inside this one may be part of it. */
   get mayHoldArchive(): boolean {
     if (this.mayStartWithRecord || this.payloadMagic === ZIP_MAGIC) return true;
     return this.isNamedWebArchive || PACKAGE_NAME.test(this.url);
   }
 }
 
-/** What parsing a record's headers gives: the record, or that more bytes are needed to tell, or why it is no record. */
+/** The result of parsing headers: the record, `incomplete` if more bytes are needed, or why parsing failed. */
 export type HeaderResult = ParsedRecord | 'incomplete' | { readonly cause: string };
 
 export const NO_RECORD = { cause: 'not the start of a record' };

@@ -18,9 +18,9 @@ import {
 import { holdsRecords } from './recovery.js';
 import { runsIntoNextRecord, WARC_MAGIC } from './warc.js';
 
-/** A stream can come back to the start of a record of this size. */
+/** The largest record that can be read a second time from a stream. */
 export const MAX_REREAD = 16 << 20;
-/** A file that is cut ends in a line feed too often for that to prove a whole ARC record, so less slack is given there. */
+/** Replaces `LENGTH_SLACK` for the last ARC record, since a truncated file too often happens to end in a line feed. */
 const ARC_END_SLACK = 32;
 /** Writers that miscount line ends get a length wrong by at most this much. */
 const MISCOUNT = 4;
@@ -30,11 +30,11 @@ const LF = 0x0a;
 const CR = 0x0d;
 const WARC_START = /* @__PURE__ */ toBytes(WARC_MAGIC);
 
-/** A URL may hold a stray control character. Zeros or noise that run from one record's headers into another's hold many. */
+/** Whether headers hold too many control characters. A URL may have a stray one, but corrupt bytes have many. */
 const isSpoilt = ({ text }: HeaderBlock): boolean =>
   text.includes('\0') && text.match(/[\0-\x08\x0e-\x1f]/g)!.length > 3;
 
-/** Whether the HTTP headers give the same length as the record's own, which then is not the one that is wrong. */
+/** Whether the HTTP Content-Length agrees with the record's declared length, which is then taken to be right. */
 const isLengthConfirmed = (record: ParsedRecord): boolean =>
   Number(record.http?.raw('content-length')) === record.blockEnd - record.payloadStart;
 
@@ -80,7 +80,7 @@ export class PlainFraming implements Framing {
     }
   }
 
-  /** Text that a stream cannot come back for is empty. */
+  /** The text between two offsets, or `''` if a stream can no longer go back to `start`. */
   async #textBetween(start: number, end: number): Promise<ByteString> {
     return start < this.window.earliest ? '' : this.window.text(start, Math.max(0, end - start));
   }
@@ -141,7 +141,7 @@ export class PlainFraming implements Framing {
     return { record: mended.record, next, quirk: mended.isMended ? WRONG_LENGTH : undefined };
   }
 
-  /** Whether a record is cut, and its declared end just happens to lie at that of a later one. */
+  /** Whether a record is truncated, and its declared end only happens to coincide with the end of a later record. */
   async #swallowsRecords(record: ParsedRecord, next: number): Promise<boolean> {
     if (record.offset < this.window.earliest || (await holdsRecords(this, record))) return false;
     let at = await findRecord(this, record.offset + record.headerLength, next);
@@ -154,7 +154,7 @@ export class PlainFraming implements Framing {
     return at === next;
   }
 
-  /** Judges a record that the next one does not follow: it has junk after it, or a wrong length, or is cut short. */
+  /** Judges a record whose declared end no record follows: it has junk after it, or a wrong length, or is cut short. */
   async #findEnd(record: ParsedRecord, needs: Needs): Promise<Span> {
     const blockStart = record.offset + record.headerLength;
     const end = record.offset + record.length;
@@ -178,8 +178,8 @@ export class PlainFraming implements Framing {
   }
 
   /**
-   * Finds the record after one that holds an archive, by the stored archive's last separator, which stands together with
-   * the outer record's own. Returns -Infinity if there is no such place.
+   * Finds the record after one that holds an archive. It looks for two separators in a row: the inner archive's last,
+   * and the outer record's own. Returns -Infinity if there is no such place.
    */
   async #afterStoredArchive({ offset, length, headerLength, separator }: ParsedRecord): Promise<number> {
     const from = offset + Math.max(headerLength, length - LENGTH_SLACK);
@@ -200,7 +200,7 @@ export class PlainFraming implements Framing {
     // What lies beyond the declared end must not be the remains of another record.
     if (/WARC-(?:Type|Date):|\0{8}/.test(ending)) return false;
     if (this.format === 'arc') return ending.endsWith('\n') || next === offset + record.headerLength;
-    // A text that was cut after an empty line seldom has the CRLF of the record's own headers.
+    // Requiring CRLF, as in the record's headers, keeps a payload cut after an empty line from passing as whole.
     const needsCrlf = next < end && record.headers.text.endsWith('\r\n');
     return needsCrlf ? ending.endsWith('\r\n\r\n') : /\n\r?\n$/.test(ending);
   }

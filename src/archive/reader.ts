@@ -6,11 +6,14 @@ import { recover } from './recovery.js';
 
 export interface ReaderListener {
   onDamage(damage: Damage): void;
-  /** Is told of a departure from the format that lost nothing. */
+  /** Called for each departure from the format that lost nothing. */
   onQuirk(cause: string, offset: number): void;
 }
 
-/** The one reader of records: it gives an archive's intact ones in order, and reports every byte that it passes over. */
+/**
+ * Reads an archive's intact records in order, and reports every damaged byte that it skips. All reading goes through
+ * it.
+ */
 export class RecordReader {
   constructor(
     private readonly framing: Framing,
@@ -29,7 +32,7 @@ export class RecordReader {
     this.position = await findRecord(this.framing, this.position, limit);
   }
 
-  /** Moves on by a record, which it returns, or by padding or damage. */
+  /** Advances past the next record and returns it, or past padding or damage and returns `undefined`. */
   step(): ParsedRecord | undefined | Promise<ParsedRecord | undefined> {
     const span = this.framing.read(this.position, this.needsOf);
     return span instanceof Promise ? span.then((known) => this.pass(known)) : this.pass(span);

@@ -14,17 +14,17 @@ export interface Needs {
   readonly sha1: boolean;
   /** How many bytes of the payload to keep. */
   readonly body: number;
-  /** Makes what is to be given the whole block, once all headers are known. */
+  /** Creates a watcher that receives the whole block. It is called once all headers are parsed. */
   readonly watch?: (record: ParsedRecord, runtime: Runtime) => BlockWatcher;
 }
 
-/** Is asked once a record's own headers are known. */
+/** Chooses what to read of a record. It is called once the record's WARC or ARC headers are parsed. */
 export type NeedsOf = (record: ParsedRecord) => Needs;
 
-// All needs have the same properties, which keeps the parser's hot path simple for the compiler.
+// These constants have the same properties, so that V8 sees one object shape in the parser's hot path.
 export const NOTHING: Needs = { http: false, sha1: false, body: 0 };
 export const HTTP_HEADERS: Needs = { http: true, sha1: false, body: 0 };
-/** For a reader that takes the payload in another way, and needs its end to be exact. */
+/** For a reader that streams the payload separately. Asking for one byte makes a wrong length be mended exactly. */
 export const START_OF_PAYLOAD: Needs = { http: true, sha1: false, body: 1 };
 export const headersOnly: NeedsOf = () => HTTP_HEADERS;
 
@@ -33,7 +33,7 @@ export const FIRST_LOOK = 1536;
 /** This many bytes show whether a block starts with an HTTP message. */
 const HTTP_START = 32;
 const RESPONSE_LINE = /\s*(?:HTTP|[A-Z]+(?:\/[\d.]+)? +\d{3}\b)/iy;
-/** Some writers give a request a status line. */
+/** Matches a request line, or the status line that some writers put in a request instead. */
 const REQUEST_LINE = /\s*(?:[A-Z-]+|HTTP\/[\d.]+) +\S/iy;
 const NOT_BLANK = /[^\r\n \t]|$/;
 
@@ -80,12 +80,12 @@ function parseHttp(record: ParsedRecord, text: ByteString, isLast: boolean): num
 export class RecordParser {
   /** How many bytes were pushed. */
   size = 0;
-  /** Is set once the record's own headers have been read. */
+  /** Set once the record's WARC or ARC headers have been read. */
   record: ParsedRecord | undefined;
-  /** Is set if the bytes are no record. */
+  /** Why the bytes are not a record, if they are not. */
   cause: string | undefined;
   needs = NOTHING;
-  /** The bytes so far, while they do not hold all the headers. */
+  /** The bytes pushed so far, kept until they hold all the headers. */
   #unparsed: Uint8Array | undefined;
   #hasher: Hasher | undefined;
 
@@ -170,7 +170,7 @@ export class RecordParser {
     }
   }
 
-  /** Returns false if more bytes are needed. */
+  /** Finds where the payload starts, and prepares to hash or keep it. Returns false if more bytes are needed. */
   #findPayload(record: ParsedRecord, text: ByteString, isLast: boolean): boolean {
     const { http, sha1, body, watch } = this.needs;
     record.payloadStart = http && mayHoldHttp(record) ? parseHttp(record, text, isLast) : record.headerLength;
@@ -181,7 +181,7 @@ export class RecordParser {
     return true;
   }
 
-  /** `position` is that of `bytes[start]` within the record. */
+  /** `position` is the offset of `bytes[start]` within the record. */
   #takePayload(bytes: Uint8Array, start: number, end: number, position: number): void {
     const record = this.record!;
     const payloadAt = start + record.payloadStart - position;

@@ -10,7 +10,7 @@ import type { ParsedRecord, RecordFormat } from './parsed-record.js';
 /** Interim responses are looked for in this many bytes. */
 const MAX_INTERIM = 128 << 10;
 
-/** How a record's bytes are reached. */
+/** The means to read a record's bytes from its archive. */
 export interface RecordAccess {
   readonly runtime: Runtime;
   /** The archive's name in an index. */
@@ -24,8 +24,8 @@ export interface RecordAccess {
 }
 
 /**
- * A record of a WARC or ARC file, or a saved page. The latter two are given WARC headers. Its bytes are read when they are
- * asked for, so its archive must still be open then.
+ * A record of a WARC or ARC file, or a saved page. The latter two are given WARC headers. Its bytes are read when they
+ * are asked for, so its archive must still be open then.
  */
 export class ArchiveRecord {
   readonly format: RecordFormat;
@@ -33,19 +33,19 @@ export class ArchiveRecord {
   readonly type: string;
   /** The target URI without angle brackets and with spaces escaped, or `''`. */
   readonly url: string;
-  /** The date as 14 digits in UTC, if it names a moment. */
+  /** The date as 14 digits in UTC, if it is valid. */
   readonly timestamp: string | undefined;
   readonly filename: string;
   readonly offset: number;
   /** The size as stored. It is not known for a very large record that is handed out before it has been read through. */
   readonly length: number | undefined;
   readonly headers: HeaderBlock;
-  /** The HTTP response or request, if the record holds one. Interim responses such as `100 Continue` are passed over. */
+  /** The HTTP response or request, if the record holds one. Interim responses such as `100 Continue` are skipped. */
   readonly http: HttpMessage | undefined;
   /** @internal */
   readonly parsed: ParsedRecord;
   readonly #access: RecordAccess;
-  /** How many bytes of further HTTP headers, after an interim response, precede the payload. */
+  /** After an interim response, how many bytes of further HTTP headers precede the payload. */
   readonly #skipped: number;
 
   private constructor(parsed: ParsedRecord, access: RecordAccess, http: HttpMessage | undefined, skipped: number) {

@@ -1,13 +1,14 @@
-// After damage, the next readable record may belong to an archive that is stored in the damaged record's payload. Such
-// records form chains that break off before that record's reach, or lead to its own ending. The file's real records run
-// on past it. Records are left out only on good evidence, and are otherwise listed as uncertain.
+// Finds where to resume reading after damage. The next readable record may belong to an archive that is nested in the
+// damaged record's payload. A chain of nested records breaks off before the damaged record's farthest possible end, or
+// leads exactly to its end, whereas the file's own records continue past it. Records are left out only on good
+// evidence, and are otherwise listed as uncertain.
 import { findRecord, isDamaged, type DamagedSpan, type Framing, type Span } from './framing.js';
 import type { ParsedRecord } from './parsed-record.js';
 
-/** How far to look for signs of nesting when little suggests it. This bound and the next keep recovery linear. */
+/** How far to look for nested records when little suggests any. This and `MAX_BREAKS` keep recovery in linear time. */
 const LOOK_AHEAD = 128 << 10;
 const MAX_BREAKS = 12;
-/** How far to follow what may be the rest of a stored archive. A stream can come back from there. */
+/** How far to follow what may be the rest of a nested archive. A stream can still go back this far. */
 const MAX_REST = 16 << 20;
 /** Reading a larger record just to judge it could outrun a stream's look-back. */
 const MAX_PROBED_RECORD = 4 << 20;
@@ -26,27 +27,27 @@ export interface Resumption {
 interface SearchLimits {
   /** Whether the damaged record is known to hold an archive. */
   readonly isNested: boolean;
-  /** Whether it may well hold one, so that even large records after it are worth checking. */
+  /** Whether the damaged record may hold an archive, so that even large records after it are worth checking. */
   readonly looksFar: boolean;
   readonly reach: number;
   readonly maxBreaks: number;
 }
 
-/** What following the records after damage has shown. */
+/** The progress made in following the records after damage. */
 interface Chain {
   /** The offset that was reached. */
   end: number;
   /** Where the last unbroken run of records started. */
   start: number;
-  /** The last place where a run of records stopped as a stored archive would. */
+  /** The last offset at which a run of records broke off, as those of a nested archive would. */
   lastBreak?: number;
 }
 
-/** Where a record's payload would start if it were stored uncompressed, and a little more. */
+/** An upper bound on the file offset of a record's payload, if the record is stored uncompressed. */
 const payloadBound = ({ offset, headerLength, http }: ParsedRecord): number =>
   offset + headerLength + (http?.text.length ?? 0) + MEMBER_OVERHEAD;
 
-/** Whether a record is a page, or a response without its HTTP headers. If records follow at once, it was cut just there. */
+/** Whether a record is a text response or lacks its HTTP headers. Records right after its headers then mean a cut. */
 const isPlainlyNoArchive = ({ isNamedWebArchive, type, http }: ParsedRecord): boolean =>
   !isNamedWebArchive && type === 'response' && (!http || /^text\//i.test(http.raw('content-type') ?? ''));
 
@@ -60,7 +61,7 @@ export async function holdsRecords(framing: Framing, record: ParsedRecord): Prom
 function limitsOf(framing: Framing, broken: ParsedRecord | undefined, isNested: boolean, first: number): SearchLimits {
   const reach = broken ? framing.reachOf(broken) : Infinity;
   if (isNested) return { isNested, looksFar: true, reach, maxBreaks: Infinity };
-  // A chain that is stored in a compressed member soon breaks, so following it far costs little.
+  // A chain of records nested in a compressed member soon breaks, so following it far costs little.
   if (framing.isCompressed && broken?.mayHoldArchive)
     return { isNested, looksFar: true, reach, maxBreaks: 8 * MAX_BREAKS };
   return { isNested, looksFar: false, reach: Math.min(reach, first + LOOK_AHEAD), maxBreaks: MAX_BREAKS };
@@ -79,7 +80,7 @@ async function followChain(
   limits: SearchLimits,
 ): Promise<Resumption | undefined> {
   const { isNested } = limits;
-  // A member's trailer is strong evidence by itself. A separator is so only if nesting is known.
+  // A gzip trailer is strong evidence of the damaged record's end. A separator is so only if nesting is known.
   const outer = isNested || framing.isCompressed ? damage.broken : undefined;
   let last: Span = damage;
   for (let breaks = 0; breaks < limits.maxBreaks;) {
@@ -94,7 +95,7 @@ async function followChain(
       if (outer && !framing.isCompressed) return afterBreak(framing, outer, chain.start);
     } else {
       chain.end = last.next;
-      // With no outer headers to go by, a doubled separator still hints at the end of a stored archive.
+      // Even without the outer record's headers, a doubled separator hints at the end of a nested archive.
       const gap = last.record ? last.next - last.record.offset - last.record.length : 0;
       if (!isNested && gap >= DOUBLED_SEPARATOR) chain.lastBreak = chain.end;
     }
@@ -103,8 +104,8 @@ async function followChain(
 }
 
 /**
- * Nothing but the damage itself breaks an archive that is stored in a plain file. What follows at `start` is the rest of
- * that archive if it leads to the outer record's ending, and otherwise the file's own records.
+ * Resumes after a break in an archive that is nested in an uncompressed file, where only damage can cause a break. The
+ * records at `start` are the rest of that archive if they lead to the outer record's end, and otherwise the file's own.
  */
 async function afterBreak(framing: Framing, outer: ParsedRecord, start: number): Promise<Resumption> {
   const reach = Math.min(framing.reachOf(outer), start + MAX_REST);
@@ -118,7 +119,7 @@ async function afterBreak(framing: Framing, outer: ParsedRecord, start: number):
   return { offset: start, uncertainUntil: at > start ? at : undefined };
 }
 
-/** A stream may have moved too far to go back to `offset`. */
+/** Returns `offset`, or the first record still available if a stream can no longer go back that far. */
 async function reachable(framing: Framing, offset: number): Promise<number> {
   return offset >= framing.window.earliest ? offset : findRecord(framing, framing.window.earliest);
 }
@@ -126,7 +127,7 @@ async function reachable(framing: Framing, offset: number): Promise<number> {
 /** Resumes after a record that holds an archive, when the chain has not led to its ending. */
 async function afterNestedRecord(framing: Framing, outer: ParsedRecord, chain: Chain): Promise<Resumption> {
   const { size } = framing.window;
-  // A chain from the very start of the payload to the end of the file is the stored archive, cut between two records.
+  // A chain from the start of the payload to the end of the file is the nested archive, cut between two records.
   const fillsPayload = chain.end >= size && chain.end < framing.reachOf(outer) && chain.start <= payloadBound(outer);
   if (fillsPayload && outer.mayStartWithRecord && !isPlainlyNoArchive(outer)) return { offset: size };
   const offset = await reachable(framing, chain.start);

@@ -10,11 +10,11 @@ import type { Framing, Span } from './framing.js';
 import { ParsedRecord } from './parsed-record.js';
 import { headersOnly, type NeedsOf } from './record-parser.js';
 
-/** Inlined styles and fonts can stand before the tags that matter. */
+/** How much of a page is searched for its origin and title. Inlined styles and fonts can come before those tags. */
 export const MAX_HTML_HEAD = 16 << 20;
 const MAX_TITLE = 1000;
 const NO_DATE = "saved page without a date, which is given its file's time";
-/** SingleFile leaves out the `body` tag, so the first of the others tells that the head is over. */
+/** Elements that show that the head has ended. `body` alone is not enough, since SingleFile leaves that tag out. */
 const BODY_ELEMENTS = new Set(['body', 'div', 'p', 'h1', 'table', 'svg']);
 
 /** Where and when a page was saved. */
@@ -24,7 +24,7 @@ export interface SnapshotOrigin {
   readonly hasFileDate: boolean;
 }
 
-/** The origin that a page states, if it is usable. Without a date it has the time of its file, if that is given. */
+/** The origin that a page states, if it is usable. A page without a date gets `fileTime`, if that is given. */
 export function originOf(url = '', date?: string, fileTime?: number): SnapshotOrigin | undefined {
   const hasFileDate = date === undefined && fileTime !== undefined;
   const digits = hasFileDate ? toTimestamp(new Date(fileTime)) : parseDate(date?.trim() ?? '');
@@ -52,7 +52,7 @@ export function recordOfPage(origin: SnapshotOrigin, contentType: string, size: 
   return record;
 }
 
-/** The title in a page's head, if it has one. No more is read than that takes. */
+/** The title in a page's head, if it has one. Reading stops after the title. */
 export async function readTitle(page: Pieces, encoding: string): Promise<string | undefined> {
   const { Parser } = await loadLate(import('htmlparser2'));
   const { TextDecoder } = await loadLate(import('@exodus/bytes/encoding.js'));
@@ -70,7 +70,7 @@ export async function readTitle(page: Pieces, encoding: string): Promise<string 
       if (place === 'title') place = 'past';
     },
   });
-  // No decoder can be made for the encoding that stands in for all unsafe ones.
+  // TextDecoder rejects `replacement`, the name that the Encoding Standard gives to all unsafe encodings.
   const decoder = new TextDecoder(encoding === 'replacement' ? 'utf-8' : encoding);
   for await (const piece of page) {
     parser.write(decoder.decode(piece, { stream: true }));

@@ -14,7 +14,7 @@ const MAX_HELD_BYTES = 32 << 20;
 /** A span that has been read ahead. */
 interface SpanLink extends ChainLink<Span> {
   readonly offset: number;
-  /** About how much memory its headers and body hold. */
+  /** Roughly how much memory the record's headers and body take. */
   readonly weight: number;
   /** Whether it is a record with neither damage nor a quirk. */
   readonly isClean: boolean;
@@ -46,7 +46,10 @@ class SkimmedContent extends MemberContent {
   }
 }
 
-/** Gzip members whose ends are searched for where that is safe, as skimming.ts explains, and are otherwise inflated. */
+/**
+ * Finds the ends of gzip members by searching for their trailers where that is safe (see skimming.ts), or inflates
+ * them.
+ */
 export class SkimFraming extends MemberFraming {
   /** The records that have been read ahead, starting with the one that is wanted next. */
   readonly #chain: SpanLink[] = [];
@@ -56,7 +59,7 @@ export class SkimFraming extends MemberFraming {
   }
 
   override read(offset: number, needsOf: NeedsOf): Span | Promise<Span> {
-    // The first member shows whether the file has usable offsets at all.
+    // The first member is always inflated, to detect a file that is one gzip stream and so has no usable offsets.
     if (offset === 0) return this.readWhole(offset, needsOf);
     const chain = this.#chain;
     if (chain[0]?.offset !== offset) chain.length = 0;

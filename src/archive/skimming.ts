@@ -1,21 +1,21 @@
-// Finds where large gzip members end without inflating them: a trailer holds the uncompressed size, which the record's
-// headers predict. A remote server can plant such a trailer in a payload, with forged records after it. So a trailer
-// counts only if it precedes the first thing that looks like a member, and a clean chain of records with no other trailer
-// of about that size runs on past the farthest point that the member could reach. The search starts after any
-// stored blocks that provably belong to the member, since it cannot end inside those.
+// Skimming finds where large gzip members end without inflating them: a trailer holds the uncompressed size, which the
+// record's headers predict. A remote server can plant such a trailer in a payload, with forged records after it. So a
+// trailer counts only if it precedes the first thing that looks like a member, and a clean chain of records with no
+// other trailer of about that size runs on past the farthest point that the member could reach. The search starts after
+// any stored blocks that provably belong to the member, since it cannot end inside those.
 import { gzip, skipStoredBlocks } from '../compression/gzip.js';
 import { uint32At } from '../core/bytes.js';
 import type { Window } from '../core/window.js';
 
-/** Inflating a payload of less than this costs no more than looking for its end. */
+/** Inflating a payload smaller than this costs no more than searching for its end. */
 const MIN_SKIPPED = 1024;
-/** Finding a member's stored blocks costs about as much as searching half of this many bytes. */
+/** Stored blocks are skipped only in records this large. Finding them costs as much as searching half this size. */
 const MIN_WITH_BLOCKS = 512 << 10;
 /** A wrong Content-Length moves the size in the true trailer by about this much at most. */
 const SIZE_SLACK = 64;
-/** A record that could reach further than this past its trailer is inflated instead, since it is small as stored. */
+/** A record is inflated if confirming its trailer would read further ahead than this. It is then small on disk. */
 const MAX_LOOK_AHEAD = 32 << 20;
-/** So is one that more records than this would have to vouch for, since they are held in memory meanwhile. */
+/** A record is inflated if confirming its trailer takes more later records than this, since they stay in memory. */
 const MAX_CHAIN = 2000;
 
 const MIN_MEMBER = 18;
@@ -26,13 +26,13 @@ const SIZE_FIELD = 4;
 export const isWorthSkipping = (record: { readonly payloadStart: number; readonly blockEnd: number }): boolean =>
   record.blockEnd - record.payloadStart > MIN_SKIPPED;
 
-/** The offset that a member cannot reach beyond. Incompressible data grows by the headers of its blocks and of its member. */
+/** An upper bound on where a member ends. It allows for the block and member headers that incompressible data gains. */
 export const reachOfMember = (offset: number, size: number): number => offset + Math.ceil(size * 1.002) + 256;
 
 /** Compares modulo 2^32, as gzip stores sizes. */
 const isNear = (a: number, b: number): boolean => Math.abs((a - b) | 0) <= SIZE_SLACK;
 
-/** Whether a gzip header has flags and a system that writers use. Random bytes pass once in some hundred gigabytes. */
+/** Whether a gzip header has the flags and OS byte that real writers use. Random bytes pass once in some hundred GB. */
 const isUsualHeader = (bytes: Uint8Array, at: number): boolean =>
   bytes[at + 3] < 0x20 && (bytes[at + 8] & ~6) === 0 && (bytes[at + 9] < 20 || bytes[at + 9] === 0xff);
 
@@ -69,12 +69,12 @@ export interface ChainLink<Item> {
   readonly next: number;
   /** The record's uncompressed size. */
   readonly size: number;
-  /** How far its member could reach if its trailer was only searched for, and otherwise 0. */
+  /** The farthest offset at which the member could end if it was skimmed, or 0 if it was inflated. */
   readonly reach: number;
   readonly item: Item;
 }
 
-/** Whether a link casts doubt on the searched trailer of one that is `distance` links before it. */
+/** Whether `later` casts doubt on the trailer that was found for `link`, which is `distance` links before it. */
 export function castsDoubt(later: ChainLink<unknown>, link: ChainLink<unknown>, distance: number): boolean {
   return distance > MAX_CHAIN || (later.next <= link.reach && isNear(later.size, link.size));
 }
@@ -98,7 +98,7 @@ export class TrailerGuard<Item> {
     held.push({ link, isInDoubt: reachesTooFar(link, this.window) });
   }
 
-  /** The first link, once it is in doubt or the chain has passed its reach. */
+  /** Removes and returns the first link, once it is in doubt or the chain has passed its farthest possible end. */
   takeJudged(): { readonly link: ChainLink<Item>; readonly isInDoubt: boolean } | undefined {
     const held = this.#held;
     if (held.length === 0) return undefined;

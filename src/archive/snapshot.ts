@@ -98,7 +98,7 @@ class HtmlFraming extends SavedPageFraming {
 }
 
 async function isMhtml(window: Window): Promise<boolean> {
-  // The first bytes rule out other archives, of which no more should be fetched.
+  // Checking the first bytes rules out other kinds of archive without fetching more of them.
   if (!HEADER_START.test(await window.text(0, 64))) return false;
   return mhtmlHeadersOf(await window.text(0, MAX_MHTML_HEAD)) !== undefined;
 }

@@ -26,7 +26,7 @@ export function readDigest(covers: StatedDigest['covers'], text: string | undefi
 /** The digests that a record states for its own bytes, that of the block first. */
 export function statedDigestsOf({ headers, type }: ParsedRecord): StatedDigest[] {
   const block = readDigest('block', headers.raw('warc-block-digest'));
-  // The payload digest of these records is that of more bytes than they hold.
+  // The payload digest of a revisit, a segment or a truncated record covers more bytes than the record holds.
   const isPart =
     type === 'revisit' || (headers.raw('warc-segment-number') ?? headers.raw('warc-truncated')) !== undefined;
   const payload = isPart ? undefined : readDigest('payload', headers.raw('warc-payload-digest'));
@@ -35,7 +35,7 @@ export function statedDigestsOf({ headers, type }: ParsedRecord): StatedDigest[]
   return digests.filter((digest) => digest !== undefined);
 }
 
-/** Whether a digest gives a hash, in hex, Base32 or either Base64, with or without padding. */
+/** Whether a digest's text encodes `hash`, in hex, Base32 or either Base64 alphabet, with or without padding. */
 export function spellsHash(digest: string, hash: Uint8Array): boolean {
   const value = withoutAlgorithm(digest);
   const base32 = toBase32(hash);
@@ -50,7 +50,7 @@ export async function hashesTo(pieces: Pieces, { algorithm, text }: StatedDigest
   return spellsHash(text, hasher.digest());
 }
 
-/** Whether a record's bytes fit a digest. Writers differ on whether a payload digest takes in the chunk framing. */
+/** Whether a record's bytes match a digest. Writers differ on whether a payload digest includes the chunk framing. */
 export async function matchesDigest(
   record: ParsedRecord,
   digest: StatedDigest,

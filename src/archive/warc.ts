@@ -16,17 +16,17 @@ export function parseWarcHeaders(text: ByteString, start: number): HeaderResult 
     return isCut ? 'incomplete' : NO_RECORD;
   }
   const headers = new HeaderBlock(text, start);
-  // Headers that hold several version lines are given up, since reading on from each would take quadratic time.
+  // Give up on unfinished headers with several version lines, since parsing on from each would take quadratic time.
   if (headers.end === -1) return text.match(ANY_VERSION_LINE)!.length > 3 ? NO_RECORD : 'incomplete';
   const length = headers.raw('content-length') ?? '';
   const type = headers.raw('warc-type');
   const hasLength = /^\d{1,15}$/.test(length);
   if (!hasLength && type === undefined) return NO_RECORD;
-  // A length that is missing is as wrong as any other, and is mended in the same way.
+  // A missing length is taken as 0, and is later mended like any other wrong length.
   return new ParsedRecord('warc', headers, type?.toLowerCase() ?? '', headers.end, hasLength ? Number(length) : 0);
 }
 
-/** Whether a record was cut within its headers, so that they run on into all those of the next record. */
+/** Whether a record was cut within its headers, so that the next record's headers were parsed as part of them. */
 export function runsIntoNextRecord({ headers: { text } }: ParsedRecord): boolean {
   for (let at = text.indexOf(WARC_MAGIC, 1); at !== -1; at = text.indexOf(WARC_MAGIC, at + 1)) {
     VERSION_LINE.lastIndex = at;

@@ -49,7 +49,7 @@ export function asWarcRecord(record: ArchiveRecord, timestamp: string): Pieces {
       ? 'application/http; msgtype=response'
       : headers.get('Content-Type') || 'application/octet-stream',
   };
-  // The page alone would lose the other parts of its file.
+  // MHTML is copied whole, since the decoded page alone would lose the images and other parts.
   if (parsed.isMhtml)
     return newRecord({ ...fields, 'Content-Type': 'multipart/related' }, record.storedBytes(), parsed.length);
   return newRecord(fields, slicePieces(record.bytes(), parsed.headerLength, parsed.blockEnd), parsed.blockLength);
