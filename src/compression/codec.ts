@@ -8,9 +8,9 @@ export interface Sink {
   push(bytes: Uint8Array, length: number): boolean;
   /** How many bytes are worth decoding next, up to {@link OUTPUT_SIZE}. */
   readonly room: number;
-  /** Whether it takes stored blocks as they lie in the window, whatever its `room`. That saves copying them. */
+  /** Whether the sink accepts stored deflate blocks straight from the window, whatever its `room`, to save a copy. */
   readonly takesStoredBlocks?: boolean;
-  /** Holds decoding up while a reader of the bytes is behind. */
+  /** Awaited between steps, to pause decoding while the consumer is behind. */
   readonly drain?: () => Promise<void>;
 }
 
@@ -19,7 +19,7 @@ export interface MemberFault {
   /** `cut` if the input ended inside the member, and `foreign` if no member starts at the offset. */
   readonly kind: 'cut' | 'corrupt' | 'foreign';
   readonly cause: string;
-  /** The member decoded without complaint at least up to this offset. */
+  /** The member decoded without an error at least up to this offset. */
   readonly soundUntil: number;
   /** The member's end, if it is certain in spite of the fault. */
   readonly end?: number;
@@ -33,7 +33,7 @@ export interface Codec {
   readonly name: string;
   /** The bytes that every member starts with. */
   readonly magic: Uint8Array;
-  /** How many bytes of incompressible input can stand in a member unchanged and unbroken. */
+  /** The longest run of incompressible input that can appear unchanged in a member. */
   readonly longestVerbatimRun: number;
   /** Decodes and checks the member at `offset`. The end that it returns means nothing if the sink stopped it. */
   decode(window: Window, offset: number, sink: Sink): MemberEnd | Promise<MemberEnd>;

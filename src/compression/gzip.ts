@@ -16,10 +16,10 @@ const HAS_COMMENT = 0x10;
 const RESERVED_FLAGS = 0xe0;
 const MAX_TEXT_FIELD = 8192;
 const MAX_HEADER = FIXED_HEADER + 0x10002 + 2 * MAX_TEXT_FIELD + 2;
-/** This much of a member's content shows whether it is compressible. A record's headers always are. */
+/** This much content shows whether a member is compressible. It reaches past the record's headers, which always are. */
 const SAMPLE = 4096;
 const INCOMPRESSIBLE_RATIO = 0.7;
-/** This holds a header and four of zlib's largest blocks of incompressible data. */
+/** Enough bytes for a gzip header and four of zlib's largest blocks of incompressible data. */
 const FIRST_BLOCKS = 144 << 10;
 
 const cutShort = (soundUntil: number): MemberFault => ({ kind: 'cut', cause: 'gzip member is cut short', soundUntil });
@@ -39,7 +39,7 @@ function headerEnd(bytes: Uint8Array, start: number): number {
   return flags & HAS_HEADER_CRC ? at + 2 : at;
 }
 
-/** Decodes one member at a time. It runs without a promise for as long as the window has the bytes that it needs. */
+/** Decodes one member at a time, synchronously for as long as the window holds the bytes that it needs. */
 class MemberDecoder {
   readonly #inflater: Inflater;
   readonly #output: Uint8Array;
@@ -104,7 +104,7 @@ class MemberDecoder {
     while (this.#stage === 'data' && !this.#mustWaitFor(window, 1)) {
       const at = this.#at;
       if (at >= window.end) return cutShort(window.size);
-      // Steps end at fixed offsets, so that an error is placed alike however the window happens to lie.
+      // Steps end at fixed offsets, so that the reported position of an error does not depend on the window's.
       const stepStart = at - (at % READ_ALIGNMENT);
       const available = Math.min(window.end, stepStart + READ_ALIGNMENT) - at;
       const { room } = sink;
@@ -161,7 +161,7 @@ class MemberDecoder {
     const hasChecksum = uint32At(bytes, at - start) === this.#checksum;
     const hasSize = uint32At(bytes, at - start + 4) === this.#size >>> 0;
     if (hasChecksum && hasSize) return at + TRAILER;
-    // A size that fits shows that this is the trailer. A checksum does not: the member may be cut just after it.
+    // A matching size proves that this is the trailer. A matching checksum does not: the member may be cut after it.
     const certainEnd = hasSize && this.#size > 0 ? at + TRAILER : undefined;
     return { kind: 'corrupt', cause: 'gzip member fails its checksum', soundUntil: at, end: certainEnd };
   }
@@ -206,8 +206,8 @@ function decode(window: Window, offset: number, sink: Sink): MemberEnd | Promise
 }
 
 /**
- * Follows the stored blocks near the start of a member without reading their content. Returns an offset before `limit` that
- * the member certainly reaches, or `undefined` if it has no such blocks.
+ * Follows the stored blocks near the start of a member without reading their content. Returns an offset before `limit`
+ * that the member certainly reaches, or `undefined` if it has no such blocks.
  */
 export async function skipStoredBlocks(window: Window, offset: number, limit: number): Promise<number | undefined> {
   const decoder = startDecoder(window, offset);

@@ -2,8 +2,8 @@ import { copyBytes } from '../core/bytes.js';
 import { OUTPUT_SIZE, type Sink } from './codec.js';
 
 /**
- * Turns a decoder that pushes into a sink into a stream that is pulled. The decoder goes only as fast as the stream is
- * read, and is stopped when the reader leaves. The stream returns what the decoder does.
+ * Turns a decoder that pushes into a sink into an async generator. The decoder goes only as fast as the generator is
+ * read, and is stopped when the reader leaves. The generator returns the decoder's result.
  */
 export async function* pullFrom<Result>(decode: (sink: Sink) => Promise<Result>): AsyncGenerator<Uint8Array, Result> {
   const queue: Uint8Array[] = [];

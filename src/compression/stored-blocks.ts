@@ -1,6 +1,6 @@
-// Deflate keeps incompressible data in stored blocks (RFC 1951 section 3.2.4). After another stored block, one starts on
-// a byte boundary: a byte for its type, its length, the complement of its length, and its content as it is. A run of them
-// can be checked where it lies, or passed over, once the inflater has shown where it starts.
+// Deflate keeps incompressible data in stored blocks (RFC 1951 section 3.2.4). A stored block that follows another
+// starts on a byte boundary, with a type byte, its length, the complement of its length, and its raw content. So a run
+// of them can be checked in place, or skipped, once the inflater has shown where it starts.
 import type { Inflater } from '../core/runtime.js';
 import type { Window } from '../core/window.js';
 
@@ -11,14 +11,14 @@ const LAST = 1;
 const MIN_LENGTH = 1024;
 /** Compressed blocks can refer this far back. */
 const HISTORY = 32 << 10;
-/** A run is given up if it does not start after one of this many blocks. */
+/** The search for a run is abandoned if none starts after this many blocks. */
 const MAX_TRIES = 2;
-/** How many headers are read between two looks at the clock. */
+/** How many block headers are read before checking whether to yield to the event loop. */
 const HEADERS_AT_ONCE = 512;
 
 /** An inflater that can stop between blocks. */
 export interface BlockInflater extends Inflater {
-  /** As `step`, but if neither the input nor the room is used up, a block has ended. It may have been the last. */
+  /** Like `step`, but stops at the end of a block, which shows as input and output room both being left over. */
   stepInBlock: Inflater['step'];
 }
 
@@ -36,7 +36,7 @@ function storedLength(bytes: Uint8Array, at: number, type: number): number {
 export class StoredRun {
   /** Whether `take` has asked for no more. */
   isStopped = false;
-  /** Where the latest blocks start. Together they hold at least the history, if the run does. */
+  /** Where the latest blocks start. Enough are kept to cover `HISTORY` bytes, if the run is that long. */
   readonly #blockStarts: number[] = [];
   #blockEnd = 0;
 
@@ -53,7 +53,7 @@ export class StoredRun {
     return storedLength(this.window.bytes, this.at - this.window.start, type);
   }
 
-  /** Inflates up to `length` bytes, and returns whether a block ended before those did. */
+  /** Inflates up to `length` bytes of input, and returns whether a block ended before they were used up. */
   #step(length: number): boolean {
     const { window, inflater, output } = this;
     inflater.stepInBlock(window.bytes, this.at - window.start, length, output, output.length);
@@ -64,8 +64,8 @@ export class StoredRun {
   }
 
   /**
-   * Inflates the next block if it is stored. Its bytes cannot prove that, since the inflater may hold its first bits
-   * already. But no other kind of block makes exactly one byte out of its first six.
+   * Inflates the next block if it is a stored one. The header alone cannot prove that, since the inflater may already
+   * hold the block's first bits. But only a stored block yields exactly one byte of output from its first six bytes.
    */
   #inflateStored(limit: number): boolean {
     const length = this.#lengthHere(NOT_LAST);
@@ -77,9 +77,9 @@ export class StoredRun {
   }
 
   /**
-   * Inflates until two stored blocks in a row have passed, and returns whether they did. The first proves that the second
-   * starts on a byte boundary, and so the header of the second proves that the stream goes on. The window must hold all
-   * that lies before `limit`.
+   * Inflates until two stored blocks in a row have passed, and returns whether they did. The first proves that the
+   * second starts on a byte boundary, so the second's header can be trusted to say that it is not the last block. The
+   * window must hold all that lies before `limit`.
    */
   enter(limit: number): boolean {
     for (let tries = 0; tries < MAX_TRIES && this.#step(limit - this.at); tries++) {
@@ -113,19 +113,19 @@ export class StoredRun {
     return !this.isStopped && end < size;
   }
 
-  /** Hands on the content of an entered run, straight from the window. */
+  /** Passes the run's content to `take`, straight from the window. Call this after `enter` has succeeded. */
   async read(): Promise<void> {
     const { window, inflater, output } = this;
     while (this.#readWindow()) await window.load(this.at, HEADER);
     if (this.isStopped || this.#blockStarts.length === 0 || this.#lengthHere(LAST) !== -1) return;
-    // What follows may refer to the content of the last blocks, so the inflater is given those after all.
+    // A compressed block that follows may refer back to the last blocks, so the inflater must see those too.
     const [start] = this.#blockStarts;
     const blocks = await window.view(start, this.at - start);
     inflater.step(blocks, 0, blocks.length, output, output.length);
   }
 }
 
-/** Follows an entered run by its headers alone. Returns where its last block before `limit` starts, if it has one. */
+/** Skips a run of stored blocks by their headers. Returns where the last one before `limit` starts, if any. */
 export async function skipRun(window: Window, start: number, limit: number): Promise<number | undefined> {
   const { source, pace } = window;
   const scratch = window.runtime.allocate(HEADER);
@@ -141,7 +141,7 @@ export async function skipRun(window: Window, start: number, limit: number): Pro
     return at <= lastHeader;
   }
 
-  /** The window would read ahead through half of each block, so a source that answers at once is read directly. */
+  /** Reads headers straight from a synchronous source, since the window's read-ahead would load half of each block. */
   function passDirectly(): boolean | Promise<boolean> {
     for (let count = 0; count < HEADERS_AT_ONCE; count++) {
       const header = source.read(at, HEADER, scratch);

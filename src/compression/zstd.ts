@@ -1,5 +1,6 @@
 // A zstd frame (RFC 8878) is a magic number, a descriptor with the fields that it announces, blocks, and perhaps a
-// checksum. A block is three bytes (last, type, size) and its data. A skippable frame is a magic number, a size and data.
+// checksum. A block is three bytes (last, type, size) and its data. A skippable frame is a magic number, a size and
+// data.
 import { concatBytes, copyBytes, hasBytesAt, uint32At } from '../core/bytes.js';
 import { SurtkitError } from '../core/errors.js';
 import type { Runtime, ZstdDecoder } from '../core/runtime.js';
@@ -149,7 +150,7 @@ async function unpackDictionary(stored: Uint8Array, window: Window): Promise<Uin
   return concatBytes(parts);
 }
 
-/** The files of one project share a dictionary, and so do the ranges of one file, so the last one is kept. */
+/** The last dictionary is cached, since the ranges of one file share it, and so do the files of one project. */
 let latest: { stored: Uint8Array; runtime: Runtime; codec: Codec } | undefined;
 
 /** The codec for a `.warc.zst`, with the dictionary that the file starts with, if any. */
