@@ -12,7 +12,7 @@ import { digestOf, fieldReader, isOfRequest, mimeOf, requestBodyOf, shortName, t
 
 /** Which records become captures, and what is noted of them. */
 export interface CaptureOptions extends SurtOptions {
-  /** WARC types. Default: response, revisit, resource and metadata, but for the last two in `application/warc-fields`. */
+  /** WARC types to index. Default: response and revisit, and resource and metadata unless `application/warc-fields`. */
   readonly records?: 'all' | readonly string[];
   /** More fields: any WARC header, `http:NAME`, `req.http:NAME`, `referrer`, `method` or `recordDigest`. */
   readonly fields?: readonly string[];
@@ -34,7 +34,7 @@ const DEFAULT_TYPES = ['response', 'revisit', 'resource', 'metadata'];
 const WARC_TYPES = [...DEFAULT_TYPES, 'request', 'warcinfo', 'conversion', 'continuation'];
 const MAX_REQUEST_BODY = 8 << 20;
 
-/** A type that the standard lacks is an extension, unless it is empty, has odd characters, or its record holds HTTP. */
+/** Whether a WARC-Type is corrupt. An unknown one is an extension, unless it is malformed or the record holds HTTP. */
 function hasSpoiltType({ type, headers }: ParsedRecord): boolean {
   if (WARC_TYPES.includes(type)) return false;
   return !/^[\w-]+$/.test(type) || /^application\/http/i.test(headers.raw('content-type') ?? '');
@@ -53,7 +53,7 @@ function typesOf({ records = DEFAULT_TYPES }: CaptureOptions): ReadonlySet<strin
 
 function needsDigest({ type, headers }: ParsedRecord): boolean {
   if (type === 'revisit' || type === 'warcinfo' || headers.raw('warc-payload-digest')) return false;
-  // The payload of a segment is only a part of what a digest would stand for.
+  // A segment holds only part of the payload, so a digest of it would be wrong.
   return headers.raw('warc-segment-number') === undefined;
 }
 
@@ -65,7 +65,7 @@ export class CaptureBuilder {
   readonly #postAppend: boolean;
   readonly #keyOptions: SurtOptions;
   readonly #types: ReadonlySet<string> | undefined;
-  /** By default, records that only hold a crawler's fields are passed over. */
+  /** Whether `application/warc-fields` records, which hold only a crawler's notes, are skipped. That is the default. */
   readonly #skipsWarcFields: boolean;
   readonly #extraFields: [string, FieldReader][];
   readonly #chosenFields: string[] | undefined;
@@ -91,14 +91,14 @@ export class CaptureBuilder {
     typesOf(options);
   }
 
-  /** Whether a record is to be listed, or else reported as unusable. */
+  /** Whether a record is to be indexed. One with a corrupt type is wanted too, so that it gets reported. */
   wants(record: ParsedRecord): boolean {
     const { type, headers } = record;
     if (this.#types?.has(type) === false) return hasSpoiltType(record);
     return this.wantsType(type, type === 'response' ? undefined : headers.raw('content-type'));
   }
 
-  /** Whether records of a sound type, with this type of block, are listed. */
+  /** Whether records with this valid WARC-Type and this Content-Type are indexed. */
   wantsType(type: string, contentType: string | undefined): boolean {
     if (this.#types?.has(type) === false) return false;
     const mayBeFields = this.#skipsWarcFields && (type === 'metadata' || type === 'resource');
@@ -131,14 +131,14 @@ export class CaptureBuilder {
     return `record has no usable WARC-Date: ${JSON.stringify(record.date.slice(0, 40))}`;
   }
 
-  /** The method and body that belong in the key of a request or of its answer. */
+  /** The request's method and body, if `postAppend` adds them to the key of the request and its response. */
   #keyedRequest(request: ParsedRecord): { method: string; requestBody: string } | undefined {
     const { method } = request;
     if (!this.#postAppend || !method || !hasKeyedBody(method)) return undefined;
     return { method, requestBody: requestBodyOf(request) };
   }
 
-  /** The capture of a wanted record without a fault. */
+  /** Builds the capture of a record that has passed `wants` and `faultOf`. */
   captureOf(record: ParsedRecord, { filename, partner, recordDigest }: RecordContext): Capture {
     const url = record.format === 'arc' && record.type === 'warcinfo' ? '' : record.url;
     const request = record.type === 'request' ? record : partner;

@@ -26,7 +26,7 @@ export function digestOf(record: ParsedRecord): string | undefined {
   return record.headers.get('warc-payload-digest') || (record.sha1 && sha1Digest(record.sha1));
 }
 
-/** A request's body as the query arguments that stand for it. */
+/** Encodes a request's body as the query arguments that are appended to its key. */
 export function requestBodyOf({ http, body = NO_BYTES, payloadStart, blockEnd }: ParsedRecord): string {
   const isCut = body.length < blockEnd - payloadStart;
   const data = claimsChunks(http) ? dechunkBytes(body, isCut) : body;

@@ -1,4 +1,4 @@
-// Indexes archives from start to end on the calling thread. Node does so for what it cannot cut into ranges.
+// Indexes archives from start to end on the calling thread. In Node this serves inputs that cannot be cut into ranges.
 import { archivesInPackage } from '../archive/package.js';
 import type { Legend } from '../cdx/legend.js';
 import type { ByteSource } from '../core/byte-source.js';
@@ -21,7 +21,7 @@ export interface CountedRange extends IndexedRange {
 export interface SequentialArchive {
   readonly open: () => Promise<EntrySource>;
   readonly filename: string;
-  /** How much of the input it takes, if it is compressed there as a whole. */
+  /** The archive's compressed size in its package, if it is a deflated ZIP entry. */
   readonly storedSize?: number;
 }
 
@@ -36,11 +36,11 @@ export async function archivesIn(source: ByteSource, filename: string, runtime: 
   }));
 }
 
-/** Gives the first run of records from a position on that another thread has listed. The run may be empty. */
+/** Returns the first run of records at or after a position that another thread has indexed. The run may be empty. */
 export type ReadAhead = (position: number) => Promise<IndexedRange | undefined>;
 
 async function readRange(reader: RangeReader, position: number, readAhead?: ReadAhead): Promise<IndexedRange> {
-  // The first range is read alone, so that a small archive starts no thread.
+  // The first range is read without read-ahead, so that a small archive starts no thread.
   const run = position > 0 && reader.canBeHelped ? await readAhead?.(position) : undefined;
   if (run?.summary.start === position) {
     reader.skipTo(run.summary.next);

@@ -20,7 +20,7 @@ export interface NamedArchive {
   readonly filename: string;
 }
 
-/** A URL, a `File` or `Blob`, bytes, a stream or a `ByteSource`. In Node it can also be a file, a folder or an `s3://` URL. */
+/** A URL, a `File` or `Blob`, bytes, a stream or a `ByteSource`. Node also takes a file, a folder or an S3 URL. */
 export type ArchiveInput = ByteInput | NamedArchive;
 
 /** How archives are read. */
@@ -41,7 +41,7 @@ const BYTE_INPUT: Kind = {
     ['read', 'getReader', Symbol.asyncIterator].some((method) => hasMethod(value, method)),
 };
 
-/** A caller's inputs as a checked array. A page gets the files of a drop or an input as a `FileList`. */
+/** The caller's inputs as a checked array. Any iterable is accepted, since browsers give files as a `FileList`. */
 export function listArchiveInputs(inputs: ArchiveInput | readonly ArchiveInput[]): ArchiveInput[] {
   const isList = hasMethod(inputs, Symbol.iterator) && !(inputs instanceof Uint8Array);
   const list = isList ? [...(inputs as Iterable<ArchiveInput>)] : [inputs as ArchiveInput];
@@ -52,7 +52,7 @@ export function listArchiveInputs(inputs: ArchiveInput | readonly ArchiveInput[]
   return list;
 }
 
-/** A file from a folder that the user chose knows its path in that folder. */
+/** The segments of an input's path. A `File` from a folder picker has its path within that folder. */
 function segmentsOf(input: ByteInput, runtime: Runtime): string[] {
   if (isLocation(input)) return pathOfUrl(runtime.toLocation(input)).split('/');
   const { webkitRelativePath } = input as Partial<File>;

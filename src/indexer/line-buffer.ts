@@ -1,12 +1,12 @@
 import type { Runtime } from '../core/runtime.js';
 
-/** Text that waits longer than this survives garbage collections, which makes the engine grow its young generation. */
+/** Pending text is encoded at this size. Strings kept longer survive collections and grow V8's young generation. */
 const MAX_WAITING = 4 << 10;
 const PAGE_SIZE = 256 << 10;
 const MAX_IDLE_PAGES = 64;
 
 const encoder = new TextEncoder();
-/** Pages outlive many collections, so those that were dropped would be freed late. All buffers of a thread share them. */
+/** A pool of pages for all buffers of a thread. Pages are long-lived, so the garbage collector would free them late. */
 const idlePages: Uint8Array[] = [];
 
 /** Gathers lines as UTF-8. */
@@ -38,7 +38,7 @@ export class LineBuffer {
     }
   }
 
-  /** Empties the buffer into memory that holds nothing else. */
+  /** Returns the lines in an ArrayBuffer of their own, and empties this buffer. */
   take(): Uint8Array {
     this.#encode();
     const lines = this.runtime.allocate(this.size);

@@ -1,8 +1,8 @@
 import { SurtkitError } from '../core/errors.js';
 
 /**
- * Names each archive by its base name. Those that share one get their path below the folder that holds all. A path is
- * given as its segments.
+ * Names each archive by its base name. Archives that share a base name get their path below the common parent folder of
+ * all inputs instead. Each path is given as its segments.
  */
 export function shortNames(paths: readonly (readonly string[])[]): string[] {
   const counts = new Map<string, number>();

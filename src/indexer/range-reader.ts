@@ -14,7 +14,7 @@ import { Shortcut } from './regular/shortcut.js';
 
 /** A range ends early once it has made this many bytes of lines. */
 const MAX_OUTPUT = 24 << 20;
-/** A range ends early once it has this many reports to make. */
+/** A range ends early once it has this many reports of damage and quirks. */
 const MAX_EVENTS = 100_000;
 
 /** How the records of an archive become lines. */
@@ -30,15 +30,15 @@ export interface IndexingOptions extends CaptureOptions {
   readonly shortcut?: boolean;
 }
 
-/** Where a range starts, and what its lines say of the archive. */
+/** Where a range starts, and which archive it is in. */
 export interface RangeStart {
   readonly filename: string;
-  /** If it is left out, it is detected. */
+  /** The container is detected if it is left out. */
   readonly container?: Container;
   readonly start: number;
 }
 
-/** What a range of an archive holds, but for its lines. */
+/** What was found in a range of an archive, apart from its index lines. */
 export interface RangeSummary {
   /** Where its first record was taken to start. */
   readonly start: number;
@@ -50,7 +50,7 @@ export interface RangeSummary {
   readonly quirks: Quirk[];
 }
 
-/** The lines of a range, with what else it holds. */
+/** The index lines of a range, with its summary. */
 export interface IndexedRange {
   readonly summary: RangeSummary;
   readonly lines: Uint8Array;
@@ -148,7 +148,7 @@ export class RangeReader {
     const reader = this.#reader;
     const hasMore = (): boolean => reader.position < end && !reader.isAtEnd && !this.#isFull;
     while (hasMore()) {
-      // The first record tells whether the file has usable offsets at all.
+      // The general reader takes the first record, to detect a file that is one gzip stream.
       if (reader.position > 0 && this.#shortcut?.isDue()) {
         reader.position = await this.#shortcut.run(reader.position, end);
         if (!hasMore()) break;
@@ -167,7 +167,10 @@ export class RangeReader {
     return record;
   }
 
-  /** Also takes the first record from `end` on, with all that pair with it. The next range leaves just those out. */
+  /**
+   * Reads records with their paired requests. It includes the first record at or after `end`, and all that pair with
+   * that record. `guessStart` makes the next range skip exactly those.
+   */
   async #readPairs(end: number, isListing: boolean): Promise<void> {
     const builder = this.#builder;
     let held = await this.#nextRecord();
@@ -193,7 +196,7 @@ export class RangeReader {
     }
   }
 
-  /** Moves to where a range that ends at the present position probably leaves off. */
+  /** Moves to where the previous range, which was told to end at the present position, probably stopped. */
   async guessStart(limit: number): Promise<void> {
     await this.#reader.guessStart(limit);
     if (this.#builder.pairsRequests && this.#position < limit) await this.#readPairs(0, false);
@@ -211,14 +214,14 @@ export class RangeReader {
     return { damage, quirks: counter.quirks };
   }
 
-  /** Reads the records that start before `end`, or fewer if they make too much output. Their lines share no memory. */
+  /** Indexes the records that start before `end`, or fewer if the output is full. The lines have their own buffer. */
   async read(end: number): Promise<IndexedRange> {
     const start = this.#position;
     if (start < end) await (this.#builder.pairsRequests ? this.#readPairs(end, true) : this.#readAlone(end));
     return this.#finishRange(start);
   }
 
-  /** As `read`, but it ends before the first record that is not regular. */
+  /** Like `read`, but stops before the first record that the shortcut cannot take. */
   async readRegular(end: number): Promise<IndexedRange> {
     const start = this.#position;
     if (this.#shortcut) this.#reader.position = await this.#shortcut.run(start, end);

@@ -30,7 +30,7 @@ export class Tally {
     if (this.options.strict) throw damageError(damage);
   }
 
-  /** Throws the error that ended an input, unless that is a page in a folder which turned out to be no snapshot. */
+  /** Rethrows an input's error, unless it is an HTML file found in a folder that proved not to be a saved page. */
   countFailure(error: unknown, isOptional = false): void {
     const isPlainPage = isOptional && error instanceof SurtkitError && error.code === 'unsupported';
     if (!isPlainPage) throw error;

@@ -23,7 +23,7 @@ import { provideUts46 } from '../url/uts46.js';
 import { CaptureBuilder, type CaptureOptions } from './capture-builder.js';
 import { CAPTURE_OPTIONS } from './option-tables.js';
 
-// A key in any dialect is made here without waiting.
+// UTS 46 is loaded up front, so that `captureOfRecord` can make keys synchronously in any dialect.
 provideUts46(toASCII);
 
 /** A first line and header fields, as warcio holds them. */
@@ -32,7 +32,7 @@ export interface WarcioHeaders {
   readonly headers: Iterable<[string, string]>;
 }
 
-/** What is used of a warcio `WARCRecord`. */
+/** The parts of a warcio `WARCRecord` that are used here. */
 export interface WarcioRecord {
   readonly warcHeaders: WarcioHeaders;
   readonly httpHeaders?: WarcioHeaders | null;
@@ -93,7 +93,7 @@ function toParsedRecord({ warcHeaders, httpHeaders, payload }: WarcioRecord): Pa
   return record;
 }
 
-/** The request with the body that was written. warcio keeps none that it has streamed into an archive. */
+/** Parses the request, with its body if the key needs it. warcio drops a body once it has streamed it to an archive. */
 function requestOf(request: WarcioRecord, options: RecordOptions): ParsedRecord {
   const { requestBody, postAppend, filename, offset } = options;
   const withoutBody = toParsedRecord({ ...request, payload: NO_BYTES });

@@ -19,16 +19,16 @@ const UP_TO_PAYLOAD = /* @__PURE__ */ new RegExp(
 );
 const SEPARATOR_LENGTH = 4;
 
-/** What the headers of the latest regular record say. One object serves all the records of a range. */
+/** The parsed headers of the latest regular record. One object is reused for all the records of a range. */
 export class RegularHead {
   /** The record's uncompressed size, with its separator. */
   size = 0;
   blockEnd = 0;
-  /** It is known for a record that is to be hashed, and for all if the reader asks for that. */
+  /** Where the payload starts. It is exact only if `needsDigest` or `findsPayloads` is set. */
   payloadStart = 0;
   isListed = false;
   needsDigest = false;
-  /** Its place and any computed digest are still to be filled in. */
+  /** The record's capture. The lister fills in its offset, its length and any computed digest. */
   capture!: Capture;
   #layout: HeadLayout | undefined;
 

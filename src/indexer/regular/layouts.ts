@@ -13,7 +13,7 @@ const PICKED = {
 type PickedName = keyof typeof PICKED;
 
 const ANY_VALUE = '[^\\0-\\x1f]*';
-/** A value that ends so is a sign of a head that was cut, with the next record after it. */
+/** Rejects a value that ends in a version line, which means that the headers were cut and the next record follows. */
 const NO_VERSION_LINE = '(?<!WARC/\\d+\\.\\d+ *)';
 const REGULAR_HEAD = /WARC\/1\.[01]\r\n((?:[\w-]+:[^\0-\x1f]*\r\n){1,40})\r\n/y;
 const TYPE_LINE = /^warc-type: (response|request|revisit|resource|metadata|conversion)$/i;
@@ -26,7 +26,7 @@ export class HeadLayout {
   /** The number of each picked header's group in the pattern. */
   readonly #groups: Partial<Record<PickedName, number>> = {};
   readonly lengthGroup: number;
-  /** These are -1 if the layout lacks the header. */
+  /** The numbers of the optional headers' groups. Each is -1 if the layout lacks that header. */
   readonly urlGroup: number;
   readonly dateGroup: number;
   readonly digestGroup: number;
@@ -51,7 +51,7 @@ export class HeadLayout {
     this.contentTypeGroup = this.#groups['content-type'] ?? -1;
   }
 
-  /** Only the first header of a name counts. */
+  /** The pattern for one header line. If a header is repeated, only its first value is captured. */
   #patternOf(name: string): string {
     const picked = name.toLowerCase() as PickedName;
     if (!Object.hasOwn(PICKED, picked) || picked in this.#groups) return `${name}:${ANY_VALUE}`;
@@ -65,7 +65,7 @@ export class HeadLayout {
   }
 }
 
-/** By the type and the names of the headers. All archives share them, so that small ones need not learn them anew. */
+/** Layouts by WARC-Type and header names. All archives share them, so that small ones need not compile them again. */
 const known = new Map<string, HeadLayout>();
 
 /** The layout of the head that a text starts with, or `undefined` if it is not regular. */
@@ -73,7 +73,7 @@ export function layoutOf(text: ByteString): HeadLayout | undefined {
   REGULAR_HEAD.lastIndex = 0;
   const lines = REGULAR_HEAD.exec(text)?.[1].slice(0, -2).split('\r\n') ?? [];
   const typeLines = lines.filter((line) => /^warc-type:/i.test(line));
-  // A second type is that of the next record, if this head was cut after its own.
+  // A second WARC-Type belongs to the next record, and means that these headers were cut short.
   if (typeLines.length !== 1) return undefined;
   const [typeLine] = typeLines;
   const type = TYPE_LINE.exec(typeLine)?.[1].toLowerCase();
@@ -84,5 +84,5 @@ export function layoutOf(text: ByteString): HeadLayout | undefined {
   return known.get(key);
 }
 
-/** Those that have been met on this thread. */
+/** The layouts that this thread has compiled so far. */
 export const knownLayouts = (): Iterable<HeadLayout> => known.values();

@@ -1,5 +1,5 @@
-// The shortcut of the indexer: a regular record goes from its bytes to its capture in one pass. At anything else the
-// lister stops, and the general reader takes over. test/indexer/regular.test.ts holds the two together.
+// The indexer's shortcut: a regular record goes from its bytes to its capture in one pass. At anything else the lister
+// stops, and the general reader takes over. test/indexer/regular.test.ts checks that the two agree.
 import { FIRST_LOOK } from '../../archive/record-parser.js';
 import { findTrailer, reachOfMember, TrailerGuard, type ChainLink } from '../../archive/skimming.js';
 import type { Capture } from '../../cdx/capture.js';
@@ -19,7 +19,7 @@ export interface CaptureTaker {
   isFull(): boolean;
 }
 
-/** Lists regular records that start from `start` and before `end`. Returns the offset of the first that it left. */
+/** Lists the regular records that start in `[start, end)`. Returns the offset of the first that it did not list. */
 export type RegularLister = (start: number, end: number) => Promise<number>;
 
 /** A plain record's separator, and the start of the next record. */
@@ -49,7 +49,7 @@ export function memberLister(window: Window, codec: Codec, head: RegularHead, ta
   };
 }
 
-/** A capture is held back until its record's trailer is beyond doubt, or its member has been inflated after all. */
+/** Lists skimmed gzip members. Each capture is held back until its trailer is confirmed or its member is inflated. */
 export function skimmingLister(window: Window, head: RegularHead, taker: CaptureTaker): RegularLister {
   const sink = new RegularMemberSink(head, window.runtime, true);
   const wholeSink = new RegularMemberSink(head, window.runtime, false);

@@ -37,7 +37,7 @@ export class RegularMemberSink implements Sink {
     this.#size = 0;
   }
 
-  /** Whether the member held just its record. If the sink stopped the decoder, it did not. */
+  /** Whether the member held exactly one whole record. It is false if the sink stopped the decoder. */
   get isWhole(): boolean {
     return this.#hasHead && this.#size === this.head.size && this.#lastBytes === SEPARATOR;
   }

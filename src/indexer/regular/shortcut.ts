@@ -6,24 +6,24 @@ import type { CaptureBuilder } from '../capture-builder.js';
 import { RegularHead } from './head.js';
 import { memberLister, plainLister, skimmingLister, type CaptureTaker, type RegularLister } from './lister.js';
 
-/** The general reader must be able to come back to a record that the shortcut leaves, which a stream allows this far. */
+/** The largest record that the shortcut tries in a stream, so that the general reader can still go back to it. */
 const MAX_SIZE_IN_STREAM = 4 << 20;
-/** A try that lists nothing has read a record in vain. So the pause after each doubles, up to this many records. */
+/** After each unprofitable try, the shortcut pauses for twice as many records as before, up to this many. */
 const MAX_PAUSE = 256;
-/** A try pays if it passes this many bytes. */
+/** A try of the shortcut is profitable if it advances by at least this many bytes. */
 const WORTHWHILE_RUN = 16 << 10;
 
 /** How many more records this thread reads before it is worth compiling the shortcut's patterns. */
 let untilWorthwhile = 32;
 
-/** Takes the runs of regular records off the general reader, for as long as that pays. */
+/** Lists runs of regular records in place of the general reader, for as long as that is faster. */
 export class Shortcut {
   #pause = 0;
   #waited = 0;
 
   private constructor(private readonly lister: RegularLister) {}
 
-  /** There is none for ARC files and saved pages, nor for fields that only the general reader knows. */
+  /** Returns `undefined` for ARC files and saved pages, and if extra fields are asked for. */
   static for(
     framing: Framing,
     { container, filename }: { readonly container: Container; readonly filename: string },
@@ -39,14 +39,14 @@ export class Shortcut {
     return container === 'warc' ? new Shortcut(plainLister(window, head, taker)) : undefined;
   }
 
-  /** Is asked once before each record of the general reader. */
+  /** Whether to try the shortcut now. Call this once before each record that the general reader takes. */
   isDue(): boolean {
     if (untilWorthwhile > 0) untilWorthwhile--;
     else this.#waited++;
     return this.#waited > this.#pause;
   }
 
-  /** Lists records that start from `start` and before `end`. Returns the offset of the first that it left. */
+  /** Lists the regular records that start in `[start, end)`. Returns the offset of the first that it did not list. */
   async run(start: number, end: number): Promise<number> {
     const next = await this.lister(start, end);
     this.#pause = next - start >= WORTHWHILE_RUN ? 0 : Math.min(MAX_PAUSE, 2 * this.#pause + 1);
