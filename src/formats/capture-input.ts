@@ -1,4 +1,4 @@
-// Lets captures stand wherever a whole index is read, by turning them into a stream of CDXJ.
+// Turns captures into a stream of CDXJ, so that they are accepted wherever an index is read.
 import { Readable } from 'node:stream';
 import { isCapture, outsidePackage } from '../cdx/capture.js';
 import { formatCdxj } from '../cdx/cdxj.js';
@@ -15,7 +15,7 @@ export type StoredInput = IndexLocation | AsyncIterable<Uint8Array>;
 
 const PIECE_LENGTH = 256 << 10;
 
-/** Only its items tell an iterable of captures from one of bytes. */
+/** Yields captures as CDXJ and bytes unchanged. Which of the two an iterable holds shows only in its items. */
 async function* bytesOf(items: Captures | AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   let text = '';
   let hasCaptures = false;
@@ -35,7 +35,7 @@ async function* bytesOf(items: Captures | AsyncIterable<Uint8Array>): AsyncGener
     text = '';
   }
   if (text !== '') yield Buffer.from(text);
-  // A stream without a byte is refused as a failed one, so a blank line stands for no captures.
+  // An empty stream would be refused as a failed one, so an empty list of captures becomes a blank line.
   if (!hasCaptures && !hasBytes && !(items instanceof ReadableStream)) yield Buffer.from('\n');
 }
 

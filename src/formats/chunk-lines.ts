@@ -12,7 +12,7 @@ import { pieceEnd } from './lines.js';
 export interface MovableChunk extends Omit<IndexChunk, 'bytes'> {
   readonly buffer: ArrayBuffer;
   readonly length: number;
-  /** Gets a chance to repair each malformed line. A function cannot be moved, so the worker itself sets it. */
+  /** Tries to repair a malformed line. Functions cannot be sent to a worker, so the worker sets this itself. */
   readonly mend?: (text: ByteString, origin: LineOrigin) => IndexLine | undefined;
 }
 
@@ -75,9 +75,9 @@ export function parseLine(text: ByteString, origin: LineOrigin, isJson = false):
   return origin.legend && !isKeyed(origin.legend) ? parseUnkeyedLine(text, origin) : IndexLine.parse(text, origin);
 }
 
-/** Ways to take some lines before they are parsed. A line that one of them takes is not visited. */
+/** Hooks that can handle a line before it is parsed. A line that one of them takes is not passed to `visit`. */
 export interface LineTakers {
-  /** Is offered the line at `start` in the chunk's buffer. Returns where the next starts, or 0 if it does not take it. */
+  /** Called with a line's offset in the chunk's buffer. Returns where the next line starts, or 0 to decline it. */
   readonly takeStored?: (start: number) => number;
   readonly takeUnparsed?: (text: ByteString, offset: number) => boolean;
   /** Gets metadata and comments. */

@@ -3,10 +3,10 @@ import { PLAIN_TEXT, TIMESTAMP } from '../cdx/exactness.js';
 import { CDX11, isKeyed, parseLegend, type Legend } from '../cdx/legend.js';
 import type { ByteString } from '../core/byte-string.js';
 
-/** Converts a line that has nothing to lose, without making a capture. It gives `undefined` for any other. */
+/** Converts a line directly, without making a capture. Returns `undefined` for a line that needs the general path. */
 export type LineShortcut = (text: ByteString) => ByteString | undefined;
 
-/** Text with more than digits. A line without a legend is known by that in some columns. */
+/** Matches a value that is not all digits. Without a legend, such values are what identifies a line's columns. */
 const WORD = `(?=\\d*[^\\d ])${PLAIN_TEXT}`;
 
 function patternOf(name: string): string {
@@ -18,7 +18,7 @@ function patternOf(name: string): string {
   return NUMBER_FIELDS.has(name) ? '-|0|[1-9]\\d{0,14}' : `(?!\\{)${WORD}`;
 }
 
-/** Makes the shortcut from classic CDX to CDXJ, if the legend is a usual one. Without a legend, lines have 11 columns. */
+/** Makes the shortcut from classic CDX to CDXJ, if the legend is a usual one. The default legend has 11 columns. */
 export function classicToCdxj(legend: Legend = parseLegend(CDX11)): LineShortcut | undefined {
   const hasPlainNames = legend.every((name) => /^[a-z][\w.-]*$/i.test(name)) && new Set(legend).size === legend.length;
   if (!isKeyed(legend) || !legend.includes('url') || !hasPlainNames) return undefined;
@@ -54,7 +54,7 @@ const GROUP_NAMES = ['', 'urlkey', 'timestamp', ...STANDARD_FIELDS];
 
 /** Makes the shortcut from CDXJ to classic CDX. Fields that the legend has no column for are added to `dropped`. */
 export function cdxjToClassic(legend: Legend, dropped: Set<string>): LineShortcut {
-  // The group after the last matches nothing.
+  // A field that the pattern lacks gets a group number past the last, whose match is always `undefined`.
   const groupOf = (name: string): number =>
     GROUP_NAMES.includes(name, 1) ? GROUP_NAMES.indexOf(name) : GROUP_NAMES.length;
   const groups = legend.map(groupOf);

@@ -11,7 +11,7 @@ import { wholeLines } from './index-chunks.js';
 import { isCutFilename } from './last-line.js';
 
 const LINES_PER_CHUNK = 2000;
-/** How many rows a last row is compared with. */
+/** How many preceding rows are compared with the last row to tell whether it was cut. */
 const RECENT_ROWS = 50;
 
 export const unreadable = (error: unknown, format: string, file: string): unknown =>
@@ -64,7 +64,7 @@ function checkRow(capture: Capture, cells: readonly string[], names: readonly st
   // A spreadsheet turns a timestamp into 2.01401E+13.
   if (!/^\d{4,}$/.test(capture.timestamp)) throw new Error(`the timestamp of row ${row} is "${capture.timestamp}"`);
   if (capture.urlkey === '') throw new Error(`row ${row} has no urlkey`);
-  // The sum of a column of timestamps passes for one, so a spreadsheet's row of totals is told by its label.
+  // A spreadsheet's totals row is recognized by its label, since a sum of timestamps looks like a timestamp.
   if (capture.url === '' && names.includes('url') && /^\p{Lu}\p{L}+(?:%20\p{L}+)*:?$/u.test(capture.urlkey))
     throw new Error(`row ${row}, "${capture.urlkey}", has no url and is no capture`);
   if (cells.length <= 2 && names.includes('url')) throw new Error(`row ${row} ends after its timestamp`);
@@ -81,12 +81,12 @@ function toLine(cells: readonly string[], names: readonly string[], row: number)
     for (const [name, value] of Object.entries(fields)) setField(capture, name, value);
     return cdxjLineOf(capture);
   }
-  // Parsing would change these fields, so their text is taken as it is.
+  // JSON.parse would alter these fields, so their text is copied unchanged.
   const start = cdxjLineOf(capture).slice(0, -1);
   return `${start}${start.endsWith('{') ? '' : ', '}${extra.slice(1).replace(/[\r\n]/g, ' ')}`;
 }
 
-/** Whether the last of some rows, which has no line end, shows that it was cut. */
+/** Whether the last row, which has no line end, looks truncated next to the rows before it. */
 function isCutRow(rows: readonly string[][], names: readonly string[]): boolean {
   const last = rows.at(-1)!;
   const earlier = rows.slice(0, -1);

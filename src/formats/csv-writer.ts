@@ -7,7 +7,10 @@ import { bytesOfRows, type EncodedRows, type RowEncoder, type TableWriter } from
 
 export type Cell = string | number | boolean | undefined;
 
-/** A spreadsheet takes text that starts like this for a formula. The apostrophe is listed so that guarding can be undone. */
+/**
+ * Matches text that a spreadsheet would run as a formula, which is guarded by a leading apostrophe. Text that already
+ * starts with an apostrophe is guarded too, so that guarding can be undone.
+ */
 const NEEDS_GUARD = /^(?:\s*[=+\-@＝＋－＠]|[\t\r'])/;
 
 const guard = (cell: Cell): Cell => (typeof cell === 'string' && NEEDS_GUARD.test(cell) ? `'${cell}` : cell);
@@ -25,7 +28,7 @@ function formatCell(cell: Cell): string {
 
 const formatRow = (row: readonly Cell[]): string => `${row.map(formatCell).join(',')}\n`;
 
-/** Rows as CSV in which text stays text. The header waits for the first rows, so that an early failure writes nothing. */
+/** Writes rows as CSV, with formulas escaped. The header waits for a first row, so an early failure writes nothing. */
 export async function* toCsv(header: readonly string[], batches: AsyncIterable<Cell[][]>): AsyncGenerator<Buffer> {
   let unwritten = formatRow(header);
   for await (const rows of batches) {
@@ -35,7 +38,7 @@ export async function* toCsv(header: readonly string[], batches: AsyncIterable<C
   yield Buffer.from(unwritten);
 }
 
-/** Whether a reader gets a value back from its cell. Cells are trimmed, and an empty one is no value. */
+/** Whether a value survives a round trip through a cell. Readers trim cells, and take an empty one as missing. */
 const fitsCell = (value: string | undefined): boolean =>
   value === undefined || (value !== '' && value.trim() === value && !value.includes('\0') && value.isWellFormed());
 
@@ -55,10 +58,10 @@ const OPEN_BRACE = 0x7b;
 const BAR = 0x7c;
 const CLOSE_BRACE = 0x7d;
 
-/** By byte: 1 if a cell that starts with it gets a guard. */
+/** For each ASCII byte, 1 if a cell that starts with it needs a leading apostrophe. */
 const IS_GUARDED = Uint8Array.from({ length: 0x80 }, (_, byte) => Number(NEEDS_GUARD.test(String.fromCharCode(byte))));
 
-/** Unless fields are chosen, those that have no column go into one named `extra`, as JSON. */
+/** Encodes CSV rows. Unless `fields` is given, fields without a column go into the column `extra`, as JSON. */
 class CsvEncoder implements RowEncoder {
   readonly #output: ByteSink;
 
@@ -112,7 +115,7 @@ class CsvEncoder implements RowEncoder {
     output.byte(QUOTE);
   }
 
-  /** Copies a string with the quotes around it, and doubles those. */
+  /** Copies a JSON string with its enclosing quotes, which are doubled as CSV requires. */
   #addJsonString(view: DataView, start: number, end: number): void {
     this.#output.byte(QUOTE);
     this.#output.copy(view, start - 1, end + 1);

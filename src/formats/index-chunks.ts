@@ -33,7 +33,7 @@ export interface IndexChunk {
 
 type Warn = (message: string) => void;
 
-/** The source's pieces, read into the same memory. */
+/** Reads a source in pieces. One buffer is reused, so each piece is valid only until the next. */
 export async function* piecesOf(source: ByteSource, onRead?: (bytes: number) => void): AsyncGenerator<Uint8Array> {
   const size = Math.min(source.size, source.remote ? REMOTE_CHUNK_SIZE : CHUNK_SIZE);
   const scratch = Buffer.allocUnsafeSlow(size);
@@ -89,7 +89,7 @@ async function* gunzip(pieces: Pieces, file: string): AsyncGenerator<Buffer> {
   }
 }
 
-/** Files that were concatenated have a legend each, which holds until the next. */
+/** Updates `origin` with the last legend in `lines`. Concatenated CDX files each bring their own legend. */
 function originAfter(lines: Buffer, origin: LineOrigin): LineOrigin {
   let legend: string | undefined;
   for (let at = lines.indexOf('CDX '); at !== -1; at = lines.indexOf('CDX ', at + 1)) {
@@ -124,7 +124,7 @@ async function* chunksOfText(
   let offset = 0;
   let recent = '';
   for await (const bytes of wholeLines(pieces, origin.name, ending)) {
-    // JSON that is cut does not parse, so it needs no closer look.
+    // A truncated JSON line fails to parse anyway, so only other formats are checked here.
     const isCut = ending.lacksLineEnd && !isJson && isCutLine(toByteString(bytes), recent, lineOrigin);
     yield { bytes, origin: lineOrigin, offset, isJson, isCut };
     offset += bytes.length;

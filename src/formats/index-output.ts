@@ -15,20 +15,20 @@ import type { ZipNumOptions } from './zipnum/writer.js';
 /** A way to store captures. */
 export type FormatName = 'cdxj' | 'cdx' | 'cdx9' | 'json' | 'csv' | 'parquet' | 'zipnum' | 'zipnum-meta';
 
-/** What to write, and whom to tell. */
+/** The output's format, and callbacks for problems. */
 export interface OutputOptions extends ZipNumOptions {
   /** Default: what the destination's name implies, or else `cdxj`. */
   readonly format?: FormatName;
   /** The columns of classic CDX, such as `N b a m s k r V g`. It implies the format `cdx`. */
   readonly legend?: string;
-  /** Told, in a sentence, of what is worth knowing but lost no capture. */
+  /** Called with a message for each problem that lost no capture. */
   readonly onWarning?: (message: string) => void;
-  /** Told of each line that could not be read, or that the format cannot hold as it is. */
+  /** Called for each line that could not be read, or that the format cannot hold unchanged. */
   readonly onDamage?: (damage: Damage) => void;
   readonly signal?: AbortSignal;
 }
 
-/** The format of an index that is written again, with what no option asks for. */
+/** Output options, plus the properties of an input's format that a rewrite keeps but that no option can set. */
 export interface KeptFormat extends OutputOptions {
   /** The columns of classic lines that have no legend above them, as in a ZipNum. */
   readonly unnamedLegend?: Legend;
@@ -76,7 +76,10 @@ function checkOptions(name: FormatName, { legend, linesPerBlock, shardSize, data
   if (format !== undefined && choose('format', FORMATS, format).table) throw refuse(`a ZipNum cannot hold ${format}`);
 }
 
-/** An index that is to be written. Its lines are first put in `lineFormat`, then sorted if need be, then given to `write`. */
+/**
+ * An index to be written. The caller converts lines with `lineFormat`, sorts them if needed, and passes them to
+ * `write`.
+ */
 export class Output {
   readonly name: FormatName;
   readonly lineFormat: LineFormat;
@@ -124,7 +127,7 @@ export class Output {
     yield* header;
   }
 
-  /** Writes the lines for a publication to put in place. A table is encoded on the threads of `pool`, if there is one. */
+  /** Writes the lines to files that `publication` later puts in place. Tables are encoded on `pool`, if it is given. */
   async stage(publication: Publication, lines: Chunks, pool?: Pool, fields?: readonly string[]): Promise<void> {
     const { zipNumLayout, table } = this.#format;
     if (table) return this.stageRows(publication, encodeRows(lines, table, fields, pool), fields);
@@ -148,7 +151,7 @@ export class Output {
 
   #stageBytes(publication: Publication, bytes: Chunks): Promise<void> {
     const { destination, options } = this;
-    // The publication compresses by itself if the name says so.
+    // The publication itself compresses a destination that ends in `.gz`.
     const needsGzip = options.isGzipped && typeof destination === 'string' && !destination.endsWith('.gz');
     return publication.stage(destination, needsGzip ? gzipChunks(bytes) : printableOn(destination, bytes));
   }
@@ -159,7 +162,7 @@ export class Output {
     this.options.onWarning?.(`${this.name} has no column for these fields, which were left out: ${dropped}`);
   }
 
-  /** Publishes the lines by themselves. */
+  /** Writes the lines and puts the output in place, in a publication of its own. */
   write(lines: Chunks, fields?: readonly string[]): Promise<void> {
     return publish(this.destination, this.options, (publication) => this.stage(publication, lines, undefined, fields));
   }

@@ -3,15 +3,15 @@ import { SurtkitError } from '../core/errors.js';
 import { asBuffer, FileSource } from '../node/file.js';
 import { nodeRuntime } from '../node/runtime.js';
 
-/** A stretch of a local file, which the thread that takes it reads by itself. */
+/** A byte range of a local file, which a worker thread opens and reads itself. */
 export interface FileStretch {
   readonly path: string;
-  /** The file must still be the one that the stretch was planned for. */
+  /** The file's version when the stretch was planned. Reading fails if it has changed. */
   readonly version: string;
-  /** In plain text, the stretch is the lines that start from `start` up to, but without, `end`. */
+  /** In plain text, the stretch holds the lines that start in `[start, end)`. */
   readonly start: number;
   readonly end: number;
-  /** In a ZipNum shard, the lengths of the gzip blocks that fill it. */
+  /** In a ZipNum shard, the lengths of the gzip blocks that make up the stretch. */
   readonly blockLengths?: readonly number[];
 }
 
@@ -22,16 +22,16 @@ export interface IndexPart {
   readonly content: FileStretch | Uint8Array;
 }
 
-/** A run of this size stays in the processor's cache from the read to the last look at it. */
+/** A run is the whole lines that are read and scanned at once. One of this size stays in the processor's cache. */
 const RUN_SIZE = 96 << 10;
 export const MAX_RUN_SIZE = 1 << 20;
-/** Room for a line feed, and for reads of several bytes at once that start before it. */
+/** Room after a run for an added line feed, and for multi-byte reads that overshoot its end. */
 const PADDING = 32;
 
-/** Holds the current run. All readers of a thread share it, so none may wait for anything while it has a run. */
+/** Holds the current run. All readers of a thread share it, so none may await anything while it uses a run. */
 export const runBytes = Buffer.allocUnsafeSlow(MAX_RUN_SIZE + PADDING);
 
-/** Ends a pass. The index's own reader then takes over, and says what is wrong if anything is. */
+/** The error that abandons a pass (see jobs/pass). The index's general reader then takes over and reports any fault. */
 export const unusual = (what: string): SurtkitError => new SurtkitError('unsupported', `a pass cannot read ${what}`);
 
 function withLineEnd(length: number): number {
@@ -49,7 +49,7 @@ function readLines(source: FileSource, offset: number, size: number): number {
   return readLines(source, offset, MAX_RUN_SIZE);
 }
 
-/** Where the first line starts that does not start before `offset`. */
+/** The offset of the first line that starts at or after `offset`. */
 export function lineStartFrom(source: FileSource, offset: number): number {
   if (offset === 0) return 0;
   const length = readLines(source, offset - 1, 4096);

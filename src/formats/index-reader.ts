@@ -21,10 +21,10 @@ import { chunksOfFile, chunksOfStream, type IndexChunk } from './index-chunks.js
 
 export type { IndexInput };
 
-/** Options of what reads indexes from end to end. */
+/** Options of the functions that read whole indexes. */
 export interface ScanOptions extends ReachOptions, ReportOptions {
   /**
-   * Read only this of so many equal parts of each file.
+   * Split each file into `parts` equal parts, and read only the one numbered `part`.
    * @internal
    */
   readonly share?: readonly [part: number, parts: number];
@@ -48,7 +48,7 @@ async function lineStartFrom(source: ByteSource, offset: number): Promise<number
   return offset === 0 ? 0 : source.size;
 }
 
-/** Only lines and summaries can be cut. Any other file is all in its first part. */
+/** One of a file's equal parts. A format that cannot be split at line ends goes whole into the first part. */
 async function shareOf(file: IndexFile, [part, parts]: readonly [number, number]): Promise<IndexFile[]> {
   const { source, head } = file;
   if (!['lines', 'unkeyed', 'json', 'summary'].includes(head.kind)) return part === 0 ? [file] : [];
@@ -58,7 +58,7 @@ async function shareOf(file: IndexFile, [part, parts]: readonly [number, number]
   return [{ ...file, source: sliceSource(source, start, end - start) }];
 }
 
-/** Reads indexes from end to end, and tells how far it has come. */
+/** Reads indexes from start to end, and reports progress. */
 export class IndexReader {
   readonly #opener: Opener;
   readonly #context = new IndexContext(nodeRuntime);
@@ -134,7 +134,7 @@ export class IndexReader {
     this.options.onProgress?.({ bytes: this.#bytes, totalBytes: this.#totalBytes });
   };
 
-  /** The chunks of a file, for a look at its start that does not count as progress. */
+  /** Like `chunks` for one file, but without counting as progress. Use it to inspect the file's start. */
   peek(file: IndexFile): AsyncGenerator<IndexChunk> {
     return chunksOfFile(file, this.#context, () => undefined);
   }

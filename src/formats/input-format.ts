@@ -11,14 +11,14 @@ import type { IndexReader } from './index-reader.js';
 import { textPieces } from './lines.js';
 import { isShardName } from './zipnum/shards.js';
 
-/** The head of a file's text, gzipped or not. */
+/** The format of a file's content, after any gzip is undone. */
 async function innerHead({ head, source }: IndexFile): Promise<SniffedFormat> {
   if (head.kind !== 'gzip') return head;
   let start: Buffer;
   try {
     start = gunzipSync(await source.read(0, SNIFF_SIZE), { finishFlush: constants.Z_SYNC_FLUSH });
   } catch {
-    // Reading the whole file will say what is wrong with it.
+    // The error is reported later, when the whole file is read.
     return head;
   }
   return sniffFormat(start.toString('latin1', 0, Math.min(SNIFF_SIZE, start.lastIndexOf('\n') + 1)), source.name);
@@ -50,7 +50,7 @@ async function formatOfLines(
   return line && { format: 'cdx', unnamedLegend: columnsOf(line.text, line.origin.legend)?.[1] };
 }
 
-/** A ZipNum in the `!meta` layout stays in it, and in its data file. */
+/** The options that keep a ZipNum's layout when it is rewritten, including the data file of the `!meta` layout. */
 function layoutOf(summary: string, metaShard: string | undefined, { shardSize }: OutputOptions): OutputOptions {
   if (metaShard === undefined) return { format: 'zipnum' };
   const name = basename(metaShard);
@@ -67,7 +67,10 @@ async function formatInPlace(file: IndexFile, reader: IndexReader, options: Outp
   return { ...layout, unnamedLegend: lines?.unnamedLegend };
 }
 
-/** The lines that all inputs share, unless the destination's name calls for others. `.cdx` often holds CDXJ. */
+/**
+ * The line format that all inputs share, unless the destination's name implies another. A `.cdx` name does not, since
+ * such files often hold CDXJ.
+ */
 async function sharedFormat(
   reader: IndexReader,
   destination: Destination,
@@ -87,8 +90,8 @@ async function sharedFormat(
 }
 
 /**
- * What an output takes over from the inputs when no format is asked for. An input that is replaced keeps its own format.
- * With `followsInputs`, so does any other output.
+ * The format that an output inherits when none is asked for. An input that is overwritten keeps its own format. With
+ * `followsInputs`, any other output takes the format that the inputs share.
  */
 export async function keptFormat(
   reader: IndexReader,

@@ -11,7 +11,7 @@ export function toObject(capture: Capture, fields?: readonly string[]): Record<s
   return Object.fromEntries(names.map((name) => [name, getField(capture, name)]));
 }
 
-/** What stands before the value of each field that has a number of its own. */
+/** The JSON text before each value, indexed by the field numbers of line-fields.ts. */
 const LABELS = [
   ...STANDARD_FIELDS.map((name) => `,"${name}":${NUMBER_FIELDS.has(name) ? '' : '"'}`),
   '{"urlkey":"',
@@ -46,7 +46,7 @@ class JsonEncoder implements RowEncoder {
   }
 
   addLine(line: LineFields): boolean {
-    // A capture without further fields keeps the order of its line.
+    // `addCapture` keeps the field order of a line without extra fields, so such a line must be in standard order here.
     if (this.fields || (line.count === FIRST_EXTRA && !isInStandardOrder(line))) return false;
     const output = this.#output;
     output.reserve(line.next - line.starts[KEY] + LABEL_BYTES.byteLength);

@@ -9,7 +9,7 @@ const endingOf = (filename: string): string => ENDING.exec(filename)![0];
 const isStartOfAny = (text: string, others: readonly string[]): boolean =>
   !others.includes(text) && others.some((other) => other.startsWith(text));
 
-/** Whether a file name stops short of a name or an extension that the lines before it have. */
+/** Whether a file name looks truncated: it, or its extension, is a strict prefix of one in the earlier lines. */
 export function isCutFilename(filename: string, earlier: readonly string[]): boolean {
   if (filename === '-' || filename === '') return false;
   if (earlier.length === 0) return endingOf(filename) === '';
@@ -17,8 +17,8 @@ export function isCutFilename(filename: string, earlier: readonly string[]): boo
 }
 
 /**
- * Whether a last line that has no line end was cut. A whole file may end so too, so this takes a sign of the cut.
- * `before` is the text that leads up to the line, and may start within a line.
+ * Whether a last line without a line end was truncated. A whole file may also lack one, so other evidence is needed.
+ * `before` is the text that precedes the line, and may start in mid-line.
  */
 export function isCutLine(stored: ByteString, before: ByteString, origin: LineOrigin): boolean {
   const text = lineBetween(stored, 0, stored.length);

@@ -14,7 +14,7 @@ const MAX_FIELDS = 64;
 /** Matches an object of strings without escapes, whose names are plain. */
 const OBJECT_OF_TEXTS = /^ \{"[\w.:-]+": ?"[^"\\]*"(?:, ?"[\w.:-]+": ?"[^"\\]*")*\}$/;
 
-/** Finds the first byte below the one that `limits` holds four times. Testing four at once is twice as fast as a pattern. */
+/** Finds the first byte below a limit, which `limits` repeats in all four bytes. It is twice as fast as a regex. */
 function firstBelow(view: DataView, at: number, limits: number): number {
   for (; ; at += 4) {
     const word = view.getInt32(at, true);
@@ -38,7 +38,7 @@ function stringEnd(view: DataView, at: number): number {
 const isHexDigit = (byte: number): boolean =>
   (byte >= 0x30 && byte <= 0x39) || ((byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x66);
 
-/** The length of the JSON escape at `at` if it is `\/` or `\uXXXX`, which are the usual ones in URLs, and otherwise 0. */
+/** The length of the JSON escape at `at` if it is `\/` or `\uXXXX`, the usual ones in URLs, and otherwise 0. */
 export function plainEscapeLength(bytes: Uint8Array, at: number): number {
   if (bytes[at + 1] === SLASH) return 2;
   if (bytes[at + 1] !== SMALL_U) return 0;
@@ -47,17 +47,20 @@ export function plainEscapeLength(bytes: Uint8Array, at: number): number {
 }
 
 /**
- * The fields that a line has, and the bytes between their values. An index has few layouts, and a line that fits one is
- * checked and split in one go. The bytes that it is given must end in a line feed, and have 16 more after that.
+ * The field names of a line, and the fixed text between their values. An index has few layouts, and a line that fits
+ * one is checked and split in one pass. The input must end in a line feed, followed by at least 16 readable bytes.
  */
 export class LineLayout {
   /** Where each value of the line that was last matched starts and ends. */
   readonly bounds: Int32Array;
-  /** The bytes of all joints, eight at a time. A joint's last eight may overlap those before. */
+  /**
+   * A joint is the fixed text before a value. Joints are stored as doubles, to compare eight bytes at once; a joint's
+   * last word may overlap the previous one.
+   */
   readonly #words: Float64Array;
   readonly #jointLengths: Int32Array;
 
-  /** In CDXJ, a joint of at least 8 bytes stands before each value. */
+  /** For CDXJ, `joints` holds the text before each value, of at least 8 bytes each. For classic CDX it is empty. */
   private constructor(
     readonly names: readonly string[],
     joints: readonly string[],
@@ -66,7 +69,7 @@ export class LineLayout {
     this.bounds = new Int32Array(2 * names.length);
     this.#jointLengths = Int32Array.from(joints, (joint) => joint.length);
     const pieces = joints.flatMap((joint) => [...(joint.slice(0, -1).match(/.{8}/g) ?? []), joint.slice(-8)]);
-    // No ASCII text is NaN as a number, so equal numbers mean equal bytes.
+    // Eight ASCII bytes never form a NaN, so equal doubles mean equal bytes.
     this.#words = Float64Array.from(pieces, (piece) => Buffer.from(piece, 'latin1').readDoubleLE());
   }
 
@@ -80,7 +83,7 @@ export class LineLayout {
   /** The layout of what follows the timestamp of a CDXJ line, if it has one. */
   static ofObject(text: ByteString): LineLayout | undefined {
     if (!OBJECT_OF_TEXTS.test(text)) return undefined;
-    // Between the quotes stand in turn: punctuation, a name, a colon, a value.
+    // Splitting at quotes gives, in turn: punctuation, a name, a colon, a value.
     const words = text.split('"');
     const names = words.filter((_, i) => i % 4 === 1);
     const joints = names.map((name, i) => `${i > 0 ? '"' : ''}${words[4 * i]}"${name}"${words[4 * i + 2]}"`);

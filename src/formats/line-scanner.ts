@@ -12,18 +12,18 @@ const BACKSLASH = 0x5c;
 const BYTE_ORDER_MARK_START = 0xef;
 const MAX_LAYOUTS = 12;
 const MAX_EXACT_DIGITS = 15;
-/** Text is made in pieces this small, since larger ones outlive garbage collections and make the heap grow. */
+/** Bytes become strings in pieces this small, since larger ones survive garbage collections and make the heap grow. */
 const WINDOW_SIZE = 2048;
 
 const runView = new DataView(runBytes.buffer, 0, runBytes.length);
 
-/** Holds a timestamp of the usual length, so that no text has to be made of the lines around it. */
+/** Scratch space for a 14-digit timestamp, so that reading one does not turn the surrounding lines into a string. */
 const timestampCodes = Array.from({ length: 14 }, () => 0);
 
-/** Says whether it took the line. */
+/** Called for each line. Returns whether it took the line. */
 type Visit = (line: LineScanner) => boolean;
 
-/** The positions of the first and the last line of a part, if it has any. */
+/** The positions (key and timestamp) of the first and the last line of a part, if it has any lines. */
 export interface Edges {
   readonly firstPosition: ByteString | undefined;
   readonly lastPosition: ByteString | undefined;
@@ -39,7 +39,7 @@ function digitsEnd(view: DataView, at: number): number {
   return at;
 }
 
-/** How many bytes two lines start with in common, up to about `limit`. */
+/** The length of the common prefix of two lines, up to about `limit`. */
 function commonLength(view: DataView, earlier: number, later: number, limit: number): number {
   for (let length = 0; length < limit; length += 4) {
     const difference = view.getInt32(earlier + length) ^ view.getInt32(later + length);
@@ -49,8 +49,8 @@ function commonLength(view: DataView, earlier: number, later: number, limit: num
 }
 
 /**
- * Steps through the sorted lines of a part, and stands for the current one. A line that fits a known layout is read where
- * it lies, and any other is parsed. A line that is malformed or out of order ends the pass.
+ * A cursor over the sorted lines of a part, whose accessors describe the current line. A line that fits a known layout
+ * is read in place, and any other is parsed. A line that is malformed or out of order ends the pass.
  */
 export class LineScanner implements LineFields {
   /** Where the current line's text lies in `runBytes`. */
@@ -58,7 +58,7 @@ export class LineScanner implements LineFields {
   end = 0;
   /** The current line, if it fits no layout. */
   parsed: IndexLine | undefined;
-  /** At least so many bytes of its position are those of the last line that was taken. */
+  /** The current line's key and timestamp share at least this many leading bytes with the last line that was taken. */
   sharedLength = 0;
   #keyEnd = 0;
   #timeEnd = 0;
@@ -111,7 +111,7 @@ export class LineScanner implements LineFields {
     if (field === -1) return undefined;
     const start = bounds[2 * field];
     const end = bounds[2 * field + 1];
-    // A status is the field that is tested most, and needs no text to be made of its line.
+    // The status is tested most often, so a three-byte value is built without turning its line into a string.
     const value =
       end - start === 3
         ? String.fromCharCode(runBytes[start], runBytes[start + 1], runBytes[start + 2])
@@ -121,7 +121,7 @@ export class LineScanner implements LineFields {
     return this.#hasEscapes && text.includes('\\') ? (JSON.parse(`"${text}"`) as string) : text;
   }
 
-  /** Whether the line has a literal, or `undefined` if its bytes do not tell. */
+  /** Whether the literal's field matches it, or `undefined` if the raw bytes cannot decide that. */
   has(literal: Literal): boolean | undefined {
     if (this.parsed || this.#hasEscapes) return undefined;
     const { names, bounds } = this.#layout!;
@@ -146,7 +146,7 @@ export class LineScanner implements LineFields {
     this.#nextEscape = found === -1 ? this.#run.length : found;
   }
 
-  /** Goes past the escapes before `end`, as long as they are well-formed and cannot be taken for the end of a string. */
+  /** Skips the escapes before `end`. Returns false at any but `\/` and `\uXXXX`, since it could be an escaped quote. */
   #passEscapes(end: number): boolean {
     while (this.#nextEscape < end) {
       const length = plainEscapeLength(runBytes, this.#nextEscape);
@@ -232,7 +232,7 @@ export class LineScanner implements LineFields {
     const length = this.#timeEnd - start;
     const common = commonLength(runView, previous, start, length + 1);
     if (common < this.sharedLength) this.sharedLength = common;
-    // A blank follows each position, and sorts before all that a position can go on with.
+    // The space after the timestamp sorts before any byte that could extend it, so comparing raw bytes is enough.
     if (common <= length && runBytes[start + common] < runBytes[previous + common]) throw unusual('lines out of order');
   }
 
@@ -257,7 +257,7 @@ export class LineScanner implements LineFields {
     return { firstPosition, lastPosition: firstPosition && this.position };
   }
 
-  /** Visits the part's lines that lie in `range`. `endRun` is called before their bytes give way to others. */
+  /** Visits the part's lines in `range`. `endRun` is called after each run, before its bytes are overwritten. */
   scan(part: IndexPart, range: KeyRange, visit: Visit, endRun?: () => void): Edges {
     let edges: Edges = { firstPosition: undefined, lastPosition: undefined };
     for (const length of runsOf(part)) {
@@ -269,7 +269,7 @@ export class LineScanner implements LineFields {
   }
 }
 
-/** The edges of two stretches of lines as one. It throws unless the second may follow the first. */
+/** Combines the edges of two consecutive stretches of lines. Throws if they are out of order. */
 export function joinEdges(earlier: Edges, later: Edges): Edges {
   if (earlier.lastPosition === undefined) return later;
   if (later.firstPosition === undefined) return earlier;

@@ -30,10 +30,10 @@ export function* textPieces(
 export const toChunk = (lines: readonly ByteString[]): Buffer =>
   Buffer.from(lines.length > 0 ? `${lines.join('\n')}\n` : '', 'latin1');
 
-/** How the warning on dropped fields names the algorithms of digests. */
+/** The entry in the dropped-fields warning for digest labels such as `sha256:`. */
 export const DIGEST_LABELS = 'the labels of digests';
 
-/** A line as it can be decoded, with what decoding changes in it. */
+/** A line made decodable as UTF-8, with a description of anything that decoding loses. */
 export interface DecodedLine {
   readonly line: IndexLine;
   readonly loss?: string;
@@ -47,7 +47,7 @@ export function decodeLine(line: IndexLine): DecodedLine {
   return { line, loss: line.isCdxj && !isOrdinaryCdxj(line.text) ? lossInCdxj(line.text) : undefined };
 }
 
-/** Writes index lines as CDXJ, or as classic CDX under a legend, and notes the fields that have no place there. */
+/** Converts index lines to CDXJ, or to classic CDX if there is a legend, and notes the fields that have no column. */
 export class LineFormat {
   readonly droppedFields = new Set<string>();
   readonly #fieldsWithoutColumn: readonly string[];
@@ -67,7 +67,7 @@ export class LineFormat {
     if (!legend) return cdxjLineOf(capture);
     for (const name of this.#fieldsWithoutColumn) if (getField(capture, name) !== undefined) droppedFields.add(name);
     for (const name in capture.extra) if (!legend.includes(name)) droppedFields.add(name);
-    // A classic digest is taken for SHA-1, so only the label of another algorithm is missed.
+    // Classic CDX digests are assumed to be SHA-1, so only dropping another algorithm's label is a loss.
     const { digest = '' } = capture;
     const label = digest.slice(0, digest.lastIndexOf(':') + 1);
     if (label !== '' && label !== SHA1_LABEL && legend.includes('digest')) droppedFields.add(DIGEST_LABELS);
@@ -88,7 +88,7 @@ export class LineFormat {
     return own !== undefined;
   }
 
-  /** A line that is in this format already keeps its bytes. */
+  /** Converts a line to this format. One that is in it already keeps its bytes. */
   ofLine(line: IndexLine): ByteString {
     return this.matches(line) ? line.text : this.#encode(line.capture);
   }
@@ -99,7 +99,7 @@ export class LineFormat {
     return this.table && LOSS_IN_TABLE[this.table](capture);
   }
 
-  /** As `ofLine`, and tells `onLoss` if the output will not give the line's values back. */
+  /** Like `ofLine`, but calls `onLoss` if a value could not be read back unchanged from the output. */
   convert(stored: IndexLine, onLoss: (cause: string) => void): ByteString {
     if (!this.table && this.matches(stored)) return stored.text;
     if (stored.isCdxj && isOrdinaryCdxj(stored.text)) return this.ofLine(stored);

@@ -1,4 +1,4 @@
-/** Matches printable ASCII that JSON writes as it is. A dash alone is left out, since it means no value in classic CDX. */
+/** Matches printable ASCII that JSON does not escape, except a lone dash, which means no value in classic CDX. */
 const PLAIN_TEXT = /^(?!-$)[ !#-[\]-~]+$/;
 
 /** A text that is looked for in the stored bytes of a field. */
@@ -13,7 +13,10 @@ export class Literal {
     this.#bytes = Uint8Array.from(text, (character) => character.charCodeAt(0));
   }
 
-  /** Only a text that has one spelling in a line without escapes is a literal. With `isWhole`, it must fill the field. */
+  /**
+   * Returns `undefined` for text that could be stored in another spelling. With `isWhole`, it must match the whole
+   * field.
+   */
   static of(field: string, text: string, isWhole: boolean): Literal | undefined {
     return PLAIN_TEXT.test(text) ? new Literal(field, text, isWhole) : undefined;
   }

@@ -12,7 +12,7 @@ type LossTest = (capture: Capture) => string | undefined;
 
 const changed = (name: string, format: string): string => `${format} cannot hold this ${name} as it is`;
 
-/** Readers escape the blanks in a key, since a line could not hold them. */
+/** Whether a key reads back unchanged: it is well-formed Unicode and has no blanks, which readers would escape. */
 export const isWholeKey = (key: string): boolean => key.isWellFormed() && escapeBlanks(key) === key;
 
 function lossOfPosition({ urlkey, extra }: Capture, format: string): string | undefined {
@@ -21,7 +21,7 @@ function lossOfPosition({ urlkey, extra }: Capture, format: string): string | un
   return name && `${format} cannot hold a second field named ${name}, so it was left out`;
 }
 
-/** A dash stands for no value in every index, so it is not lost where it becomes none. */
+/** Whether a classic CDX column can hold a value. A dash reads back as no value, but it means that in every format. */
 function fitsClassic(name: string, value: unknown): boolean {
   if (typeof value !== 'string') return value === undefined || (NUMBER_FIELDS.has(name) && Number.isSafeInteger(value));
   return isWholeKey(value) && (name === 'digest' ? withoutAlgorithm(value) : value) !== '';

@@ -28,12 +28,12 @@ function openUnsorted(destination: Destination, options: OutputOptions): Output 
   return output;
 }
 
-/** An empty batch says that no more is at hand, so that a reader of a pipe is not kept waiting. */
+/** Joins lines into chunks. An empty batch flushes the chunk, so that the reader of a pipe is not kept waiting. */
 async function* toChunks<Item>(
   batches: Many<readonly Item[]>,
   textOf: (item: Item) => ByteString,
 ): AsyncGenerator<Buffer> {
-  // One buffer serves for all, since the first touch of new memory costs more than filling it.
+  // One buffer is reused for all chunks, since page faults on new memory cost more than filling it.
   const buffer = Buffer.allocUnsafeSlow(CHUNK_LENGTH);
   let length = 0;
   for await (const batch of batches) {
@@ -52,7 +52,7 @@ async function* toChunks<Item>(
   if (length > 0) yield buffer.subarray(0, length);
 }
 
-/** A line's offset is not known once it has been looked up, so the cause names its key and timestamp. */
+/** Reports a loss by the line's key and timestamp, since a lookup's results do not carry their file offsets. */
 function reportLoss({ onDamage }: OutputOptions, file: string, line: ByteString, cause: string): void {
   const position = decodeUtf8(escapeStrayBytes(line.split(' ', 2).join(' ')));
   onDamage?.({ file, offset: 0, length: line.length, cause: `${position}: ${cause}` });
@@ -102,7 +102,7 @@ export function writeIndexLines(
   return output.write(toChunks(batches, textOf), fields);
 }
 
-/** A line could not be read back with any other key or timestamp. */
+/** Throws if a capture's key or timestamp would make a line that cannot be read back. */
 function checkPosition({ urlkey, timestamp }: Capture): void {
   if (!/^[^\0- ]+$/.test(urlkey) || !urlkey.isWellFormed())
     throw new SurtkitError(
@@ -116,7 +116,7 @@ function checkPosition({ urlkey, timestamp }: Capture): void {
     );
 }
 
-/** Says what a capture shows to have lost when its line was decoded. */
+/** Describes any sign that a capture lost data when its line was decoded. */
 function lossInDecoding({ urlkey, url, extra = {} }: Capture): string | undefined {
   if (urlkey.includes('\ufffd') || url.includes('\ufffd')) return 'U+FFFD was written for bytes that are not UTF-8';
   const isInexact = (value: unknown): boolean => typeof value === 'number' && !(Math.abs(value) < 2 ** 53);

@@ -21,7 +21,7 @@ function writeRun(output: ByteSink, count: number, value: number, width: number)
   for (let byte = 0; byte < width; byte++) output.byte(value >>> (8 * byte));
 }
 
-/** The definition levels of a column. A row that is not marked is null, so a column without values costs nothing. */
+/** A column's definition levels, which say which rows have a value. Unmarked rows are null, and cost nothing. */
 class PresentRows {
   readonly #runs = new ByteSink(FIRST_CAPACITY);
   /** The marked rows that are not yet in `#runs`. */
@@ -93,7 +93,7 @@ export class PlainColumn {
   }
 }
 
-/** A column that stores each value once, and runs of their numbers. Rows are added in ascending order. */
+/** A dictionary-encoded column: each value once, and runs of indexes into those. Rows are added in ascending order. */
 export class DictionaryColumn {
   readonly #present = new PresentRows();
   readonly #numbers = new Map<string | number, number>();

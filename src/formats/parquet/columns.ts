@@ -5,7 +5,7 @@ import { describeHost, splitUrl, type HostColumns, type WrittenUrl } from './url
 /** What a row's columns are taken from. */
 export interface Row {
   readonly capture: Capture;
-  /** Missing if the timestamp names no moment. */
+  /** Missing if the timestamp is not a valid date. */
   readonly time: number | undefined;
   readonly url: WrittenUrl;
   readonly host: HostColumns | undefined;
@@ -31,7 +31,7 @@ const field = (column: string): Record<string, ParquetColumn> => ({
 });
 const label = (position: number): ParquetColumn => ['text', ({ host }) => host?.labels[position]];
 
-/** Whether a digest is SHA-1 with the one label that the table leaves out. */
+/** Whether a digest has the label `sha1:` and no other. The table stores such a digest without its label. */
 export const hasSha1Label = (digest: string): boolean =>
   digest.startsWith(SHA1_LABEL) && !digest.includes(':', SHA1_LABEL.length);
 
@@ -77,7 +77,7 @@ export const COLUMNS: Readonly<Record<string, ParquetColumn>> = {
   subset: ['text', ({ path }) => path?.[3]],
 };
 
-/** `hosts` saves looking the same host up again. */
+/** The values from which a capture's columns are taken. `hosts` caches the columns of each host. */
 export function toRow(capture: Capture, hosts: Map<string, HostColumns>): Row {
   const url = splitUrl(capture.url);
   if (url.host && !hosts.has(url.host)) hosts.set(url.host, describeHost(url.host));

@@ -36,7 +36,7 @@ const COLUMN_OF_FIELD = new Map(Object.entries(FIELD_OF_COLUMN).map(([column, fi
 
 const monthStarts = new Map<number, number>();
 
-/** When a month starts, counted from January of the year 0. `Date.UTC` is too slow to be called for each line. */
+/** The start of a month in milliseconds. `months` counts from year 0. It is cached, since `Date.UTC` is slow. */
 function startOfMonth(months: number): number {
   const known = monthStarts.get(months);
   if (known !== undefined) return known;
@@ -45,7 +45,7 @@ function startOfMonth(months: number): number {
   return start;
 }
 
-/** The time of a line in milliseconds, or `NaN` if its timestamp may name no moment. */
+/** The time of a line in milliseconds, or `NaN` if its timestamp may not be a valid date. */
 function timeOf(line: LineFields): number {
   const at = line.starts[TIMESTAMP];
   const year = line.number(at, at + 4);
@@ -69,7 +69,7 @@ function startsWith(view: DataView, start: number, end: number, prefix: DataView
   return at === length;
 }
 
-/** A URL's scheme, host and port as they are written, and a row that has no more than those. */
+/** A URL's scheme, host and port as they are written, and a row with only the columns that derive from them. */
 interface WrittenOrigin {
   readonly bytes: DataView;
   readonly row: Row;
@@ -84,7 +84,7 @@ export class ParquetEncoder implements RowEncoder {
   readonly #mimes: { bytes: DataView; text: string }[] = [];
   readonly #dropped = new Set<string>();
   #rows = 0;
-  /** The origin of all rows from `#originStart` on. Its columns are written when it ends. */
+  /** The URL origin of all rows from `#originStart` on. Its columns are written in one run when the origin changes. */
   #origin: WrittenOrigin | undefined;
   #originStart = 0;
   #hasLabelledDigests = false;
@@ -136,7 +136,7 @@ export class ParquetEncoder implements RowEncoder {
     return true;
   }
 
-  /** Makes the origin of a line's URL the current one. Says whether the URL has a usual origin. */
+  /** Makes the origin of a line's URL the current one. Returns false unless it is an ordinary HTTP or HTTPS origin. */
   #enterOrigin(line: LineFields): boolean {
     const start = line.starts[URL_FIELD];
     const current = this.#origin?.bytes;
@@ -165,7 +165,7 @@ export class ParquetEncoder implements RowEncoder {
     this.#origin = undefined;
   }
 
-  /** Most lines have one of a few media types, and finding it costs less than making a string. */
+  /** The line's media type. Most lines have one of a few, and finding it in a cache costs less than making a string. */
   #mimeOf(line: LineFields): string {
     const start = line.starts[MIME];
     const end = line.ends[MIME];

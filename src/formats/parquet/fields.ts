@@ -17,22 +17,22 @@ export const FIELD_OF_COLUMN: Readonly<Record<string, string>> = {
   warc_record_length: 'length',
 };
 
-/** Common Crawl's digests are SHA-1, and do not say so. */
+/** The label that Common Crawl's table omits, since all its digests are SHA-1. */
 export const SHA1_LABEL = 'sha1:';
 
-/** A file has this key in its metadata if each digest that has no label had {@link SHA1_LABEL} in its index. */
+/** This metadata key says that {@link SHA1_LABEL} was stripped from the digests, so that a reader can restore it. */
 export const DIGEST_LABEL_KEY = 'surtkit.v1.sha1-labels';
 
-/** A timestamp in milliseconds, or `undefined` if it names no moment. */
+/** A timestamp in milliseconds, or `undefined` if it is not a valid date. */
 export function parquetTime(timestamp: string): number | undefined {
   const digits = startOfPeriod(timestamp);
   const moment = toDate(timestamp);
-  // A part that is out of range carries over into the next, so the moment then has other parts than the timestamp.
+  // An out-of-range month, day, hour or minute carries over, so the date's parts then differ from the timestamp's.
   const parts = [moment.getUTCMonth() + 1, moment.getUTCDate(), moment.getUTCHours(), moment.getUTCMinutes()];
   return parts.every((part, i) => part === Number(digits.slice(4 + 2 * i, 6 + 2 * i))) ? moment.getTime() : undefined;
 }
 
-/** The timestamp of a time in milliseconds. No time gives zeros. */
+/** The timestamp of a time in milliseconds, or 14 zeros for `undefined`. */
 export function parquetTimestamp(time: number | undefined): string {
   if (time === undefined) return '0'.repeat(14);
   const moment = new Date(time);

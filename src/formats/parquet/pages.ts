@@ -12,11 +12,11 @@ type ColumnDecoder = Parameters<typeof readPage>[2];
 type PageHeader = Parameters<typeof readPage>[1];
 type Values = Parameters<typeof convert>[0];
 
-/** A page's header may hold its least and its greatest value, and so two long URLs. */
+/** A page header can be large, since its statistics may hold two long URLs as the minimum and the maximum. */
 const MAX_HEADER_SIZE = 2 << 20;
 const READ_SIZE = 4 << 20;
 
-/** Node's zlib is faster than the library's, and checks the checksum. A chunk that holds the page saves a copy. */
+/** Node's zlib is faster than hyparquet's gzip, and checks the CRC. A `chunkSize` that fits the page saves a copy. */
 const CODECS: Compressors = {
   ...compressors,
   GZIP: (bytes, size) => gunzipSync(bytes, { chunkSize: size + constants.Z_MIN_CHUNK }),
@@ -49,7 +49,7 @@ function* plainStrings(page: Buffer, count: number, isOptional: boolean): Genera
   }
 }
 
-/** Reads one column of a row group a page at a time. The library's own readers decode a whole group at once. */
+/** Reads one column of a row group a page at a time. hyparquet's own readers decode a whole group at once. */
 export class ColumnReader {
   readonly #decoder: ColumnDecoder;
   readonly #end: number;

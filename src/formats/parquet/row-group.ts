@@ -4,18 +4,18 @@ import { joinBytes } from '../../node/threads/task.js';
 import type { ColumnPages } from './column-chunks.js';
 import { newSnappy } from './snappy.js';
 
-/** The sizes of a column's pages with their headers. The dictionary comes first, and has the size 0 if there is none. */
+/** The sizes of a column's pages with their headers. The dictionary comes first, and has size 0 if there is none. */
 export interface ColumnLayout {
   readonly dictionarySize: number;
   readonly size: number;
   readonly uncompressedSize: number;
 }
 
-/** What a file must know of a row group that another thread has encoded. */
+/** What the file's footer needs to know of a row group that another thread has encoded. */
 export interface RowGroupLayout {
   readonly rows: number;
   readonly columns: readonly ColumnLayout[];
-  /** What the table has no column for. */
+  /** The names of the fields that were dropped, since the table has no column for them. */
   readonly dropped: readonly string[];
   readonly hasLabelledDigests: boolean;
   readonly hasBareDigests: boolean;
@@ -40,7 +40,7 @@ export function packColumns(
   rows: number,
   columns: readonly { finish(rows: number): ColumnPages }[],
 ): { buffer: ArrayBuffer; layouts: ColumnLayout[] } {
-  // With a shared compressor, the bytes would depend on which thread wrote what.
+  // Each row group gets its own compressor. A shared one keeps state, so the output would depend on thread scheduling.
   const compress = newSnappy();
   const pieces: Uint8Array[] = [];
   const layouts = columns.map((column) => {

@@ -13,7 +13,7 @@ export interface WrittenUrl {
 /** What the table says of a host. An IP address has only a name. */
 export interface HostColumns {
   readonly name: string;
-  /** From the last to the first. */
+  /** The host's labels in reverse order, with the top-level domain first. */
   readonly labels: readonly string[];
   readonly registry?: ListedDomain;
   readonly private?: ListedDomain;
@@ -34,13 +34,13 @@ export function splitUrl(url: string): WrittenUrl {
   const [, scheme = '', host, port = '', path = '', query] = parts;
   const protocol = scheme.toLowerCase();
   const isOpaque = host === undefined && !path.startsWith('/');
-  // The host of these two is the name that was looked up.
+  // In a `dns:` or `whois:` URL, the host is the name that was looked up.
   const subject = protocol === 'dns' || protocol === 'whois' ? path.replace(/^\/+/, '') : undefined;
   if (isOpaque) return { protocol, host: subject };
   return { protocol, host: subject ?? host, port: /^\d{1,9}$/.test(port) ? Number(port) : undefined, path, query };
 }
 
-/** A top-level domain that the Public Suffix List lacks is no suffix. */
+/** A host's public suffix and registered domain, or `undefined` if the Public Suffix List lacks its TLD. */
 function listedDomain(host: string, allowPrivateDomains: boolean): ListedDomain | undefined {
   const { domain, publicSuffix, isIcann, isPrivate } = parse(host, { extractHostname: false, allowPrivateDomains });
   return isIcann || isPrivate ? { suffix: publicSuffix ?? undefined, domain: domain ?? undefined } : undefined;

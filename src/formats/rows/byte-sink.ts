@@ -3,7 +3,7 @@ import { viewOf } from './line-fields.js';
 const WORD = 4;
 const DOUBLE = 8;
 
-/** Bytes that are written one after another, in memory that can be moved to another thread. */
+/** A growable byte buffer whose memory can be transferred to another thread. */
 export class ByteSink {
   bytes: Buffer<ArrayBuffer>;
   view: DataView;
@@ -18,7 +18,7 @@ export class ByteSink {
     return this.bytes.subarray(0, this.size);
   }
 
-  /** Makes room for `length` more bytes. `byte` and `copy` rely on that, so that a row asks only once. */
+  /** Makes room for `length` more bytes. `byte` and `copy` do not check for room, so call this before each row. */
   reserve(length: number): void {
     if (this.size + length <= this.bytes.length) return;
     const larger = Buffer.allocUnsafeSlow(Math.max(this.size + length, 2 * this.bytes.length));
@@ -32,8 +32,8 @@ export class ByteSink {
   }
 
   /**
-   * For a value as short as a field, this is several times as fast as a call of `Buffer.copy`. The value must be UTF-8
-   * without control characters, since only then are no eight of its bytes NaN, whose bits might change on the way.
+   * Copies a short value, several times as fast as `Buffer.copy`. It moves eight bytes at a time as a double, and a NaN
+   * could be altered on the way. So the value must be UTF-8 without control characters, which never forms a NaN.
    */
   copy(source: DataView, start: number, end: number): void {
     const { view } = this;

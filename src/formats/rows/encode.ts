@@ -35,7 +35,7 @@ function encodeCapture(encoder: RowEncoder, bytes: Buffer, start: number): numbe
   return next;
 }
 
-/** Until it is compiled, the shortcut is the slower way. It is taken once a thread has been given this many bytes. */
+/** How many more bytes this thread encodes before it uses the shortcut, which is slower until V8 has optimized it. */
 let untilShortcut = 1 << 20;
 
 interface Encoding {
@@ -60,7 +60,10 @@ export const encodeTask: Task<Encoding, EncodedRows> = {
   },
 };
 
-/** Copies lines into parts. Groups end at the same lines however the chunks are cut; without them, no line is held back. */
+/**
+ * Copies lines into parts for the threads. With `groupSize`, parts end at the same lines however the chunks are cut.
+ * Without it, each chunk is passed on at once.
+ */
 async function* partsOf(chunks: Chunks, groupSize: number | undefined): AsyncGenerator<ByteSink> {
   const size = groupSize ?? PART_SIZE;
   let part: ByteSink | undefined;

@@ -1,7 +1,7 @@
 import { STANDARD_FIELDS } from '../../cdx/capture.js';
 import { LF } from '../../cdx/line.js';
 
-/** The numbers of a line's fields. Those that have no number of their own follow from `FIRST_EXTRA`, in their order. */
+/** The numbers of the standard fields. Extra fields are numbered from `FIRST_EXTRA` on, in the order of the line. */
 export const URL_FIELD = 0;
 export const MIME = 1;
 export const STATUS = 2;
@@ -34,7 +34,7 @@ export const isNumberField = (field: number): boolean => field === STATUS || fie
 
 const isLetter = (byte: number): boolean => (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
 
-/** Controls, blanks, what JSON escapes, and the stand-in for bytes that are not UTF-8. */
+/** Matches control characters, blanks, characters that JSON escapes, and U+FFFD, which replaces invalid UTF-8. */
 const NEEDS_CARE = /[\0- "\\\x7f-\x9f\s\ufffd]/;
 
 function parseString(json: string): string | undefined {
@@ -46,8 +46,9 @@ function parseString(json: string): string | undefined {
 }
 
 /**
- * Finds where the fields of an ordinary CDXJ line lie, and checks the line in the same pass. A line is ordinary if it has
- * a URL, no name twice, and only values of printable ASCII that need no escape. The URL may also hold other letters.
+ * Locates the fields of an ordinary CDXJ line, and checks the line in the same pass. A line is ordinary if it has a
+ * URL, no name twice, and only values of printable ASCII that need no escape. Only the URL may hold non-ASCII
+ * characters.
  */
 export class LineFields {
   /** Where each field's value starts and ends. A field that the line lacks ends at 0. */
@@ -61,11 +62,11 @@ export class LineFields {
   end = 0;
   next = 0;
   readonly view: DataView;
-  /** What holds the URL as UTF-8. It is not the line's own memory if the URL had to be decoded. */
+  /** The memory that holds the URL as UTF-8: the line's own, or a separate buffer if the URL had to be decoded. */
   urlView: DataView;
   #decodedUrl = Buffer.alloc(0);
   #decodedView = viewOf(this.#decodedUrl);
-  /** With its length, the first and the last four bytes of a name tell it from each standard one. */
+  /** The first and the last four bytes of each field's name. With the length, they identify every standard name. */
   readonly #nameHeads = new Int32Array(MAX_FIELDS);
   readonly #nameTails = new Int32Array(MAX_FIELDS);
 
@@ -84,7 +85,7 @@ export class LineFields {
     return this.ends[field] !== 0;
   }
 
-  /** What a field's start and end refer to. */
+  /** The memory that a field's `starts` and `ends` offsets refer to. */
   viewOf(field: number): DataView {
     return field === URL_FIELD ? this.urlView : this.view;
   }
@@ -150,7 +151,7 @@ export class LineFields {
     return to + 1;
   }
 
-  /** Whether the name of a standard field that has not come yet is at `start`. */
+  /** Whether the name at `start` is that of the standard field `field`, and the line has not had that field yet. */
   #isNameOf(field: number, start: number): boolean {
     if (field >= KEY || this.has(field)) return false;
     const { view } = this;
@@ -160,7 +161,7 @@ export class LineFields {
     return hasHead && view.getInt32(end - WORD, true) === this.#nameTails[field];
   }
 
-  /** As `#readMember`, for a URL that is plain only up to `plainEnd`. */
+  /** Finishes `#readMember` for a URL that has an escape or a non-ASCII byte at `plainEnd`. */
   #decodeUrl(start: number, plainEnd: number): number {
     const { bytes } = this;
     let end = plainEnd;
@@ -178,7 +179,7 @@ export class LineFields {
     return end + 1;
   }
 
-  /** The number of the field with a name, or -1 if that name may have come before, or is unusual. */
+  /** The field number for a name. A new name gets the next one. Returns -1 if it may be a repeat, or is unusual. */
   #claimField(start: number, length: number): number {
     if (length < WORD - 1) return -1;
     const heads = this.#nameHeads;
@@ -189,7 +190,7 @@ export class LineFields {
     let field = 0;
     while (field < count && (heads[field] !== head || tails[field] !== tail || nameLengths[field] !== length)) field++;
     if (field < count) return this.has(field) ? -1 : field;
-    // An object would list a name that is a number before the others.
+    // Names must start with a letter, since a JavaScript object would move a numeric name to the front.
     if (count === MAX_FIELDS || !isLetter(this.bytes[start])) return -1;
     heads[field] = head;
     tails[field] = tail;
@@ -206,7 +207,7 @@ export class LineFields {
     return at;
   }
 
-  /** Where a number ends, or `start` if it would be written otherwise once it is read. */
+  /** Where a number ends, or `start` if parsing would not preserve it: it has a leading zero or too many digits. */
   #numberEnd(start: number): number {
     const end = this.#digitsEnd(start);
     return end - start > (this.bytes[start] === ZERO ? 1 : MAX_DIGITS) ? start : end;

@@ -12,7 +12,7 @@ export interface EncodedRows {
 
 /** Makes rows in two ways that give the same result: from the bytes of a line, and from a capture. */
 export interface RowEncoder {
-  /** Adds an ordinary line, unless one of its values needs care or is lost. Says whether it did. */
+  /** Adds an ordinary line. Returns false, and adds nothing, if a value needs escaping or would be lost. */
   addLine(line: LineFields): boolean;
   addCapture(capture: Capture): void;
   finish(): EncodedRows;

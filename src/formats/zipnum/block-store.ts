@@ -22,14 +22,14 @@ function readBlocks(path: string, offset: number, length: number): StoredBlock[]
   }
 }
 
-/** A summary can be written only once its shards have their names. Until then its blocks wait here, mostly on disk. */
+/** Holds the summary entries of blocks, mostly on disk, until the shards are named and the summary can be written. */
 export class BlockStore {
   #count = 0;
   #file: TemporaryFile | undefined;
 
   constructor(private readonly createFile: () => TemporaryFile) {}
 
-  /** Returns the function that gives the blocks back. */
+  /** Stores some blocks' entries, and returns a function that loads them again. */
   async keep(blocks: StoredBlock[]): Promise<() => StoredBlock[]> {
     this.#count += blocks.length;
     if (this.#count <= MAX_IN_MEMORY) return () => blocks;

@@ -16,14 +16,14 @@ function isSummary(path: string): boolean {
   const file = new FileSource(path);
   try {
     const start = toByteString(file.read(0, SNIFF_SIZE));
-    // A first key can be longer than what was read.
+    // If the first line is longer than what was read, the file's name decides.
     return start.includes('\n') ? partOf(start.split(/\r?\n/, 1)[0]) !== undefined : SUMMARY_NAME.test(path);
   } finally {
     file.close();
   }
 }
 
-/** The shards of our own making that a file lists. One that is no summary lists none. */
+/** The shards that a summary lists and that surtkit named. A file that is not a summary lists none. */
 async function listedShards(path: string): Promise<Set<string>> {
   const parts = new Set<string>();
   if (!isSummary(path)) return parts;
@@ -32,8 +32,8 @@ async function listedShards(path: string): Promise<Set<string>> {
 }
 
 /**
- * The names of the shards that a summary lists now, and that nothing needs once it lists `successors`. With
- * `mayHaveCopies`, those that another summary in the folder lists, such as a backup, are still needed.
+ * The names of the shards that a summary lists now, and that can be deleted once it lists `successors` instead. With
+ * `mayHaveCopies`, a shard is kept if another summary in the folder lists it, such as a backup.
  */
 export async function obsoleteShards(
   summary: string,
@@ -49,7 +49,7 @@ export async function obsoleteShards(
     const mayBeSummary = SUMMARY_NAME.test(name) || name.startsWith(ownName);
     const path = join(dirname(summary), name);
     if (!mayBeSummary || name === ownName || lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) continue;
-    // A neighbour that cannot be read may need any of them.
+    // A summary that cannot be read may list any of these shards, so all are kept.
     for (const needed of await listedShards(path).catch(() => [...obsolete])) obsolete.delete(needed);
   }
   return obsolete;

@@ -17,7 +17,7 @@ const BLOCKS_PER_BATCH = 1024;
 /** A file of a ZipNum that has been written. */
 export interface Shard {
   readonly name: string;
-  /** They come in batches. */
+  /** The shard's blocks, in batches. */
   readonly blocks: Iterable<StoredBlock[]>;
 }
 
@@ -124,7 +124,7 @@ export async function stageShards(
   }
   const stored = mapInOrder(cutIntoBlocks(chunks, layout.linesPerBlock), COMPRESSED_AT_ONCE, async (block) => ({
     first: firstPosition(block),
-    // The output mostly fits into one chunk of this size, and a small block takes no large one.
+    // Half the block's size usually holds its gzip in one chunk, and avoids a large allocation for a small block.
     bytes: await compress(block, { chunkSize: Math.min(1024 + (block.length >> 1), 256 << 10) }),
   }));
   let open: OpenShard | undefined;

@@ -51,11 +51,11 @@ function* metaSummary(shards: readonly Shard[], hasDigests: boolean): Generator<
   }
 }
 
-/** Shards carry the summary's whole name, unless that ends in `.idx`, so that two summaries never claim each other's. */
+/** The prefix of a summary's shard names. It keeps any extension but `.idx`, so that no two summaries share one. */
 export const shardStem = (summary: string): string =>
   escapeBlanks(extname(summary) === '.idx' ? stemOf(summary) : basename(summary)).replaceAll('%', '_');
 
-/** Summaries whose names differ only in their extension share this file. */
+/** The path of a summary's `.loc` file. Summaries whose names differ only in their extension share one. */
 const locOf = (summary: string): string => join(dirname(summary), `${stemOf(summary)}.loc`);
 
 function readLocRows(loc: string): string[] {
@@ -78,7 +78,7 @@ function removeShards(publication: Publication, summary: string, names: Readonly
   return rows.filter((row) => !names.has(row.split('\t')[0]));
 }
 
-/** Makes shards the content of a summary. At every moment, even after a power loss, summary, `.loc` and shards agree. */
+/** Stages a summary of `shards`, in an order that keeps summary, `.loc` and shards consistent after a power loss. */
 export async function stageSummary(
   publication: Publication,
   summary: string,
@@ -102,7 +102,7 @@ export async function stageSummary(
   else publication.remove(locOf(summary));
 }
 
-/** Queues the deletion of an index in a folder that is being published. A ZipNum goes with its shards and its `.loc`. */
+/** Queues the deletion of an index in a folder being published. A ZipNum's shards and `.loc` are deleted too. */
 export async function removeIndex(publication: Publication, path: string): Promise<void> {
   const obsolete = await obsoleteShards(path, [], false);
   publication.remove(path);
@@ -111,7 +111,7 @@ export async function removeIndex(publication: Publication, path: string): Promi
   if (keptRows.length === 0) publication.remove(locOf(path));
 }
 
-/** Gives the one shard the name that was asked for. Until that is done, the summary refers to the shard's own name. */
+/** Copies the single shard to `dataFile`. Until that is in place, the summary uses the shard's generated name. */
 async function stageDataFile(
   publication: Publication,
   summary: Destination,
