@@ -1,17 +1,17 @@
 import { LF } from '../cdx/line.js';
 
 const KEY_BYTES = 6;
-/** The low bits of a key count the bytes left in the line, up to this, so that a shorter line sorts first. */
+/** A key's low three bits count the bytes left in the line, up to this value, so that a shorter line sorts first. */
 const CONTINUES = KEY_BYTES + 1;
 
-/** The lines of a buffer, known by number. */
+/** An index of the lines in a buffer, which addresses them by number. */
 export class LineTable {
   readonly count: number;
-  /** Where each line starts, and where one more would. A line ends one byte before the next start. */
+  /** Where each line starts, with a last entry for the end. A line ends one byte before the next start. */
   readonly starts: Int32Array;
   readonly #view: DataView;
 
-  /** `buffer` holds `length` bytes of whole lines, and at least 8 more of anything. */
+  /** `buffer` holds `length` bytes of whole lines, followed by at least 8 bytes of padding. */
   constructor(buffer: ArrayBuffer, length: number) {
     const bytes = Buffer.from(buffer, 0, length);
     let starts = new Int32Array((length >> 7) + 2);
@@ -28,7 +28,7 @@ export class LineTable {
     this.#view = new DataView(buffer);
   }
 
-  /** Six bytes of a line from `depth` on, as a number with the same order. */
+  /** The sort key of a line at `depth`: its next six bytes, as a number that sorts as they do. */
   keyAt(line: number, depth: number): number {
     const at = this.starts[line] + depth;
     const left = this.starts[line + 1] - 1 - at;

@@ -50,7 +50,7 @@ function choosePivot(keys: Float64Array, start: number, end: number): number {
   return Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
 }
 
-/** Loads the keys of some lines at the first depth from `from` on at which they differ or end, and returns that depth. */
+/** Loads some lines' keys at the first depth from `from` on at which they differ or end. Returns that depth. */
 function loadKeys(
   lines: LineTable,
   order: Int32Array,

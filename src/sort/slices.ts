@@ -3,7 +3,7 @@ import { compareBytes } from '../cdx/order.js';
 import type { ByteSource } from '../core/byte-source.js';
 import { SurtkitError } from '../core/errors.js';
 
-/** The next bytes of a run: a source of whole lines in strictly ascending order. */
+/** A read buffer for a run, which is a source of whole lines in strictly ascending order. */
 class RunBuffer {
   #bytes: Buffer;
   #start = 0;
@@ -34,7 +34,7 @@ class RunBuffer {
     return at > this.#start ? Math.max(this.#start, this.#bytes.lastIndexOf(LF, at - 1) + 1) : this.#start;
   }
 
-  /** Keeps the buffer over half full: slices are only as long as the emptiest buffer allows. */
+  /** Whether the buffer is half empty or has no whole line. The emptiest buffer limits the length of a slice. */
   get needsFilling(): boolean {
     return this.hasUnread && (this.#end - this.#start <= this.#bytes.length / 2 || this.#linesEnd === this.#start);
   }
@@ -64,7 +64,7 @@ class RunBuffer {
   take(limit: Buffer | undefined): Buffer {
     let low = this.#start;
     let high = this.#linesEnd;
-    // The first line is tried first: runs that do not overlap have nothing to give.
+    // The binary search probes the first line first, since a run that lies wholly after `limit` then ends it at once.
     for (let start = low; limit && low < high; start = this.#lineStart((low + high) >>> 1)) {
       const end = this.#bytes.indexOf(LF, start);
       if (compareBytes(this.#bytes, start, end, limit, 0, limit.length) <= 0) low = end + 1;

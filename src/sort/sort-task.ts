@@ -3,7 +3,10 @@ import { LineTable } from './line-table.js';
 import { quicksort } from './quicksort.js';
 import { mergeRuns } from './tournament.js';
 
-/** Whole lines in `buffer`. To be sorted they start at 0, and the buffer has room for them twice. */
+/**
+ * Whole lines in `buffer`. As input to the sort they start at 0, and the buffer has room for the sorted copy after
+ * them.
+ */
 export interface LineBatch {
   readonly buffer: ArrayBuffer;
   readonly start: number;
@@ -33,7 +36,7 @@ function copyInOrder(bytes: Uint8Array, lines: LineTable, order: Int32Array, at:
   const { starts } = lines;
   for (let from = 0; from < order.length; from += FETCHED_AHEAD) {
     const to = Math.min(order.length, from + FETCHED_AHEAD);
-    // Touched in one tight loop, scattered lines are fetched from memory side by side instead of one by one.
+    // Prefetch the scattered lines in one tight loop, so that their cache misses overlap.
     let touched = 0;
     for (let i = from; i < to; i++) {
       for (let byte = starts[order[i]], end = starts[order[i] + 1]; byte < end; byte += CACHE_LINE)

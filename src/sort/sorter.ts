@@ -19,7 +19,7 @@ export interface SortOptions {
 const DEFAULT_MEMORY = 512 << 20;
 const FIRST_BATCH = 1 << 20;
 const MAX_BATCH = 64 << 20;
-/** So many runs are merged at once however small the batches are. */
+/** At least this many runs are merged at once, however small the batches are. */
 const MIN_MERGED_RUNS = 41;
 /** The fewest bytes that are read of a run at a time. It limits how many runs are merged at once. */
 const MIN_READ = 16 << 10;
@@ -34,7 +34,7 @@ export class Sorter {
   #inputSize = 0;
   readonly #pool: Pool;
   readonly #tempDir: string;
-  /** Buffers are reused, because the first touch of new memory costs more than sorting what it holds. */
+  /** Buffers are reused, because page faults on new memory cost more than sorting what it holds. */
   readonly #spareBuffers: ArrayBuffer[] = [];
   readonly #spills: SpilledRuns[] = [];
   #runs: ByteSource[] = [];
@@ -53,7 +53,7 @@ export class Sorter {
   addRun(run: ByteSource): void {
     this.#runs.push(run);
     this.#inputSize += run.size;
-    // Batches grow well before there are too many runs to merge at once. A long run counts for as many as it could fill.
+    // Grow the batches well before there are too many runs to merge at once. A long run counts as several batches.
     const runCount = Math.max(this.#runs.length, this.#inputSize / this.#batchSize);
     if (2 * runCount > this.#maxRuns) this.#batchSize = Math.min(2 * this.#batchSize, this.#maxBatchSize);
   }

@@ -4,7 +4,7 @@ import { explainSystemError } from '../core/errors.js';
 import { readFully } from '../node/file.js';
 import { temporaryPathIn } from '../node/output/temporary-file.js';
 
-/** A temporary file that loses its name at once, so that not even a kill leaves it behind. */
+/** A temporary file that is unlinked as soon as it is open, so that not even a killed process leaves it behind. */
 export class SpillFile implements ByteSource {
   readonly #handle: FileHandle;
   size = 0;

@@ -3,7 +3,7 @@ import { SpillFile } from './spill.js';
 
 const FILE_COUNT = 8;
 
-/** Where a run lies: each file holds one of its equal sections, at the same offset. */
+/** Where a run lies. It is split into equal sections, one in each file, all at the same offset. */
 interface RunPlace {
   readonly fileOffset: number;
   readonly sectionSize: number;
@@ -16,7 +16,7 @@ interface FilePiece {
   readonly fileOffset: number;
 }
 
-/** Cuts the bytes at `offset` in a run where its sections meet. */
+/** Splits the bytes at `offset` in a run at its section boundaries. */
 function piecesAt({ fileOffset, sectionSize }: RunPlace, offset: number, bytes: Uint8Array): FilePiece[] {
   const pieces: FilePiece[] = [];
   for (let start = 0; start < bytes.length;) {
@@ -30,9 +30,9 @@ function piecesAt({ fileOffset, sectionSize }: RunPlace, offset: number, bytes: 
 }
 
 /**
- * Runs in temporary files, to be read once after all are written. The first file holds the start of every run, and the
- * last their ends. A merge is thus done with one file after another, and its output can take their room on the disk and
- * in the system's cache.
+ * Sorted runs in temporary files, to be read once after all are written. The first file holds the start of every run,
+ * and the last file their ends. A merge therefore finishes and frees the files one by one, which makes room for its
+ * output on disk and in the page cache.
  */
 export class SpilledRuns {
   readonly #files: SpillFile[] = [];

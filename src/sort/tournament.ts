@@ -1,7 +1,7 @@
 import { LF } from '../cdx/line.js';
 
 const WORD = 4;
-/** Lines that agree this far get the code 0, which says nothing, so that any code fits a double. */
+/** Lines with a common prefix this long get the code 0 and are compared in full, so that codes fit in a double. */
 const MAX_CODED_DEPTH = 1 << 19;
 const DEPTH_WEIGHT = 2 ** 35 / WORD;
 
@@ -17,7 +17,7 @@ class Tournament {
   readonly #ends: Int32Array;
   readonly #limits: Int32Array;
   readonly #codes: Float64Array;
-  /** By node: the root is 1, the halves of `n` are `2n` and `2n + 1`, and the runs are the leaves. */
+  /** The run that lost at each node. The root is 1, node `n` has children `2n` and `2n + 1`, and runs are leaves. */
   readonly #losers: Int32Array;
 
   constructor(buffer: ArrayBuffer, runEnds: readonly number[]) {
@@ -30,7 +30,7 @@ class Tournament {
     this.#losers = new Int32Array(runEnds.length);
   }
 
-  /** The word of a line at `depth` as a number with the same order. Its low bits count its bytes. */
+  /** A line's four bytes at `depth`, as a number that sorts as they do. Its low three bits count how many there are. */
   #value(start: number, end: number, depth: number): number {
     const left = end - start - depth;
     const word = this.#view.getUint32(start + depth);
@@ -48,7 +48,7 @@ class Tournament {
     return depth;
   }
 
-  /** Compares the first lines of two runs whose codes are equal, gives the loser its new code, and returns the winner. */
+  /** Compares the first lines of two runs with equal codes, gives the loser its new code, and returns the winner. */
   #breakTie(a: number, b: number): number {
     const code = this.#codes[a];
     if (code === Infinity) return a;
@@ -120,6 +120,6 @@ class Tournament {
   }
 }
 
-/** Merges the runs that fill the start of `buffer` into the room after them, without repeats. Returns where that ends. */
+/** Merges the runs at the start of `buffer` into the room after them, without repeats. Returns the output's end. */
 export const mergeRuns = (buffer: ArrayBuffer, runEnds: readonly number[]): number =>
   new Tournament(buffer, runEnds).writeAt(runEnds.at(-1)!);
