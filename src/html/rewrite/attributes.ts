@@ -1,11 +1,11 @@
-// The edits to a start tag. docs/replay.md lists them.
+// How the attributes of a start tag are rewritten. docs/replay.md lists the edits.
 import { CssRewriter } from './css.js';
 import type { LinkRole, Links } from './links.js';
 
 export interface StartTag {
-  /** In lower case, as are the names of attributes. */
+  /** The tag's name in lower case. Attribute names are in lower case too. */
   readonly name: string;
-  /** The text of the first attribute of a name, which must be one of {@link READ_ATTRIBUTES}. */
+  /** The value of the first attribute with this name, which must be one of {@link READ_ATTRIBUTES}. */
   get(name: string): string | undefined;
 }
 
@@ -15,7 +15,7 @@ type AttributeEdit = (value: string, tag: StartTag, links: Links) => string | un
 const NAVIGATING = new Set(['a', 'area', 'base']);
 const FRAMING = new Set(['iframe', 'frame', 'embed', 'object']);
 const LAZY_ELEMENTS = new Set(['img', 'source', 'iframe']);
-/** The attributes from which the usual scripts for lazy loading fill in another. */
+/** For `src` and `srcset`, the attributes from which common lazy-loading scripts copy the value. */
 const LAZY_SOURCES = Object.entries({
   src: ['data-src', 'data-lazy-src', 'data-original'],
   srcset: ['data-srcset', 'data-lazy-srcset'],
@@ -71,7 +71,7 @@ export const ATTRIBUTE_EDITS: ReadonlyMap<string, AttributeEdit> = new Map<strin
   ['shadowrootmode', (value) => value],
 ]);
 
-/** No other attribute is edited, or has a say in an edit. */
+/** All attributes that are edited, or that affect the edit of another. */
 export const READ_ATTRIBUTES: ReadonlySet<string> = new Set([
   ...ATTRIBUTE_EDITS.keys(),
   ...LAZY_SOURCES.flatMap(([, sources]) => sources),
@@ -81,10 +81,10 @@ export const READ_ATTRIBUTES: ReadonlySet<string> = new Set([
 
 const NONE: ReadonlyMap<string, string> = new Map();
 
-/** The values that take the place of a tag's own, or are added to it. They are not rewritten yet. */
+/** Attribute values to set on a tag, such as a lazy image's real `src`. Their URLs are not rewritten yet. */
 export function impliedAttributes(tag: StartTag, documentUrl: string, isSaved: boolean): ReadonlyMap<string, string> {
   if (tag.name === 'form' && !tag.get('action')) return new Map([['action', documentUrl]]);
-  // Chromium marks a shadow tree in MHTML with an attribute that it obeys nowhere else.
+  // In MHTML, Chromium marks a shadow tree with `shadowmode`, but in HTML it obeys only `shadowrootmode`.
   const shadowMode = isSaved && tag.name === 'template' ? tag.get('shadowmode') : undefined;
   if (shadowMode !== undefined) return new Map([['shadowrootmode', shadowMode]]);
   if (isSaved || !LAZY_ELEMENTS.has(tag.name)) return NONE;

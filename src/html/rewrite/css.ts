@@ -9,7 +9,7 @@ const MAY_HAVE_URL = /[(@]/;
 
 const escapeCharacter = (character: string): string => `\\${character.charCodeAt(0).toString(16)} `;
 
-/** The token's own text around another URL: `url(`, `)`, any white space and the quotes all stay. */
+/** Replaces the URL in a token, and keeps `url(`, `)`, any white space and the quotes. */
 function withUrl(token: CSSToken, url: string, isInXml: boolean): string {
   const [type, written] = token;
   const escaped = url.replace(isInXml ? UNSAFE_IN_XML_URL : UNSAFE_IN_URL, escapeCharacter);
@@ -20,14 +20,14 @@ function withUrl(token: CSSToken, url: string, isInXml: boolean): string {
   return opening + escaped + closing;
 }
 
-/** The URL in a token. Its units are decoded before its escapes, which stand for characters and not for bytes. */
+/** The URL in a token. The charset is decoded before the CSS escapes, since those stand for characters, not bytes. */
 function urlOf(token: CSSToken, textOf: (units: string) => string): string {
   const text = textOf(token[1]);
   const decoded = text === token[1] ? token : tokenizer({ css: text }).nextToken();
   return decoded[0] === TokenType.URL || decoded[0] === TokenType.String ? decoded[4].value : '';
 }
 
-/** What the tokens so far mean for the next one. */
+/** Tracks the enclosing functions and at-rule, which decide whether the next token is a URL. */
 class CssPosition {
   readonly #functions: string[] = [];
   /** The at-rule whose prelude this is, if any. */
@@ -40,7 +40,7 @@ class CssPosition {
     return inside === undefined ? this.#rule === 'import' : URL_FUNCTIONS.has(inside);
   }
 
-  /** Moves past a token, and tells whether what follows can be read without what came before. */
+  /** Moves past a token. Returns true at `;`, `{` and `}`, after which the rest can be tokenized on its own. */
   pass(token: CSSToken): boolean {
     const [type] = token;
     if (token[0] === TokenType.Function) this.#functions.push(token[4].value.toLowerCase());
@@ -57,7 +57,7 @@ class CssPosition {
 /** Rewrites the URLs of a style sheet, a `<style>` or a `style` attribute. */
 export class CssRewriter implements Rewriter {
   #held = '';
-  /** The tokenizer cannot resume. A long declaration is read again only when it has doubled, which keeps time linear. */
+  /** The tokenizer cannot resume, so held text is tokenized again only at this doubled length, to keep time linear. */
   #nextAttempt = 0;
 
   constructor(
@@ -78,7 +78,7 @@ export class CssRewriter implements Rewriter {
     return MAY_HAVE_URL.test(this.#held) ? this.#release(true) : this.#held;
   }
 
-  /** Gives out all up to the end of the last whole declaration or rule. */
+  /** Rewrites and returns the held text up to the end of the last whole declaration or rule. */
   #release(isLast: boolean): string {
     const css = this.#held;
     const tokens = tokenizer({ css });

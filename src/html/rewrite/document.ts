@@ -5,13 +5,13 @@ import { Links, type Addresser } from './links.js';
 import { MarkupRewriter } from './markup.js';
 import { unitCodec, type ByteStrings } from './units.js';
 
-/** An archived document, and where its references are to lead. */
+/** An archived document, and how to map its URLs to addresses in the archive. */
 export interface ArchivedDocument {
   readonly url: string;
   readonly contentType: string;
   readonly addressOf: Addresser;
   readonly holds?: (url: string) => boolean;
-  /** Whether a browser saved it after its scripts had run, so that its images are those that it showed. */
+  /** Whether a browser saved the page after its scripts had run, so that lazy images already have their real `src`. */
   readonly isSaved?: boolean;
   readonly strings: ByteStrings;
 }
@@ -20,7 +20,7 @@ type Syntax = 'html' | 'xml' | 'css';
 
 /** How much of a document is searched for its encoding, its title and a refresh. */
 export const HEAD_SIZE = 64 << 10;
-/** Short strings die young, which keeps the heap small. */
+/** Documents are rewritten in steps of this size, since short strings are collected early and keep the heap small. */
 const STEP = 32 << 10;
 const SYNTAXES = new Map<string, Syntax>([
   ['text/html', 'html'],
@@ -33,7 +33,7 @@ const SYNTAXES = new Map<string, Syntax>([
 export const syntaxOf = (contentType: string): Syntax | undefined =>
   SYNTAXES.get(contentType.split(/[;,]/, 1)[0].trim().toLowerCase());
 
-/** A decoded body with its references led into the archive, in its own encoding. */
+/** Rewrites the URLs of a decoded body to point into the archive, and keeps its character encoding. */
 export async function* rewriteDocument(body: Pieces, document: ArchivedDocument): AsyncGenerator<Uint8Array, void> {
   const { url, contentType, addressOf, holds, isSaved, strings } = document;
   const { start, pieces } = await peekPieces(body, HEAD_SIZE);

@@ -4,10 +4,10 @@ import { parseRefresh } from './attributes.js';
 import { Links } from './links.js';
 import { MarkupRewriter } from './markup.js';
 
-/** What a page asks of the window that shows it, which a page in a sandboxed frame cannot do itself. */
+/** A page's title and refresh. The outer window applies them, since a page in a sandboxed frame cannot. */
 export interface PageHead {
   readonly title: string;
-  /** The URL is the original one. */
+  /** The delay and the target of a refresh. The URL is the original one, not its address in the archive. */
   readonly refresh?: { readonly seconds: number; readonly url: string };
 }
 

@@ -2,8 +2,8 @@ import { percentEncodeAfterEncoding } from '@exodus/bytes/whatwg.js';
 import { isAscii } from '../../core/byte-string.js';
 
 /**
- * How a document uses a URL: as a place to go to, as the content of a frame, or as a part of itself. A `style` is a part
- * that may be a font or lead to one, which is any that a `<link>` or a style sheet names.
+ * How a document uses a URL: as a link to follow, as the content of a frame, or as a subresource. A `style` is any
+ * subresource that a `<link>` or a style sheet names, so it may be a font or load one.
  */
 export type LinkRole = 'navigation' | 'frame' | 'resource' | 'style';
 
@@ -16,7 +16,7 @@ const LOCAL_REFERENCE = /^\s*(?:#|data:)/i;
 const QUERY = /^([^?#]*\?)([^#]*)/;
 const UTF8_QUERIES = /^(?:utf-|replacement)/;
 
-/** Leads the references of one document into the archive. */
+/** Rewrites the URLs of one document to their addresses in the archive. */
 export class Links {
   #hasBaseElement = false;
 
@@ -24,17 +24,17 @@ export class Links {
     private base: string,
     private readonly encoding: string,
     private readonly addressOf: Addresser,
-    /** Whether the archive has a URL of another scheme than the web's, as MHTML has `cid:` ones. */
+    /** Whether the archive holds a URL whose scheme is not HTTP, HTTPS or FTP, such as a `cid:` URL in MHTML. */
     private readonly holds?: (url: string) => boolean,
   ) {}
 
-  /** The links of a document that is written inside this one. */
+  /** The links of a document that is embedded in this one by `srcdoc`. */
   nested(): Links {
     const addressOf: Addresser = (url, role) => this.addressOf(url, role === 'navigation' ? 'frame' : role);
     return new Links(this.base, 'utf-8', addressOf, this.holds);
   }
 
-  /** Browsers send a query in the encoding of the page, and so that is how it was archived. */
+  /** Encodes a query in the page's charset, since browsers request it, and crawlers archive it, in that form. */
   #encodeQuery(reference: string): string {
     if (isAscii(reference) || UTF8_QUERIES.test(this.encoding)) return reference;
     const encode = (query: string): string => percentEncodeAfterEncoding(this.encoding, query, ' "#\'<>');
@@ -52,7 +52,7 @@ export class Links {
     this.#hasBaseElement = true;
   }
 
-  /** The reference itself, if it names nothing that an archive could hold. */
+  /** The archive address of a reference, or the unchanged reference if it names nothing that an archive could hold. */
   rewrite(reference: string, role: LinkRole): string {
     if (LOCAL_REFERENCE.test(reference) || (role !== 'navigation' && reference.trim() === '')) return reference;
     const url = this.#resolve(reference);

@@ -18,7 +18,7 @@ export interface MarkupOptions {
   readonly isXml: boolean;
   readonly isSaved?: boolean;
   readonly textOf: (units: string) => string;
-  /** In how many `srcdoc` attributes the document is written. */
+  /** How many `srcdoc` attributes the document is nested in. */
   readonly depth?: number;
 }
 
@@ -32,7 +32,7 @@ interface WrittenAttribute {
   quote: string;
 }
 
-/** A tag's name is reported only at its end, so this much is kept back. No name that matters is longer. */
+/** This much source is held back, since the tokenizer reports a name only at its end. No relevant name is longer. */
 const LOOK_BEHIND = 32;
 const MAX_SRCDOC_DEPTH = 3;
 const UNSAFE_IN_VALUE = /[&<"'\u0080-\u{10ffff}]/gu;
@@ -40,7 +40,7 @@ const REFERENCES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '"': '&q
 
 const ignore = (): void => undefined;
 
-/** A value in ASCII, which is the same in every encoding. */
+/** Quotes an attribute value and escapes it to ASCII, so that it is valid in any encoding. */
 function quoted(value: string, quote = '"'): string {
   if (value.search(UNSAFE_IN_VALUE) === -1) return quote + value + quote;
   const otherQuote = quote === '"' ? "'" : '"';
@@ -53,7 +53,7 @@ function quoted(value: string, quote = '"'): string {
 export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
   /** The name of the last start tag. */
   name = '';
-  /** Where the first `<meta>` that refreshes leads, in the archive. */
+  /** The delay and the rewritten URL of the first `<meta>` refresh. */
   refresh: { seconds: number; url: string } | undefined;
   readonly #tokenizer: Tokenizer;
   /** The source from the position `#released` on. */
@@ -63,7 +63,7 @@ export class MarkupRewriter implements Rewriter, TokenizerCallbacks, StartTag {
   #isInTag = false;
   /** Where the name of the last start tag ends. */
   #nameEnd = 0;
-  /** Those of its attributes that matter, and the one of them that is being read. */
+  /** The last start tag's attributes that are in `READ_ATTRIBUTES`, and the one that is being read. */
   #attributes: WrittenAttribute[] = [];
   #attribute: WrittenAttribute | undefined;
   #style: CssRewriter | undefined;

@@ -1,6 +1,6 @@
 import { SurtkitError } from '../../core/errors.js';
 
-/** Takes a document in pieces of units, and gives back as much of it as is settled. */
+/** Takes a document in pieces of units (see units.ts), and returns the output that later input cannot change. */
 export interface Rewriter {
   write(units: string): string;
   end(): string;

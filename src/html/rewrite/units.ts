@@ -1,4 +1,5 @@
-// A document is rewritten as a string of units, which maps back to its very bytes even where they are not valid text.
+// A document is rewritten as a string of units: one character for each byte, or for each code unit in UTF-16. Units map
+// back to the exact bytes, even where those are not valid text.
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { concatBytes, NO_BYTES } from '../../core/bytes.js';
 import { isAscii, toBytes } from '../../core/byte-string.js';
@@ -19,7 +20,7 @@ export interface ByteStrings {
   toBytes(text: string): Uint8Array;
 }
 
-/** This is added to a byte that only looks like ASCII. Writing keeps the low byte of each unit, and so removes it. */
+/** Added to a byte in the ASCII range that is part of a longer character. Writing keeps only each unit's low byte. */
 const MASK = 0x100;
 const ESCAPE = 0x1b;
 const UNITS_PER_CALL = 8192;
@@ -32,7 +33,7 @@ function stringOf(units: Uint16Array): string {
   return text;
 }
 
-/** Tells of each byte in turn whether it is part of a longer character. */
+/** Called with each byte in turn. Returns whether it is part of a multi-byte character. */
 type Masker = (byte: number) => boolean;
 
 function trailMasker(isLead: (byte: number) => boolean): Masker {
