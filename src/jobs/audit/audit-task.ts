@@ -15,7 +15,7 @@ export const FINDINGS = ['unexplainedKeys', 'disorder', 'malformedLines', 'impla
 export interface ChunkAudit extends Record<(typeof FINDINGS)[number], Finding> {
   readonly allLines: number;
   readonly captures: number;
-  /** The lines fall into groups that need different spellings. Each number has a bit for every spelling that fits its group. */
+  /** One bit mask for each group of lines, with a bit set for every key spelling that fits the whole group. */
   readonly groups: number[];
   readonly differences: Record<string, Finding>;
   readonly first: { readonly position: string; readonly line: number } | undefined;
@@ -24,7 +24,10 @@ export interface ChunkAudit extends Record<(typeof FINDINGS)[number], Finding> {
 
 const ALL_SPELLINGS = 2 ** spellings.length - 1;
 
-/** Narrows the first group that shares a spelling with `explaining`, or else starts a new one. */
+/**
+ * Adds lines to the first group that shares a spelling with them, or else to a new group. `explaining` returns those of
+ * the given spellings that fit the lines. Returns false if none fits.
+ */
 export function addToGroups(groups: number[], explaining: (among: number) => number): boolean {
   for (const [i, group] of groups.entries()) {
     const shared = explaining(group);
@@ -80,7 +83,7 @@ export const auditTask: Task<MovableChunk & SurtOptions, ChunkAudit> = {
           return candidate === undefined ? bits : bits | (1 << i);
         }, 0);
       const isExplained = addToGroups(groups, explaining);
-      // The key that is expected has then been made already.
+      // The key has just matched the default dialect, which is the expected one, so it need not be made again.
       if (isDefaultKey && keyedUrl === url && options.dialect === dialects.pywb) return;
       const expected = surt(keyedUrl ?? url, { dialect: options.dialect });
       if (expected === key) return;

@@ -21,7 +21,7 @@ import { addFinding, noFinding, note, type Finding } from './findings.js';
 
 /** Options of {@link auditIndex}. `dialect` is the one that the keys should be in. */
 export interface AuditOptions extends ScanOptions, ThreadOptions, SurtOptions, Pick<RetrieveOptions, 'archives'> {
-  /** With false, the records in `archives` are not held against their digests. Default: true. */
+  /** With false, the records in `archives` are not checked against their digests. Default: true. */
   readonly verify?: boolean;
 }
 
@@ -30,11 +30,11 @@ export interface Audit {
   readonly captures: number;
   /** `ambiguous` if several dialects give all the keys, and `unknown` if none gives any. */
   readonly verdict: 'certain' | 'ambiguous' | 'mixed' | 'unknown';
-  /** The likeliest that gives all the keys that any dialect gives. */
+  /** The likeliest dialect, if one dialect accounts for every key that can be explained at all. */
   readonly dialect: SpellingName | undefined;
-  /** All that do, or in a mixed index the likeliest for each part. */
+  /** All dialects that account for those keys, or in a mixed index the likeliest for each group of lines. */
   readonly candidates: SpellingName[];
-  /** Keys that are not those of the expected dialect, and their causes, the most frequent first. */
+  /** How many keys differ from the expected dialect's. `causes` groups them by cause, the most frequent first. */
   readonly differentKeys: number;
   readonly causes: (Finding & { readonly cause: string })[];
   /** Keys that no dialect gives for their URL. */
@@ -42,11 +42,11 @@ export interface Audit {
   /** Lines whose key and timestamp sort before those of the line above. */
   readonly disorder: Finding;
   readonly malformedLines: Finding;
-  /** Before 1991, in the future, or no date at all. */
+  /** Lines whose timestamp is before 1991, in the future, or not a valid date. */
   readonly implausibleDates: Finding;
-  /** With `archives`: lines whose offset does not hold the sound record that they describe, true to its digests. */
+  /** With `archives`: lines whose offset does not hold their record, intact and matching its digests. */
   readonly wrongRecords?: Finding;
-  /** With `archives`, if the index can be searched. */
+  /** With `archives`, if the index can be searched: revisits whose original was not found. */
   readonly unresolvedRevisits?: Finding;
   readonly hasFaults: boolean;
 }

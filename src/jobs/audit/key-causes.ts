@@ -9,7 +9,10 @@ const onQuery = (key: string, change: (args: string[]) => string[]): string => {
   return query === undefined ? key : `${resource}?${change(query.split('&')).join('&')}`.replace(/\?$/, '');
 };
 
-/** Each function removes one kind of difference. They are applied in turn, and the one that makes two keys equal is the cause. */
+/**
+ * Each function removes one kind of difference. They apply cumulatively, and the one that makes the keys equal is the
+ * cause.
+ */
 const CAUSES: [string, (key: string) => string][] = [
   ['trailing slash', (key) => key.replace(/^([^?#]*[^/)?#])\/(?=[?#]|$)/, '$1')],
   ['fragment', (key) => cut(key, '#')[0]],

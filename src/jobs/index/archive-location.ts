@@ -8,11 +8,11 @@ import { HttpSource } from '../../source/http.js';
 import { openEntry, type EntrySource } from '../../source/zip-entry.js';
 import type { ZipEntry } from '../../source/zip.js';
 
-/** What a file was when it was first opened. */
+/** A file's size and version when it was first opened. */
 export interface FileState {
   readonly size: number;
   readonly version: string | undefined;
-  /** Only a local file has one. */
+  /** Only a local file has an inode. */
   readonly inode?: number;
 }
 
@@ -28,17 +28,17 @@ export function stateOf(file: FileSource | HttpSource): FileState {
   return { size: file.size, version: file.version, inode: file.remote ? undefined : file.inode };
 }
 
-/** Opens a file as it was, and fails if it differs from that by more than appended bytes. */
+/** Reopens a file at its recorded size. Throws if it has changed in any way but by being appended to. */
 async function reopenFile({ location, state }: ArchiveLocation, options: RemoteOptions): Promise<ByteSource> {
   const file = await openSource(location, options);
   if (file.remote) {
-    // A remote source compares each reply with these.
+    // A remote source checks each response against this size and version.
     file.size = state.size;
     file.version = state.version;
     return file;
   }
   if (file.version === state.version) return file;
-  // A crawler may be appending to the file. What it had written stays as it was.
+  // A crawler may be appending to the file, which leaves the earlier bytes unchanged.
   if (file.size > state.size && file.inode === state.inode)
     return { ...sliceSource(file, 0, state.size), close: () => file.close() };
   file.close();

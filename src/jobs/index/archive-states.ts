@@ -5,11 +5,11 @@ import { isUrl } from '../../source/location.js';
 
 export const STATE_VERSION = 2;
 
-/** What tells a local archive from others, wherever it is moved. */
+/** Identifies a local archive, even after it is moved or renamed. */
 export interface Content {
   readonly size: number;
   readonly inode: number;
-  /** The file's `ctime`, which no program can set. While that stays, the fingerprint need not be taken again. */
+  /** The file's `ctime`, which no program can set. While it is unchanged, the fingerprint is not computed again. */
   readonly changedAt: number;
   readonly fingerprint: string;
 }
@@ -20,14 +20,14 @@ export interface ArchiveState {
   readonly archive: string;
   /** The `filename` of its captures. */
   readonly name: string;
-  /** The archive's size, time and name, and the options that it was indexed with. It is empty while the index is replaced. */
+  /** The archive's size, time and name, and its indexing options. It is empty while the index is being replaced. */
   readonly stamp: string;
   /** It is missing for a remote archive, and in a state of version 1. */
   readonly content?: Content;
   readonly damage: Damage[];
 }
 
-/** The files that belong to one archive. */
+/** The paths of one archive's index and state file. */
 export interface Slot {
   readonly indexPath: string;
   readonly statePath: string;
@@ -41,7 +41,7 @@ export function parseStamp(stamp: string): { size: number; modifiedAt: number; n
   return match ? { size: Number(match[1]), modifiedAt: Number(match[2]), name: match[3] } : undefined;
 }
 
-/** Reads a state, or gives `undefined` if it cannot be parsed. Version 1 had no number, and held the name only in its stamp. */
+/** Reads a state, or returns `undefined` if it is unparsable. Version 1 lacks `version`, and has `name` in `stamp`. */
 function readState(path: string, stem: string): ArchiveState | undefined {
   let stored: Partial<ArchiveState> | null;
   try {
@@ -93,7 +93,10 @@ export class ArchiveStates {
     return { indexPath: join(this.folder, file), statePath: join(this.#stateFolder, `${file}.json`) };
   }
 
-  /** The files for an archive's name. A leading dot would hide them or lead out of the folder, so it is escaped, as is `%`. */
+  /**
+   * The slot for an archive's name. A leading dot is escaped, since it would hide the files or leave the folder. So is
+   * `%`.
+   */
   slotFor(name: string): Slot {
     return this.#slotAt(name.replace(/(?<=^|\/)[.%]/g, (first) => (first === '.' ? '%2E' : '%25')));
   }

@@ -51,7 +51,7 @@ export function startReading(
   options: IndexOptions,
 ): [AsyncGenerator<InputPart>, Tally] {
   const planner = new RangePlanner(inputs, pool.threads, options);
-  // The headers and `fetch` are kept out of the job until now, since a job is also stored and they can hold secrets.
+  // `headers` and `fetch` are added only here, since jobs are also stored, and these two can hold secrets.
   const { headers, fetch, shortcut } = options;
   return [
     readParts(planner, pool, { ...job, headers, fetch, shortcut }, options.signal),

@@ -15,12 +15,12 @@ import { isArchiveName, PAGE_NAME, surveyFolder } from './survey.js';
 export interface InputOptions extends RemoteOptions {
   /** Make each `filename` the path below this folder. Default: the base name, unless several inputs share it. */
   readonly dirRoot?: string;
-  /** Told, in a sentence, of what is worth knowing but lost no capture. */
+  /** Called with a message for each problem that lost no capture. */
   readonly onWarning?: (message: string) => void;
 }
 
 export interface Input extends NamedArchive {
-  /** A page in a folder, which is passed over if it is no snapshot. */
+  /** Set for an HTML file found in a folder, which is skipped if it is not a saved page. */
   readonly isOptional?: boolean;
 }
 
@@ -33,7 +33,7 @@ interface Located {
 const segmentsOf = (location: string): string[] =>
   isUrl(location) ? pathOfUrl(location).split('/') : resolve(location).split(sep);
 
-/** Two URLs that differ in their query may be two archives, so only the same text counts as the same. */
+/** The key by which repeated inputs are dropped. URLs must match exactly, since the query may select the archive. */
 const identityOf = (location: string): string => (isUrl(location) ? location : resolve(location));
 
 /** The folder that holds all of some paths. */
@@ -140,7 +140,7 @@ export async function resolveInputs(
   );
 }
 
-/** The locations in a list with one to a line. Blank lines and `#` comments are passed over, and so are quotes around a path. */
+/** Reads a list of locations, one to a line. It skips blank lines and `#` comments, and strips quotes around paths. */
 export async function readInputList(list: TextInput): Promise<string[]> {
   const locations: string[] = [];
   for await (const lines of readLines(list)) {

@@ -15,7 +15,7 @@ import { settleParts, type RangeOutcome, type SettledPart } from './settle.js';
 export type InputPart = SettledPart<IndexedRange>;
 
 async function runRanges(pool: Pool, ranges: ArchiveRange[], job: IndexJob): Promise<RangeOutcome<IndexedRange>[]> {
-  // Plain local files are mostly skipped over, which is too little work to start a thread for.
+  // Payloads in uncompressed local WARCs are mostly skipped, which leaves too little work to start a thread for.
   const isLight = ranges.every(({ container, archive }) => container === 'warc' && !isUrl(archive.location));
   const { outcomes, lines } = await pool.run(rangeTask, { ranges, job }, isLight);
   let end = 0;

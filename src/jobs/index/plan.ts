@@ -29,7 +29,7 @@ export type WorkItem =
 function sizeIfLocal({ source }: Input): number | undefined {
   if (typeof source !== 'string' || isUrl(source)) return undefined;
   const stats = tryStat(source);
-  // A file that has gone fails in its turn, so that it costs no other.
+  // A missing file counts as empty here. It fails when its turn comes, which leaves the other inputs unaffected.
   if (!stats) return 0;
   return stats.isFile() ? stats.size : undefined;
 }

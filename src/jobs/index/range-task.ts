@@ -16,11 +16,11 @@ export interface IndexJob extends Omit<ReadOptions, 'signal'> {
 export interface ArchiveRange extends RangeStart {
   readonly archive: ArchiveLocation;
   readonly end: number;
-  /** Whether `start` is just some offset, from which the first record must be searched. */
+  /** Whether `start` is an arbitrary offset, from which the first record must be searched for. */
   readonly isGuess?: boolean;
 }
 
-/** `size` is that of the range's lines. */
+/** A range's result as a worker sends it. `size` is the length of the range's lines in bytes. */
 export type SentOutcome = { readonly summary: RangeSummary; readonly size: number } | { readonly error: SentError };
 
 async function readRange(range: ArchiveRange, job: IndexJob, signal?: AbortSignal): ReturnType<RangeReader['read']> {
@@ -35,7 +35,7 @@ async function readRange(range: ArchiveRange, job: IndexJob, signal?: AbortSigna
   }
 }
 
-/** Small files come several to a task. Their lines follow each other in `lines`. */
+/** Indexes several ranges, so that small files can share a task. Their lines are concatenated in `lines`. */
 export const rangeTask: Task<
   { ranges: ArchiveRange[]; job: IndexJob },
   { outcomes: SentOutcome[]; lines: ArrayBuffer }

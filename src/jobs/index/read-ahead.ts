@@ -1,5 +1,5 @@
-// A stream cannot be cut into ranges for threads to open. So blocks of it are copied to them, and each lists the run of
-// regular records in its block. A run counts only if the one reader of the stream arrives at its very start.
+// Threads cannot open ranges of a stream, so blocks of it are copied to them, and each indexes the run of regular
+// records in its block. A run is used only if the stream's sequential reader arrives exactly at its start.
 import type { ByteSource } from '../../core/byte-source.js';
 import { Window } from '../../core/window.js';
 import type { ReadAhead } from '../../indexer/in-order.js';
@@ -10,11 +10,11 @@ import type { Task } from '../../node/threads/task.js';
 import type { IndexJob } from './range-task.js';
 
 const BLOCK_SIZE = 1 << 20;
-/** A stream forgets what lies far behind its last read, so no more blocks than this are under way. */
+/** The most blocks in flight. A stream keeps only recent bytes, so reading must not get too far ahead. */
 const MAX_BLOCKS = 8;
 
 interface Block {
-  /** Its memory comes back with the lines, since a thread that dropped it would free it late. */
+  /** The block's memory. The worker sends it back for reuse, since its garbage collector would free it late. */
   readonly bytes: ArrayBuffer;
   readonly start: number;
   readonly end: number;
@@ -22,7 +22,7 @@ interface Block {
   readonly job: IndexJob;
 }
 
-/** Zeros follow the block. They are no record, and keep its end from passing for the end of the archive. */
+/** The block as a source, padded with endless zeros so that its end is not mistaken for the end of the archive. */
 function sourceOf({ bytes, start, end, filename }: Block): ByteSource {
   const block = Buffer.from(bytes, 0, end - start);
   function read(offset: number, length: number): Uint8Array {

@@ -25,7 +25,7 @@ export function fingerprintOf(path: string, size: number): string {
   }
 }
 
-/** Whether a local archive has the records of some captures at their offsets, whatever name they give it. */
+/** Whether a local archive has the captures' records at their offsets, whatever `filename` the captures have. */
 export async function holdsCaptures(archive: string, captures: readonly Capture[]): Promise<boolean> {
   const { Retriever } = await import('../../retrieve/retriever.js');
   try {
@@ -61,13 +61,13 @@ async function continues(state: StoredState, archive: string, stats: Stats): Pro
   const { content } = state;
   if (content) return content.size <= stats.size && fingerprintOf(archive, content.size) === content.fingerprint;
 
-  // Version 1 kept no fingerprint, so the index itself is held against the archive.
+  // States of version 1 have no fingerprint, so the index's first captures are checked against the archive.
   const captures = await sampleOf(state.indexPath);
   if (captures) return holdsCaptures(archive, captures);
   return state.stamp.startsWith(`${stats.size} ${stats.mtimeMs} `);
 }
 
-/** An archive is compared with a state only if they share a clue, which spares comparing every one with every other. */
+/** Keys by which to find a state. An archive is compared only with states that share one, to avoid quadratic time. */
 function cluesOfState({ archive, content, stamp }: StoredState): string[] {
   const name = basename(archive);
   const clues = OPEN_ENDING.test(name) ? [`closed ${name.replace(OPEN_ENDING, '')}`] : [];
@@ -87,7 +87,7 @@ function cluesOfArchive(archive: string, { size, mtimeMs, ino }: Stats, { finger
   ];
 }
 
-/** The local archives that are no longer where they were indexed. Some were renamed, moved or closed. */
+/** The local archives that are no longer where they were indexed. They may have moved, or lost their `.open`. */
 export class VanishedArchives {
   readonly #byClue = new Map<string, StoredState[]>();
   /** The states that no archive has taken over. */
@@ -105,7 +105,7 @@ export class VanishedArchives {
     }
   }
 
-  /** The states that an archive had under earlier names. Each is given out once. */
+  /** The states that an archive had under earlier names. Each state can be claimed only once. */
   async claim(archive: string, stats: Stats, content: Content): Promise<StoredState[]> {
     const claimed: StoredState[] = [];
     if (this.unclaimed.size === 0) return claimed;

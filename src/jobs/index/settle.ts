@@ -18,7 +18,7 @@ export type RangeOutcome<Result> = Result | { readonly error: unknown };
 /** The next range of an input, or the error that ends it. `bytes` is how much of the input it accounts for. */
 export type SettledPart<Result> = { readonly input: Input; readonly bytes: number } & RangeOutcome<Result>;
 
-/** What a job does with archives. */
+/** How a job reads archives. */
 export interface RangeWork<Result> {
   /** Reads ranges as one task of the pool. */
   readRanges(ranges: ArchiveRange[]): Promise<RangeOutcome<Result>[]>;
@@ -27,8 +27,9 @@ export interface RangeWork<Result> {
 }
 
 /**
- * Yields the parts of a range, given the offset where the range before it left off, and returns where this one does. An
- * outcome that guessed its start counts only if it guessed that offset. Otherwise the range is read again from there.
+ * Yields the parts of a range, given the offset `start` where the previous range ended, and returns where this one
+ * ends. A result that guessed its first record is used only if the guess was `start`. Otherwise the range is read
+ * again.
  */
 async function* settleRange<Result extends BoundedResult>(
   { input, range }: { input: Input; range: ArchiveRange },

@@ -16,11 +16,11 @@ export interface FoundFile {
 
 export interface Survey {
   readonly files: FoundFile[];
-  /** How many files have a name that was not asked for. */
+  /** How many files were skipped because of their names. */
   readonly passedOver: number;
 }
 
-/** Decides a local folder file by file: each one is found, passed over for its name, or told to `onFailure`. */
+/** Lists the files below a local folder. Each is returned, skipped because of its name, or reported to `onFailure`. */
 export function surveyFolder(folder: string, isWanted: (path: string) => boolean, onFailure: OnFailure): Survey {
   const listed = filesBelow(folder, onFailure);
   const wanted = listed.filter(isWanted);

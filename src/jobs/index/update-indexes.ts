@@ -28,7 +28,7 @@ export interface UpdateSummary extends IndexSummary {
   readonly failures: SurtkitError[];
 }
 
-/** What became of one archive. A page that turns out to be no snapshot has neither an index nor a failure. */
+/** The result for one archive. An HTML file that is not a saved page has neither an index nor a failure. */
 interface ArchiveOutcome {
   readonly index?: string;
   readonly failure?: SurtkitError;
@@ -48,7 +48,7 @@ function makeFolder(path: string): void {
   }
 }
 
-/** Only what decides an index's content is named here, so that no header or other secret is ever stored. */
+/** Serializes the options that decide an index's content. They are picked by name, so that no secret is ever stored. */
 function settingsOf(
   job: IndexJob,
   output: Output,
@@ -61,7 +61,7 @@ function settingsOf(
   );
 }
 
-/** Lets the parts of each input be read as a sequence of their own. What is left of earlier inputs is passed over. */
+/** Splits one sequence of parts into a sequence for each input. Unread parts of earlier inputs are skipped. */
 function splitParts(parts: AsyncGenerator<InputPart>): (input: Input) => AsyncGenerator<InputPart> {
   let ahead: IteratorResult<InputPart> | undefined;
   const begun = new Set<Input>();
@@ -82,14 +82,14 @@ function concernsWholeFolder({ code, cause }: SurtkitError): boolean {
   return code === 'unwritable' && (cause as NodeJS.ErrnoException | undefined)?.code !== 'ENAMETOOLONG';
 }
 
-/** One run over a folder of indexes, whose lock it holds. Each archive's files are committed by themselves. */
+/** One update of a folder of indexes, under the folder's lock. Each archive's files are committed separately. */
 class FolderUpdate {
   constructor(
     private readonly publication: Publication,
     private readonly options: FolderUpdateOptions,
   ) {}
 
-  /** Notes the failure of one archive, and throws any other. */
+  /** Records an error that concerns only this archive, and rethrows any other. */
   #fail(input: Input, error: unknown): undefined {
     if (!(error instanceof SurtkitError) || error.code === 'bad-option') throw error;
     if (error.code === 'damaged' && this.options.strict) throw error;

@@ -25,14 +25,14 @@ export interface Sighting {
   readonly stats?: Stats;
 }
 
-/** What is to become of one archive's index. */
+/** The plan for one archive's index. */
 export interface Assignment {
   /** The archive, with the name that its captures get. */
   readonly input: Input;
   readonly slot: Slot;
-  /** The state that its slot is to have, but for the damage that is still to be found. */
+  /** The state to save for this archive. If it is to be indexed, its damage is added afterwards. */
   readonly state: ArchiveState;
-  /** The state that its slot has. */
+  /** The state that is saved in the slot now, if any. */
   readonly old: StoredState | undefined;
   readonly isUpToDate: boolean;
   /** The states that the archive had under other names. They are removed once its new index is in place. */
@@ -63,18 +63,18 @@ function hadBytes({ archive, content, stamp, indexPath }: StoredState): boolean 
   return existsSync(indexPath) && (size ?? statFile(indexPath).size) > 0;
 }
 
-/** Gives each archive of a run a name and a slot of its own, and finds the entries that it replaces. */
+/** Gives each archive of a run a unique name and slot, and finds the old states that it replaces. */
 export class UpdatePlan {
   readonly vanished: VanishedArchives;
   readonly #byArchive = new Map<string, StoredState[]>();
-  /** For each index, the archive that has it or has been given it. */
+  /** For each index path, the archive that owns it or has been assigned it. */
   readonly #owners = new Map<string, string>();
 
   constructor(
     private readonly states: ArchiveStates,
     /** The options that decide what an index holds. */
     private readonly settings: string,
-    /** Whether an archive must have the name that it comes with. */
+    /** Whether each archive must keep its input's `filename`, even if that name is taken. */
     private readonly hasFixedNames: boolean,
     sightings: readonly Sighting[],
   ) {
@@ -86,14 +86,14 @@ export class UpdatePlan {
     this.vanished = new VanishedArchives(states.all.filter(({ archive }) => !present.has(archive)));
   }
 
-  /** The names that an archive may have: the one that it comes with, and then ever more of its path. */
+  /** An archive's candidate names: its input's `filename`, and then longer and longer tails of its path. */
   #namesOf({ input, archive }: Sighting): string[] {
     if (this.hasFixedNames) return [input.filename];
     const segments = archive.split(/[/\\:]/).filter(Boolean);
     return [input.filename, ...segments.map((_, i) => segments.slice(-i - 1).join('/'))];
   }
 
-  /** An archive keeps the name that it was once given. One whose name is taken gets more of its path. */
+  /** Chooses an archive's name and slot. It keeps an earlier name, and gets more of its path if its name is taken. */
   #place(sighting: Sighting, earlier: readonly StoredState[]): { name: string; slot: Slot; old?: StoredState } {
     const { filename } = sighting.input;
     const unchanged = earlier.find((state) => state.name === filename);
@@ -112,7 +112,7 @@ export class UpdatePlan {
     throw new SurtkitError('unwritable', `its index would replace that of ${owner}`, { file: sighting.archive });
   }
 
-  /** A file system that ignores case can have a slot's state under a name that differs from the slot's. */
+  /** Whether a slot is in use. The disk is checked too, since a case-insensitive one may hold another spelling. */
   #isTaken({ indexPath, statePath }: Slot): boolean {
     return this.#owners.has(indexPath) || (existsSync(statePath) && !this.states.unreadable.has(statePath));
   }

@@ -16,7 +16,7 @@ import { withholdingTest, type Withholding } from './withholding.js';
 
 /** Which captures to leave out. */
 export interface DropOptions {
-  /** Leave out the captures in these archives or packages. A path counts if it ends in the `filename`, or the other way round. */
+  /** Leave out the captures in these archives or packages. A path matches a `filename` if either ends in the other. */
   readonly dropArchives?: readonly string[];
   /** Leave out what a lookup of one of these URLs as a prefix would find. `*.example.com` stands for a domain. */
   readonly dropPrefixes?: readonly string[];
@@ -27,9 +27,9 @@ export interface Conversion extends MovableChunk, DropOptions {
   readonly table: TableFormat | undefined;
   /** Whether the output has a place for metadata lines and comments. */
   readonly keepsMetadata: boolean;
-  /** Whether the outline of a CDXJ line is all that has to be checked. */
+  /** Whether CDXJ lines may be copied unparsed, once they are seen to have the form `key timestamp {…}`. */
   readonly keepsUnparsed: boolean;
-  /** Under access rules, nothing is written that they cannot judge. */
+  /** The access rules, if any. With them, malformed lines are left out too, since the rules cannot judge those. */
   readonly withholding?: Withholding;
 }
 
@@ -49,11 +49,14 @@ export interface Converted extends ConversionReport {
   readonly size: number;
 }
 
-/** Takes what becomes of a chunk's lines. */
+/** Receives the converted lines of a chunk. */
 export interface LineSink {
   /** Adds `text` for the line that was read as `old`, at `start`. */
   add(text: ByteString, old: ByteString, start: number): void;
-  /** Adds the CDXJ line at `start` if it sees for itself that nothing of it is lost. Returns its end, or else 0. */
+  /**
+   * Adds the CDXJ line at `start` straight from its bytes, if nothing is lost. Returns the next line's start, or else
+   * 0.
+   */
   readonly addStored?: (start: number) => number;
 }
 
@@ -61,7 +64,7 @@ const SPACE = 0x20;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 
-/** Whether every line has the outline `key 14-digits {…}`, so that it can be sorted without being looked into. */
+/** Whether every line has the form `key 14-digits {…}`, so that it can be sorted without being parsed. */
 export function isPlainCdxj(bytes: Buffer): boolean {
   for (let start = 0, end; start < bytes.length; start = end + 1) {
     end = bytes.indexOf(LF, start);
@@ -79,7 +82,7 @@ export function isPlainCdxj(bytes: Buffer): boolean {
 export interface LineRewrite {
   /** `text` is the line in the output's format. */
   change(line: IndexLine, text: ByteString): ByteString;
-  /** The same for most CDXJ lines, without their being parsed. It gives `undefined` for the others. */
+  /** Like `change`, but without parsing the line. Returns `undefined` for a line that needs parsing. */
   changeUnparsed(text: ByteString): ByteString | undefined;
 }
 
@@ -104,7 +107,7 @@ function prepare(line: IndexLine, text: ByteString, { isJson }: Conversion): Dec
   return { line: unpackaged(line), loss: isJson ? lossInJsonLine(text) : undefined };
 }
 
-/** Adds a line to the ranges of damage. Neighbours that lose the same are one range, since that may be every line. */
+/** Records a line's loss as damage. Adjacent lines with the same cause are merged, since every line may be affected. */
 function addLoss(damage: Damage[], file: string, offset: number, text: ByteString, cause: string): void {
   const last = damage.at(-1);
   const isAdjacent = last?.cause === cause && offset - (last.offset + last.length) <= '\r\n'.length;
@@ -115,7 +118,10 @@ function addLoss(damage: Damage[], file: string, offset: number, text: ByteStrin
 const dropsAny = ({ dropArchives = [], dropPrefixes = [] }: DropOptions): boolean =>
   dropArchives.length + dropPrefixes.length > 0;
 
-/** Writes a chunk's lines in one format, and reports what that changes. A malformed line is reported, and kept as it is. */
+/**
+ * Writes a chunk's lines in one format, and reports any loss. A malformed line is reported, and is kept as it is except
+ * in a table or under access rules.
+ */
 export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineRewrite): ConversionReport {
   const format = new LineFormat(chunk.legend, chunk.table);
   const isDropped = dropsAny(chunk) ? dropTest(chunk) : undefined;
@@ -150,7 +156,7 @@ export function convertInto(output: LineSink, chunk: Conversion, rewrite?: LineR
   };
 
   const takeMetadata = (text: ByteString, offset: number): void => {
-    // At the top of a file, the first line of a ZipNum summary would make that file pass for one.
+    // A ZipNum's `!meta` line is not kept, since it would sort to the top and make the output look like a summary.
     if (chunk.keepsMetadata && parseMeta(text) === undefined) {
       counts.metadataSize += text.length + 1;
       add(text, text, offset);

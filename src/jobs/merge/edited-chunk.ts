@@ -3,7 +3,7 @@ import type { ByteString } from '../../core/byte-string.js';
 
 const MAX_PENDING_TEXT = 32 << 10;
 
-/** Collects what becomes of a chunk's lines. Those that stay as they are move as bytes, or not at all. */
+/** Collects a chunk's converted lines. Unchanged lines are copied as bytes, and an unchanged chunk is not copied. */
 export class EditedChunk {
   readonly #input: Buffer;
   #output = Buffer.alloc(0);

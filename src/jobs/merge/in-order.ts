@@ -21,14 +21,14 @@ import type { Tally } from './tally.js';
 /** Ends the attempt to write an index in the order in which it is read. */
 class OutOfOrder extends Error {}
 
-/** Follows the lines of a chunk, which must ascend. */
+/** Checks that the lines of a chunk are in ascending order. */
 class LineOrder {
   first: ByteString | undefined;
   last: ByteString = '';
   /** The size of the lines without their repeats. */
   size = 0;
 
-  /** Says whether a line is new, and not a repeat of the last. */
+  /** Returns false for a repeat of the last line, and throws `OutOfOrder` for a line that sorts before it. */
   admit(text: ByteString): boolean {
     if (text <= this.last) {
       if (text === this.last) return false;
@@ -41,13 +41,13 @@ class LineOrder {
   }
 }
 
-/** Turns lines into rows at once. */
+/** Encodes each line as a table row as soon as it is added. */
 class RowSink implements LineSink {
   readonly #stored: LineFields;
-  /** Where the last line lies, if it was added as it is stored. `order` is told of it only when that has to know. */
+  /** Where the last line lies, if `addStored` took it. It is made into a string for `order` only when needed. */
   #lastStart = -1;
   #lastEnd = 0;
-  /** Holds a line that was changed. */
+  /** Scratch space for a line that had to be converted. */
   #changed = new LineFields(Buffer.alloc(0));
 
   constructor(
@@ -77,7 +77,7 @@ class RowSink implements LineSink {
     this.#lastStart = -1;
   }
 
-  /** Words are compared where they lie, so that no text has to be made of most lines. */
+  /** Whether a line sorts after the last. It compares four bytes at a time in place, so most lines need no string. */
   #ascends(start: number, end: number): boolean {
     const { view } = this.#stored;
     const last = this.#lastStart;
@@ -128,7 +128,7 @@ class TextSink implements LineSink {
 
 interface OrderedConversion extends Conversion {
   readonly table: TableName | undefined;
-  /** Whether the order is all that is wanted. */
+  /** Whether only to check the order, and write nothing. */
   readonly isTrial: boolean;
 }
 
@@ -171,8 +171,8 @@ export function areRereadable(inputs: IndexInput | readonly IndexInput[]): boole
 }
 
 /**
- * Whether to write an index as it is read, in the hope that it is sorted. Several files seldom follow each other, and a
- * small one is sorted at next to no cost.
+ * Whether to write an index as it is read, in the hope that it is sorted. Several files are seldom in order one after
+ * another, and a small file costs almost nothing to sort.
  */
 export function isWorthTrying({ files }: IndexReader): boolean {
   return files.length === 1 && (files[0].source.size > CHUNK_SIZE || files[0].head.kind === 'summary');
@@ -225,7 +225,7 @@ export async function stageInOrder(
   output: Output,
   work: MergeWork,
 ): Promise<boolean> {
-  // Only one file can be taken back. For any other output, the order is checked before a byte is written.
+  // Only output to a single file can be discarded midway. For any other, the order is checked before writing.
   const needsTrial = output.folder === undefined || output.needsOrder;
   if (needsTrial) {
     const isSorted = await staysInOrder(finished(Readable.from(partsInOrder(reader, output, work, true)).resume()));

@@ -37,7 +37,7 @@ export interface MergeSummary {
 /** Converts a chunk on some thread of a pool. */
 export type Converter = (chunk: Conversion, pool: Pool) => Promise<Converted>;
 
-/** Whether a file is CDXJ in strictly ascending order, with nothing to tidy. Most unsorted files fail at once. */
+/** Whether a file is plain CDXJ in strictly ascending order. Most unsorted files fail within their first lines. */
 async function isRun({ source }: IndexFile): Promise<boolean> {
   if ((await source.read(source.size - 1, 1))[0] !== LF) return false;
   let last = Buffer.alloc(0);
@@ -79,7 +79,7 @@ function settingsFor(
   const { legend, table } = output.lineFormat;
   // A ZipNum's summary cannot list a block that starts with metadata, and a share of an index may become a ZipNum.
   const keepsMetadata = !table && !output.needsOrder && !share && !withholding;
-  // Only CDXJ can take a line unparsed. Other formats parse every line, and must not pass over one in silence.
+  // Only CDXJ output can copy a line unparsed. Other formats parse every line, so as to report malformed ones.
   const isCdxj = !legend && !table;
   const keepsUnparsed = isCdxj && !dropArchives?.length && !dropPrefixes?.length && !withholding;
   return { legend, table, keepsMetadata, keepsUnparsed, dropArchives, dropPrefixes, withholding };
@@ -118,7 +118,7 @@ async function stageSorted(
     }
   }
 
-  /** Plain CDXJ goes straight to the sorter, until a file shows that it needs more. */
+  /** Passes chunks of plain CDXJ straight to the sorter, and converts the others first. */
   async function* linesOf(chunks: AsyncGenerator<IndexChunk>): AsyncGenerator<Uint8Array> {
     const isReady = ({ bytes, origin, isJson, isCut }: IndexChunk): boolean =>
       isCopying && !isJson && !isCut && !origin.package && isPlainCdxj(bytes);
@@ -152,7 +152,7 @@ async function stageSorted(
   return settings.withholding ? { malformedLines, droppedLines, withheldLines } : { malformedLines, droppedLines };
 }
 
-/** Publishes the sorted lines of indexes. The destination is locked before it can be read as an input. */
+/** Sorts the lines of indexes into the destination. That is locked first, since it may also be one of the inputs. */
 export function rewrite(
   inputs: IndexInput | readonly IndexInput[],
   destination: Destination,
@@ -169,8 +169,8 @@ export function rewrite(
 }
 
 /**
- * Sorts and merges captures and indexes of any format into one of any format, in bounded memory. Identical lines come once. Inputs
- * that are sorted already are only merged. The destination may be one of the inputs.
+ * Sorts and merges captures and indexes of any format into one index of any format, in bounded memory. Identical lines
+ * are written once. Inputs that are sorted already are only merged. The destination may be one of the inputs.
  */
 export async function mergeIndexes(
   inputs: IndexInput | readonly IndexInput[],

@@ -3,7 +3,7 @@ import type { IndexReader, ScanOptions } from '../../formats/index-reader.js';
 import type { LineFormat } from '../../formats/lines.js';
 import type { ConversionReport } from './convert.js';
 
-/** Sums up what the conversion of each chunk found. Inputs may be read twice, but the caller hears of everything once. */
+/** Totals the reports of all chunks. Inputs may be read twice, but each problem is reported to the caller only once. */
 export class Tally {
   isEmpty = true;
   malformedLines = 0;
@@ -32,7 +32,7 @@ export class Tally {
     return { ...this.options, onProgress, onWarning };
   }
 
-  /** `size` is that of the chunk's lines once they are in `format`. */
+  /** Adds a chunk's report. `size` is the length in bytes of its lines after conversion to `format`. */
   add(report: ConversionReport, size: number, format: LineFormat): void {
     this.isEmpty &&= size === report.metadataSize;
     this.malformedLines += report.malformedLines;
@@ -47,7 +47,7 @@ export class Tally {
     }
   }
 
-  /** Prepares for the same chunks to come again. */
+  /** Resets the counts before the inputs are read a second time. */
   restart(reader: IndexReader): void {
     this.malformedLines = 0;
     this.droppedLines = 0;

@@ -11,7 +11,7 @@ export interface Withholding extends Asker {
   readonly sets: readonly (readonly RuleText[])[];
 }
 
-/** A merge that is given no rules is upkeep, and ignores those of its collections. */
+/** The rules for a merge. Without `options.rules` a merge is maintenance, and ignores its collections' rules too. */
 export async function withholdingOf(
   options: AccessOptions & RemoteOptions,
   collections: readonly string[],
@@ -20,10 +20,10 @@ export async function withholdingOf(
   return guard && { id: crypto.randomUUID(), sets: guard.texts, user: options.user, now: Date.now() };
 }
 
-/** A thread parses the rules once for all the chunks of a merge. */
+/** The parsed rules of the latest merge, so that a thread parses them only once for all chunks. */
 let latest: { readonly id: string; readonly judge: Judge } | undefined;
 
-/** A published index cannot refuse content, so it lacks what is blocked as well as what is excluded. */
+/** Makes a test of whether to leave a line out. Blocked lines go too, since an index file cannot enforce a block. */
 export function withholdingTest(withholding: Withholding): (line: IndexLine) => boolean {
   const { id, sets } = withholding;
   if (latest?.id !== id) {

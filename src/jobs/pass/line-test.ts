@@ -5,7 +5,7 @@ import type { Filter, Query } from '../../lookup/query.js';
 
 export type ScannerTest = (line: LineScanner) => boolean;
 
-/** The first two are not among a layout's fields, and a digest has several spellings. */
+/** These are never matched as bytes: a layout has no key or timestamp field, and a digest has several spellings. */
 const FIELDS_WITHOUT_LITERALS = ['urlkey', 'timestamp', 'digest'];
 
 function literalOf({ field, operator = 'equals', value }: Filter): Literal | undefined {
@@ -24,7 +24,7 @@ async function compileTest(filter: Filter): Promise<ScannerTest> {
   };
 }
 
-/** As `compileFilters`, but a filter with a literal is decided on a line's bytes, without any text being made of them. */
+/** Like `compileFilters`, but matches literal values on a line's bytes, without making a string. */
 export async function compileScannerTest(filters: NonNullable<Query['filter']>): Promise<ScannerTest> {
   const parsed = [filters].flat().map((filter) => (typeof filter === 'string' ? parseFilter(filter) : filter));
   return allOf(await Promise.all(parsed.map(compileTest)));

@@ -5,8 +5,8 @@ import { Pass } from './pass.js';
 import { parseChunks, selectBytes } from './select.js';
 
 /**
- * The lines of a selection after the first `given`, from a pass, if it has one. A reader may drop its results without
- * notice, so no worker is started, which nothing would end.
+ * Continues a selection with a pass, after its first `given` lines. Returns `undefined` if no pass is possible. It
+ * starts no workers, since a caller may abandon the results without notice, and nothing would then stop them.
  */
 export async function restOfScan(
   index: Index,
@@ -15,7 +15,7 @@ export async function restOfScan(
   lookUp: () => Scan<IndexLine>,
 ): Promise<Scan<IndexLine> | undefined> {
   const { signal } = selection;
-  // A pass has to listen to its signal.
+  // A pass listens for the abort event, which only a real AbortSignal has.
   if (signal && !(signal instanceof AbortSignal)) return undefined;
   const pass = await Pass.plan(index, { ...selection, signal }, { files: index.onlyFiles, threads: 1 });
   if (!pass) return undefined;

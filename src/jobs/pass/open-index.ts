@@ -7,7 +7,7 @@ import { openIndex as openPlainIndex } from '../../node/open-index.js';
 /** A scan that has read so many batches, of about a thousand lines each, is long enough to repay planning a pass. */
 const LONG_SCAN = 64;
 
-/** Goes on with a pass once a scan proves to be long, so that a short one pays nothing for it. */
+/** Switches to a pass once a scan proves to be long, so that a short scan pays nothing for planning one. */
 function passIfLong(
   index: Index,
   selection: WideQuery,

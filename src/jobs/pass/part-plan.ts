@@ -25,7 +25,7 @@ export interface StoredIndex {
   stretchesOf(range: KeyRange, size: number): Promise<FileStretch[]>;
 }
 
-/** The first line with a position that does not start before `offset`. */
+/** The position and offset of the first capture line that starts at or after `offset`. */
 function probe(source: FileSource, offset: number): { position: ByteString; offset: number } {
   for (let at = lineStartFrom(source, offset); at < source.size; at = lineStartFrom(source, at + 1)) {
     const text = toByteString(source.read(at, PROBE_SIZE));
@@ -35,7 +35,7 @@ function probe(source: FileSource, offset: number): { position: ByteString; offs
   return { position: LAST, offset: source.size };
 }
 
-/** Two lines close to each other, of which only the first sorts before `bound`. An end of the file stands in for either. */
+/** The offsets of two nearby lines, one before `bound` and one at or after it. Either may be an end of the file. */
 function bisect(source: FileSource, bound: ByteString): { low: number; high: number } {
   let low = { position: '', offset: 0 };
   let high = { position: LAST, offset: source.size };
@@ -67,7 +67,7 @@ function stretchesOfText(path: string, version: string, range: KeyRange, size: n
 
 /** The blocks of a ZipNum that may hold lines of a range. */
 async function* blocksIn(index: Index, { start, end }: KeyRange): AsyncGenerator<Block[]> {
-  // The range may begin in the last block that surely starts before it.
+  // The range may begin in the last block that certainly starts before it, so that block is kept.
   let wanted: Block[] = [];
   for await (const blocks of index.blocksOf('*', {})!) {
     for (const block of blocks) {
@@ -81,7 +81,7 @@ async function* blocksIn(index: Index, { start, end }: KeyRange): AsyncGenerator
   yield wanted;
 }
 
-/** Finds the shards as the index did, and accepts only files that the index has open. */
+/** Groups ZipNum blocks into stretches. It throws unless their shards are the very files that the index has open. */
 async function stretchesOfBlocks(
   batches: AsyncIterable<Block[]>,
   files: readonly string[],
@@ -95,7 +95,7 @@ async function stretchesOfBlocks(
     await shards.hold();
     if (opener.names.join('\0') !== files.slice(1).join('\0')) throw unusual('shards in other places');
     for await (const blocks of batches) {
-      // The blocks of js-wacz, which are listed by key alone, repeat the line at each seam.
+      // js-wacz lists blocks by key alone, and repeats a line at each boundary between blocks.
       if (blocks.some(({ position }) => position.endsWith(' '))) throw unusual('blocks that overlap');
       while (blocks.length > 0) stretches.push(stretchOf(takeAdjacent(blocks, size / BLOCK_RATIO), shards, files[0]));
     }
@@ -116,7 +116,7 @@ function stretchOf(blocks: readonly Block[], shards: Shards, summary: string): F
   return { path, version: source.version, start: blocks[0].offset, end: last.offset + last.length, blockLengths };
 }
 
-/** How an index is stored, if threads can read it. `files` are all that it consists of. */
+/** How an index is stored, if threads can read it directly. `files` lists all the files of the index. */
 export function storedIndexOf(index: Index, files: readonly string[]): StoredIndex | undefined {
   if (index.guard) return undefined;
   if (files.length === 0 || files.some(isUrl) || index.packages.length > 0 || index.isStale) return undefined;

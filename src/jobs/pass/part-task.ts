@@ -5,7 +5,7 @@ import type { Query } from '../../lookup/query.js';
 import type { KeyRange } from '../../lookup/scan.js';
 import { compileScannerTest, type ScannerTest } from './line-test.js';
 
-/** A part of an index, and which of its lines are meant. */
+/** A part of an index, and the conditions that select its lines. */
 export interface PartQuery extends IndexPart, Pick<Query, 'filter'> {
   readonly range: KeyRange;
   /** The bounds of the timestamps, if there are any. */
@@ -14,7 +14,7 @@ export interface PartQuery extends IndexPart, Pick<Query, 'filter'> {
 
 type Scan = (visit: (line: LineScanner) => void, endRun?: () => void) => Edges;
 
-/** The test of the last part. The next is mostly of the same query, and a regular expression is slow to compile. */
+/** The last part's compiled filters. The next part mostly has the same, and a regular expression is slow to compile. */
 let compiled: { readonly filters: string; readonly test: ScannerTest } | undefined;
 
 /** The scanner of the last part, which knows the layouts of its index already. */
@@ -31,7 +31,7 @@ async function testOf(filter: NonNullable<Query['filter']>): Promise<ScannerTest
   return compiled.test;
 }
 
-/** Prepares a scan of the lines that are meant. The scan itself waits for nothing. */
+/** Prepares a scan of the selected lines. The scan is synchronous, since it uses the thread's shared `runBytes`. */
 export async function prepareScan(part: PartQuery): Promise<Scan> {
   const { filter, times, range, origin } = part;
   const passes = filter === undefined ? undefined : await testOf(filter);

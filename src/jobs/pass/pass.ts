@@ -22,7 +22,7 @@ const WORKER_COST = 64 << 20;
 
 /** What a pass needs to know besides the query. */
 export interface PassOptions extends ThreadOptions {
-  /** All files that the index consists of. If it also has other sources, there must be none here. */
+  /** All the files of the index. It must be empty if the index also has sources that are not files. */
   readonly files: readonly string[];
   /** About how many bytes of lines a thread takes at a time. */
   readonly partSize?: number;
@@ -30,16 +30,16 @@ export interface PassOptions extends ThreadOptions {
 
 interface PlannedRange {
   readonly range: SearchRange;
-  /** Without any, the index itself reads the range. */
+  /** If this is empty, the index's general reader reads the range. */
   readonly stretches: readonly FileStretch[];
 }
 
-/** Whether each line's fate depends on that line alone, and the lines are wanted in their stored order. */
+/** Whether a query can be run in parts: each line is selected on its own, and results are in stored order. */
 function isDivisible({ limit, cursor, collapse, closest, reverse, resolveRevisits, stage }: Query): boolean {
   return (limit ?? cursor ?? collapse ?? closest ?? stage) === undefined && !reverse && !resolveRevisits;
 }
 
-/** Gives what `work` gives, or `undefined` if it meets something unusual, which the index's own reader must then face. */
+/** Runs `work`, or returns `undefined` if it throws a SurtkitError. The caller then uses the index's general reader. */
 export async function unlessUnusual<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
   try {
     return await work();
@@ -49,7 +49,7 @@ export async function unlessUnusual<Result>(work: () => Promise<Result>): Promis
   }
 }
 
-/** One reading of a wide selection, in parts that threads read by themselves. */
+/** One scan of a wide selection, split into parts that threads read directly from the index's files. */
 export class Pass {
   private constructor(
     private readonly index: Index,
@@ -60,10 +60,10 @@ export class Pass {
     private readonly isLight: boolean,
   ) {}
 
-  /** Plans a pass, unless the selection is small, or the index or the query is of a kind that has none. */
+  /** Plans a pass. Returns `undefined` if the selection is small, or the index or the query does not allow one. */
   static async plan(index: Index, given: Selection, options: PassOptions): Promise<Pass | undefined> {
     const { files, threads, partSize = PART_SIZE } = options;
-    // The pool refuses a wrong number of threads, whether or not a pass follows.
+    // Making a pool validates `threads`, so that a bad value is refused even if no pass follows.
     await new Pool(threads).close();
     if (!isDivisible(given)) return undefined;
     const selection =
@@ -74,7 +74,7 @@ export class Pass {
       if (!stored) return undefined;
       const plan: PlannedRange[] = [];
       for (const range of ranges) {
-        // A function cannot cross to a thread.
+        // A range with a `keep` function is read on this thread, since functions cannot be sent to workers.
         const stretches = range.keep ? [] : await stored.stretchesOf(range, partSize);
         plan.push({ range, stretches: stretches.length > 1 ? stretches : [] });
       }
@@ -99,7 +99,7 @@ export class Pass {
     }
   }
 
-  /** Runs a task on every part, and yields the results in the order of the index. `inputOf` adds to each part's input. */
+  /** Runs a task on every part, and yields the results in index order. `inputOf` adds to each part's input. */
   async *run<Input extends object, Output extends Edges>(
     task: Task<PartQuery & Input, Output>,
     inputOf: () => Input,

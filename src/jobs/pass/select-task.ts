@@ -4,7 +4,7 @@ import type { Edges, LineScanner } from '../../formats/line-scanner.js';
 import type { Task } from '../../node/threads/task.js';
 import { prepareScan, type PartQuery } from './part-task.js';
 
-/** Memory that an earlier result is done with. The first touch of new memory costs more than filling it. */
+/** A buffer from an earlier result, for reuse. Page faults on new memory cost more than filling it. */
 export interface Spare {
   readonly spare?: ArrayBuffer;
 }
@@ -16,7 +16,7 @@ export interface SelectedLines extends Edges {
   readonly count: number;
 }
 
-/** Copies lines out of their runs. Those that follow each other are copied in one go. */
+/** Copies selected lines out of `runBytes`. Adjacent lines are copied in one call. */
 export class LineCollector {
   count = 0;
   /** The length of all lines that were added, with their line feeds. */

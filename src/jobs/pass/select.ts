@@ -6,8 +6,8 @@ import type { Pass } from './pass.js';
 import { selectTask } from './select-task.js';
 
 /**
- * The lines of a pass as they are stored, in chunks that are valid until the next is asked for. If the pass meets
- * something unusual, `lookUp` must give the same lines from the start, and those that are still due come from there.
+ * The stored lines that a pass selects, in chunks that are valid until the next is asked for. If the pass gives up, the
+ * rest comes from `lookUp`, which must return the same lines from the start.
  */
 export async function* selectBytes(pass: Pass, lookUp: () => Scan<IndexLine>): AsyncGenerator<Buffer> {
   const spares: ArrayBuffer[] = [];

@@ -9,8 +9,8 @@ import { LineKey } from './line-keys.js';
 const TIMESTAMP_COLUMN = / \d{14,17} /;
 
 /**
- * Gives a new key to a line that is malformed only because its key holds blanks. The line's URL must explain the key,
- * since a cut line that runs into the next one looks much the same.
+ * Gives a new key to a line that is malformed only because its key holds blanks. Some dialect must make that key from
+ * the line's URL, since a truncated line that runs into the next one looks much the same.
  */
 export function mendBlankKey(text: ByteString, origin: LineOrigin, options: SurtOptions): IndexLine | undefined {
   const keyEnd = text.search(TIMESTAMP_COLUMN);

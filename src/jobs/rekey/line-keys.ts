@@ -6,7 +6,7 @@ import { speller, type Spelling } from '../../url/spellings.js';
 
 const METHOD_ARGUMENT = /[?&]__wb_method=/i;
 
-/** The arguments of `key` less those of `own`, if they are all there and the rest of the keys agrees. */
+/** The query arguments that `key` has beyond those of `own`, or `undefined` if the keys differ in any other way. */
 function surplusArguments(key: string, own: string): string[] | undefined {
   const [base, query = ''] = cut(key, '?');
   const [ownBase, ownQuery = ''] = cut(own, '?');
@@ -35,13 +35,13 @@ export class LineKey {
     return this.key.includes('__wb_method=') && METHOD_ARGUMENT.test(this.key) && !METHOD_ARGUMENT.test(this.url);
   }
 
-  /** Where that is the line's key, it is the very same string, and so are most spellings. Those then compare at once. */
+  /** The URL's key in the default dialect. If it equals `key`, that same string is returned, as it compares faster. */
   #defaultKey(): string {
     const key = surt(this.url);
     return key === this.key ? this.key : key;
   }
 
-  /** The URL that gives this key in `spelling`, with the request part of a POST key, or `undefined` if there is none. */
+  /** The URL that gives this key in `spelling`, with the request part of a POST key, or `undefined` if none does. */
   keyedUrl(spelling: Spelling): string | undefined {
     this.#spell ??= speller(this.url, this.#defaultKey());
     const own = this.#spell(spelling);
@@ -49,7 +49,7 @@ export class LineKey {
     if (!this.hasRequest || spelling.name === 'warcio-no-query') return undefined;
     const request = surplusArguments(this.key, cut(own, '#')[0]);
     const [url] = cut(this.url, '#');
-    // The request was joined with an `&` even to an empty query.
+    // The request part was appended with an `&` even to an empty query, which left an empty argument.
     if (url.endsWith('?') && request?.[0] === '') request.shift();
     return request && `${url}${url.includes('?') ? '&' : '?'}${request.join('&')}`;
   }

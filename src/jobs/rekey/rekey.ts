@@ -113,8 +113,8 @@ export const rekeyTask: Task<Conversion & SurtOptions, Converted & { counts: Key
 };
 
 /**
- * Rewrites the keys of indexes into another dialect, from their URL column alone, and sorts the result. No line is lost,
- * other fields keep their bytes, and the keys of POST requests keep their request part.
+ * Rewrites the keys of indexes into another dialect, from their URL column alone, and sorts the result. No line is
+ * lost, other fields keep their bytes, and the keys of POST requests keep their request part.
  */
 export async function rekeyIndexes(
   inputs: IndexInput | readonly IndexInput[],

@@ -10,7 +10,7 @@ interface Strata {
   readonly distinctUrls?: boolean;
 }
 
-/** Tells which lines take part in a draw. They must come in the order of their keys. */
+/** Decides which lines are eligible for a sample. Lines must come in key order. */
 export class Candidates {
   /** With `distinctUrls`, the key and the year of the first and the last candidate. */
   firstUrl: ByteString | undefined;
@@ -19,7 +19,7 @@ export class Candidates {
 
   constructor(private readonly strata: Strata) {}
 
-  /** The year that a line is drawn for, which is 0 unless each year has a draw, or `undefined` if it takes no part. */
+  /** The year whose sample a line is eligible for (0 without `perYear`), or `undefined` if it is not eligible. */
   yearOf(line: LineFields): number | undefined {
     const { perYear, distinctUrls } = this.strata;
     const year = perYear ? Math.floor(this.#plausibleTime(line.timestamp) / 1e10) : 0;
@@ -42,7 +42,7 @@ interface CandidatesInput extends PartQuery, Spare, Strata {
   readonly spareTable?: ArrayBuffer;
 }
 
-/** Lists the candidates of a part. The draw itself depends on all earlier ones, so it is left to one thread. */
+/** Lists the eligible lines of a part. One thread does the drawing, since each draw depends on all earlier ones. */
 export const candidatesTask: Task<CandidatesInput, PartCandidates> = {
   name: 'candidates',
   async run(part) {

@@ -24,7 +24,7 @@ export interface SampleOptions extends Selection {
 }
 
 const MAX_SIZE = 10_000_000;
-/** Smaller than usual, since all lines of the parts that are under way are held. */
+/** Smaller than a pass's default, since all lines of the parts in flight are held in memory. */
 const PART_SIZE = 512 << 10;
 
 /** Uniform numbers from 0 to below 1, with 53 bits: Doty-Humphrey's small fast counting generator. */
@@ -62,7 +62,7 @@ class Draw {
     this.#random = seededRandom(seed);
   }
 
-  /** Offers the next line of a year. It is made only if it is taken. */
+  /** Offers the next item to a year's reservoir. `toLine` is called only if the item is taken. */
   offer<Item>(year: number, item: Item, toLine: (item: Item) => IndexLine): void {
     let reservoir = this.#reservoirs.get(year);
     if (!reservoir) {
