@@ -36,7 +36,7 @@ export interface HandlerOptions extends OpenOptions, CollectionsOptions, Pick<Re
   readonly hosts?: readonly string[];
   /** The header in which a proxy names the user of the access rules, such as `X-Pywb-ACL-User`. Default: trust none. */
   readonly userHeader?: string;
-  /** Told of failures that are not the client's fault, and of archives that are indexed. */
+  /** Called for failures that are not the client's fault, and when an archive is indexed. */
   readonly onWarning?: (message: string) => void;
 }
 
@@ -50,7 +50,7 @@ export interface Handler {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
-/** A handler as the router of collections knows it. */
+/** A handler with the extra method that the router of collections needs. */
 export interface InnerHandler extends Handler {
   /** Runs a function on the index as the sender of a request may see it. */
   visit<Value>(request: Pick<IncomingRequest, 'header'>, read: (visit: Visit) => Promise<Value>): Promise<Value>;
@@ -58,11 +58,11 @@ export interface InnerHandler extends Handler {
 
 type Route = (context: RequestContext, rest: string) => Promise<Answer>;
 
-/** The place of a handler that serves one of several collections. */
+/** How a handler is mounted when it serves one of several collections. */
 export interface Mount {
-  /** The collection's name. Its links start with that, which has been taken off its requests. */
+  /** The collection's name. It prefixes the handler's links, and is stripped from requests before they arrive. */
   readonly name: string;
-  /** It answers at {@link MOUNTED_API}. */
+  /** The route that answers at {@link MOUNTED_API}. */
   readonly api: Route;
   readonly metrics: Metrics;
 }
@@ -79,7 +79,7 @@ const APIS = new Map<string, Route>([
   ['/cdx/search/cdx', waybackApi],
   ['/wayback/available', availability],
 ]);
-/** What follows a path that ends in a slash is a URL, with its query. */
+/** Routes by path. After `/timegate/`, `/timemap/link/` and `/web/` comes a URL, with its query. */
 const ROUTES = new Map<string, Route>([
   ['/', searchPage],
   ['/timegate/', timeGate],
@@ -88,7 +88,7 @@ const ROUTES = new Map<string, Route>([
 ]);
 const REQUEST_URL = /^(\w+:\/\/([^/]*?)(?::\d+)?)(\/(?:web|timegate|timemap\/link)\/|\/[^?]*)/;
 
-/** Matches the target of a CDX query that a URL parser would not change, but for escapes that mean the same. */
+/** Matches a CDX query's request target that needs no URL parser, since that would only add equivalent escapes. */
 const PLAIN_CDX_QUERY = /^(\/cdx(?:\/search\/cdx|\/outback)?)\?[!-~]*$/;
 const CORS_ORIGIN = /^(?:\*|null|[a-z][-+.a-z\d]*:\/\/[^\s/]+)$/;
 const PLAIN_HOST = /^([\da-z.-]+|\[[\da-f:]+\])(?::\d{1,5})?$/;
@@ -106,7 +106,7 @@ function requireOpen({ destroyed }: Socket): void {
   if (destroyed) throw new Error('the client has left');
 }
 
-/** The status of a request that failed, and what the client is told. That names the cause, but not the server's paths. */
+/** The status and message for a failed request. The message names the cause, but none of the server's paths. */
 export function describeFailure(error: unknown): { status: number; message: string } {
   if (!(error instanceof SurtkitError)) return { status: 500, message: 'internal error' };
   if (error.code === 'bad-option') return { status: 400, message: error.reason };
@@ -127,8 +127,8 @@ function failure(error: unknown, isJson: boolean): Response {
 }
 
 /**
- * `ownsProcess` lets the adapter put its faster `Request` and `Response` in the place of the global ones. `sharedFeed`
- * says what to serve where the caller follows the files itself.
+ * `ownsProcess` lets Hono's Node adapter replace the global `Request` and `Response` with its faster ones. `sharedFeed`
+ * lists the files to serve, if the caller watches them itself.
  */
 export async function openHandler(
   indexes: string | URL | readonly (string | URL)[],
@@ -230,7 +230,7 @@ export async function openHandler(
       return refusal(405, 'only GET and HEAD are answered', { allow: 'GET, HEAD' });
 
     const header = (name: string): string | undefined => request.headers.get(name) ?? undefined;
-    // Making the request's own signal costs a third as much as a lookup, so the socket is asked instead.
+    // Making `request.signal` costs a third as much as a lookup, so the socket is checked for closing instead.
     const incoming = { method, header, signal: socket ? undefined : request.signal };
     const routed = await runRoute(route, incoming, origin, url.slice(start!.length), socket);
     return toResponse(apis.has(path) ? withCors(routed) : routed);
@@ -252,7 +252,7 @@ export async function openHandler(
     return nextTurn;
   }
 
-  /** Writes a whole answer straight to the connection. Only a long one or a failure goes through the adapter. */
+  /** Writes a CDX answer straight to the connection. Only a streamed answer or a failure goes through the adapter. */
   async function answerPlainQuery(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
     const { url, headers, socket } = request;
     await allArrived();

@@ -9,9 +9,9 @@ import { openHandler, type Handler, type HandlerOptions } from './handler.js';
 export interface ServeOptions extends HandlerOptions {
   /** Default: 8080. With 0, a free one is chosen. */
   readonly port?: number;
-  /** Default: 127.0.0.1. On a loopback address, requests for host names other than local ones and `hosts` are refused. */
+  /** Default: 127.0.0.1. On a loopback address, only requests for local host names and `hosts` are accepted. */
   readonly host?: string;
-  /** Given a line for each request that has ended. */
+  /** Called with a log line for each request that has ended. */
   readonly onRequest?: (line: string) => void;
 }
 
@@ -27,7 +27,7 @@ const LOCAL_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 /** How many milliseconds the requests that are under way get to end, once the server is closed. */
 const GRACE = 5000;
 const MAX_REQUEST_HEAD = 128 << 10;
-/** A client that takes nothing for this long loses its connection, and with it its hold on a replaced index. */
+/** A client that reads nothing for this long is disconnected, so that it cannot keep a replaced index open. */
 const STALL_TIMEOUT = 300_000;
 
 function logger(onRequest: (line: string) => void): (request: IncomingMessage, response: ServerResponse) => void {
@@ -49,7 +49,7 @@ function logger(onRequest: (line: string) => void): (request: IncomingMessage, r
 
 const isLoopback = (name: string): boolean => LOCAL_NAMES.includes(name) || /^127(?:\.\d+){1,3}$/.test(name);
 
-/** The host names that requests may carry, or `undefined` for any. On loopback they are limited, against DNS rebinding. */
+/** The host names that requests may carry, or `undefined` for any. Limiting them on loopback stops DNS rebinding. */
 function allowedHosts(name: string, { hosts = [], baseUrl }: ServeOptions): string[] | undefined {
   if (!isLoopback(name) && hosts.length === 0) return undefined;
   const allowed = [...LOCAL_NAMES, name, ...hosts];
@@ -57,7 +57,7 @@ function allowedHosts(name: string, { hosts = [], baseUrl }: ServeOptions): stri
   return allowed.map((host) => host.toLowerCase());
 }
 
-/** A server with a public name is behind a proxy, so other machines reach it even on loopback. */
+/** Opens the collections. They are private only if all host names are local, since a public name implies a proxy. */
 async function openCollectionsAt(name: string, options: ServeOptions, ownsProcess: boolean): Promise<Handler> {
   const hosts = allowedHosts(name, options);
   const isPrivate = hosts?.every(isLoopback) ?? false;

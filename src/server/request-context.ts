@@ -11,7 +11,7 @@ import type { BackgroundCounts } from './pages/counting/background-counts.js';
 /** What a route may know of a request. Making a `Request` would cost more than most answers do. */
 export interface IncomingRequest {
   readonly method: string;
-  /** Only where the server does not show the connection. */
+  /** Set only if the socket is not available, as in a fetch handler. */
   readonly signal?: AbortSignal;
   readonly header: (name: string) => string | undefined;
 }
@@ -33,7 +33,7 @@ export interface Visit {
   readonly user: string | undefined;
   readonly live: LiveIndex;
   readonly counts: BackgroundCounts;
-  /** Its name, if it is one of several collections. */
+  /** The collection's name, if the server has several. */
   readonly collection: string | undefined;
 }
 
@@ -47,17 +47,17 @@ export interface RequestContext extends Visit {
   readonly base: string;
   readonly maxResults: number;
   readonly replayUrl: ((capture: Capture) => string) | undefined;
-  /** The connection, where the server shows it. */
+  /** The connection, unless the request came through a fetch handler. */
   readonly socket: Socket | undefined;
   readonly onFailure: (error: unknown) => void;
 }
 
-/** An answer of this size is sent whole. */
+/** An answer shorter than this is buffered and sent whole. */
 const WHOLE_ANSWER = 64 << 10;
 
 const escapeForHeader = escaper(/[\0- "<>\\\x7f-\xff]/);
 
-/** A URL that stays one token in a header or a link list. */
+/** Escapes a URL so that it stays one token in a header or a link list. */
 export const safeUrl = (url: string): string => escapeForHeader(encodeUtf8(url));
 
 export const mementoUrl = ({ base }: RequestContext, { timestamp, url }: Pick<Capture, 'timestamp' | 'url'>): string =>
@@ -83,7 +83,7 @@ export function isSet({ parameters }: RequestContext, name: string): boolean {
   throw badRequest(`${name} must be true or false`);
 }
 
-/** Reads only as fast as the client does. A failure breaks the connection, so that a part never looks like the whole. */
+/** Streams chunks as fast as the client reads. A failure breaks the connection, so a partial body never looks whole. */
 export function toBody(
   { lease, onFailure, request: { signal }, socket }: RequestContext,
   chunks: AsyncIterator<Uint8Array>,
@@ -97,7 +97,7 @@ export function toBody(
     void Promise.resolve(chunks.return?.()).then(close).catch(onFailure).finally(lease.release);
   };
   lease.retain();
-  // An answer that waits behind another on its connection is never aborted.
+  // A pipelined response that waits behind another is never aborted, so the socket's `close` is watched too.
   socket?.setMaxListeners(0).on('close', finish);
   if (signal?.aborted || socket?.destroyed) finish();
   signal?.addEventListener('abort', finish);
@@ -121,8 +121,8 @@ export function toBody(
 }
 
 /**
- * Answers with text that comes in pieces, each a string of bytes. A short answer is gathered first, so that a failure
- * in it gets its own status. `moreHeaders` is asked once it is known whether the answer is whole.
+ * Answers with text that comes in pieces, each a string of bytes. A short answer is buffered, so that a failure in it
+ * can still be sent as an error status. `moreHeaders` is called once it is known whether the answer is complete.
  */
 export async function respond(
   context: RequestContext,

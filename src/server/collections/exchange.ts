@@ -1,9 +1,9 @@
-// The requests that a server of collections answers itself. They need no `Request` or `Response`, which would cost more
-// than storing a line does.
+// Plain requests and replies for what the router of collections answers itself. Making a `Request` or a `Response`
+// would cost more than storing a line does.
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { ByteString } from '../../core/byte-string.js';
 
-/** A request, from either kind of server. */
+/** A request from either `node:http` or a fetch handler. */
 export interface PlainRequest {
   readonly method: string;
   /** The path and the query. */
@@ -33,7 +33,7 @@ export const jsonReply = (value: unknown, status = 200): Reply =>
 
 export const hostNameOf = (host = ''): string => host.replace(/:\d+$/, '').toLowerCase();
 
-/** What comes after the limit is let run off, so that the client can read the refusal. */
+/** Reads a body up to a limit. The excess is read and discarded, so that the client can still receive the refusal. */
 function readIncoming(request: IncomingMessage, limit: number): Promise<ByteString | undefined> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];

@@ -1,4 +1,4 @@
-// What the root says of its collections. Each is counted as its own front page counts it.
+// The root page, which lists the collections with the same counts as their own front pages.
 import { html } from 'hono/html';
 import { plural } from '../../core/units.js';
 import { page, type Markup } from '../../html/page-style.js';
@@ -9,7 +9,7 @@ import { nameOfSpan } from '../pages/wording.js';
 import type { Visit } from '../request-context.js';
 import { reply, type Reply } from './exchange.js';
 
-/** Runs a function on a visit to one collection. It resolves to `undefined` if that cannot be read. */
+/** Runs a function on one collection as the requesting user may see it. Resolves to `undefined` if that fails. */
 export type Visiting = <Value>(name: string, read: (visit: Visit) => Promise<Value>) => Promise<Value | undefined>;
 
 function summaryOf(counted: Counted<Overview> | undefined): string[] {

@@ -6,7 +6,7 @@ export interface CollectionsOptions {
   readonly collections?: string | URL;
   /** Take additions and deletions for `collections`, and make a collection at its first POST. Default: false. */
   readonly writable?: boolean;
-  /** What a writer must send as `Authorization: Bearer …`. Only a server for this machine alone can do without. */
+  /** What writers must send as `Authorization: Bearer …`. It is required unless only this machine can connect. */
   readonly token?: string;
 }
 

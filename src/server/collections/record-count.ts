@@ -4,7 +4,10 @@ import { overviewOf } from '../pages/overview.js';
 import type { Visit } from '../request-context.js';
 import { jsonReply, reply, type Reply } from './exchange.js';
 
-/** `estimateStored` costs nothing, but would tell how many lines the access rules hide. */
+/**
+ * Answers with the number of captures. `estimateStored` is cheap, but is unused under access rules: it counts hidden
+ * lines.
+ */
 export async function recordCount(visit: Visit, estimateStored: () => Promise<number>): Promise<Reply> {
   const rules = await rulesInForce(visit.lease, visit.user);
   if (rules.name === '') return jsonReply({ estimatedRecordCount: await estimateStored() });

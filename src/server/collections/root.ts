@@ -12,13 +12,13 @@ const CHECK_INTERVAL = 1000;
 export const isCollectionName = (name: string): boolean =>
   /^[\w-]{1,100}$/.test(name) && !RESERVED_NAMES.includes(name);
 
-/** Tells a folder from another that has taken its name. */
+/** A folder's device and inode, which change if another folder takes its name. */
 function identityOf(folder: string): string | undefined {
   const stats = statSync(folder, { throwIfNoEntry: false });
   return stats && `${stats.dev} ${stats.ino}`;
 }
 
-/** Something that is opened for a folder when it is first needed, and closed when the folder is gone or replaced. */
+/** Caches one open resource for each folder, and closes it when the folder is gone or replaced. */
 class OpenPerFolder<Resource extends { close(): Promise<void> }> {
   readonly #entries = new Map<string, { opening: Promise<Resource>; identity?: string; checkedAt: number }>();
 
@@ -35,7 +35,7 @@ class OpenPerFolder<Resource extends { close(): Promise<void> }> {
     return undefined;
   }
 
-  /** Keeps what is being opened. If that fails, the next request tries again. */
+  /** Caches a resource that is being opened. If opening fails, it is dropped so that the next request tries again. */
   keep(folder: string, opening: Promise<Resource>): Promise<Resource> {
     this.#entries.set(folder, { opening, checkedAt: Date.now() });
     opening
@@ -51,7 +51,7 @@ class OpenPerFolder<Resource extends { close(): Promise<void> }> {
   }
 }
 
-/** How the collections of a root are opened, and whom they tell of trouble. */
+/** How the collections of a root are opened, and where their problems are reported. */
 export interface RootHooks {
   readonly openHandler: (folder: string, name: string) => Promise<InnerHandler>;
   readonly onWarning: ((message: string) => void) | undefined;
@@ -100,7 +100,7 @@ export class CollectionRoot {
     return this.#writers.find(folder) ?? this.#writers.keep(folder, Collection.open(join(folder), options));
   }
 
-  /** What a collection holds now. Looking changes nothing in its folder. */
+  /** A collection's current status. Reading it changes nothing in its folder. */
   async status(name: string): Promise<CollectionStatus> {
     const collection = await Collection.open(join(this.folder, name));
     try {

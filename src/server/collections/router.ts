@@ -38,7 +38,7 @@ const TARGET = /^\/([^/?]*)([^?]*)(.*)$/s;
 const noCollection = (): Reply => reply(404, 'there is no such collection\n');
 const isReading = (method: string | undefined): boolean => method === 'GET' || method === 'HEAD';
 
-/** A request as the handler of its collection is to see it. */
+/** The handler of a request's collection, and the request's target without the collection's name. */
 interface Forwarding {
   readonly handler: Promise<Handler>;
   readonly target: string;

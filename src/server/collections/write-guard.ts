@@ -3,7 +3,7 @@ import { SurtkitError } from '../../core/errors.js';
 import { reply, type PlainRequest, type Reply } from './exchange.js';
 import type { CollectionsOptions } from './options.js';
 
-/** Browsers add one of these to each POST, and no script can take it off. */
+/** Browsers add one of these headers to each POST, and no script can remove it. */
 const BROWSER_HEADERS = ['origin', 'sec-fetch-site'];
 const PROXY_HEADERS = ['forwarded', 'x-forwarded-for', 'x-forwarded-host', 'x-real-ip', 'via'];
 

@@ -7,15 +7,15 @@ import { badRequest, mementoUrl, safeUrl, viewUrl, type RequestContext } from '.
 import type { MhtmlParts } from './mhtml-parts.js';
 import { styleKeyOf } from './style-key.js';
 
-/** The payload as it was archived. */
+/** The modifier for the payload as it was archived. */
 export const RAW = 'id_';
-/** The page under the banner. */
+/** The modifier for the page that is shown under the banner. */
 export const UNDER_BANNER = 'if_';
-/** A frame of an archived page, whose links stay in that frame. */
+/** The modifier for a frame of an archived page, whose links stay in that frame. */
 const IN_FRAME = 'fr_';
-/** A part of a page. Without a modifier it would be sent on to a replay tool, from which the page may load nothing. */
+/** The modifier for a subresource. Without one it would redirect to the replay tool, which the page's CSP forbids. */
 const IN_PAGE = 'mp_';
-/** What a page's styles load. The server's key follows it. */
+/** The modifier for style sheets and what they load. The server's style key follows it (see style-key.ts). */
 const IN_STYLE = 'cs_';
 const ADDRESS = /^(\d{1,17})(?:~([\da-f]{8})(?:~(\d{1,5}))?)?([a-z]{2}_|cs_[\da-f]{24})?\/(.+)$/s;
 
@@ -37,14 +37,14 @@ export function parseAddress(path: string): MementoAddress {
   return { timestamp, tag, part: part ? Number(part) : undefined, modifier, url };
 }
 
-/** It stays the same when the archive is moved to another folder. */
+/** A short hash of a capture's file name and offset. It stays the same when the archive moves to another folder. */
 export const tagOf = ({ filename = '', offset }: Capture): string =>
   createHash('sha256')
     .update(`${filename.split('/').at(-1)} ${offset}`)
     .digest('hex')
     .slice(0, 8);
 
-/** The address of this very capture, whatever others there are. */
+/** The address of exactly this capture, even if others have the same URL and timestamp. */
 export const taggedUrl = (context: RequestContext, capture: Capture, modifier = ''): string =>
   mementoUrl(context, { url: capture.url, timestamp: `${capture.timestamp}~${tagOf(capture)}${modifier}` });
 
@@ -55,7 +55,7 @@ export function ownUrl(context: RequestContext, capture: Capture, others: readon
   return !context.replayUrl && others.some(isTwin) ? taggedUrl(context, capture) : viewUrl(context, capture);
 }
 
-/** Whether an address was written by this server into a page, or into a style sheet that a page loaded. */
+/** Whether a modifier carries the style key, which shows that this server wrote the address into a document. */
 export function hasStyleKey(context: RequestContext, modifier: string): boolean {
   if (modifier.length <= IN_STYLE.length) return false;
   return timingSafeEqual(Buffer.from(modifier), Buffer.from(IN_STYLE + styleKeyOf(context)));
@@ -65,17 +65,20 @@ export function hasStyleKey(context: RequestContext, modifier: string): boolean 
 export interface Serving {
   readonly modifier: string;
   readonly contentType: string;
-  /** Those of the MHTML file that it is in. */
+  /** The parts of the MHTML file that the document is in, if any. */
   readonly parts?: MhtmlParts;
 }
 
-/** Any site may load a style sheet and see the URLs in it, so one tells the key only to those who have it. */
+/**
+ * The modifier with the style key, if the document may reveal it. Any site can load a style sheet and see the URLs in
+ * it, so a style sheet gets the key only if it was requested with the key.
+ */
 function styleModifier(context: RequestContext, { modifier, contentType }: Serving): string | undefined {
   const mayTell = !/text\/css/i.test(contentType) || hasStyleKey(context, modifier);
   return mayTell ? IN_STYLE + styleKeyOf(context) : undefined;
 }
 
-/** Leads the references of a document to the parts of its own file, and else to the archive at its time. */
+/** Maps a document's URLs to the parts of its own MHTML file, or else to the archive at the capture's time. */
 export function addresserOf(context: RequestContext, capture: Capture, serving: Serving): Addresser {
   const start = `${new URL(`${context.base}/web/`).pathname}${capture.timestamp}`;
   const navigation = serving.modifier === IN_FRAME ? IN_FRAME : '';

@@ -14,12 +14,12 @@ import { formatRange, parseRange } from './byte-range.js';
 import { addRewrittenBody, confiningHeaders, send, sendableType, shareIfFont, type Draft } from './draft.js';
 import { partsOfRecord } from './mhtml-parts.js';
 
-/** These describe the payload. Any other header could act on our origin, so it is passed on under another name. */
+/** Headers that only describe the payload. Others could affect our origin, so they are sent as `x-archive-orig-*`. */
 const KEPT_HEADERS = new Set(['content-type', 'content-language', 'content-disposition', 'content-range']);
 const MAX_HEADER_BYTES = 8 << 10;
 const BODILESS_STATUSES = [204, 205, 304];
 
-/** `linkTo` gives the address in this archive to which a `Location` leads. */
+/** The archived headers to send. `linkTo` maps the target of a `Location` to its address in this archive. */
 function headersOf(
   http: HeaderBlock | undefined,
   capture: Capture,
@@ -78,7 +78,10 @@ function rangeHeaderOf({ method, header }: IncomingRequest, draft: Draft): strin
   return method === 'GET' && isSameVersion ? header('range') : undefined;
 }
 
-/** Narrows a response that has the bytes of `held` to a range. A range that lies outside an archived part is ignored. */
+/**
+ * Narrows a response to the requested range. `held` is the range that was archived, and a request outside it is
+ * ignored.
+ */
 function applyRange(draft: Draft, header: string, held: ContentRange): void {
   const range = parseRange(header, held.size);
   if (range === 'unsatisfiable') {
@@ -118,7 +121,7 @@ async function addBody(draft: Draft, memento: Memento, request: IncomingRequest)
   applyRange(draft, header, held);
 }
 
-/** Adds the body for replay: rewritten if it has references, and else as it was stored. */
+/** Adds the body for replay: rewritten if it is HTML, XML or CSS, and otherwise as it was stored. */
 async function addReplayBody(
   draft: Draft,
   memento: Memento,

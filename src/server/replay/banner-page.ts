@@ -1,4 +1,4 @@
-// The banner is a page of ours with the capture in a frame below it, so that no archived style can reach or cover it.
+// The banner is our own page, with the capture in a frame below it, so that no archived style can affect or cover it.
 import { html, raw } from 'hono/html';
 import { fieldText, type Capture } from '../../cdx/capture.js';
 import { peekPieces, slicePieces } from '../../core/bytes.js';
@@ -19,7 +19,7 @@ import { formatTime, FRAME_SCRIPT, ownPage, searchUrl, TIME_STYLE, timeOf } from
 
 const DAY = 86_400_000;
 const FAR_DAYS = 30;
-/** A browser shows these in a sandboxed frame. PDF is not among them. */
+/** The media types that a browser shows in a sandboxed frame. PDF is not among them. */
 const VIEWABLE = /^\s*(?:text\/(?!csv)|image\/|audio\/|video\/|application\/(?:[\w.-]+\+)?(?:xml|json|javascript)\b)/i;
 
 const STYLE = `
@@ -35,7 +35,7 @@ iframe { flex: 1; width: 100%; min-height: 0; border: 0; background: #fff; color
 @media (max-width: 36rem) { header p { line-height: 1.25rem } }
 `;
 
-/** How a capture's time differs from the one asked for, if by much. A shorter timestamp asks for a whole period. */
+/** A note on how far a capture is from the date asked for, if it is far. A partial timestamp covers a whole period. */
 export function distanceNote({ timestamp }: Capture, asked: string): string | undefined {
   const days = Math.round((toDate(timestamp).getTime() - toDate(asked).getTime()) / DAY);
   if (timestamp.startsWith(asked) || Math.abs(days) <= FAR_DAYS) return undefined;
@@ -51,7 +51,7 @@ async function readHead(memento: Memento, url: string): Promise<PageHead> {
   return headOf(start, url, type, memento.http?.headers.get('refresh'));
 }
 
-/** A sandbox ignores a refresh, so this page makes it. One that leads to the same key would never end. */
+/** Repeats the page's refresh, which its sandbox ignores. A refresh to the same key is dropped, since it would loop. */
 function refreshTag(context: RequestContext, capture: Capture, { refresh }: PageHead): Markup | undefined {
   const target = URL.parse(refresh?.url ?? '');
   if (!target?.protocol.startsWith('http') || surt(target.href) === surt(capture.url)) return undefined;

@@ -10,12 +10,12 @@ import { hasStyleKey, RAW } from './addresses.js';
 const SOURCES =
   "default-src 'none'; img-src 'self' data:; style-src 'self' data: 'unsafe-inline'; font-src 'self' data:; " +
   "media-src 'self' data:; frame-src 'self' data:; base-uri 'self'";
-/** No scripts, no forms, an origin of its own, and nothing fetched but from this archive. */
+/** The CSP of raw content: no scripts, no forms, an opaque origin, and nothing fetched except from this archive. */
 const RAW_POLICY = `sandbox allow-downloads; ${SOURCES}; form-action 'none'`;
-/** The forms of a rewritten page lead into the archive. It can still open no window, and navigate none but its own. */
+/** The CSP of rewritten pages also allows forms, which lead into the archive. Popups and top navigation stay off. */
 const REPLAY_POLICY = `sandbox allow-downloads allow-forms; ${SOURCES}; form-action 'self'`;
 const FONT_SIGNATURES = ['wOFF', 'wOF2', 'OTTO', 'ttcf', '\0\x01\0\0'];
-/** A rewritten body up to this size is sent whole, so that a failure in it gets its own status. */
+/** A rewritten body up to this size is buffered, so that a failure in it can still be sent as an error status. */
 const WHOLE_BODY = 256 << 10;
 
 /** A response before it is sent. */
@@ -36,7 +36,7 @@ export const confiningHeaders = (modifier: string): Record<string, string> => ({
   'referrer-policy': 'no-referrer',
 });
 
-/** Whether a request may be that of an archived page for a font, which it can load only by CORS. */
+/** Whether a request may come from a sandboxed archived page that loads a font, which needs CORS. */
 export const mayAskForFont = (context: RequestContext, modifier: string): boolean =>
   context.request.header('origin') === 'null' && hasStyleKey(context, modifier);
 

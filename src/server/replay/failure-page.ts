@@ -24,7 +24,7 @@ function foldersOf(url: URL): string[] {
 
 const isPage = ({ status = 200, mime = '' }: Capture): boolean => status === 200 && mime.includes('html');
 
-/** Pages of the nearest folder that has any but those with `ownKey`. */
+/** HTML pages from the nearest folder of the URL that has any, leaving out those with the key `ownKey`. */
 async function pagesNear({ lease, signal }: RequestContext, url: URL, ownKey?: string): Promise<Capture[]> {
   for (const folder of foldersOf(url)) {
     const query = { match: 'prefix', limit: MAX_SCANNED, signal } as const;
@@ -60,7 +60,7 @@ async function suggestions(context: RequestContext, address: MementoAddress): Pr
   return html`${list(context, 'The nearest captures of this URL', others)} ${list(context, 'Pages near it', pages)}`;
 }
 
-/** A reason as people read it. A URL that starts it keeps its spelling. */
+/** Turns an error's reason into a sentence for people. It is capitalized unless it starts with a URL. */
 function asSentence(reason: string): string {
   const dated = reason.replace(/(?<= at )\d{14,17}(?= )/, (timestamp) => `${formatTime(timestamp)} UTC`);
   return `${dated.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase())}.`;
@@ -72,7 +72,7 @@ export async function failurePage(context: RequestContext, address: MementoAddre
   const { status, message } = describeFailure(error);
   if (status === 500) context.onFailure(error);
   const { title, heading } = WORDING.get(status) ?? UNREADABLE;
-  // If it is the index that failed, it has no suggestions either, and its failure has just been told.
+  // If the index itself failed, this lookup fails too. That failure was already reported above.
   const offered = await suggestions(context, address).catch(() => undefined);
   const host = URL.parse(address.url)?.host;
   const body = html`<h1>${heading}</h1>

@@ -1,4 +1,4 @@
-// RFC 7089.
+// The Memento protocol (RFC 7089): TimeGate, TimeMap and mementos.
 import type { Capture } from '../../cdx/capture.js';
 import { SurtkitError } from '../../core/errors.js';
 import { loadLate } from '../../core/late-import.js';
@@ -41,7 +41,7 @@ async function closestCapture(context: RequestContext, url: string, closest: str
   if (chosen?.isEndless) throw new SurtkitError('not-found', `${url} is in this archive only as a loop of redirects`);
   if (chosen) return chosen.capture;
   if (lease.index.servers.length > 0) throw noCapture(url);
-  // The key of a POST request goes on with its body. Only files can be searched for that cheaply.
+  // Look for a POST capture, whose key is the URL's plus its body. That prefix search is cheap only in files.
   const filter = [
     { field: 'url', value: url },
     { field: 'timestamp', value: closest ?? '' },
@@ -115,10 +115,10 @@ function isAddressOf(capture: Capture, { timestamp, tag, modifier, url }: Mement
   return capture.timestamp === timestamp && (tag === undefined || tag === tagOf(capture)) && !lacksSlash;
 }
 
-/** A browser asks for HTML when it opens a page, and not when it loads a part of one. */
+/** Whether a request is a page view. Browsers accept `text/html` for those, and not for subresources. */
 const isForPerson = ({ request }: RequestContext): boolean => request.header('accept')?.includes('text/html') ?? false;
 
-/** Whether a capture is a redirect. The line of a revisit may not tell. */
+/** Whether a capture is a redirect. Its record is read, since the index line of a revisit may have no status. */
 async function leadsOn({ lease }: RequestContext, capture: Capture): Promise<boolean> {
   if (capture.status !== undefined && !REDIRECTS.includes(capture.status)) return false;
   const { http, close } = await lease.retriever.follow(capture);
@@ -154,7 +154,7 @@ async function replay(context: RequestContext, address: MementoAddress): Promise
   return redirect(location, { link: original });
 }
 
-/** `path` is `TIMESTAMP/URL`. With a modifier after the timestamp, it is served here even if there is a replay tool. */
+/** Serves `path`, which is `TIMESTAMP/URL`. With a modifier, it is served here even if there is a replay tool. */
 export async function memento(context: RequestContext, path: string): Promise<Response> {
   const address = parseAddress(path);
   try {

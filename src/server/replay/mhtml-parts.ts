@@ -50,7 +50,7 @@ export class MhtmlParts {
     return this.#numbers.get(withoutFragment(url));
   }
 
-  /** Access rules hold for a part by its own URL too. */
+  /** Decodes a part. The access rules are checked for the part's own URL too. */
   async open({ lease }: RequestContext, capture: Capture, number: number): Promise<OpenedPart> {
     const part = this.mhtml.parts.at(number);
     if (!part) throw new SurtkitError('not-found', `the saved page ${capture.url} has no part ${number}`);
@@ -62,7 +62,7 @@ export class MhtmlParts {
   }
 }
 
-/** A page asks for all its parts at once, and its file is read only once for them. */
+/** Recently parsed MHTML files. A page requests all its parts at once, and this saves reading the file for each. */
 const recent = new RecentCache<MhtmlParts>({ maxSize: MAX_MHTML, sizeOf: ({ size }) => size, lifetime: 60_000 });
 
 const nameOf = ({ base }: RequestContext, { filename, digest, length, timestamp, url }: Capture): string =>

@@ -3,10 +3,10 @@ import { isRedirect, isRevisit } from '../../lookup/originals.js';
 import type { RequestContext } from '../request-context.js';
 import { tagOf } from './addresses.js';
 
-/** The search for a neighbour passes no more lines than this. */
+/** The search for a neighbouring capture reads at most this many lines. */
 const MAX_PASSED = 200;
 
-/** A redirect under the same key leads straight back, and a crawler's notes are no version of a page. */
+/** Whether `other` is a version of the page. A redirect may lead straight back, and crawler metadata is no page. */
 const isVersion = (other: Capture, capture: Capture): boolean =>
   !isRedirect(other.status) && (other.status !== undefined || isRevisit(other) || capture.status === undefined);
 

@@ -7,9 +7,10 @@ import type { Markup } from '../../html/page-style.js';
 import type { RequestContext } from '../request-context.js';
 
 /**
- * An archived page may navigate only its own frame, where our policy keeps it from the live web. So a link loads our
- * page inside that frame, and this script moves it to the window. It also hands the fragment down to the frame, which is
- * made anew for that, since navigating one that has just begun to load can lose the fragment.
+ * An archived page may navigate only its own frame, where our CSP keeps it from the live web. A click on a link
+ * therefore loads our page inside that frame, and this script moves it up to the window. It also passes the URL
+ * fragment down to the frame. It replaces the frame to do so, since navigating one that has just begun to load can lose
+ * the fragment.
  */
 const SCRIPT = `
 let frame = document.getElementById('archived-page');

@@ -5,7 +5,7 @@ import { addRewrittenBody, confiningHeaders, send, sendableType, shareIfFont, ty
 import { partsOf } from './mhtml-parts.js';
 import { rewrittenBody } from './rewritten-body.js';
 
-/** A part of an MHTML file, confined and rewritten as a capture is. */
+/** Serves a part of an MHTML file, sandboxed and rewritten like a capture. */
 export async function partResponse(
   context: RequestContext,
   capture: Capture,

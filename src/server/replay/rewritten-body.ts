@@ -13,7 +13,7 @@ const strings: ByteStrings = {
   toBytes: (text) => Buffer.from(text, 'latin1'),
 };
 
-/** The decoded body with its references led into the archive, if it is of a type that has any. */
+/** The decoded body with its URLs rewritten into the archive, or `undefined` if its type is not rewritten. */
 export function rewrittenBody(
   context: RequestContext,
   capture: Capture,

@@ -1,5 +1,5 @@
-// A sandboxed page loads fonts only by CORS, and any site's script can ask as such a page does. So a font is shared only
-// at an address with a key, which is written into archived pages and handed on by the style sheets that they load.
+// A sandboxed page needs CORS to load fonts, but any site can send the same `Origin: null`. So CORS is granted only at
+// addresses that carry a secret, the style key. It is written into archived pages and the style sheets that they load.
 import { createHmac, randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -9,7 +9,7 @@ import type { RequestContext } from '../request-context.js';
 
 let storedSecret: Uint8Array | undefined;
 
-/** Of several workers that try at once, the first one's file stays. */
+/** Creates the secret's file atomically. If several workers try at once, the first one wins. */
 function createSecret(path: string): void {
   const draft = `${path}.${randomUUID()}`;
   mkdirSync(dirname(path), { recursive: true });
@@ -23,7 +23,7 @@ function createSecret(path: string): void {
   }
 }
 
-/** It is kept in the user's cache, so that all workers have the same. */
+/** Loads or creates the secret. It is kept in the user's cache folder, so that all workers share it. */
 function loadSecret({ onFailure }: RequestContext): Uint8Array {
   const path = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'surtkit', 'replay-secret');
   try {
@@ -40,7 +40,7 @@ function loadSecret({ onFailure }: RequestContext): Uint8Array {
 const keyOf = (secret: string | Uint8Array, server: string): string =>
   createHmac('sha256', secret).update(server).digest('hex').slice(0, 24);
 
-/** The key differs between the servers of one user, since a public one tells its key to all. */
+/** The style key. It differs between the servers of one user, since a public server reveals its key to everyone. */
 export function styleKeyOf(context: RequestContext): string {
   const given = process.env.SURTKIT_REPLAY_SECRET;
   if (given) return keyOf(given, context.base);
