@@ -2,8 +2,8 @@ import { SurtkitError } from '../core/errors.js';
 import { compareWithDialect, type CheckOptions, type CheckResult, type KeysOf } from '../testing/runner.js';
 
 /**
- * As {@link checkFunction}, for a program that reads URLs and writes keys, one to a line. An empty line rejects a URL.
- * It needs Node.
+ * Like {@link checkFunction}, for a program that reads URLs and writes keys, one to a line. It rejects a URL by writing
+ * an empty line. This function works only in Node.
  */
 export function checkCommand([program, ...args]: readonly string[], options: CheckOptions = {}): Promise<CheckResult> {
   const { execFile } = process.getBuiltinModule('node:child_process');
@@ -24,7 +24,7 @@ export function checkCommand([program, ...args]: readonly string[], options: Che
   return compareWithDialect(keysOf, options, fitsOneLine);
 }
 
-/** Whether any program reads a URL as it was written. Programs differ on what ends a line, and many trim their lines. */
+/** Whether every program will read a URL unchanged. Programs differ on what ends a line, and many trim their lines. */
 function fitsOneLine(url: string): boolean {
   return url !== '' && url === url.trim() && url.isWellFormed() && !/[\0\n-\r\x1c-\x1e\x85\u2028\u2029]/.test(url);
 }

@@ -9,7 +9,7 @@ const WORTHWHILE = 24 << 20;
 let checksum: Crc32 = zlibCrc32;
 let untilLoading = WORTHWHILE;
 
-/** It is a binary, which a user's bundle or an unusual platform lacks. */
+/** Loads the native addon, or falls back to zlib, since a user's bundle or an unusual platform may lack the binary. */
 function loadFaster(): Crc32 {
   try {
     return (createRequire(import.meta.url)('@node-rs/crc32') as { crc32: Crc32 }).crc32;
@@ -18,7 +18,7 @@ function loadFaster(): Crc32 {
   }
 }
 
-/** Node's own CRC-32 does not use the processor's carry-less multiplication, which is three times as fast. */
+/** Uses zlib at first, and then an addon that is three times as fast, since it uses carry-less multiplication. */
 export function crc32(bytes: Uint8Array, previous: number): number {
   if (untilLoading > 0) {
     untilLoading -= bytes.length;

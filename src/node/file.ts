@@ -8,7 +8,7 @@ let maxHolders = 512;
 
 const identityOf = ({ ino, size, mtimeMs }: Stats): string => `${ino} ${size} ${mtimeMs}`;
 
-/** A change of permissions counts as a new version, and so does a failure to look. A link that leads nowhere has one too. */
+/** A string that changes whenever a file does, even in its permissions. If `stat` fails, it is the error's message. */
 export function versionOf(path: string): string {
   try {
     const own = lstatSync(path, { throwIfNoEntry: false });
@@ -43,7 +43,7 @@ function roomFor(length: number, scratch: Uint8Array | undefined): Uint8Array {
 export class FileSource implements ByteSource {
   readonly remote = false;
   readonly size: number;
-  /** Tells this content from any that replaces it. */
+  /** Changes whenever the file is modified or replaced. */
   readonly version: string;
   /** Stays the same while the file is appended to. */
   readonly inode: number;
@@ -115,7 +115,7 @@ export function readFully(descriptor: number, bytes: Uint8Array, offset: number,
   return bytes;
 }
 
-/** The same memory with Node's methods, whose searches are many times faster. */
+/** The same memory as a Buffer, whose search methods are many times faster. */
 export const asBuffer = (bytes: Uint8Array): Buffer =>
   Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 

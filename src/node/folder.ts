@@ -2,7 +2,7 @@ import { readdirSync, realpathSync, statSync, type Dirent, type Stats } from 'no
 import { join } from 'node:path';
 import { explainSystemError, SurtkitError } from '../core/errors.js';
 
-/** Told of a file or subfolder that cannot be used, so that the others can. It may throw to end the work. */
+/** Called for a file or subfolder that cannot be used, so that work can go on with the others. It may throw to stop. */
 export type OnFailure = (error: SurtkitError) => void;
 
 export const throwFailure: OnFailure = (error) => {
@@ -18,7 +18,7 @@ function explain(error: unknown, path: string): SurtkitError {
   return explained;
 }
 
-/** What a path leads to, or `undefined` once `onFailure` has been told why it leads nowhere. */
+/** A path's stats, following links. On failure it calls `onFailure` and returns `undefined`. */
 export function tryStat(path: string, onFailure?: OnFailure): Stats | undefined {
   try {
     return statSync(path);
@@ -30,7 +30,7 @@ export function tryStat(path: string, onFailure?: OnFailure): Stats | undefined 
 
 function entriesOf(folder: string, visited: Set<string>, onFailure: OnFailure): Dirent[] {
   try {
-    // Links can lead in a circle.
+    // Symbolic links can form a cycle.
     const target = realpathSync(folder);
     if (visited.has(target)) return [];
     visited.add(target);

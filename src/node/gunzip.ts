@@ -12,7 +12,7 @@ const MAX_SMALL = 128 << 10;
 
 let inflater: ZlibInflater | undefined;
 
-/** One small, plain and sound member. Making a zlib stream for it would cost as much as inflating it. */
+/** Inflates one small, intact member with a shared inflater, since a new zlib stream costs as much as the inflating. */
 function gunzipSmall(bytes: Uint8Array): Uint8Array | undefined {
   const dataLength = bytes.length - HEADER - TRAILER;
   if (dataLength <= 0 || uint32At(bytes, 0) !== PLAIN_HEADER) return undefined;

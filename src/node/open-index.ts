@@ -9,7 +9,7 @@ export function toIndexLocations(locations: IndexLocation | readonly IndexLocati
     .map((location) => (typeof location === 'string' || location instanceof URL ? toLocation(location) : location));
 }
 
-/** The library's `openIndex` builds on this one, whose queries never start a pass. */
+/** Opens an index whose queries never start a pass. The public `openIndex`, in jobs/pass, adds that. */
 export async function openIndex(content: IndexContent, options: OpenOptions = {}): Promise<Index> {
   return Index.openGiven(content, options, nodeRuntime);
 }

@@ -28,7 +28,7 @@ export function openArchive(input: ByteInput, options: ArchiveOptions = {}): Pro
   return Archive.open(input, options, nodeRuntime);
 }
 
-/** The payload of a capture as a browser would see it: without chunk framing and content encoding. It follows revisits. */
+/** A capture's payload as a browser would see it: without chunk framing and content encoding. It follows revisits. */
 export async function* readPayload(capture: Capture, options: RetrieveOptions = {}): AsyncGenerator<Uint8Array, void> {
   checkRetrieval(capture, options);
   yield* payloadOf(capture, new Retriever(options, nodeRuntime));
@@ -42,10 +42,10 @@ export async function readText(capture: Capture, options: RetrieveOptions = {}):
 
 type WarcioHeaderBlock = NonNullable<WARCRecord['httpHeaders']>;
 
-/** This much of a payload is read at once. For most that is all, so that their archive is closed again. */
+/** This much of a payload is read eagerly. Most payloads end within it, so their archive is closed at once. */
 const READ_AHEAD = 1 << 20;
 
-/** A warcio record has no way to be closed, so one whose payload is never read is closed when it is collected. */
+/** A warcio record has no `close`, so the archive of an unread payload is closed when that is garbage-collected. */
 const abandoned = new FinalizationRegistry((memento: Memento) => void memento.close());
 
 async function* readThenClose(memento: Memento): AsyncGenerator<Uint8Array, void> {

@@ -11,14 +11,14 @@ import { ZlibInflater } from './inflater.js';
 import { listFolder, openSource, resolveLocation, statFile, toLocation } from './locations.js';
 import { through } from './through.js';
 
-// Jobs and the server make the keys of a lookup without waiting. The build for Node loads the tables at their first use.
+// Jobs and the server make keys synchronously, so they need UTS 46 up front. The Node build loads its tables lazily.
 provideUts46(toASCII);
 
 type ZstdLibrary = typeof import('@structured-world/structured-zstd');
 
 let zstdLibrary: Promise<ZstdLibrary> | undefined;
 
-/** The library's failure to start is told apart here, so that no archive is blamed for it. */
+/** Loads the zstd library. A failure gets its own error, so that it is not reported as damage to an archive. */
 async function loadZstdLibrary(): Promise<ZstdLibrary> {
   try {
     const library = await import('@structured-world/structured-zstd');
@@ -50,7 +50,7 @@ export const nodeRuntime: Runtime = {
 
   loadDecoders: async () => undefined,
   crc32,
-  // Most archives bring their digests, and this module is slow to start, so it is loaded late.
+  // `node:crypto` is slow to load and most archives state their digests, so it is loaded on first use.
   createHasher: (name) => process.getBuiltinModule('node:crypto').createHash(name),
   createInflater: (format) => new ZlibInflater(format),
 

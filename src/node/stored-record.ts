@@ -1,4 +1,4 @@
-// The declarations of warcio.js do not pass a strict check, so ours describe its record and do not import it.
+// The type declarations of warcio.js fail a strict check, so its record type is described here instead of imported.
 
 /** The first line and the headers of a record or an HTTP message, as warcio.js holds them. */
 export interface StoredHeaders {
@@ -30,7 +30,7 @@ export interface StoredRecord extends AsyncIterable<Uint8Array> {
   readonly reader: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
   readonly contentReader: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
   warcHeader(name: string): string | null | undefined;
-  /** With `isContent`, without chunk framing and content encoding. */
+  /** Reads the whole payload. With `isContent`, chunk framing and content encoding are removed. */
   readFully(isContent?: boolean): Promise<Uint8Array>;
   contentText(): Promise<string>;
   getReadableStream(): ReadableStream<Uint8Array>;

@@ -7,7 +7,7 @@ export type TextInput = string | AsyncIterable<Uint8Array>;
 
 export const nameOfInput = (input: TextInput): string => (typeof input === 'string' ? input : 'standard input');
 
-/** The lines of a text that a person saved, in batches and without their line ends. */
+/** The lines of a text file, in batches and without line ends. It accepts a BOM, UTF-16, and LF, CRLF or CR. */
 export async function* readLines(input: TextInput): AsyncGenerator<string[]> {
   const { getBOMEncoding } = await import('@exodus/bytes/encoding-lite.js');
   const file = nameOfInput(input);
@@ -18,7 +18,7 @@ export async function* readLines(input: TextInput): AsyncGenerator<string[]> {
   const refuse = (reason: string, line: number): SurtkitError =>
     new SurtkitError('unsupported', `line ${line} ${reason}`, { file });
   const split = (text: string, isLast: boolean): string[] => {
-    // A carriage return may be half of a line end.
+    // A final carriage return is held back, since it may be the first half of a CRLF.
     const held = !isLast && text.endsWith('\r') ? '\r' : '';
     const lines = text.includes('\r') ? text.slice(0, text.length - held.length).split(/\r\n?|\n/) : text.split('\n');
     begun = (isLast && lines.at(-1) ? '' : lines.pop()!) + held;
