@@ -57,6 +57,38 @@ test('plain text leaves the punctuation of its sentences out', async () => {
   expect(await listed('notes.txt', text)).toEqual(urls(1, '2_(b)', 3, 4));
 });
 
+test.each([
+  ['a tight table', '| a | b |\n|---|---|\n|@/1|[b](@/2)|\n|`@/code`|@/3|', [1, 2, 3]],
+  ['a tag over quoted lines', '> <a\n> href="@/1">a</a>\n\n> <div>\n> <img alt=a\n> src="@/2">', [1, 2]],
+  ['elements left open', 'The <code> tag.\n\n[a](@/1) <a href="@/2">b\n\n@/3', [1, 2, 3]],
+  ['Markdown within an element', '<div class="note" markdown="1">\n[a](@/1)\n</div>', [1]],
+  ['a listing of Jekyll', '{% highlight sh %}\ncurl @/code\n{% endhighlight %}\n@/1', [1]],
+  ['a listing of Hugo', '{{< highlight sh >}}\ncurl @/code\n{{< /highlight >}}\n{{< figure src="@/1" >}}', [1]],
+  ['templates', `[a](@/{{ page.url }}) <a href="@/?u={{ u }}">b</a> {% include v url='@/1'%}`, [1]],
+  ['typography', '“@/1” @/2… @/3[^a] 见@/4。或@/5，', [1, 2, 3, 4, 5]],
+  ['dashes within titles', '@/Michelson–Morley and @/L’été.', ['Michelson–Morley', 'L’été']],
+])('a post with %s gives its links, whole and alone', async (_, post, names) => {
+  expect(await listed('post.md', post.replaceAll('@', 'http://a.example'))).toEqual(urls(...names));
+});
+
+test('Markdown without a name may start with HTML', async () => {
+  expect(await listed('README', `<p><img src="${urls(1)}"></p>\n\n[a](${urls(2)})`)).toEqual(urls(1, 2));
+});
+
+test.each([',', ';', '\t'])('the cells of an export end at %j', async (delimiter) => {
+  const rows = [
+    ['title', 'url', 'note'],
+    ['a', urls(1), 1390000000],
+    ['"b ""c"" d"', `"${urls('2,b;c.')}"`, `"see ${urls(3)}, too"`],
+  ];
+  const table = rows.map((row) => row.join(delimiter)).join('\r\n');
+  for (const name of ['export.csv', 'export']) expect(await listed(name, table)).toEqual(urls(1, '2,b;c.', 3));
+});
+
+test('JSON is refused, since its escapes would give wrong URLs', async () => {
+  await expect(listed('Bookmarks', '{ "url": "http://a.example/?a\\u0026b" }')).rejects.toThrow('is JSON');
+});
+
 test('a URL in a legacy encoding is read in that encoding', async () => {
   const page = Buffer.from('<meta charset=koi8-r><a href="http://a.example/\xc4\xc1">', 'latin1');
   expect(await listed('page.html', page)).toEqual(urls('да'));

@@ -1,10 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { applyPatch } from 'diff';
+import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { diffByLine } from '../../src/jobs/links/diff.js';
+import { timestampOfWritten } from '../../src/jobs/links/written-date.js';
 import { openIndex, repairLinks, writeIndex } from '../../src/node.js';
 import { gzipped, record } from '../support/archives.js';
-import { fileWith, folderWith, start } from '../support/files.js';
+import { fileWith, folderWith, runs, start } from '../support/files.js';
 import { answer, closedOrigin, HASTY, HASTY_FLAGS, redirect, site } from '../support/sites.js';
 
 const REPLAY = 'https://archive.example/web/{timestamp}/{url}';
@@ -79,6 +83,55 @@ test('without --write it prints a diff that git applies, and names what it canno
   expect(readFileSync(join(cwd, 'posts/é.md'), 'utf8')).toBe(post(`${origin}/dead`));
   expect(spawnSync('git', ['apply'], { cwd, input: stdout }).status).toBe(0);
   expect(readFileSync(join(cwd, 'posts/é.md'), 'utf8')).toBe(post(archived(2010, '/dead')));
+});
+
+test('a post without a date in its front matter has that of its name', async () => {
+  const { origin, repaired, archived } = await rotten();
+  expect(String(await repaired('2019-12-24-gifts.md', `${origin}/dead`))).toBe(archived(2020, '/dead'));
+});
+
+test.each([
+  ['2014-01-26 10:00:00 +0800', '20140126020000'],
+  ['2014-01-26T10:00:00Z', '20140126100000'],
+  ['2014-01-26T10:00:00.000Z', '20140126100000'],
+  ['Sun, 26 Jan 2014 10:00:00 GMT', '20140126100000'],
+  ['2014-01-26 10:00 PM', '20140126'],
+  ['2014-01-26 10:00:00 EST', '20140126'],
+  ['January 26th, 2014 at 9:05am', '20140126'],
+  ['1390730400', '20140126100000'],
+])('the date %s is read', (written, timestamp) => {
+  expect(timestampOfWritten(written, 'a.md', 'line 1')).toBe(timestamp);
+});
+
+test('only the link changes in a cell, and line ends within an attribute stay', async () => {
+  const { origin, repaired, archived } = await rotten();
+  const table = (url) => `url,tags\n${url},a\n`;
+  expect(String(await repaired('a.csv', table(`${origin}/dead`)))).toBe(table(archived(2010, '/dead')));
+  const page = (url) => `<a href="${url}\r\n">`;
+  expect(String(await repaired('a.html', page(`${origin}/dead`)))).toBe(page(archived(2010, '/dead')));
+});
+
+test('a document that is also named by a symbolic link is repaired once', async () => {
+  const { origin, indexFile, archived } = await rotten();
+  const cwd = folderWith({ 'b.md': `${origin}/dead` });
+  symlinkSync('b.md', join(cwd, 'a.md'));
+  const args = ['links', 'repair', '.', '--index', indexFile, '--replay-url', REPLAY, '--write', ...HASTY_FLAGS];
+  expect((await start(args, { cwd }).done).status).toBe(0);
+  expect(readFileSync(join(cwd, 'b.md'), 'utf8')).toBe(archived(2010, '/dead'));
+});
+
+test('a diff turns any text into one with other lines', () => {
+  const line = fc.record({ text: fc.constantFrom('a', '-b', ' '), luck: fc.nat(5) });
+  const property = fc.property(
+    fc.array(line, { minLength: 1, size: 'medium' }),
+    fc.constantFrom('', '\n'),
+    (lines, end) => {
+      const before = lines.map(({ text }) => text).join('\n') + end;
+      const after = lines.map(({ text, luck }) => (luck === 0 ? `${text}c` : text)).join('\n') + end;
+      expect(applyPatch(before, diffByLine('a', before, after))).toBe(after);
+    },
+  );
+  fc.assert(property, runs(200));
 });
 
 test('if no host answers, nothing is changed', async () => {

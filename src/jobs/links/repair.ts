@@ -1,5 +1,4 @@
 import { relative, sep } from 'node:path';
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from 'diff';
 import { SurtkitError } from '../../core/errors.js';
 import { mapInOrder } from '../../core/in-order.js';
 import { toDigits } from '../../lookup/query.js';
@@ -7,6 +6,7 @@ import { checkOutput } from '../../node/output/destination.js';
 import { publish } from '../../node/output/publication.js';
 import { replayUrls } from '../../retrieve/replay-urls.js';
 import { ArchivedPages } from './archived-pages.js';
+import { diffByLine } from './diff.js';
 import { expandFolders, readDocument, type DocumentLink, type LinkedDocument } from './documents/document.js';
 import { escapeUrl } from './documents/written-link.js';
 import { Fetcher, LOOK_AHEAD } from './fetching/fetcher.js';
@@ -48,17 +48,7 @@ function diffOf({ file, text, encode }: LinkedDocument, repaired: string): Uint8
   const path = relative('.', file).replaceAll(sep, '/');
   const isUtf16 = encode('a').length > 1;
   const bytesOf = (whole: string): string => (isUtf16 ? Buffer.from(whole) : encode(whole)).toString('latin1');
-  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
-  const patch = createTwoFilesPatch(
-    `a/${path}`,
-    `b/${path}`,
-    bytesOf(text),
-    bytesOf(repaired),
-    undefined,
-    undefined,
-    options,
-  );
-  return Buffer.from(patch, 'latin1');
+  return Buffer.from(diffByLine(path, bytesOf(text), bytesOf(repaired)), 'latin1');
 }
 
 class Reviser {
@@ -99,10 +89,15 @@ class Reviser {
     for (const link of document.links.filter(({ url }) => dead.has(withoutFragment(url)))) {
       const replacement = await this.#replacementOf(link, document);
       const kept = text.slice(copied, link.start);
+      const written = text.slice(link.start, link.end);
       line += kept.split('\n').length - 1;
       links.push({ url: link.url, line, replacement });
-      repaired += kept + (replacement === undefined ? '' : escapeUrl(replacement, link.syntax));
-      copied = replacement === undefined ? link.start : link.end;
+      // An attribute may hold line ends, which mean nothing there. They stay, so that each line keeps its number.
+      const lineEnds = written.match(/\r?\n/g) ?? [];
+      repaired +=
+        kept + (replacement === undefined ? written : escapeUrl(replacement, link.syntax) + lineEnds.join(''));
+      line += lineEnds.length;
+      copied = link.end;
     }
     repaired += text.slice(copied);
     if (repaired === text) return { file, links, diff: new Uint8Array(), before: text, after: undefined };

@@ -2,8 +2,8 @@ import { decodeHTMLAttribute, decodeHTMLStrict } from 'entities/decode';
 import { encodeUtf8 } from '../../../core/byte-string.js';
 import { escaper } from '../../../url/percent.js';
 
-/** How a URL is written: as an attribute of HTML, as the destination of a Markdown link, or with no escapes. */
-export type LinkSyntax = 'attribute' | 'destination' | 'bare';
+/** How a URL is written: as an attribute of HTML, as the destination of a Markdown link, in a cell of a CSV, or with no escapes. */
+export type LinkSyntax = 'attribute' | 'destination' | 'cell' | 'bare';
 
 /** The place of a possible link in a document's text. */
 export interface LinkSpan {
@@ -14,11 +14,14 @@ export interface LinkSpan {
   readonly addedAt?: string;
 }
 
+/** Hides a text from a parser, while all else keeps its place. */
+export const blanked = (text: string): string => text.replace(/[^\r\n]/g, ' ');
+
 const MARKDOWN_ESCAPE = /\\([!-/:-@[-`{-~])|&#?\w+;/g;
 
 /** The URL that some source text stands for. */
 export function unescapeUrl(written: string, syntax: LinkSyntax): string {
-  if (syntax === 'bare') return written;
+  if (syntax === 'bare' || syntax === 'cell') return written;
   if (syntax === 'destination') {
     return written.replace(MARKDOWN_ESCAPE, (whole, escaped?: string) => escaped ?? decodeHTMLStrict(whole));
   }
@@ -45,6 +48,7 @@ function hasBalancedParentheses(url: string): boolean {
 export function escapeUrl(url: string, syntax: LinkSyntax): string {
   const ascii = escapeDelimiters(encodeUtf8(url));
   if (syntax === 'attribute') return ascii.replaceAll('&', '&amp;').replaceAll("'", '&#39;');
+  if (syntax === 'cell') return ascii.replace(/[,;]/g, escapePunctuation);
   const closed = hasBalancedParentheses(ascii) ? ascii : ascii.replace(/[()]/g, escapePunctuation);
   if (syntax === 'destination') return closed.replace(/&(?=#?\w+;)/g, '\\&');
   // Punctuation at the end of a bare URL would be taken for that of the sentence.
