@@ -21,7 +21,10 @@ export function commandRunner(command: string): (argument: string) => Promise<vo
   return async (argument) => {
     // Our stdin may be the list of URLs.
     const child = spawn(program, [...args, argument], { stdio: ['ignore', 'inherit', 'inherit'] });
-    const [status, signal] = (await once(child, 'close')) as [number | null, string | null];
+    const ending = once(child, 'close').catch((error: NodeJS.ErrnoException) => {
+      throw error.code === 'ENOENT' ? new Error(`there is no program ${program}`) : error;
+    });
+    const [status, signal] = (await ending) as [number | null, string | null];
     if (status !== 0) throw new Error(`${program} ended with ${signal ?? `status ${status}`}`);
   };
 }

@@ -1,6 +1,6 @@
 // The flags that the `links` commands share.
 import { InvalidArgumentError, type Command } from 'commander';
-import type { CheckLinksOptions, FetchingOptions } from '../jobs/links/options.js';
+import { IS_PRIVATE, type CheckLinksOptions, type FetchingOptions } from '../jobs/links/options.js';
 import { byteSize, headerOption, pick, repeatable, wholeNumber } from './options.js';
 import { addAccessOptions, addArchivesOption, withIndex, type QueryFlags } from './query-options.js';
 import { say } from './terminal.js';
@@ -33,9 +33,14 @@ export const addFetchingOptions = (command: Command): Command =>
     .option('--max-time <seconds>', 'read a response for at most so long (default: 120)', seconds)
     .option('--max-size <size>', 'read at most so much of a response (default: 100 MB)', byteSize);
 
+/** Says what went wrong with a link, and names the flag if one would help. */
+export function sayOfLink(message: string): void {
+  say(message.endsWith(IS_PRIVATE) ? `${message} (see --allow-private)` : message);
+}
+
 export const fetchingOptionsOf = (flags: FetchingFlags): FetchingOptions => ({
   ...pick(flags, 'allowPrivate', 'concurrency', 'pause', 'retries', 'timeout', 'maxTime', 'maxSize'),
-  onWarning: say,
+  onWarning: sayOfLink,
 });
 
 export function addIndexOptions(command: Command): Command {

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Option, type Command } from 'commander';
 import { SurtkitError } from '../core/errors.js';
 import { formatCount, plural } from '../core/units.js';
@@ -14,6 +15,7 @@ import {
   addIndexOptions,
   fetchingOptionsOf,
   INDEX_FLAGS,
+  sayOfLink,
   seconds,
   withLinkIndex,
 } from './link-options.js';
@@ -43,9 +45,29 @@ interface RepairFlags extends FetchingFlags, LinkIndexFlags {
   readonly write?: boolean;
 }
 
-async function* listed(file: string | undefined, options: DatedListOptions): AsyncGenerator<DatedUrl> {
+/** Opens a list, so that a wrong name or column is told before anything is made or fetched. */
+async function listed(file: string | undefined, options: DatedListOptions): Promise<AsyncIterable<DatedUrl>> {
   const input = file === undefined || file === '-' ? standardInput('a list of URLs') : file;
-  for await (const rows of (await readDatedList(input, { ...options, onWarning: say })).batches) yield* rows;
+  const { batches } = await readDatedList(input, { ...options, onWarning: say });
+  async function* urls(): AsyncGenerator<DatedUrl> {
+    let isEmpty = true;
+    for await (const rows of batches) {
+      isEmpty &&= rows.length === 0;
+      yield* rows;
+    }
+    if (!isEmpty) return;
+    say('the list holds no URL');
+    noteStatus(EXIT.nothing);
+  }
+  return urls();
+}
+
+/** The first SIGINT or SIGTERM aborts this, with the exit status that stands for that signal. */
+function stopSignal(): AbortSignal {
+  const stopping = new AbortController();
+  const signals = ['SIGINT', 'SIGTERM'].map((name) => once(process, name) as Promise<[string, number]>);
+  void Promise.all([Promise.race(signals), stopRequested()]).then(([[, number]]) => stopping.abort(128 + number));
+  return stopping.signal;
 }
 
 async function list(files: string[], flags: OutputFlags): Promise<void> {
@@ -54,12 +76,15 @@ async function list(files: string[], flags: OutputFlags): Promise<void> {
   for await (const url of listLinks(files.length > 0 ? withStdin(files) : standardInput('documents'))) urls.push(url);
   const destination = destinationOf(flags);
   await writeTo(destination, printableOn(destination, [Buffer.from(urls.map((url) => `${url}\n`).join(''))]));
-  if (urls.length === 0) noteStatus(EXIT.nothing);
+  if (urls.length > 0) return;
+  say('found no http(s) link');
+  noteStatus(EXIT.nothing);
 }
 
 function describeSaving({ saved, unchanged, skipped, failed, failedParts }: SaveSummary): string {
-  const others = Object.entries({ unchanged, 'saved recently': skipped, failed, 'parts failed': failedParts });
+  const others = Object.entries({ unchanged, 'saved recently': skipped, failed });
   const parts = others.filter(([, count]) => count > 0).map(([name, count]) => `${formatCount(count)} ${name}`);
+  if (failedParts > 0) parts.push(`${plural(failedParts, 'part')} failed`);
   return [`${plural(saved, 'URL')} saved`, ...parts].join('; ');
 }
 
@@ -68,12 +93,16 @@ async function save(file: string | undefined, flags: SaveFlags): Promise<void> {
   const options = { ...fetchingOptionsOf(flags), recent, onWarc: exec === undefined ? undefined : commandRunner(exec) };
   if (flags.watch) {
     if (file === undefined || file === '-') throw new SurtkitError('bad-option', '--watch needs the name of a file');
-    const stopping = new AbortController();
-    void stopRequested().then(() => stopping.abort());
     const onSaved = (summary: SaveSummary): void => say(describeSaving(summary));
-    return watchLinks(file, output, { ...options, column, onSaved, signal: stopping.signal });
+    return watchLinks(file, output, { ...options, column, onSaved, signal: stopSignal() });
   }
-  const summary = await saveLinks(listed(file, { column }), output, options);
+  const links = await listed(file, { column });
+  const signal = stopSignal();
+  const summary = await saveLinks(links, output, { ...options, signal }).catch((error: unknown) => {
+    if (!signal.aborted || error !== signal.reason) throw error;
+    say('stopped; what was saved is in the collection, and the next run skips it');
+    process.exit(signal.reason as number);
+  });
   say(describeSaving(summary));
   if (summary.failed > 0) noteStatus(EXIT.nothing);
   if (summary.failedParts > 0) noteStatus(EXIT.damaged);
@@ -85,7 +114,7 @@ async function* noted(checks: AsyncIterable<LinkCheck>): AsyncGenerator<LinkChec
   for await (const check of checks) {
     const { url, state, status, reason, comparisonFailure } = check;
     if (reason !== undefined) noteStatus(EXIT.nothing);
-    if (state === 'error' && (status ?? 0) < 400) say(`${url}: ${reason}`);
+    if (state === 'error' && (status ?? 0) < 400) sayOfLink(`${url}: ${reason}`);
     if (comparisonFailure !== undefined) {
       say(`${url} could not be compared: ${comparisonFailure}`);
       noteStatus(EXIT.damaged);
@@ -94,10 +123,14 @@ async function* noted(checks: AsyncIterable<LinkCheck>): AsyncGenerator<LinkChec
   }
 }
 
-function check(file: string | undefined, flags: CheckFlags, command: Command): Promise<void> {
+async function check(file: string | undefined, flags: CheckFlags, command: Command): Promise<void> {
   if (flags.index === undefined) refuseOptions(command, INDEX_FLAGS, 'needs --index');
   refuseOverwriting(flags.output, [file]);
-  const links = listed(file, { column: flags.column, dateColumn: flags.dateColumn, usualDateColumn: 'timestamp' });
+  const links = await listed(file, {
+    column: flags.column,
+    dateColumn: flags.dateColumn,
+    usualDateColumn: 'timestamp',
+  });
   return withLinkIndex(flags, (options) =>
     writeChecks(noted(checkLinks(links, options)), destinationOf(flags), flags.format),
   );
@@ -133,7 +166,7 @@ export function define(command: Command): void {
   command
     .command('list')
     .description('print the http(s) links of documents, each once')
-    .argument('[file...]', 'Markdown, HTML, bookmark exports, plain text, or folders of those (default: stdin)')
+    .argument('[file...]', 'Markdown, HTML, bookmark exports, CSV, plain text, or folders of those (default: stdin)')
     .option('-o, --output <file>', 'write here, whole or not at all (default: stdout)')
     .action(list);
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { likenessOf } from '../../src/jobs/links/check/similarity.js';
 import { checkLinks, openIndex, writeIndex } from '../../src/node.js';
 import { gzipped, record } from '../support/archives.js';
@@ -42,6 +42,44 @@ test('each URL gets its state, in the order of the list', async () => {
   ].map(([path, state, status, finalUrl]) => ({ url: origin + path, state, status, finalUrl }));
   expected.splice(1, 0, { url: dead, state: 'gone' }, { url: 'ftp://a.example/', state: 'error' });
   expect(await check(expected.map(({ url }) => url))).toMatchObject(expected);
+});
+
+test('what a browser takes from a server is taken', async () => {
+  const { origin } = await site({
+    '/policy': answer(200, { 'content-security-policy': 'a'.repeat(30_000) }),
+    '/latin1': redirect('/caf\xe9'),
+    '/caf%E9': 'page',
+    '/utf8': redirect('/th\xc3\xa9'),
+    '/th%C3%A9': 'page',
+    '/cut': (response) => response.writeHead(404, { 'content-length': 9 }).write('x', () => response.destroy()),
+  });
+  const results = await check(['policy', 'latin1', 'utf8', 'cut'].map((path) => `${origin}/${path}`));
+  expect(results.map(({ state }) => state)).toEqual(['ok', 'moved', 'moved', 'missing']);
+});
+
+test('an answer that is not HTTP is told as such', async () => {
+  const { origin } = await site({ '/': (response) => response.socket.end('hello\r\n') });
+  expect(await check([origin])).toMatchObject([{ state: 'error', reason: expect.stringContaining('not valid HTTP') }]);
+});
+
+test('a result is printed while the list is still being written', async () => {
+  const { origin } = await site({ '/': 'page' });
+  const { child, done, output } = start(['links', 'check', ...HASTY_FLAGS]);
+  child.stdin.write(`${origin}/\n`);
+  await vi.waitFor(() => expect(output.stdout).toContain(`${origin}/,ok`), { timeout: 20_000 });
+  child.stdin.end();
+  expect((await done).status).toBe(0);
+});
+
+test('a list without a URL is no success', () => {
+  const result = surtkit(['links', 'check'], { input: 'no links here\n' });
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('holds no URL') });
+});
+
+test('a refused address names the flag that allows it', async () => {
+  const { origin, requests } = await site({});
+  const { stderr } = await start(['links', 'check', 'list'], { cwd: folderWith({ list: origin }) }).done;
+  expect([stderr, requests]).toEqual([expect.stringContaining('--allow-private'), []]);
 });
 
 test('a silent server is an error, and not gone', async () => {

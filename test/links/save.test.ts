@@ -1,10 +1,10 @@
-import { appendFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { wholeLengthOf } from '../../src/jobs/links/save/whole-length.js';
-import { openArchive, openIndex, readText, saveLinks } from '../../src/node.js';
+import { openArchive, openIndex, readText, saveLinks, watchLinks } from '../../src/node.js';
 import { offsetsOf, record } from '../support/archives.js';
 import { fileWith, folderWith, linesOf, readLines, start, surtkit } from '../support/files.js';
 import { answer, closedOrigin, HASTY, HASTY_FLAGS, redirect, site } from '../support/sites.js';
@@ -64,6 +64,54 @@ test('what is recent is skipped, and what has not changed becomes a revisit', as
   expect([revisit.mime, await readText(revisit, { index })]).toEqual(['warc/revisit', 'same']);
 });
 
+test('a part that failed is fetched by the next run, though its page is skipped', async () => {
+  const { origin, pages, paths, requests } = await site({
+    '/': '<link rel=stylesheet href=a.css><img src=absent.png>',
+    '/a.css': 'p { background: url(a.png) }',
+    '/a.png': answer(503),
+  });
+  const folder = folderWith();
+  expect(await saveLinks([origin], folder, HASTY)).toMatchObject({ saved: 1, failedParts: 1 });
+  expect(await saveLinks([origin], folder, HASTY)).toMatchObject({ skipped: 1, failedParts: 1 });
+  pages['/a.png'] = 'image';
+  requests.length = 0;
+  expect(await saveLinks([origin], folder, HASTY)).toMatchObject({ skipped: 1, failedParts: 0 });
+  expect(paths()).toEqual(['/a.png']);
+});
+
+test('Ctrl-C puts what was saved into the collection, even while the list is awaited', async () => {
+  const { origin, paths } = await site({ '/1': 'one', '/2': () => undefined });
+  const cwd = folderWith();
+  const { child, done } = start(['links', 'save', '-o', 'web', ...HASTY_FLAGS], { cwd });
+  child.stdin.write(`${origin}/1\n`);
+  await eventually(() => expect(paths()).toContain('/1'));
+  child.stdin.write(`${origin}/2\n`);
+  await eventually(() => expect(paths()).toContain('/2'));
+  child.kill('SIGINT');
+  expect((await done).status).toBe(130);
+  expect((await capturesIn(join(cwd, 'web'))).captures.map(({ url }) => url)).toEqual([`${origin}/1`]);
+});
+
+test('a list that is not there makes no collection', () => {
+  const cwd = folderWith();
+  expect(surtkit(['links', 'save', 'absent', '-o', 'web'], { cwd }).status).toBe(2);
+  expect(existsSync(join(cwd, 'web'))).toBe(false);
+});
+
+test('a daemon keeps to Retry-After when more URLs of that host are added', async () => {
+  const { origin, paths } = await site({ '/1': answer(429, { 'retry-after': '3600' }), '/2': 'two' });
+  const queue = fileWith('queue', `${origin}/1\n`);
+  const stopping = new AbortController();
+  const rounds = [];
+  function onSaved(summary) {
+    rounds.push(summary.failed);
+    if (rounds.length === 1) appendFileSync(queue, `${origin}/2\n`);
+    else stopping.abort();
+  }
+  await watchLinks(queue, folderWith(), { ...HASTY, onSaved, signal: stopping.signal });
+  expect([rounds, paths()]).toEqual([[1, 1], ['/1']]);
+});
+
 test('a URL is not skipped for another that has its key', async () => {
   const { origin } = await site({ '/abc': 'one', '/ABC': 'other' });
   const folder = folderWith();
@@ -74,7 +122,7 @@ test('a URL is not skipped for another that has its key', async () => {
 test('headers and a coded body are stored as they came, and chunks are undone', async () => {
   const body = gzipSync('<img src=a.png>');
   function coded(response) {
-    response.writeHead(200, 'Fine', [
+    response.writeHead(200, 'Tr\xc3\xa8s bien', [
       'Content-Type',
       'text/html',
       'X-a',
@@ -91,7 +139,7 @@ test('headers and a coded body are stored as they came, and chunks are undone', 
   const folder = folderWith();
   await saveLinks([origin], folder, HASTY);
   const { stdout } = surtkit(['get', folder, origin, '--raw'], { encoding: 'latin1' });
-  expect(stdout).toContain('HTTP/1.1 200 Fine\r\nContent-Type: text/html\r\nX-a: caf\xe9\r\nX-a: 2\r\n');
+  expect(stdout).toContain('HTTP/1.1 200 Tr\xc3\xa8s bien\r\nContent-Type: text/html\r\nX-a: caf\xe9\r\nX-a: 2\r\n');
   expect(stdout).toContain(`X-Crawler-Transfer-Encoding: chunked\r\n\r\n${body.toString('latin1')}`);
   expect((await capturesIn(folder)).captures).toHaveLength(2);
 });

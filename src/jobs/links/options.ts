@@ -130,6 +130,9 @@ export interface RepairedDocument {
   readonly diff: Uint8Array;
 }
 
+/** The reason for refusing an address ends with this. */
+export const IS_PRIVATE = 'is a loopback, private or link-local address';
+
 export const FETCHING_OPTIONS: OptionTable<FetchingOptions> = {
   allowPrivate: BOOLEAN,
   concurrency: NUMBER,

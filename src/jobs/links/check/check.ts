@@ -1,9 +1,9 @@
 import type { Capture } from '../../../cdx/capture.js';
 import { SurtkitError } from '../../../core/errors.js';
-import { mapInOrder } from '../../../core/in-order.js';
 import { isSuccess } from '../../../lookup/originals.js';
 import { toDigits } from '../../../lookup/query.js';
 import { ArchivedPages } from '../archived-pages.js';
+import { mapAsReady } from '../as-ready.js';
 import { storedBodyOf, type Exchange } from '../fetching/exchange.js';
 import { DEFAULT_MAX_SIZE, Fetcher, LOOK_AHEAD, toRequestUrl } from '../fetching/fetcher.js';
 import type { CheckLinksOptions, DatedUrl, LinkCheck } from '../options.js';
@@ -66,7 +66,8 @@ export async function* check(links: AsyncIterable<DatedUrl>, options: CheckLinks
   const checker = new Checker(options);
   let isAnyGone = false;
   try {
-    for await (const result of mapInOrder(links, LOOK_AHEAD, (link) => checker.check(link))) {
+    const results = mapAsReady(links, LOOK_AHEAD, (link) => checker.check(link), checker.fetcher.signal);
+    for await (const result of results) {
       isAnyGone ||= result.state === 'gone';
       yield result;
     }

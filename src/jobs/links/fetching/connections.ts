@@ -4,13 +4,16 @@ import { Agent, type Dispatcher } from 'undici';
 import { SurtkitError } from '../../../core/errors.js';
 import { proxyFor } from '../../../node/remote/proxy.js';
 import { dispatcherFor, NO_TIMEOUTS } from '../../../node/remote/transport.js';
+import { IS_PRIVATE } from '../options.js';
 import { isLocalName, isPublicAddress } from './addresses.js';
 
 /** An agent keeps something for every origin that it has met, so it is replaced after this many. */
 const ORIGINS_PER_AGENT = 256;
+/** Browsers take this much, and some sites' security policies alone pass Node's default. */
+const MAX_HEAD_SIZE = 256 << 10;
 
 const refusal = (host: string): SurtkitError =>
-  new SurtkitError('blocked', `${host} is a loopback, private or link-local address`, { option: 'allowPrivate' });
+  new SurtkitError('blocked', `${host} ${IS_PRIVATE}`, { option: 'allowPrivate' });
 
 const arePublic = (addresses: readonly LookupAddress[]): boolean =>
   addresses.every(({ address }) => isPublicAddress(address));
@@ -45,7 +48,11 @@ export class Connections {
       this.#agent = undefined;
       this.#origins.clear();
     }
-    this.#agent ??= new Agent({ ...NO_TIMEOUTS, connect: this.allowsPrivate ? {} : { lookup: lookUpPublic } });
+    this.#agent ??= new Agent({
+      ...NO_TIMEOUTS,
+      maxHeaderSize: MAX_HEAD_SIZE,
+      connect: this.allowsPrivate ? {} : { lookup: lookUpPublic },
+    });
     return this.#agent;
   }
 

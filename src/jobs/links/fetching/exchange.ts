@@ -1,5 +1,6 @@
 // One request to a listed URL, and its response.
 import type { Dispatcher } from 'undici';
+import { encodeUtf8 } from '../../../core/byte-string.js';
 import { asPieces, concatBytes } from '../../../core/bytes.js';
 import { SurtkitError } from '../../../core/errors.js';
 import { formatBytes } from '../../../core/units.js';
@@ -18,6 +19,7 @@ const REQUEST_HEADERS = { accept: '*/*', 'accept-encoding': 'identity', 'user-ag
 const MAX_DRAINED = 64 << 10;
 /** These codes say that a host has no address, or that nothing listens there. */
 const ABSENT_HOST = new Set(['ENOTFOUND', 'EAI_AGAIN', 'EAI_FAIL', 'ECONNREFUSED', 'EHOSTUNREACH']);
+const MALFORMED = /^HPE_|^UND_ERR_RES_CONTENT_LENGTH_MISMATCH$/;
 
 export interface Exchange {
   readonly url: URL;
@@ -53,7 +55,7 @@ export const storedBodyOf = ({ url, headers }: Exchange, body: Uint8Array): Stor
 });
 
 function headTextOf(status: number, reason: string, namesAndValues: readonly Buffer[]): string {
-  let text = `HTTP/1.1 ${status} ${reason}\r\n`;
+  let text = `HTTP/1.1 ${status} ${encodeUtf8(reason)}\r\n`;
   for (let i = 0; i < namesAndValues.length; i += 2) {
     const name = namesAndValues[i].toString('latin1').replace(/^transfer-encoding$/i, 'X-Crawler-$&');
     text += `${name}: ${namesAndValues[i + 1].toString('latin1')}\r\n`;
@@ -102,6 +104,9 @@ export class Exchanger {
     return async (hop) => {
       const { dispatcher, isProxied } = await this.connections.routeTo(hop.url);
       return sendThrough(tapHead(dispatcher, onHead), isProxied, hop).catch((error: NodeJS.ErrnoException) => {
+        if (MALFORMED.test(error.code ?? '')) {
+          throw new SurtkitError('unreadable', `the server's answer is not valid HTTP (${error.code})`);
+        }
         const isAbsent = !(error instanceof SurtkitError) && ABSENT_HOST.has(error.code ?? '');
         throw isAbsent ? new AbsentHost(`no such host, or no connection (${error.code})`) : error;
       });
@@ -122,7 +127,8 @@ export class Exchanger {
       const reply = await attempt.send({ url, method: 'GET', headers: REQUEST_HEADERS, isPrivate: true });
       const exchange = { url, date, status: reply.status, headers: new HeaderBlock(head) };
       if (wantsBody?.(reply.status)) return { ...exchange, ...(await readBody(reply, limits)) };
-      if (Number(reply.header('content-length')) <= MAX_DRAINED) await readBody(reply, limits);
+      // The status stands even if a body that nobody wants is cut short.
+      if (Number(reply.header('content-length')) <= MAX_DRAINED) await readBody(reply, limits).catch(() => undefined);
       return exchange;
     } finally {
       attempt.end();

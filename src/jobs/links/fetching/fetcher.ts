@@ -2,6 +2,7 @@ import { requireInteger, SurtkitError } from '../../../core/errors.js';
 import { RecentCache } from '../../../core/recent-cache.js';
 import { backoff, isTransientStatus, MAX_RETRY_AFTER, retryAfterOf, TransientFailure } from '../../../http/retry.js';
 import { completeUrl } from '../../../lookup/ranges.js';
+import { escaper } from '../../../url/percent.js';
 import type { FetchingOptions, LinkState } from '../options.js';
 import { Connections } from './connections.js';
 import { AbsentHost, Exchanger, type Exchange } from './exchange.js';
@@ -14,6 +15,9 @@ const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 /** A host that was absent at every try is not asked again for this many milliseconds. */
 const ABSENCE_LIFETIME = 60_000;
+
+/** Browsers send the bytes of a Location back as they came, whatever their encoding. */
+const escapeHighBytes = escaper(/[\x80-\xff]/);
 
 /** How asking for a URL, and following its redirects, ended. */
 export interface Visit {
@@ -45,10 +49,12 @@ export function toRequestUrl(text: string, base?: URL): URL | undefined {
   return url;
 }
 
+export const isMissing = (status: number | undefined): boolean => status === 404 || status === 410;
+
 function visitEndingIn({ status, url }: Exchange, isRedirected: boolean): Visit {
   const end = { status, finalUrl: url.href };
   if (status >= 200 && status < 300) return { ...end, state: isRedirected ? 'moved' : 'ok' };
-  const state = status === 404 || status === 410 ? 'missing' : 'error';
+  const state = isMissing(status) ? 'missing' : 'error';
   return { ...end, state, reason: `the server answered ${status}` };
 }
 
@@ -140,11 +146,11 @@ export class Fetcher {
     for (let redirects = 0; url; redirects++) {
       const outcome = await this.#ask(url, reading);
       if (outcome instanceof Error) return visitFailingWith(outcome, url);
-      const location = REDIRECTS.has(outcome.status) ? outcome.headers.get('location') : undefined;
+      const location = REDIRECTS.has(outcome.status) ? outcome.headers.raw('location') : undefined;
       const visit = visitEndingIn(outcome, redirects > 0);
       if (location === undefined) return visit;
       if (redirects === MAX_REDIRECTS) return { ...visit, reason: `more than ${MAX_REDIRECTS} redirects` };
-      url = toRequestUrl(location, url);
+      url = toRequestUrl(escapeHighBytes(location), url);
       if (!url) return { ...visit, reason: 'the server redirects to what is no http(s) URL' };
     }
     return { state: 'error', reason: 'not an http(s) URL' };

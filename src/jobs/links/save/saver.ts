@@ -4,13 +4,14 @@ import { SurtkitError } from '../../../core/errors.js';
 import { RecentCache } from '../../../core/recent-cache.js';
 import { toTimestamp } from '../../../core/timestamp.js';
 import { syntaxOf } from '../../../html/rewrite/document.js';
+import type { StoredBody } from '../../../http/chunked.js';
 import { decodeBody } from '../../../http/codings.js';
 import type { Index } from '../../../lookup/index.js';
 import { exactUrl, isRevisit, isSuccess } from '../../../lookup/originals.js';
 import { nodeRuntime } from '../../../node/runtime.js';
 import { ArchivedPages } from '../archived-pages.js';
 import { storedBodyOf, type Exchange } from '../fetching/exchange.js';
-import { DEFAULT_MAX_SIZE, toRequestUrl, type Fetcher } from '../fetching/fetcher.js';
+import { DEFAULT_MAX_SIZE, isMissing, toRequestUrl, type Fetcher } from '../fetching/fetcher.js';
 import type { LinkState, SaveLinksOptions } from '../options.js';
 import { partsOf } from './page-parts.js';
 import { digestOf, recordsOf } from './records.js';
@@ -32,10 +33,7 @@ interface Descent {
   readonly budget: { parts: number };
 }
 
-/**
- * Saves pages with their parts. A page is written after its parts, and a redirect after its target, so that whatever
- * a later run skips as saved is complete.
- */
+/** Saves pages with their parts. A page is written after its parts, and a redirect after its target. */
 export class Saver {
   failedParts = 0;
   readonly #pages: ArchivedPages;
@@ -51,15 +49,18 @@ export class Saver {
     this.#pages = new ArchivedPages(index, {});
   }
 
-  async #isRecent(url: URL): Promise<boolean> {
+  /** The capture that makes fetching a URL needless. For a part, one that found it missing will do. */
+  async #recentCapture(url: URL, isPart: boolean): Promise<Capture | undefined> {
     const { recent = DEFAULT_RECENT } = this.options;
+    if (recent === 0) return undefined;
     const from = toTimestamp(new Date(Math.max(0, Date.now() - recent)));
-    if (recent === 0) return false;
-    // Another URL may have the same key, as short links that differ only in letter case do.
     for await (const capture of this.index.lookup(url, { match: 'exact', from })) {
-      if (exactUrl(capture.url) === url.href) return (await this.#pages.find(url.href, { from })) !== undefined;
+      // Another URL may have the same key, as short links that differ only in letter case do.
+      if (exactUrl(capture.url) !== url.href) continue;
+      const page = await this.#pages.find(url.href, { from });
+      return page ?? (isPart && isMissing(capture.status) ? capture : undefined);
     }
-    return false;
+    return undefined;
   }
 
   async #originalOf({ url, status, body }: Exchange, digest: string): Promise<Capture | undefined> {
@@ -82,27 +83,40 @@ export class Saver {
     this.options.onWarning?.(message);
   }
 
-  async #partsOf(exchange: Exchange, { depth, budget }: Descent): Promise<string[]> {
-    const { url, status, headers, body } = exchange;
-    const contentType = headers.get('content-type') ?? '';
+  async #partsOf(url: string, body: StoredBody, { depth, budget }: Descent): Promise<string[]> {
+    const contentType = body.headers?.get('content-type') ?? '';
     const isCss = syntaxOf(contentType) === 'css';
-    if (!isSuccess(status) || !syntaxOf(contentType) || (depth > 0 && !isCss)) return [];
+    if (!syntaxOf(contentType) || (depth > 0 && !isCss)) return [];
     const { maxSize = DEFAULT_MAX_SIZE } = this.options;
     try {
-      const bytes = await collectBytes(decodeBody(storedBodyOf(exchange, body!), nodeRuntime), maxSize, url.href);
-      const parts = partsOf(bytes, url.href, contentType, isCss);
+      const bytes = await collectBytes(decodeBody(body, nodeRuntime), maxSize, url);
+      const parts = partsOf(bytes, url, contentType, isCss);
       const taken = parts.slice(0, depth > MAX_IMPORT_DEPTH ? 0 : budget.parts);
       budget.parts -= taken.length;
       if (taken.length < parts.length) {
         const limits = `${MAX_PARTS} parts and ${MAX_IMPORT_DEPTH} nested style sheets`;
-        this.#notePartFailure(`${url.href} passes the limits of ${limits}, so some parts were not saved`);
+        this.#notePartFailure(`${url} passes the limits of ${limits}, so some parts were not saved`);
       }
       return taken;
     } catch (error) {
       if (!(error instanceof SurtkitError)) throw error;
-      this.#notePartFailure(`the parts of ${url.href} were not saved: ${error.reason}`);
+      this.#notePartFailure(`the parts of ${url} were not saved: ${error.reason}`);
       return [];
     }
+  }
+
+  /** It is `undefined` if the capture cannot be read. */
+  async #archivedPartsOf(capture: Capture, descent: Descent): Promise<string[] | undefined> {
+    if (isMissing(capture.status)) return [];
+    const memento = await this.#pages.retriever.follow(capture).catch((error: unknown) => {
+      if (!(error instanceof SurtkitError)) throw error;
+    });
+    if (!memento) return undefined;
+    return this.#partsOf(capture.url, memento.body, descent).finally(() => memento.close());
+  }
+
+  async #saveParts(urls: readonly string[], descent: Descent): Promise<void> {
+    await Promise.all(urls.map((url) => this.#savePart(url, { ...descent, depth: descent.depth + 1 })));
   }
 
   /** A style sheet does not wait for a part that is under way, since two may import each other. */
@@ -118,7 +132,13 @@ export class Saver {
 
   async #save(text: string, descent: Descent): Promise<SaveOutcome> {
     const url = toRequestUrl(text);
-    if (url && (await this.#isRecent(url))) return 'skipped';
+    const capture = url && (await this.#recentCapture(url, descent.depth > 0));
+    const archivedParts = capture && (await this.#archivedPartsOf(capture, descent));
+    if (archivedParts) {
+      // Some may have failed when the page was saved.
+      await this.#saveParts(archivedParts, descent);
+      return 'skipped';
+    }
     const held: Exchange[] = [];
     let parts: string[] = [];
     let isUnchanged = false;
@@ -126,12 +146,13 @@ export class Saver {
     const onExchange = async (exchange: Exchange): Promise<void> => {
       excess = exchange.excess;
       if (excess !== undefined) return;
-      parts = await this.#partsOf(exchange, descent);
+      const body = storedBodyOf(exchange, exchange.body!);
+      parts = isSuccess(exchange.status) ? await this.#partsOf(exchange.url.href, body, descent) : [];
       if (parts.length > 0 || !isSuccess(exchange.status)) held.unshift(exchange);
       else isUnchanged = await this.#write(exchange);
     };
     const { state, reason = excess } = await this.fetcher.visit(text, { wantsBody: () => true, onExchange });
-    await Promise.all(parts.map((part) => this.#savePart(part, { ...descent, depth: descent.depth + 1 })));
+    await this.#saveParts(parts, descent);
     for (const exchange of held) isUnchanged = (await this.#write(exchange)) || isUnchanged;
     if (reason === undefined) return isUnchanged ? 'unchanged' : 'saved';
     this.options.onWarning?.(`${descent.depth > 0 ? 'the part ' : ''}${url?.href ?? text} was not saved: ${reason}`);

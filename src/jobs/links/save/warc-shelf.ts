@@ -27,7 +27,8 @@ interface OpenWarc {
   readonly path: string;
   readonly handle: FileHandle;
   readonly lock: Lock;
-  readonly openedAt: number;
+  /** It finishes the WARC at its age, even if nothing more is written. */
+  readonly timer: NodeJS.Timeout;
   size: number;
 }
 
@@ -103,9 +104,10 @@ export class WarcShelf {
   async #start(): Promise<OpenWarc> {
     const path = join(this.#folder, `links-${toTimestamp(new Date())}-${randomBytes(4).toString('hex')}.warc.gz`);
     const lock = await Lock.acquire(path, {});
-    const warc = { path, lock, handle: await open(`${path}.open`, 'ax'), openedAt: Date.now(), size: 0 };
+    const handle = await open(`${path}.open`, 'ax');
     syncFolder(this.#folder);
-    return warc;
+    const timer = setTimeout(() => this.#finishInTurn(), MAX_AGE).unref();
+    return { path, lock, handle, timer, size: 0 };
   }
 
   async #append(members: readonly Buffer[]): Promise<void> {
@@ -118,13 +120,14 @@ export class WarcShelf {
     await warc.handle.appendFile(bytes);
     await warc.handle.datasync();
     warc.size += bytes.length;
-    if (warc.size >= MAX_SIZE || Date.now() - warc.openedAt >= MAX_AGE) await this.#finish();
+    if (warc.size >= MAX_SIZE) await this.#finish();
   }
 
   async #finish(): Promise<void> {
     const warc = this.#open;
     this.#open = undefined;
     if (!warc) return;
+    clearTimeout(warc.timer);
     try {
       warc.lock.check();
       // A write that found the disk full may have left a part of a record.
@@ -144,6 +147,12 @@ export class WarcShelf {
     });
   }
 
+  /** A failure is thrown by the next `append` or by `close`. */
+  #finishInTurn(): void {
+    this.#turn = this.#turn.then(() => this.#explained(this.#finish()));
+    this.#turn.catch(() => undefined);
+  }
+
   /** Resolves once the records are on disk. */
   append(members: readonly Buffer[]): Promise<void> {
     this.#turn = this.#turn.then(() => this.#explained(this.#append(members)));
@@ -155,7 +164,6 @@ export class WarcShelf {
     const last = this.#turn;
     this.#turn = Promise.reject(new SurtkitError('interrupted', 'saving has ended'));
     this.#turn.catch(() => undefined);
-    await last.catch(() => undefined);
-    await this.#explained(this.#finish());
+    await last.finally(() => this.#explained(this.#finish()));
   }
 }

@@ -7,8 +7,9 @@ import { sleep } from '../../../http/retry.js';
 import { versionOf } from '../../../node/file.js';
 import { statFile } from '../../../node/locations.js';
 import { readDatedList } from '../dated-list.js';
+import { Fetcher } from '../fetching/fetcher.js';
 import type { WatchLinksOptions } from '../options.js';
-import { save } from './save.js';
+import { saveWith } from './save.js';
 
 const POLL_INTERVAL = 250;
 /** A last line without a line end may still be being written, until the file has rested for this many milliseconds. */
@@ -85,16 +86,21 @@ export async function watch(file: string, folder: string, options: WatchLinksOpt
     if (mayReturn) retries.set(url, { failures: failures + 1, dueAt: Date.now() + RETRY_WAITS[failures] });
     else retries.delete(url);
   }
+  const fetcher = new Fetcher(options);
   try {
     // The first round runs even without URLs, to finish what a killed run has left.
     for (let isFirst = true; ; isFirst = false) {
       const due = [...retries].filter(([, { dueAt }]) => dueAt <= Date.now()).map(([url]) => url);
       const links = Array.from(new Set([...(await queue.takeNew()), ...due]), (url) => ({ url }));
-      const summary = isFirst || links.length > 0 ? await save(links, folder, options, noteOutcome) : undefined;
-      if (summary) onSaved?.(summary);
+      if (isFirst || links.length > 0) {
+        const summary = await saveWith(fetcher, Readable.from(links), folder, options, noteOutcome);
+        onSaved?.(summary);
+      }
       await sleep(POLL_INTERVAL, signal);
     }
   } catch (error) {
     if (!signal?.aborted || error !== signal.reason) throw error;
+  } finally {
+    await fetcher.close();
   }
 }
