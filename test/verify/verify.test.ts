@@ -240,3 +240,12 @@ describe('get and audit', async () => {
     expect(surtkit(['audit', index, '--archives', folder, '--no-verify']).status).toBe(0);
   });
 });
+
+test('an index is checked against an archive that also lies in a package beside it', async () => {
+  const cwd = folderWith({ 'a.warc.gz': gzipped([record()]) });
+  for (const output of ['a.wacz', 'a.cdxj']) surtkit(['index', 'a.warc.gz', '-o', output], { cwd });
+  const verify = () => surtkit(['verify', 'a.warc.gz', 'a.wacz', '--index', 'a.cdxj'], { cwd }).stdout;
+  expect(verify()).not.toMatch(/is wrong|Unchecked/);
+  writeFileSync(join(cwd, 'a.cdxj'), textOf(readLines(join(cwd, 'a.cdxj'))).replace('"offset": "0"', '"offset": "1"'));
+  expect(verify()).toMatch(/line 1 of a.cdxj is wrong/);
+});

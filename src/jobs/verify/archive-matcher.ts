@@ -51,7 +51,10 @@ export class ArchiveMatcher {
       return { archive, fit: differing === -1 ? FULL_FIT : differing };
     });
     const best = matches.reduce((most, { fit }) => Math.max(most, fit), 0);
-    return matches.filter(({ fit }) => fit === best);
+    const fitting = matches.filter(({ fit }) => fit === best);
+    // An index names the package of an archive that is in one, so a bare name means the archive beside its packaged copy.
+    const unpackaged = fitting.filter(({ archive }) => !/\.wacz#/i.test(archive.path));
+    return unpackaged.length > 0 ? unpackaged : fitting;
   }
 
   /** The archives that fit a name best. */
