@@ -124,7 +124,9 @@ class TextCollector implements TokenizerCallbacks {
 
   ontext(start: number, end: number): void {
     // The tokenizer gives a start of -1 for a tag that the end of the input cuts short.
-    if (start >= 0) this.#add(this.html.slice(start, end));
+    // If it is cut within its name, it gives that name as text.
+    const isCutName = end === this.html.length && this.html[start - 1] === '<' && /[a-z]/i.test(this.html[start]);
+    if (start >= 0 && !isCutName) this.#add(this.html.slice(start, end));
   }
 
   ontextentity(codePoint: number): void {

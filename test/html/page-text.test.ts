@@ -3,6 +3,7 @@ import { pageTextOf, titleOf } from '../../src/html/page-text.js';
 
 test.each([
   ['<p>One</p><p>two<br>three</p>', 'One\ntwo\nthree'],
+  ['cut <scr', 'cut'],
   ['un<b>believ</b><SPAN>able</SPAN>', 'unbelievable'],
   ['  a \r\n\t b&nbsp; c ', 'a b c'],
   ['caf&eacute; &amp; &#x1F600; &copy 1 < 2', 'café & 😀 © 1 < 2'],
