@@ -63,7 +63,8 @@ export type { CollectionsOptions } from './server/collections/options.js';
 export type { Handler, HandlerOptions } from './server/handler.js';
 export type { ServeOptions, Server } from './server/listen.js';
 
-export { capturesContaining, extractCaptures } from './jobs/text/containing.js';
+export { extractCaptures } from './jobs/extract/extract.js';
+export { capturesContaining } from './jobs/text/containing.js';
 export type { ContainingOptions, PageReadingOptions } from './jobs/text/options.js';
 export type { ExtractOptions, ExtractSummary } from './jobs/extract/options.js';
 export type { UrlList } from './jobs/extract/selection.js';

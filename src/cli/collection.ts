@@ -22,6 +22,8 @@ import { Reporter } from './reporter.js';
 import { EXIT, noteStatus } from './status.js';
 import { printable, say } from './terminal.js';
 
+const UNFIT_FOR_REMOVAL = ['also', 'resolve-revisits', 'shards-at', 'rules', 'user', 'header', 'timeout', 'retries'];
+
 interface AddFlags extends CaptureFlags {
   readonly restore?: boolean;
   readonly base?: boolean;
@@ -49,11 +51,7 @@ async function add(folder: string, inputs: string[], flags: AddFlags): Promise<v
 }
 
 async function remove(folder: string, url: string | undefined, flags: RemoveFlags, command: Command): Promise<void> {
-  refuseOptions(
-    command,
-    ['also', 'resolve-revisits', 'shards-at', 'rules', 'user', 'header', 'timeout', 'retries'],
-    'does not apply to a removal',
-  );
+  refuseOptions(command, UNFIT_FOR_REMOVAL, 'does not apply to a removal');
   if (url === undefined) refuseOptions(command, URL_OPTIONS, 'needs a URL');
   const { captures } = await removeFromCollection(folder, {
     ...queryOf(flags),
@@ -108,6 +106,7 @@ export function define(command: Command): void {
     .option('--dry-run', 'list what would go, and change nothing')
     .option('--no-orphans', 'do not read the whole index for revisits that lose their original');
   addQueryOptions(removing).action(remove);
+  for (const option of removing.options) option.hideHelp(UNFIT_FOR_REMOVAL.includes(option.name()));
 
   const compacting = command.command('compact').description('merge all segments, and erase the removed lines');
   addThreadOption(compacting.argument('<folder>')).action(async (folder: string, flags: { threads?: number }) => {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { plural } from '../core/units.js';
-import { extractCaptures } from '../jobs/text/containing.js';
+import { extractCaptures } from '../jobs/extract/extract.js';
 import { readUrlList } from '../jobs/links/url-list.js';
 import { tuneEngine } from './engine.js';
 import { addThreadOption, pick, remoteOptionsOf, standardInput, withExamples } from './options.js';

@@ -54,6 +54,7 @@ function provenanceOf(index: Index, options: ExtractOptions, query: Query): Warc
     filter,
     collapse,
     method,
+    containing: options.containing,
   };
   return {
     software: 'surtkit',
@@ -137,24 +138,7 @@ class ExtractJob {
   }
 }
 
-/**
- * Writes captures out: as a self-contained WARC (`.warc.gz`), as a WACZ (`.wacz`), as the text of pages (`.jsonl`), or
- * as files in a new folder (a path that ends in `/`). Repeating the call resumes an interrupted download. Damage is
- * reported to `onDamage`; without that, it is thrown once the rest has been written.
- *
- * @example
- * ```ts
- * await extractCaptures(index, 'site.warc.gz', { url: '*.example.com', archives: 'crawl/' });
- * ```
- */
-export async function extractCaptures(
-  index: Index,
-  output: string,
-  options: ExtractOptions = {},
-): Promise<ExtractSummary> {
-  checkArgument('the index', index, INDEX);
-  checkArgument('the output', output, TEXT);
-  checkOptions(options, EXTRACT_OPTIONS);
+async function extractSelection(index: Index, output: string, options: ExtractOptions): Promise<ExtractSummary> {
   const format = formatOf(output);
   if (options.all && format !== 'folder') {
     throw new SurtkitError('bad-option', 'only a folder leaves captures out, so `all` is for that', { option: 'all' });
@@ -179,4 +163,31 @@ export async function extractCaptures(
   spool.close(true);
   keeper.throwUnreported();
   return extraction.summary;
+}
+
+/**
+ * Writes captures out: as a self-contained WARC (`.warc.gz`), as a WACZ (`.wacz`), as the text of pages (`.jsonl`), or
+ * as files in a new folder (a path that ends in `/`). Repeating the call resumes an interrupted download. Damage is
+ * reported to `onDamage`; without that, it is thrown once the rest has been written.
+ *
+ * @example
+ * ```ts
+ * await extractCaptures(index, 'site.warc.gz', { url: '*.example.com', archives: 'crawl/' });
+ * ```
+ */
+export async function extractCaptures(
+  index: Index,
+  output: string,
+  options: ExtractOptions = {},
+): Promise<ExtractSummary> {
+  checkArgument('the index', index, INDEX);
+  checkArgument('the output', output, TEXT);
+  checkOptions(options, EXTRACT_OPTIONS);
+  if (options.containing === undefined) return extractSelection(index, output, options);
+  const { keepMatches, TextSearch } = await import('../text/text-search.js');
+  const search = new TextSearch(index, options.containing, { ...options, onProgress: undefined });
+  const extracting = extractSelection(index, output, { ...options, stage: search.stage(keepMatches) });
+  const summary = await extracting.finally(() => search.close());
+  search.throwUnreported();
+  return { ...summary, damaged: summary.damaged + search.unread };
 }

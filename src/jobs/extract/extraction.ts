@@ -13,8 +13,8 @@ import { Fetcher, type BroughtCapture, type Screener } from './fetcher.js';
 import type { ExtractOptions } from './options.js';
 import type { Spool } from './spool.js';
 
-/** Whether an error concerns only one record. Any other, such as an unreachable archive, ends the extraction. */
-function isOfRecord(error: unknown): error is SurtkitError {
+/** Whether an error concerns only one record. Any other, such as an unreachable archive, ends the job. */
+export function isOfRecord(error: unknown): error is SurtkitError {
   if (!(error instanceof SurtkitError) || error.status !== undefined) return false;
   if (error.code === 'damaged' || error.code === 'blocked' || error.code === 'too-large') return true;
   if (error.code === 'not-found') return error.file === undefined || error.offset !== undefined;

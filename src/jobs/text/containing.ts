@@ -1,11 +1,9 @@
-// The library calls that search page text. They load the search, and with it the HTML parser, only when they are used.
+// The search, and with it the HTML parser, is loaded only when this is called.
 import type { Capture } from '../../cdx/capture.js';
-import { checkArgument, checkOptions, pickOptions, TEXT } from '../../core/options.js';
+import { checkArgument, pickOptions, TEXT } from '../../core/options.js';
 import type { Index } from '../../lookup/index.js';
 import { checkQuery, INDEX, QUERY_OPTIONS } from '../../lookup/option-tables.js';
 import type { Query } from '../../lookup/query.js';
-import { extractCaptures as extractSelection } from '../extract/extract.js';
-import { EXTRACT_OPTIONS, type ExtractOptions, type ExtractSummary } from '../extract/options.js';
 import { CONTAINING_OPTIONS } from '../option-tables.js';
 import type { ContainingOptions } from './options.js';
 
@@ -36,30 +34,4 @@ export async function* capturesContaining(
     await search.close();
   }
   search.throwUnreported();
-}
-
-/**
- * Writes captures out: as a self-contained WARC (`.warc.gz`), as a WACZ (`.wacz`), as the text of pages (`.jsonl`), or
- * as files in a new folder (a path that ends in `/`). Repeating the call resumes an interrupted download. Damage is
- * reported to `onDamage`; without that, it is thrown once the rest has been written.
- *
- * @example
- * ```ts
- * await extractCaptures(index, 'site.warc.gz', { url: '*.example.com', archives: 'crawl/' });
- * ```
- */
-export async function extractCaptures(
-  index: Index,
-  output: string,
-  options: ExtractOptions = {},
-): Promise<ExtractSummary> {
-  checkArgument('the index', index, INDEX);
-  checkOptions(options, EXTRACT_OPTIONS);
-  if (options.containing === undefined) return extractSelection(index, output, options);
-  const { keepMatches, TextSearch } = await import('./text-search.js');
-  const search = new TextSearch(index, options.containing, { ...options, onProgress: undefined });
-  const extracting = extractSelection(index, output, { ...options, stage: search.stage(keepMatches) });
-  const summary = await extracting.finally(() => search.close());
-  search.throwUnreported();
-  return { ...summary, damaged: summary.damaged + search.unread };
 }

@@ -3,7 +3,6 @@ import type { ArchiveRecord } from '../../archive/record.js';
 import type { Capture } from '../../cdx/capture.js';
 import { hasEmptyDigest } from '../../cdx/empty-digest.js';
 import { comparableDigest } from '../../core/digest.js';
-import { SurtkitError } from '../../core/errors.js';
 import { Pace, type Stop } from '../../core/pace.js';
 import { RecentCache } from '../../core/recent-cache.js';
 import { isRevisit, isSuccess } from '../../lookup/originals.js';
@@ -11,6 +10,7 @@ import type { RevisitResolver } from '../../lookup/revisits.js';
 import { referenceOf } from '../../retrieve/reference.js';
 import type { Retriever } from '../../retrieve/retriever.js';
 import { placeOf } from '../extract/archive-order.js';
+import { isOfRecord } from '../extract/extraction.js';
 import { mayBePage } from '../extract/to-text.js';
 import { TextMatcher } from './matcher.js';
 import { suitsThreads, type Searched } from './threaded-search.js';
@@ -18,7 +18,6 @@ import { NO_PAGE, verdictOn, type Verdict } from './verdict.js';
 
 const MAX_REMEMBERED = 50_000;
 const NOT_MODIFIED = 304;
-const RECORD_FAULTS = ['damaged', 'blocked', 'too-large'];
 
 export interface SearcherOptions {
   readonly search: string;
@@ -40,12 +39,8 @@ interface Holder {
 
 /** Turns an error that concerns one record into a verdict. Any other, such as a missing archive, ends the search. */
 function verdictOfFailure(error: unknown): Verdict {
-  if (!(error instanceof SurtkitError) || error.status !== undefined) throw error;
-  const { code, file, offset, reason } = error;
-  const isOfArchive = file !== undefined && offset === undefined;
-  const isOfRecord = code === 'not-found' || code === 'changed' ? !isOfArchive : RECORD_FAULTS.includes(code);
-  if (!isOfRecord) throw error;
-  return { kind: 'unread', cause: reason };
+  if (!isOfRecord(error)) throw error;
+  return { kind: 'unread', cause: error.reason };
 }
 
 /** Sorts in archive order. The URL and time are part of it, since a wrong index may put two captures in one place. */
