@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { mergeIndexes } from '../../src/node.js';
+import { addToCollection, mergeIndexes } from '../../src/node.js';
 import { zip } from '../support/archives.js';
 import { fileWith, folderWith, inByteOrder, linesOf, readLines, textOf, written } from '../support/files.js';
 import { indexOf, line, manyLines } from '../support/indexes.js';
@@ -229,4 +229,10 @@ test('a ZipNum with more blocks than are kept in memory lists them all', async (
   await mergeIndexes(indexOf(lines), join(folder, 'a.idx'), { linesPerBlock: 1, shardSize: 2 << 20 });
   expect(zipNumText(join(folder, 'a.idx'))).toBe(textOf(lines));
   expect(readdirSync(folder).filter((name) => name.endsWith('.tmp'))).toEqual([]);
+});
+
+test('a large sorted file and a collection are converted together', async () => {
+  const collection = folderWith();
+  await addToCollection(collection, indexOf([line('http://a.a/')]));
+  expect(await merged([indexOf(manyLines(12_000)), collection], { format: 'json' })).toHaveLength(12_001);
 });

@@ -174,8 +174,10 @@ export function areRereadable(inputs: IndexInput | readonly IndexInput[]): boole
  * Whether to write an index as it is read, in the hope that it is sorted. Several files are seldom in order one after
  * another, and a small file costs almost nothing to sort.
  */
-export function isWorthTrying({ files }: IndexReader): boolean {
-  return files.length === 1 && (files[0].source.size > CHUNK_SIZE || files[0].head.kind === 'summary');
+export function isWorthTrying({ files, manifests }: IndexReader): boolean {
+  // A collection is read as a stream, which could not be read again for sorting.
+  if (files.length !== 1 || manifests.length > 0) return false;
+  return files[0].source.size > CHUNK_SIZE || files[0].head.kind === 'summary';
 }
 
 interface MergeWork {
