@@ -48,6 +48,7 @@ async function reachOfRecords(framing: Framing, from: number, limit: number): Pr
     // An uncompressed record counts only if another follows it, since it may be a stored block's content in a gzip
     // file.
     const isLinked = !isDamaged(span) && (framing.isCompressed || at === span.next || span.next > limit);
+    // Any other still shows that something was found, as the least possible reach.
     reach = Math.max(reach, isLinked ? span.next : 1);
   }
   return reach;

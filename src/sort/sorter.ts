@@ -88,7 +88,8 @@ export class Sorter {
       for (let rest = asBuffer(chunk); rest.length > 0;) {
         if (!batch) size = this.#batchSize;
         const fitting = filled < size ? rest.lastIndexOf(LF, size - filled - 1) + 1 : 0;
-        const length = fitting || (batch ? 0 : rest.indexOf(LF) + 1);
+        const isOverlong = fitting === 0 && !batch;
+        const length = isOverlong ? rest.indexOf(LF) + 1 : fitting;
         batch ??= this.#allocate(length);
         filled += rest.copy(batch, filled, 0, length);
         rest = rest.subarray(length);

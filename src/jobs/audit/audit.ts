@@ -59,11 +59,8 @@ function judge(groups: readonly number[], expected: unknown): Pick<Audit, 'verdi
   if (groups.length > 1)
     return { verdict: 'mixed', dialect: undefined, candidates: [...new Set(groups.map((bits) => namesOf(bits)[0]))] };
   const candidates = namesOf(groups[0] ?? 0);
-  return {
-    verdict: (['unknown', 'certain'] as const)[candidates.length] ?? 'ambiguous',
-    dialect: candidates[0],
-    candidates,
-  };
+  if (candidates.length === 0) return { verdict: 'unknown', dialect: undefined, candidates };
+  return { verdict: candidates.length === 1 ? 'certain' : 'ambiguous', dialect: candidates[0], candidates };
 }
 
 async function auditLines(

@@ -43,8 +43,8 @@ export class EditedChunk {
   }
 
   finish(): { lines: ArrayBuffer; size: number } {
-    if (this.#size + this.#text.length + this.#start === 0)
-      return { lines: this.#input.buffer as ArrayBuffer, size: this.#end };
+    const isUnedited = this.#size === 0 && this.#text === '' && this.#start === 0;
+    if (isUnedited) return { lines: this.#input.buffer as ArrayBuffer, size: this.#end };
     this.#flush();
     return { lines: this.#output.buffer, size: this.#size };
   }
