@@ -16,5 +16,6 @@ export function internationalKey(url: string): string | undefined {
   const [origin, scheme, host] = match;
   const ascii = hostToAscii(host, 'python');
   if (ascii === undefined || !PLAIN_HOST.test(ascii)) return undefined;
-  return ordinaryKey(scheme + ascii + escapeText(url.slice(origin.length)));
+  // `+` would give a rope, and once `ordinaryKey` has met one, V8 makes it a tenth slower for every URL.
+  return ordinaryKey([scheme, ascii, escapeText(url.slice(origin.length))].join(''));
 }
