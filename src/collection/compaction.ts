@@ -22,7 +22,7 @@ import type { Workshop } from './workshop.js';
 const GROWTH = 4;
 /** A segment of more bytes than this is a ZipNum. Its blocks are small, so that a lookup inflates little. */
 const MAX_PLAIN = 256 << 20;
-const LINES_PER_BLOCK = 24;
+const LINES_PER_BLOCK = 16;
 const SORT_MEMORY = 64 << 20;
 
 /** The segments from `start` up to `end`. */
