@@ -67,6 +67,9 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       // An async function without await still turns a throw into a rejection.
       '@typescript-eslint/require-await': 'off',
+      // An import of only types would otherwise stay as a bare import, of which bundlers warn.
+      '@typescript-eslint/consistent-type-imports': ['error', { disallowTypeAnnotations: false }],
+      '@typescript-eslint/no-import-type-side-effects': 'error',
       'no-console': 'error',
       'no-restricted-properties': ['error', { object: 'process', property: 'exit' }],
     },

@@ -1,10 +1,10 @@
 import { sliceSource, type ByteSource } from '../../core/byte-source.js';
 import { SurtkitError } from '../../core/errors.js';
 import type { RemoteOptions } from '../../core/remote-options.js';
-import { FileSource } from '../../node/file.js';
+import type { FileSource } from '../../node/file.js';
 import { openSource } from '../../node/locations.js';
 import { nodeRuntime } from '../../node/runtime.js';
-import { HttpSource } from '../../source/http.js';
+import type { HttpSource } from '../../source/http.js';
 import { openEntry, type EntrySource } from '../../source/zip-entry.js';
 import type { ZipEntry } from '../../source/zip.js';
 

@@ -1,7 +1,7 @@
 import type { ByteSource } from '../../core/byte-source.js';
 import { indexInOrder, type ReadAhead, type SequentialArchive } from '../../indexer/in-order.js';
 import type { IndexedRange } from '../../indexer/range-reader.js';
-import { Tally } from '../../indexer/tally.js';
+import type { Tally } from '../../indexer/tally.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import type { Pool } from '../../node/threads/pool.js';
 import { reviveError } from '../../node/threads/task.js';

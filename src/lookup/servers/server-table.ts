@@ -1,6 +1,6 @@
 // A server as a table. It is asked only for the captures of a URL or pattern; the query engine does all else.
 import type { Capture } from '../../cdx/capture.js';
-import { IndexLine } from '../../cdx/line.js';
+import type { IndexLine } from '../../cdx/line.js';
 import { compareText } from '../../cdx/order.js';
 import { decodeUtf8 } from '../../core/byte-string.js';
 import { SurtkitError } from '../../core/errors.js';

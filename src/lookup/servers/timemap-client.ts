@@ -1,7 +1,7 @@
 // Lists the captures of a URL from its TimeMap (RFC 7089).
 import type { Capture } from '../../cdx/capture.js';
 import { compareText } from '../../cdx/order.js';
-import { SurtkitError } from '../../core/errors.js';
+import type { SurtkitError } from '../../core/errors.js';
 import { parseDate } from '../../core/timestamp.js';
 import type { HttpReply } from '../../http/transport.js';
 import { surt } from '../../url/keys.js';
