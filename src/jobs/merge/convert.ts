@@ -1,7 +1,8 @@
 import { parseCdxj } from '../../cdx/cdxj.js';
 import { escapeStrayBytes, isOrdinaryCdxj, isOrdinaryJson, lossInJson, STRAY_BYTES } from '../../cdx/exactness.js';
 import { parseLegend, type Legend } from '../../cdx/legend.js';
-import { IndexLine, LF, unpackaged } from '../../cdx/line.js';
+import type { IndexLine } from '../../cdx/line.js';
+import { LF, unpackaged } from '../../cdx/line.js';
 import { parseMeta } from '../../cdx/zipnum-summary.js';
 import { decodeUtf8, encodeUtf8, type ByteString } from '../../core/byte-string.js';
 import type { Damage } from '../../core/errors.js';

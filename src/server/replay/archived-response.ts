@@ -3,7 +3,8 @@ import { peekPieces, slicePieces, type PeekedPieces, type Pieces } from '../../c
 import { loadLate } from '../../core/late-import.js';
 import { claimsChunks, dechunk } from '../../http/chunked.js';
 import { claimedCodings, CODING_SAMPLE, isInCoding } from '../../http/codings.js';
-import { decodeHeader, HeaderBlock } from '../../http/header-block.js';
+import type { HeaderBlock } from '../../http/header-block.js';
+import { decodeHeader } from '../../http/header-block.js';
 import { HEADER_NAME, HEADER_VALUE } from '../../http/options.js';
 import { nodeRuntime } from '../../node/runtime.js';
 import { contentRangeOf, type ContentRange } from '../../retrieve/answers.js';
