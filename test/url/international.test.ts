@@ -18,7 +18,22 @@ test('a URL with an international host has the key that the steps give', () => {
     '.com',
     'http',
   );
-  const endings = textOf(...'/?#:@&. \té日', ':80', ':443', '%41', '%c3', '%', '%25', '2', '5', '[', '\x7f', '\udc00', '//', '/..');
+  const endings = textOf(
+    ...'/?#:@&. \té日',
+    ':80',
+    ':443',
+    '%41',
+    '%c3',
+    '%',
+    '%25',
+    '2',
+    '5',
+    '[',
+    '\x7f',
+    '\udc00',
+    '//',
+    '/..',
+  );
   const general = { dialect: { ...dialects.pywb } };
   let quick = 0;
   const property = fc.property(fc.constantFrom('http://', 'https://'), hosts, endings, (...parts) => {
