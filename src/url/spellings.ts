@@ -49,8 +49,12 @@ const hasCaret = (url: string): boolean => url.includes('^');
 const BARE_ARGUMENT = /[?&][^?=&#]*=?(?:[&#]|$)|[\0- ]/;
 const mayDivideReleases = (url: string): boolean => hasInnerWww(url) || (hasQuery(url) && BARE_ARGUMENT.test(url));
 
+/** The Wayback Machine's parser removes these, which can join or break up an escape. */
+const LINE_BREAK = /[\t\r\n\u0085\u2028\u2029]/;
+
 /** Whether legacy escaping may change a URL's key. It matters only for escapes in the host, and for invalid UTF-8. */
-const hasOddEscapes = (url: string): boolean => !ORDINARY_HOST.test(url) || !isUtf8(fullyDecode(encodeUtf8(url)));
+const hasOddEscapes = (url: string): boolean =>
+  !ORDINARY_HOST.test(url) || LINE_BREAK.test(url) || !isUtf8(fullyDecode(encodeUtf8(url)));
 
 /**
  * All spellings, the more common first. A name is repeated if programs or versions that share it give different keys.

@@ -76,7 +76,7 @@ describe('shortcuts equal the general path', () => {
       const searched = keys.filter((_, i) => spellings[i].name !== 'warcio-no-query');
       expect(new Set([surt(url), ...otherKeys(url, surt(url))])).toEqual(new Set(searched));
     });
-    fc.assert(property, runs(5000));
+    fc.assert(property, { ...runs(5000), examples: [['http://a.test/%\u202880000']] });
   });
 
   test("for Heritrix's comparable form", () => {
