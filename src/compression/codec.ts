@@ -2,7 +2,7 @@ import type { Window } from '../core/window.js';
 
 export const OUTPUT_SIZE = 256 << 10;
 
-/** Takes a member's uncompressed bytes. */
+/** Receives the decompressed bytes of one gzip member or zstd frame, piece by piece. */
 export interface Sink {
   /** Takes the first `length` bytes, which are valid only during the call. Returns true to stop decoding. */
   push(bytes: Uint8Array, length: number): boolean;

@@ -98,7 +98,7 @@ function splitWildcard(typed: string, match: MatchType | undefined): [string, Ma
 export const completeUrl = (url: string): string =>
   /^[a-z][a-z0-9+.-]*:(?!\d{1,5}(?:[/?#]|$))|^-$/i.test(url) ? url : `http://${url.replace(/^\/\//, '')}`;
 
-/** Adds the keys that warcio.js gives to a request other than GET, for an exact match. */
+/** For an exact lookup of a request other than GET, adds to `ranges` the keys that warcio.js would give it. */
 function addWarcioRequests(ranges: SearchRange[], url: string, query: Query): void {
   const requestUrls = warcioRequestUrls(url, query);
   if (requestUrls.length === 0) return;

@@ -230,7 +230,7 @@ export async function openHandler(
       return refusal(405, 'only GET and HEAD are answered', { allow: 'GET, HEAD' });
 
     const header = (name: string): string | undefined => request.headers.get(name) ?? undefined;
-    // Making `request.signal` costs a third as much as a lookup, so the socket is checked for closing instead.
+    // Reading `request.signal` creates it, at a third of the cost of a query. A socket shows a disconnect too.
     const incoming = { method, header, signal: socket ? undefined : request.signal };
     const routed = await runRoute(route, incoming, origin, url.slice(start!.length), socket);
     return toResponse(apis.has(path) ? withCors(routed) : routed);

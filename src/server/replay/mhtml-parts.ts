@@ -21,7 +21,7 @@ export interface OpenedPart {
 const withoutFragment = (url: string): string => url.split('#', 1)[0];
 
 export class MhtmlParts {
-  /** The number of the first part with each URL or `cid:` name. */
+  /** Maps a URL or `cid:` name to the index of the first part that has it. */
   readonly #numbers = new Map<string, number>();
   /** The URL of each part. One that has none, such as an inline style, has that of the page or frame before it. */
   readonly #urls: string[] = [];
